@@ -1,0 +1,22 @@
+from . import certificates as certificates
+from . import inference as inference
+from . import models as models
+from . import plots as plots
+from . import tables as tables
+from . import theory as theory
+from . import verify as verify
+from .certificates.certification import certify as certify
+from .certificates.kl import kl_inverse as kl_inverse
+from .core.errors import InputError as InputError
+from .core.errors import RiskboundsError as RiskboundsError
+from .guarantees.bounds import bound as bound
+from .guarantees.bounds import bound_curve as bound_curve
+from .guarantees.corollaries import corollaries as corollaries
+from .guarantees.sample_sizes import samples as samples
+from .inference.boosting.algorithm import boost as boost
+from .saved import load as load
+from .simulation.cross_check import check as check
+from .theory.curvature.report import curvature as curvature
+from .theory.gaussian import gaussian_kl as gaussian_kl
+
+__version__: str

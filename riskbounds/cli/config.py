@@ -1,0 +1,39 @@
+"""Read a command's options from a TOML file, or from the `setting` of a saved JSON result."""
+
+import difflib
+import json
+import tomllib
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+from riskbounds.core.errors import InputError
+from riskbounds.core.files import decode, read_bytes
+
+
+def read_config(path: Path, known: Collection[str]) -> dict[str, Any]:
+    """The file's options under their Python names. Keys may use dashes or underscores."""
+    text, _ = decode(read_bytes(path))
+    is_json = path.suffix.lower() == ".json"
+    try:
+        stored = json.loads(text) if is_json else tomllib.loads("\n".join(text.splitlines()))
+    except (ValueError, RecursionError) as error:
+        raise InputError(
+            f"{path} is not valid {'JSON' if is_json else 'TOML'}: {error}."
+        ) from error
+    if is_json and isinstance(stored, dict):
+        stored = stored.get("setting", stored)
+    if not isinstance(stored, dict):
+        raise InputError(f"{path} must hold an object of options.")
+    names = {name.rstrip("_"): name for name in known}
+    options: dict[str, Any] = {}
+    for key, value in stored.items():
+        spelling = key.strip().lower().replace("-", "_").strip("_")
+        if spelling not in names:
+            close = difflib.get_close_matches(spelling, names, n=1)
+            hint = f"did you mean {close[0]!r}?" if close else "--help lists the options."
+            raise InputError(f"{path} has the unknown key {key!r}; {hint}")
+        if names[spelling] in options:
+            raise InputError(f"{path} gives {key!r} twice, under two spellings.")
+        options[names[spelling]] = value
+    return options

@@ -1,0 +1,124 @@
+"""What every command shares: options that default to the library's, --config, --json, --output."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from riskbounds.cli.main import with_flags
+from riskbounds.core.display import Table, printable
+from riskbounds.core.files import check_writable
+from riskbounds.core.records import Report, report_format
+
+
+class _Numbers(click.ParamType[Any]):
+    """A number, or a list with commas. Other text passes through, for the library to judge."""
+
+    name = "number"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        for parse in (int, float, self._listed):
+            try:
+                return parse(value)
+            except ValueError:
+                continue
+        return value
+
+    def _listed(self, text: str) -> list[Any]:
+        parts = text.strip("[]() ").split(",")
+        return [int(part) if part.strip().isdigit() else float(part) for part in parts]
+
+
+NUMBERS = _Numbers()
+PATH = click.Path(path_type=Path, readable=False)
+
+
+def option(name: str, meaning: str, kind: Any = NUMBERS, **extra: Any) -> click.Option:
+    """The flag for the keyword `name`. If it is not given, the library's default holds."""
+    flag = "--" + name.rstrip("_").replace("_", "-")
+    return click.Option([flag, name], help=meaning, type=kind, default=None, **extra)
+
+
+def shell(
+    name: str,
+    summary: str,
+    parameters: Sequence[click.Parameter],
+    run: Callable[..., Report],
+    *,
+    failed: Callable[[Any], bool] = lambda report: False,
+    shared_config: Iterable[str] = (),
+) -> click.Command:
+    """A command that calls `run` with the options that were given, and prints what it returns.
+
+    It exits with 1 if `failed` says so of the report. `shared_config` names config keys of other
+    commands that this one passes over, so that one file can serve them all.
+    """
+
+    def callback(config: Path | None, as_json: bool, output: Path | None, **flags: Any) -> None:
+        given = {key: value for key, value in flags.items() if value not in (None, ())}
+        options = (_configured(config, parameters, shared_config) if config else {}) | given
+        if output:
+            report_format(output)
+            check_writable(output)
+        report = run(**options)
+        if output:
+            report.save(output)
+        if as_json:
+            click.echo(report.to_json())
+        else:
+            print_tables(report.tables(), command)
+        raise click.exceptions.Exit(int(failed(report)))
+
+    common = [
+        option("config", "A TOML file of these options, or a saved result. Flags win.", PATH),
+        click.Option(["--json", "as_json"], is_flag=True, help="Print JSON instead of tables."),
+        option("output", "Also save the result, as .json, .md, .tex or .csv.", PATH),
+    ]
+    command = click.Command(name, callback=callback, params=[*parameters, *common], help=summary)
+    return command
+
+
+def print_tables(tables: Iterable[Table], command: click.Command | None = None) -> None:
+    """Print with Rich. Every cell is passed as Text, so that none is read as markup."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table as Grid
+    from rich.text import Text
+
+    def text(cell: str, style: str = "") -> Text:
+        return Text(printable(cell), style=style)
+
+    console = Console()
+    if not console.is_terminal:
+        console.width = max(console.width, 160)
+    for index, table in enumerate(tables):
+        table = replace(table, notes=[with_flags(note, command) for note in table.notes])
+        console.print("\n" if index else "", text(table.title, "bold"), sep="", soft_wrap=True)
+        if table.columns:
+            grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+            for column in table.columns:
+                grid.add_column(text(column), overflow="fold")
+            for row in table.rows:
+                grid.add_row(*map(text, row))
+            console.print(grid)
+        for note in table.notes:
+            console.print(text(note), soft_wrap=not console.is_terminal)
+
+
+def _configured(
+    path: Path, parameters: Sequence[click.Parameter], shared: Iterable[str]
+) -> dict[str, Any]:
+    from riskbounds.cli.config import read_config
+
+    kinds = {str(parameter.name): parameter.type for parameter in parameters}
+    stored = read_config(path, [*kinds, *shared])
+    options = {key: value for key, value in stored.items() if key in kinds and value is not None}
+    for key, value in options.items():
+        if kinds[key] is PATH and not isinstance(value, list):
+            # A config's paths are relative to it; a saved result's, to where it was run.
+            options[key] = (path.parent if path.suffix.lower() != ".json" else Path()) / str(value)
+        elif kinds[key] is NUMBERS and isinstance(value, str):
+            options[key] = NUMBERS.convert(value, None, None)
+    return options

@@ -1,0 +1,1 @@
+"""Errors, validation, records, arithmetics and searches. Nothing here is public."""

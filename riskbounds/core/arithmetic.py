@@ -1,0 +1,75 @@
+"""The operations that formulas are written in, so that each formula is written once."""
+
+import functools
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, Concatenate, ParamSpec, TypeAlias, TypeVar
+
+Value: TypeAlias = Any
+"""A float or array, an Arb ball or a SymPy expression, according to the arithmetic."""
+
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
+
+
+class Arithmetic(ABC):
+    """What a formula may use besides +, −, ×, ÷ and whole-number literals."""
+
+    @abstractmethod
+    def number(self, x: Value) -> Value:
+        """Bring a Python number into this arithmetic. Its own values pass through."""
+
+    @abstractmethod
+    def between(self, low: float, high: float) -> Value:
+        """A number known only to lie in [low, high]. Only balls keep the uncertainty."""
+
+    @property
+    @abstractmethod
+    def pi(self) -> Value: ...
+
+    @abstractmethod
+    def log(self, x: Value) -> Value: ...
+
+    @abstractmethod
+    def log1p(self, x: Value) -> Value: ...
+
+    @abstractmethod
+    def exp(self, x: Value) -> Value: ...
+
+    @abstractmethod
+    def expm1(self, x: Value) -> Value: ...
+
+    @abstractmethod
+    def exp_gap(self, x: Value) -> Value:
+        """eˣ − 1 − x, without the cancellation near 0."""
+
+    @abstractmethod
+    def sqrt(self, x: Value) -> Value: ...
+
+    @abstractmethod
+    def maximum(self, x: Value, y: Value) -> Value: ...
+
+    @abstractmethod
+    def minimum(self, x: Value, y: Value) -> Value: ...
+
+    def square(self, x: Value) -> Value:
+        # Arb's x**2 is NaN on a ball around 0.
+        return x * x
+
+
+def formula(
+    function: Callable[Concatenate[Arithmetic, _Arguments], _Result],
+) -> Callable[Concatenate[Arithmetic, _Arguments], _Result]:
+    """Bring a formula's arguments into its arithmetic, so that no step silently runs in floats."""
+
+    def lift(ops: Arithmetic, value: Any) -> Any:
+        if isinstance(value, tuple | list):
+            return tuple(lift(ops, item) for item in value)
+        return ops.number(value)
+
+    @functools.wraps(function)
+    def lifted(ops: Arithmetic, /, *args: Any, **kwargs: Any) -> _Result:
+        named = {name: lift(ops, value) for name, value in kwargs.items()}
+        return function(ops, *lift(ops, args), **named)
+
+    return lifted

@@ -1,0 +1,77 @@
+"""Formulas in Arb's ball arithmetic: the result encloses the true value."""
+
+import math
+import numbers
+from contextlib import AbstractContextManager
+from typing import Any
+
+from flint import arb, ctx, fmpq
+
+from riskbounds.core.arithmetic import Arithmetic, Value
+
+
+def precision(bits: int = 128) -> AbstractContextManager[Any]:
+    """Scope Arb's precision, which is otherwise global."""
+    scope: AbstractContextManager[Any] = ctx.workprec(bits)
+    return scope
+
+
+def upper(ball: Value) -> float:
+    """A float no smaller than any point of the ball; infinite where Arb knows nothing."""
+    if not ball.is_finite():
+        return math.inf
+    end = ball.upper()
+    nearest = float(end)
+    return nearest if arb(nearest) >= end else math.nextafter(nearest, math.inf)
+
+
+def lower(ball: Value) -> float:
+    """A float no larger than any point of the ball."""
+    return 0.0 - upper(-ball)
+
+
+class BallArithmetic(Arithmetic):
+    def number(self, x: Value) -> Value:
+        """A float's ball holds both the float and the decimal that it was written as."""
+        if isinstance(x, numbers.Rational):
+            return arb(fmpq(int(x.numerator), int(x.denominator)))
+        if isinstance(x, numbers.Real):
+            binary = arb(float(x))
+            return binary.union(arb(repr(float(x)))) if math.isfinite(x) else binary
+        return x
+
+    def between(self, low: float, high: float) -> Value:
+        return self.number(low).union(self.number(high))
+
+    @property
+    def pi(self) -> Value:
+        return arb.pi()
+
+    def log(self, x: Value) -> Value:
+        return self.number(x).log()
+
+    def log1p(self, x: Value) -> Value:
+        return self.number(x).log1p()
+
+    def exp(self, x: Value) -> Value:
+        return self.number(x).exp()
+
+    def expm1(self, x: Value) -> Value:
+        return self.number(x).expm1()
+
+    def exp_gap(self, x: Value) -> Value:
+        x = self.number(x)
+        # Two enclosures of the same number; the first has no cancellation near 0.
+        return x * x * x.hypgeom_1f1(1, 3) / 2 if abs(x) < 0.01 else x.expm1() - x
+
+    def sqrt(self, x: Value) -> Value:
+        return self.number(x).sqrt()
+
+    def maximum(self, x: Value, y: Value) -> Value:
+        return self.number(x).max(self.number(y))
+
+    def minimum(self, x: Value, y: Value) -> Value:
+        return self.number(x).min(self.number(y))
+
+
+BALLS = BallArithmetic()

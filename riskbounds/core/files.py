@@ -1,0 +1,71 @@
+"""Read and write users' files so that nothing is lost and every failure names its path."""
+
+import codecs
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeAlias
+
+from riskbounds.core.errors import InputError
+from riskbounds.core.validation import within_limit
+
+PathLike: TypeAlias = "str | os.PathLike[str]"
+
+MAX_FILE_BYTES = 2 * 10**9
+
+
+def read_bytes(path: PathLike) -> bytes:
+    """A file's bytes, within the size limit."""
+    try:
+        within_limit(f"The size in bytes of {path}", Path(path).stat().st_size, MAX_FILE_BYTES)
+        return Path(path).read_bytes()
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def decode(content: bytes) -> tuple[str, str]:
+    """The text, and the name of the encoding that it turned out to have."""
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return content.decode("utf-16", errors="replace"), "UTF-16"
+    try:
+        return content.decode("utf-8-sig"), "UTF-8"
+    except UnicodeDecodeError:
+        return content.decode("cp1252", errors="replace"), "Windows-1252"
+
+
+def check_writable(path: PathLike) -> None:
+    """Refuse an output path before the work starts, rather than after."""
+    with _scratch_beside(Path(path)):
+        pass
+
+
+@contextmanager
+def replacing(path: PathLike) -> Iterator[Path]:
+    """A scratch file to write, which takes the place of `path` only once it is whole."""
+    with _scratch_beside(Path(path)) as scratch:
+        yield scratch
+        with scratch.open("rb+") as written:
+            os.fsync(written.fileno())
+        scratch.replace(Path(path).resolve())
+
+
+def write_text(path: PathLike, text: str) -> None:
+    """Write UTF-8 text atomically."""
+    with replacing(path) as scratch:
+        scratch.write_text(text, encoding="utf-8", newline="")
+
+
+@contextmanager
+def _scratch_beside(path: Path) -> Iterator[Path]:
+    scratch = path.resolve().parent / f".{os.urandom(8).hex()}.part"
+    try:
+        if path.exists() and not (path.is_file() and os.access(path, os.W_OK)):
+            raise InputError(f"Cannot write {path}: it is not a writable file.")
+        scratch.touch(exist_ok=False)
+        try:
+            yield scratch
+        finally:
+            scratch.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from error

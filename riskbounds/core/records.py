@@ -1,0 +1,130 @@
+"""Frozen results that print as tables and survive a trip through strict JSON."""
+
+import dataclasses
+import json
+import math
+import os
+import types
+import typing
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from riskbounds.core.display import Table
+from riskbounds.core.errors import InputError
+from riskbounds.core.files import PathLike, write_text
+from riskbounds.core.version import SCHEMA, VERSION
+
+_TABLE_FORMATS = {".md": Table.as_markdown, ".tex": Table.as_latex, ".csv": Table.as_csv}
+
+
+@dataclass(frozen=True)
+class Record:
+    """A result with named fields."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """The fields as plain JSON values. A number that is not finite becomes None."""
+        return {item.name: plain(getattr(self, item.name)) for item in dataclasses.fields(self)}
+
+    @classmethod
+    def from_dict(cls, stored: Mapping[str, Any]) -> Self:
+        """The inverse of `to_dict`. Keys that this version does not know are passed over."""
+        hints = typing.get_type_hints(cls)
+        names = [item.name for item in dataclasses.fields(cls) if item.name in stored]
+        return cls(**{name: _restored(stored[name], hints[name]) for name in names})
+
+
+@dataclass(frozen=True)
+class Estimate(Record):
+    """A Monte Carlo estimate and its standard error."""
+
+    value: float
+    stderr: float
+
+    @classmethod
+    def of_mean(cls, draws: Any) -> Self:
+        """The mean of independent draws."""
+        return cls(float(np.mean(draws)), float(np.std(draws, ddof=1) / math.sqrt(len(draws))))
+
+    def __str__(self) -> str:
+        return f"{self.value:.4g} ± {self.stderr:.2g}"
+
+
+@dataclass(frozen=True, repr=False)
+class Tabulated(Record):
+    """A record that shows itself as tables. Subclasses pass `repr=False` to keep that."""
+
+    def tables(self) -> Sequence[Table]:
+        """What a person should read of this result."""
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return "\n\n".join(table.as_text() for table in self.tables())
+
+    def _repr_html_(self) -> str:
+        return "".join(table.as_html() for table in self.tables())
+
+
+@dataclass(frozen=True, repr=False)
+class Report(Tabulated):
+    """What a command returns. `setting` holds the arguments that run it again."""
+
+    command: ClassVar[str]
+    setting: dict[str, Any] = field(kw_only=True)
+    version: str = field(default=VERSION, kw_only=True)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"schema": SCHEMA, "command": self.command, **super().to_dict()}
+
+    def to_json(self) -> str:
+        """The object that `--json` prints."""
+        return json.dumps(self.to_dict(), indent=2, allow_nan=False)
+
+    def save(self, path: PathLike) -> None:
+        """Write the result as .json, which `riskbounds.load` reads, or as .md, .tex or .csv."""
+        suffix = report_format(path)
+        if suffix == ".json":
+            write_text(path, self.to_json() + "\n")
+        else:
+            write_text(path, "\n".join(map(_TABLE_FORMATS[suffix], self.tables())))
+
+
+def report_format(path: PathLike) -> str:
+    """The format that a file's name asks for."""
+    suffix = Path(path).suffix.lower()
+    if suffix != ".json" and suffix not in _TABLE_FORMATS:
+        raise InputError(f"Cannot write {path}: the name must end in .json, .md, .tex or .csv.")
+    return suffix
+
+
+def plain(value: Any) -> Any:
+    """`value` as lists, dicts, text and finite numbers."""
+    if isinstance(value, Record):
+        return value.to_dict()
+    if isinstance(value, np.ndarray | np.generic):
+        return plain(value.tolist())
+    if isinstance(value, Mapping):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _restored(value: Any, hint: Any) -> Any:
+    origin, arguments = typing.get_origin(hint), typing.get_args(hint)
+    if value is None:
+        return math.nan if hint is float else None
+    if origin in (types.UnionType, typing.Union):
+        return _restored(value, arguments[0])
+    if origin is tuple:
+        return tuple(_restored(item, arguments[0]) for item in value)
+    if origin is dict:
+        return {key: _restored(item, arguments[1]) for key, item in value.items()}
+    if np.ndarray in (origin, hint, typing.get_origin(getattr(origin, "__value__", None))):
+        return np.array(value)
+    return hint.from_dict(value) if isinstance(hint, type) and issubclass(hint, Record) else value

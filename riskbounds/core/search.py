@@ -1,0 +1,35 @@
+"""One-dimensional searches in floats. They only choose parameters, so they need no rigour."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from riskbounds.core.arithmetic import Value
+
+_GOLDEN = (math.sqrt(5) - 1) / 2
+
+
+def argmin(function: Callable[[Value], Value], low: Value, high: Value, steps: int = 44) -> Value:
+    """Where a unimodal function is least on [low, high], elementwise, by golden section.
+
+    SciPy has such a search, but importing it would triple the start-up of `riskbounds bound`.
+    """
+    near, far = np.broadcast_arrays(low, high)
+    best = near + _GOLDEN * (far - near)
+    least = function(best)
+    for _ in range(steps):
+        probe = far + _GOLDEN * (near - far)
+        value = function(probe)
+        better = value < least
+        near, far = np.where(better, near, far), np.where(better, best, probe)
+        best, least = np.where(better, probe, best)[()], np.where(better, value, least)
+    return best
+
+
+def first_true(holds: Callable[[int], bool], false_at: int, true_at: int) -> int:
+    """An integer where `holds` turns true, by bisection on integers of any size."""
+    while true_at - false_at > 1:
+        middle = (false_at + true_at) // 2
+        false_at, true_at = (false_at, middle) if holds(middle) else (middle, true_at)
+    return true_at

@@ -1,0 +1,1 @@
+"""What the theory guarantees for a model and its hyperparameters."""

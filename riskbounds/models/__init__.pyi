@@ -1,0 +1,1 @@
+from .kernels import Kernel as Kernel

@@ -1,0 +1,97 @@
+"""What a likelihood must provide: a loss ℓ(f, y) of a score f, its constants, and a sampler."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, ClassVar, Self, TypeAlias
+
+import numpy as np
+
+from riskbounds.core.arithmetic import Arithmetic
+from riskbounds.core.validation import Array
+from riskbounds.models.quadrature import TOLERANCE, integrate
+from riskbounds.theory.problem import LossConstants
+
+if TYPE_CHECKING:
+    from riskbounds.models.setting import Setting
+
+Derivatives: TypeAlias = Sequence[Array] | Array
+"""A value and its first two derivatives in the score, in that order."""
+
+
+class Likelihood(ABC):
+    """A loss of a real score. A module in models/likelihoods/ that names one LIKELIHOOD is a model.
+
+    The abstract methods are enough for bounds, VI and checks. The others have defaults that
+    suit a log loss, and can be overridden with closed forms.
+    """
+
+    options: ClassVar[tuple[str, ...]] = ()
+    """The options that `from_setting` passes to the constructor."""
+
+    @classmethod
+    def from_setting(cls, setting: "Setting") -> Self:
+        return cls(**{name: getattr(setting, name) for name in cls.options})
+
+    @property
+    @abstractmethod
+    def binary(self) -> bool:
+        """Whether y is a label ±1, rather than a real number."""
+
+    @property
+    @abstractmethod
+    def resolution(self) -> float:
+        """The distance from the real line to the loss's nearest singularity in f."""
+
+    @abstractmethod
+    def constants(self, ops: Arithmetic) -> LossConstants:
+        """The constants of ℓ as a function of f, that is for B_x = 1, valid for every y."""
+
+    @abstractmethod
+    def loss(self, score: Array, target: Array) -> Derivatives:
+        """ℓ, ℓ′ and ℓ″, elementwise, in the shape of `score`."""
+
+    @abstractmethod
+    def sample(self, score: Array, rng: np.random.Generator) -> Array:
+        """A target for each score."""
+
+    def outcomes(self, score: Array, variance: Array) -> tuple[Array, Array] | None:
+        """Targets and their probabilities, a row for each, when f ~ N(score, variance).
+
+        Provide it only if `score` then minimises the risk. A check then sums over y instead of
+        sampling it, and need not search for the best point.
+        """
+        return None
+
+    def pilot(self) -> "Likelihood":
+        """A loss with a similar minimiser that is easier to find, such as the unsmoothed one."""
+        return self
+
+    def gibbs(
+        self, mean: Array, variance: Array, target: Array, tolerance: float = TOLERANCE
+    ) -> Derivatives:
+        """E ℓ(f, y) for f ~ N(mean, variance), with its derivatives in the mean."""
+
+        def average(scores: Array, weights: Array, target: Array) -> Sequence[Array]:
+            return [weights @ part for part in self.loss(scores, target)]
+
+        return integrate(
+            average, mean, variance, target, resolution=self.resolution, tolerance=tolerance
+        )
+
+    def bayes(self, mean: Array, variance: Array, target: Array) -> Derivatives:
+        """The loss of the averaged prediction, −log E exp(−ℓ), with its derivatives in the mean."""
+
+        def soft_minimum(scores: Array, weights: Array, target: Array) -> Sequence[Array]:
+            value, slope, curvature = self.loss(scores, target)
+            least = value.min(axis=0)
+            tilt = np.exp(least - value)
+            mass = weights @ tilt
+            mean_slope = weights @ (tilt * slope) / mass
+            tilted = weights @ (tilt * (curvature - (slope - mean_slope) ** 2)) / mass
+            return least - np.log(mass), mean_slope, tilted
+
+        return integrate(soft_minimum, mean, variance, target, resolution=self.resolution)
+
+    def predictive_resolution(self, variance: Array) -> float:
+        """The resolution of `bayes` as a function of its mean."""
+        return self.resolution

@@ -1,0 +1,91 @@
+"""Logistic regression: ℓ = −log((1−α)σ(yf) + α) for y = ±1. It is convex only at α = 0."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from riskbounds.core import validation
+from riskbounds.core.arithmetic import Arithmetic
+from riskbounds.core.validation import Array
+from riskbounds.models.likelihood import Derivatives, Likelihood
+from riskbounds.models.quadrature import integrate
+from riskbounds.theory import losses
+from riskbounds.theory.problem import LossConstants
+
+# exp overflows just past 709, and long before that the plain loss is linear to rounding.
+_LINEAR_BEYOND = 700.0
+
+
+def sigmoid(score: Array) -> Array:
+    return np.asarray(1 / (1 + np.exp(np.minimum(-score, _LINEAR_BEYOND))))
+
+
+def expected_sigmoid(mean: Array, variance: Array) -> Array:
+    """E σ(f) for f ~ N(mean, variance)."""
+
+    def average(scores: Array, weights: Array) -> Sequence[Array]:
+        return [weights @ sigmoid(scores)]
+
+    return np.asarray(integrate(average, mean, variance, resolution=math.pi)[0])
+
+
+def labels_with(chance: Array) -> tuple[Array, Array]:
+    """The outcomes +1 and −1, where +1 has this chance."""
+    return np.multiply.outer([1.0, -1.0], np.ones_like(chance)), np.stack([chance, 1 - chance])
+
+
+@dataclass(frozen=True, kw_only=True)
+class Logistic(Likelihood):
+    """The logistic log loss, smoothed by α."""
+
+    smoothing: float = 0.0
+    options = ("smoothing",)
+    binary = True
+    resolution = math.pi
+
+    def __post_init__(self) -> None:
+        validation.real("smoothing", self.smoothing, at_least=0, below=1)
+
+    def constants(self, ops: Arithmetic) -> LossConstants:
+        curvature = losses.logistic_curvature(ops, self.smoothing)
+        if self.smoothing == 0:
+            return LossConstants(
+                hessian=curvature, convex_lipschitz=ops.number(1), growth_offset=ops.log(2)
+            )
+        return LossConstants(
+            hessian=curvature,
+            printed_hessian=losses.logistic_curvature_printed(ops, self.smoothing),
+            loss_range=losses.log_loss_range(ops, self.smoothing),
+            central_law="P(y|x) = ((1−α)p(y|w*, x) + α)/(1+α)",
+        )
+
+    def loss(self, score: Array, target: Array) -> Derivatives:
+        # With e = exp(−yf), the loss is log(1 + e) − log(1 + αe).
+        against = score * -target
+        clipped = np.minimum(against, _LINEAR_BEYOND)
+        odds = np.exp(clipped)
+        right = 1 / (1 + odds)
+        wrong = odds * right
+        if self.smoothing == 0:
+            return np.log1p(odds) + (against - clipped), wrong * -target, wrong * right
+        odds *= self.smoothing
+        kept = 1 / (1 + odds)
+        forgiven = odds * kept
+        return np.log(kept / right), (forgiven - wrong) * target, wrong * right - forgiven * kept
+
+    def sample(self, score: Array, rng: np.random.Generator) -> Array:
+        return np.where(rng.random(score.shape) < self._chance(sigmoid(score)), 1.0, -1.0)
+
+    def outcomes(self, score: Array, variance: Array) -> tuple[Array, Array]:
+        return labels_with(self._chance(expected_sigmoid(score, variance)))
+
+    def pilot(self) -> "Logistic":
+        return Logistic()
+
+    def _chance(self, plain: Array) -> Array:
+        return ((1 - self.smoothing) * plain + self.smoothing) / (1 + self.smoothing)
+
+
+LIKELIHOOD = Logistic

@@ -1,0 +1,4 @@
+from .boosting import plot_mixture as plot_mixture
+from .boosting import plot_rate as plot_rate
+from .style import new_figure as new_figure
+from .style import save_figure as save_figure

@@ -1,0 +1,1 @@
+"""Monte Carlo cross-checks of the bounds against real VI runs."""

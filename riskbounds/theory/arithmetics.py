@@ -1,0 +1,8 @@
+"""The arithmetics that formulas run in, gathered for the public API."""
+
+from riskbounds.core.arithmetic import Arithmetic
+from riskbounds.core.balls import BALLS
+from riskbounds.core.floats import FLOATS
+from riskbounds.core.symbols import SYMBOLS
+
+__all__ = ["BALLS", "FLOATS", "SYMBOLS", "Arithmetic"]

@@ -1,0 +1,75 @@
+"""The rate M log n / n, for a bounded loss and data that come from the model."""
+
+import numpy as np
+
+from riskbounds.core.arithmetic import Arithmetic, Value
+from riskbounds.core.floats import FLOATS
+from riskbounds.core.search import argmin
+from riskbounds.theory.bounds.record import (
+    EXACT_VI,
+    Bound,
+    Choices,
+    Derivation,
+    best_epsilon,
+    comparator_terms,
+    curvature_obstacle,
+    largest_kl,
+    natural_floor,
+)
+from riskbounds.theory.problem import Problem, Quantities
+from riskbounds.theory.psi_rules import PSI_RULES
+from riskbounds.theory.theorems import fast_rate_factor, unpaid_kl_weight
+
+
+def _obstacle(problem: Problem) -> str | None:
+    loss = problem.floats.loss
+    if obstacle := curvature_obstacle(problem):
+        return obstacle
+    if loss.loss_range is None:
+        return "it needs a bounded loss"
+    if loss.central_law is None:
+        return "it needs E exp(ℓ(w*) − ℓ(w)) ≤ 1, which is not known to hold for this loss"
+    return None if problem.data_from_model else "it needs data that come from the model"
+
+
+def _choose(problem: Problem, n: Value) -> Choices:
+    given, floor = problem.floats, natural_floor(problem, n)
+    epsilon, kl = best_epsilon(given, n, floor), largest_kl(FLOATS, given, floor)
+    comparator = sum(comparator_terms(FLOATS, given, n, epsilon).values())
+
+    def cost(beta: Value) -> Value:
+        annealed = comparator + unpaid_kl_weight(FLOATS, n, given.eta, beta * n) * kl
+        return fast_rate_factor(FLOATS, beta, given.loss.loss_range) * annealed
+
+    # Past η the weight is zero and c(β) only grows.
+    top = min(problem.eta, 1 - 1e-9)
+    beta = top * np.exp(argmin(lambda x: cost(top * np.exp(x)), -30.0, 0.0))
+    return {"beta": beta, "epsilon": epsilon, "min_variance": floor}
+
+
+def _derive(ops: Arithmetic, given: Quantities, n: Value, chosen: Choices) -> Derivation:
+    kl = largest_kl(ops, given, chosen["min_variance"])
+    factor = fast_rate_factor(ops, chosen["beta"], given.loss.loss_range)
+    annealed = comparator_terms(ops, given, n, chosen["epsilon"]) | {
+        "complexity": unpaid_kl_weight(ops, n, given.eta, chosen["beta"] * n) * kl
+    }
+    constants = {"hessian": given.loss.hessian, "trace": given.loss.trace}
+    return Derivation(
+        {name: factor * term for name, term in annealed.items()},
+        constants | {"kl_bound": kl, "factor": factor},
+    )
+
+
+FAST = Bound(
+    name="fast",
+    source="docs/derivations.md, by the technique of Zhang (2006) and Grünwald & Mehta (2020)",
+    obstacle=_obstacle,
+    assumptions=lambda problem: (
+        EXACT_VI,
+        PSI_RULES["exact"].assumption,
+        f"the data come from the model: for some ‖w*‖ ≤ B_m, {problem.floats.loss.central_law}",
+    ),
+    choose=_choose,
+    derive=_derive,
+    conditional=True,
+)

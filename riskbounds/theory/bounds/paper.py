@@ -1,0 +1,113 @@
+"""Theorem 6 with the supplement's own constants, and the closed form that it derives from it."""
+
+import math
+
+import numpy as np
+
+from riskbounds.core.arithmetic import Arithmetic, Value
+from riskbounds.core.floats import FLOATS
+from riskbounds.theory.bounds.record import (
+    EXACT_VI,
+    Bound,
+    Choices,
+    Derivation,
+    curvature_obstacle,
+    psi_obstacle,
+    psi_value,
+)
+from riskbounds.theory.divergence import default_prior_variance, kl_bound_paper, largest
+from riskbounds.theory.problem import Problem, Quantities
+from riskbounds.theory.psi_rules import PSI_RULES, printed_rule
+from riskbounds.theory.theorems import point_cost, regulariser_cost
+
+
+def _hessian(given: Quantities) -> Value:
+    printed = given.loss.printed_hessian
+    return given.loss.hessian if printed is None else printed
+
+
+def _best_floor(given: Quantities, n: Value, lambda_: Value) -> Value:
+    """A/B_H, where A = 1/(ηn) + 1/λ."""
+    return (1 / (given.eta * n) + 1 / lambda_) / _hessian(given)
+
+
+def _choose(problem: Problem, n: Value) -> Choices:
+    given = problem.floats
+    lambda_ = problem.lambda_ or np.sqrt(n)
+    best = np.minimum(given.max_variance, _best_floor(given, n, lambda_))
+    floor = problem.family.min_variance or best
+    rule = printed_rule(problem)
+    return {"lambda": lambda_, "epsilon": floor, "min_variance": floor, "psi_rule": rule}
+
+
+def _derive(ops: Arithmetic, given: Quantities, n: Value, chosen: Choices) -> Derivation:
+    floor, lambda_ = chosen["min_variance"], chosen["lambda"]
+    kl = kl_bound_paper(ops, given.radius, floor, given.max_variance, given.spectrum)
+    psi = psi_value(ops, given, n, chosen)
+    terms = {
+        "curvature": point_cost(ops, floor, given.dim * _hessian(given)),
+        "regulariser": regulariser_cost(ops, kl, n, given.eta),
+        "complexity": kl / lambda_,
+        "concentration": psi / lambda_,
+    }
+    return Derivation(terms, {"hessian": _hessian(given), "kl_bound": kl, "psi": psi})
+
+
+PAPER = Bound(
+    name="paper",
+    source="Sheth & Khardon (2017), Theorem 6, with Lemma 4 repaired",
+    obstacle=lambda problem: (
+        curvature_obstacle(problem) or psi_obstacle(problem, printed_rule(problem))
+    ),
+    assumptions=lambda problem: (EXACT_VI, PSI_RULES[printed_rule(problem)].assumption),
+    choose=_choose,
+    derive=_derive,
+)
+
+
+def _rate_obstacle(problem: Problem) -> str | None:
+    given = problem.floats
+    default = default_prior_variance(FLOATS, given.dim, given.mean_norm, given.max_variance)
+    is_default = all(math.isclose(s, default, rel_tol=1e-14) for s, _ in given.spectrum)
+    if obstacle := curvature_obstacle(problem):
+        return obstacle
+    if given.loss.loss_range is None:
+        return "it needs a bounded loss"
+    if problem.eta != 1:
+        return "it needs η = 1"
+    if given.prior_mean_norm != 0 or not is_default:
+        return "it needs the prior N(0, ν*I), where ν* = B_V + B_m²/M"
+    return None
+
+
+def _derive_rate(ops: Arithmetic, given: Quantities, n: Value, chosen: Choices) -> Derivation:
+    root, hessian = ops.sqrt(n), _hessian(given)
+    floor = _best_floor(given, n, root)
+    logarithm = ops.log(hessian * n * largest(ops, given.spectrum))
+    terms = {
+        "complexity": given.dim * (1 + logarithm) / root,
+        "concentration": ops.square(given.loss.loss_range) / (2 * root),
+    }
+
+    def equal_to_rounding(name: str, wanted: Value) -> Value:
+        return ops.number(1e-24) - ops.square(chosen[name] / wanted - 1)
+
+    conditions = {
+        "it needs λ = √n": equal_to_rounding("lambda", root),
+        "it needs A/B_H ≤ B_V, where A = 1/n + 1/√n (erratum E2)": given.max_variance - floor,
+        "it needs b_V = A/B_H, where A = 1/n + 1/√n": equal_to_rounding("min_variance", floor),
+    }
+    return Derivation(terms, _derive(ops, given, n, chosen).constants, conditions)
+
+
+PAPER_RATE = Bound(
+    name="paper-rate",
+    source="Sheth & Khardon (2017), supplement B, the 1/√n rate, with its side condition",
+    obstacle=_rate_obstacle,
+    assumptions=lambda problem: (
+        *PAPER.assumptions(problem),
+        "η = 1, λ = √n, b_V = A/B_H ≤ B_V, and the prior is N(0, ν*I)",
+    ),
+    choose=_choose,
+    derive=_derive_rate,
+)

@@ -1,0 +1,70 @@
+"""Theorem 6 with exact constants and the best λ and ε. At equal b_V it never exceeds `paper`."""
+
+import numpy as np
+
+from riskbounds.core.arithmetic import Arithmetic, Value
+from riskbounds.core.floats import FLOATS
+from riskbounds.core.search import argmin
+from riskbounds.theory.bounds.record import (
+    EXACT_VI,
+    Bound,
+    Choices,
+    Derivation,
+    best_epsilon,
+    comparator_terms,
+    curvature_obstacle,
+    largest_kl,
+    natural_floor,
+    psi_obstacle,
+    psi_value,
+)
+from riskbounds.theory.problem import Problem, Quantities
+from riskbounds.theory.psi_rules import PSI_RULES, sharpest_rule
+from riskbounds.theory.theorems import unpaid_kl_weight
+
+_LOG_LAMBDA_SPAN = 80
+
+
+def _best_lambda(problem: Problem, n: Value, kl: Value) -> Value:
+    given, rule = problem.floats, PSI_RULES[sharpest_rule(problem)]
+
+    def cost(lambda_: Value) -> Value:
+        weight = unpaid_kl_weight(FLOATS, n, given.eta, lambda_)
+        return weight * kl + rule.value(FLOATS, given, lambda_, n) / lambda_
+
+    # Past ηn the weight is zero and Ψ/λ only grows, so the least may sit on that kink.
+    top = np.minimum(given.eta * n, rule.limit(given, n))
+    inside = top * np.exp(argmin(lambda x: cost(top * np.exp(x)), -_LOG_LAMBDA_SPAN, 0.0))
+    return np.where(cost(top) <= cost(inside), top, inside)
+
+
+def _choose(problem: Problem, n: Value) -> Choices:
+    given, floor = problem.floats, natural_floor(problem, n)
+    return {
+        "lambda": problem.lambda_ or _best_lambda(problem, n, largest_kl(FLOATS, given, floor)),
+        "epsilon": best_epsilon(given, n, floor),
+        "min_variance": floor,
+        "psi_rule": sharpest_rule(problem),
+    }
+
+
+def _derive(ops: Arithmetic, given: Quantities, n: Value, chosen: Choices) -> Derivation:
+    kl, psi = largest_kl(ops, given, chosen["min_variance"]), psi_value(ops, given, n, chosen)
+    terms = comparator_terms(ops, given, n, chosen["epsilon"]) | {
+        "complexity": unpaid_kl_weight(ops, n, given.eta, chosen["lambda"]) * kl,
+        "concentration": psi / chosen["lambda"],
+    }
+    constants = {"hessian": given.loss.hessian, "trace": given.loss.trace}
+    return Derivation(terms, constants | {"kl_bound": kl, "psi": psi})
+
+
+SHARP = Bound(
+    name="sharp",
+    source="Theorem 6 of Sheth & Khardon (2017) with exact constants (docs/derivations.md)",
+    obstacle=lambda problem: (
+        curvature_obstacle(problem) or psi_obstacle(problem, sharpest_rule(problem))
+    ),
+    assumptions=lambda problem: (EXACT_VI, PSI_RULES[sharpest_rule(problem)].assumption),
+    choose=_choose,
+    derive=_derive,
+)

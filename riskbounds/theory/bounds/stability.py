@@ -1,0 +1,65 @@
+"""Theorem 1 for a convex Lipschitz loss, against the best point. It decays only if η does.
+
+The Gibbs loss is not convex in (m, V) (erratum E6), but it is in (m, C), where C is the
+symmetric root of V. There Q is convex, floor included, and the KL is 1/s_max-strongly convex.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from riskbounds.core.arithmetic import Arithmetic, Value
+from riskbounds.core.floats import FLOATS
+from riskbounds.core.search import argmin
+from riskbounds.theory.bounds.record import (
+    EXACT_VI,
+    Bound,
+    Choices,
+    Derivation,
+    best_epsilon,
+    comparator_terms,
+    curvature_obstacle,
+)
+from riskbounds.theory.divergence import largest
+from riskbounds.theory.problem import Problem, Quantities
+from riskbounds.theory.theorems import stability_cost
+
+
+def _obstacle(problem: Problem) -> str | None:
+    convex = problem.floats.loss.convex_lipschitz is not None
+    needs = "it needs a convex Lipschitz loss, such as the logistic with `smoothing` 0"
+    return curvature_obstacle(problem) or (None if convex else needs)
+
+
+def _choose(problem: Problem, n: Value) -> Choices:
+    floor = problem.family.min_variance
+    return {"epsilon": best_epsilon(problem.floats, n, floor), "min_variance": floor}
+
+
+def _derive(ops: Arithmetic, given: Quantities, n: Value, chosen: Choices) -> Derivation:
+    lipschitz, convexity = given.loss.convex_lipschitz, 1 / largest(ops, given.spectrum)
+    terms = comparator_terms(ops, given, n, chosen["epsilon"]) | {
+        "stability": stability_cost(ops, given.eta, lipschitz, convexity)
+    }
+    constants = {"trace": given.loss.trace, "lipschitz": lipschitz, "strong_convexity": convexity}
+    return Derivation(terms, constants)
+
+
+def _best_eta(problem: Problem, n: Value) -> Choices:
+    def cost(log_eta: Value) -> Value:
+        given = replace(problem.floats, eta=np.exp(log_eta))
+        epsilon = best_epsilon(given, n, problem.family.min_variance)
+        return _derive(FLOATS, given, n, {"epsilon": epsilon}).value
+
+    return {"eta": np.exp(argmin(cost, -60.0, 20.0))}
+
+
+STABILITY = Bound(
+    name="stability",
+    source="Sheth & Khardon (2017), Theorem 1 and Corollary 15, without the factor 4",
+    obstacle=_obstacle,
+    assumptions=lambda problem: (EXACT_VI, "the loss is convex and ρ-Lipschitz in w"),
+    choose=_choose,
+    derive=_derive,
+    advice=_best_eta,
+)

@@ -1,0 +1,166 @@
+"""Evaluate a bound: rigorously at given n, in floats along a curve, or as a SymPy expression."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from riskbounds.core import validation
+from riskbounds.core.arithmetic import Arithmetic, Value
+from riskbounds.core.balls import BALLS, lower, precision, upper
+from riskbounds.core.floats import FLOATS
+from riskbounds.core.records import Record
+from riskbounds.core.validation import Array
+from riskbounds.theory.bounds import BOUNDS
+from riskbounds.theory.bounds.record import Bound, Choices, Derivation
+from riskbounds.theory.problem import LossConstants, Problem, Quantities
+
+
+@dataclass(frozen=True, kw_only=True)
+class BoundValue(Record):
+    """One bound at one n. `value` is rounded up; where the bound doesn't apply, `reason` says why.
+
+    `confidence` is None for a bound in expectation. A `vacuous` bound exceeds the loss's range,
+    and a `conditional` one holds only for data that come from the model.
+    """
+
+    name: str
+    n: int
+    value: float | None = None
+    terms: dict[str, float] = field(default_factory=dict)
+    constants: dict[str, Any] = field(default_factory=dict)
+    risk: str
+    comparator: str
+    confidence: float | None
+    applies: bool = False
+    reason: str | None = None
+    assumptions: tuple[str, ...]
+    vacuous: bool = False
+    conditional: bool
+    source: str
+
+
+def evaluate(bound: Bound, problem: Problem, sizes: Sequence[int]) -> list[BoundValue]:
+    """The bound at each n: its parameters searched in floats, its value enclosed in Arb."""
+    obstacle = bound.obstacle(problem)
+    blank = BoundValue(
+        name=bound.name,
+        n=0,
+        risk=bound.risk,
+        comparator=bound.comparator,
+        confidence=1 - problem.delta if bound.high_probability else None,
+        reason=obstacle,
+        assumptions=() if obstacle else bound.assumptions(problem),
+        conditional=bound.conditional,
+        source=bound.source,
+    )
+    if obstacle:
+        return [replace(blank, n=n) for n in sizes]
+    if not bound.high_probability:
+        blank = replace(blank, assumptions=blank.assumptions + problem.floats.loss.assumptions)
+    with np.errstate(all="ignore"):
+        choices = _per_size(bound.choose(problem, FLOATS.number(sizes)), len(sizes))
+        advice = _per_size(bound.advice(problem, FLOATS.number(sizes)), len(sizes))
+    with precision():
+        given = problem.quantities(BALLS)
+        values = [
+            _enclosed(replace(blank, n=n), bound, given, chosen)
+            for n, chosen in zip(sizes, choices, strict=True)
+        ]
+    return [
+        _with_advice(value, bound, problem, better) if better and value.applies else value
+        for value, better in zip(values, advice, strict=True)
+    ]
+
+
+def curve(bound: Bound, problem: Problem, sizes: Array) -> Array:
+    """The bound at an array of n, in floats. NaN where it doesn't apply."""
+    if bound.obstacle(problem):
+        return np.full(np.shape(sizes), np.nan)
+    with np.errstate(all="ignore"):
+        derived = bound.derive(FLOATS, problem.floats, sizes, bound.choose(problem, sizes))
+        applies = np.isfinite(derived.value)
+        for margin in derived.conditions.values():
+            applies &= margin > 0
+    return np.where(applies, derived.value, np.nan)
+
+
+def expression(name: str, *, psi: str | None = None) -> Value:
+    """A bound as a SymPy expression in the papers' symbols, for a prior N(μ, νI).
+
+    Its free parameters (λ, ε, β, b_V) stay symbols. `psi` names the bound on Ψ.
+    """
+    import sympy
+
+    from riskbounds.core.symbols import SYMBOLS
+    from riskbounds.theory.psi_rules import PSI_RULES
+
+    def symbols(**names: str) -> dict[str, Any]:
+        return {role: sympy.Symbol(name, positive=True) for role, name in names.items()}
+
+    loss = symbols(hessian="B_H", trace="T", loss_range="u", convex_lipschitz="rho")
+    loss |= symbols(growth_offset="c", input_norm="B_x", regression_noise="sigma_Y")
+    numbers = symbols(dim="M", eta="eta", delta="delta", mean_norm="B_m", max_variance="B_V")
+    numbers |= symbols(psi_scale="c", target_bound="B_y")
+    free = symbols(n="n", nu="nu", s="s", epsilon="epsilon", beta="beta", min_variance="b_V")
+    free |= symbols(**{"lambda": "lambda"})
+    given = Quantities(
+        loss=LossConstants(**loss),
+        spectrum=[(free["nu"], numbers["dim"])],
+        prior_mean_norm=sympy.Symbol("mu_norm", nonnegative=True),
+        psi_variance=free["s"] ** 2,
+        **numbers,
+    )
+    bound = BOUNDS[validation.choice("name", name, BOUNDS)]
+    default_rule = "printed" if bound.name.startswith("paper") else "exact"
+    free["psi_rule"] = validation.choice("psi", psi or default_rule, PSI_RULES)
+    return bound.derive(SYMBOLS, given, free["n"], free).value
+
+
+def _per_size(chosen: Choices, count: int) -> list[Choices]:
+    columns = {name: np.broadcast_to(value, count).tolist() for name, value in chosen.items()}
+    return [{name: column[row] for name, column in columns.items()} for row in range(count)]
+
+
+def _derive(
+    ops: Arithmetic, bound: Bound, given: Quantities, n: int, chosen: Choices
+) -> Derivation:
+    lifted = {name: ops.number(value) for name, value in chosen.items()}
+    return bound.derive(ops, given, ops.number(n), lifted)
+
+
+def _enclosed(blank: BoundValue, bound: Bound, given: Quantities, chosen: Choices) -> BoundValue:
+    derived = _derive(BALLS, bound, given, blank.n, chosen)
+    for reason, margin in derived.conditions.items():
+        if not margin > 0:
+            return replace(blank, reason=reason)
+    value = upper(derived.value)
+    if not math.isfinite(value):
+        if math.isfinite(upper(derived.constants.get("psi", BALLS.number(0)))):
+            return replace(blank, reason="its value is beyond floating point")
+        reason = f"Ψ has no finite bound at λ = {chosen['lambda']:.4g}: set a smaller `lambda`"
+        return replace(blank, reason=reason)
+    constants = {
+        name: (lower if name == "strong_convexity" else upper)(ball)
+        for name, ball in derived.constants.items()
+    }
+    # The surrogate speaks of the unsmoothed loss, which has no range to exceed.
+    loss_range = None if bound.high_probability else given.loss.loss_range
+    return replace(
+        blank,
+        value=value,
+        terms={name: upper(term) for name, term in derived.terms.items()},
+        constants=constants | chosen,
+        applies=True,
+        vacuous=loss_range is not None and value > upper(loss_range),
+    )
+
+
+def _with_advice(value: BoundValue, bound: Bound, problem: Problem, better: Choices) -> BoundValue:
+    """Add the hyperparameters that would serve this bound best, and its value there."""
+    unadvised = replace(bound, advice=lambda problem, n: {})
+    (best,) = evaluate(unadvised, replace(problem, **better), [value.n])
+    advice = {f"best_{name}": number for name, number in (better | {"value": best.value}).items()}
+    return replace(value, constants=value.constants | advice)
