@@ -11,7 +11,7 @@ from .core.errors import InputError as InputError
 from .core.errors import RiskboundsError as RiskboundsError
 from .guarantees.bounds import bound as bound
 from .guarantees.bounds import bound_curve as bound_curve
-from .guarantees.corollaries import corollaries as corollaries
+from .guarantees.corollaries import corollary as corollary
 from .guarantees.sample_sizes import samples as samples
 from .inference.boosting.algorithm import boost as boost
 from .saved import load as load

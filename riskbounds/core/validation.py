@@ -17,6 +17,8 @@ Seed: TypeAlias = "int | np.random.Generator | np.random.SeedSequence | None"
 
 def refuse(name: str, value: object, allowed: str) -> NoReturn:
     """Raise the standard complaint about an option."""
+    if value is None:
+        raise InputError(f"`{name}` is needed: give {allowed}.")
     shown = value.tolist() if isinstance(value, np.generic | np.ndarray) else value
     raise InputError(f"`{name}` must be {allowed}, got {reprlib.repr(shown)}.")
 
@@ -54,7 +56,7 @@ def positive(name: str, value: Any) -> float:
 def integer(name: str, value: Any, *, at_least: int = 1, at_most: float = math.inf) -> int:
     """A whole number, which may be written as a float such as 1e6."""
     number = _as_float(value)
-    if not (number.is_integer() and at_least <= number <= at_most):
+    if not (number.is_integer() and at_least <= int(value) <= at_most):
         span = f"≥ {at_least}" if at_most == math.inf else f"from {at_least} to {at_most:g}"
         refuse(name, value, f"a whole number {span}")
     return int(value)

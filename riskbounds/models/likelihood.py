@@ -91,7 +91,3 @@ class Likelihood(ABC):
             return least - np.log(mass), mean_slope, tilted
 
         return integrate(soft_minimum, mean, variance, target, resolution=self.resolution)
-
-    def predictive_resolution(self, variance: Array) -> float:
-        """The resolution of `bayes` as a function of its mean."""
-        return self.resolution

@@ -29,6 +29,7 @@ from .losses import topic_hessian as topic_hessian
 from .losses import topic_hessian_2a as topic_hessian_2a
 from .losses import topic_hessian_printed as topic_hessian_printed
 from .losses import topic_trace as topic_trace
+from .problem import LossConstants as LossConstants
 from .psi import psi_exact as psi_exact
 from .psi import psi_hoeffding as psi_hoeffding
 from .psi import psi_linear_growth as psi_linear_growth

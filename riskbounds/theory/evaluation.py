@@ -42,7 +42,9 @@ class BoundValue(Record):
     source: str
 
 
-def evaluate(bound: Bound, problem: Problem, sizes: Sequence[int]) -> list[BoundValue]:
+def evaluate(
+    bound: Bound, problem: Problem, sizes: Sequence[int], *, advise: bool = True
+) -> list[BoundValue]:
     """The bound at each n: its parameters searched in floats, its value enclosed in Arb."""
     obstacle = bound.obstacle(problem)
     blank = BoundValue(
@@ -62,7 +64,7 @@ def evaluate(bound: Bound, problem: Problem, sizes: Sequence[int]) -> list[Bound
         blank = replace(blank, assumptions=blank.assumptions + problem.floats.loss.assumptions)
     with np.errstate(all="ignore"):
         choices = _per_size(bound.choose(problem, FLOATS.number(sizes)), len(sizes))
-        advice = _per_size(bound.advice(problem, FLOATS.number(sizes)), len(sizes))
+        better = bound.advice(problem, FLOATS.number(sizes)) if advise and bound.advice else {}
     with precision():
         given = problem.quantities(BALLS)
         values = [
@@ -70,8 +72,8 @@ def evaluate(bound: Bound, problem: Problem, sizes: Sequence[int]) -> list[Bound
             for n, chosen in zip(sizes, choices, strict=True)
         ]
     return [
-        _with_advice(value, bound, problem, better) if better and value.applies else value
-        for value, better in zip(values, advice, strict=True)
+        _with_advice(value, bound, problem, advice) if advice and value.applies else value
+        for value, advice in zip(values, _per_size(better, len(sizes)), strict=True)
     ]
 
 
@@ -160,7 +162,6 @@ def _enclosed(blank: BoundValue, bound: Bound, given: Quantities, chosen: Choice
 
 def _with_advice(value: BoundValue, bound: Bound, problem: Problem, better: Choices) -> BoundValue:
     """Add the hyperparameters that would serve this bound best, and its value there."""
-    unadvised = replace(bound, advice=lambda problem, n: {})
-    (best,) = evaluate(unadvised, replace(problem, **better), [value.n])
+    (best,) = evaluate(bound, replace(problem, **better), [value.n], advise=False)
     advice = {f"best_{name}": number for name, number in (better | {"value": best.value}).items()}
     return replace(value, constants=value.constants | advice)

@@ -38,7 +38,8 @@ class Bound:
     """A theorem: when it applies, how its free parameters are chosen, and its formula.
 
     `choose` runs in floats, on one n or an array. Any admissible choice gives a valid bound, so
-    only `derive` needs rigour, and it runs in every arithmetic.
+    only `derive` needs rigour, and it runs in every arithmetic. `advice` gives the
+    hyperparameters at which the bound would be least.
     """
 
     name: str
@@ -47,7 +48,7 @@ class Bound:
     assumptions: Callable[[Problem], tuple[str, ...]]
     choose: Callable[[Problem, Value], Choices]
     derive: Callable[[Arithmetic, Quantities, Value, Choices], Derivation]
-    advice: Callable[[Problem, Value], Choices] = lambda problem, n: {}
+    advice: Callable[[Problem, Value], Choices] | None = None
     risk: str = "gibbs"
     comparator: str = "the best point w with ‖w‖ ≤ B_m"
     high_probability: bool = False

@@ -1,0 +1,81 @@
+"""A batch of Gaussians, held by the eigenvalues and eigenvectors of their covariances."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from riskbounds.core.validation import Array
+from riskbounds.theory.gaussian import Family, Prior
+
+
+@dataclass(frozen=True, eq=False)
+class Gaussians:
+    """N(mean, axes·diag(variances)·axesᵀ) for each replicate, along the first axis.
+
+    In this form Q's constraints are clips, and tiny variances keep their relative accuracy.
+    """
+
+    mean: Array
+    variances: Array
+    axes: Array
+
+    @classmethod
+    def of(cls, mean: Array, covariance: Array) -> Self:
+        variances, axes = np.linalg.eigh(covariance)
+        return cls(mean, np.maximum(variances, 0), axes)
+
+    @classmethod
+    def isotropic(cls, mean: Array, variance: float) -> Self:
+        axes = np.tile(np.eye(mean.shape[1]), (len(mean), 1, 1))
+        return cls(mean, np.full(mean.shape, variance), axes)
+
+    @classmethod
+    def points(cls, mean: Array) -> Self:
+        """Point masses, for which a loss of q is the loss of a weight vector."""
+        return cls.isotropic(mean, 0.0)
+
+    @classmethod
+    def like_prior(cls, prior: Prior, count: int) -> Self:
+        return cls.of(prior.full_mean[None], prior.covariance[None])[np.zeros(count, dtype=int)]
+
+    def __len__(self) -> int:
+        return len(self.mean)
+
+    def __getitem__(self, replicates: Array | slice) -> Self:
+        return type(self)(self.mean[replicates], self.variances[replicates], self.axes[replicates])
+
+    @cached_property
+    def are_points(self) -> bool:
+        return not self.variances.any()
+
+    @cached_property
+    def covariance(self) -> Array:
+        return self.spectral(self.variances)
+
+    def spectral(self, eigenvalues: Array) -> Array:
+        """The matrices with these eigenvalues on the covariances' axes."""
+        return np.asarray((self.axes * eigenvalues[:, None, :]) @ self.axes.mT)
+
+    def projected(self, family: Family) -> Self:
+        """The nearest members of Q."""
+        variances = np.clip(self.variances, family.min_variance, family.max_variance)
+        return type(self)(within_ball(self.mean, family.mean_norm), variances, self.axes)
+
+    def kl(self, prior: Prior) -> Array:
+        """KL(q ‖ prior) of each. For points it is infinite, and only the mean's part is given."""
+        shift = self.mean - prior.full_mean
+        distance = np.sum(shift @ prior.precision * shift, axis=1)
+        if self.are_points:
+            return np.asarray(distance / 2)
+        along_axes = np.sum(prior.precision @ self.axes * self.axes, axis=1)
+        spread = np.sum(along_axes * self.variances - 1 - np.log(self.variances), axis=1)
+        return np.asarray((distance + spread + prior.log_determinant) / 2)
+
+
+def within_ball(vectors: Array, radius: float) -> Array:
+    """Each row, shortened if need be to the radius."""
+    norms = np.linalg.norm(vectors, axis=-1, keepdims=True)
+    factor = np.divide(radius, norms, out=np.ones_like(norms), where=norms > radius)
+    return np.asarray(vectors * factor)

@@ -1,0 +1,73 @@
+"""The summed loss of a batch of data sets, as a function of q: all that an optimiser sees."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from riskbounds.core.validation import Array
+from riskbounds.models.gaussians import Gaussians
+
+LOSS_NAMES = {"2A": "2A", "2Bi": "2Gib", "2D": "2Bay"}
+"""Each algorithm, and the paper's name for the loss that it minimises."""
+ALGORITHMS = tuple(LOSS_NAMES)
+
+
+@dataclass(frozen=True)
+class Expansion:
+    """A summed loss and its derivatives, for each replicate."""
+
+    value: Array
+    mean_gradient: Array
+    mean_hessian: Array
+    covariance_gradient: Array
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Risk(ABC):
+    """Rows with `weights` of shape (replicates, rows), under one algorithm's loss.
+
+    Without a latent level, 2A and 2Bi are both the Gibbs loss, and 2D is the Bayes loss. A risk
+    of one replicate can be evaluated at any number of Gaussians.
+    """
+
+    weights: Array
+    algorithm: str = "2Bi"
+
+    @property
+    @abstractmethod
+    def dim(self) -> int: ...
+
+    @abstractmethod
+    def row_losses(self, q: Gaussians) -> Array:
+        """The loss of each row, of shape (len(q), rows)."""
+
+    @abstractmethod
+    def expand(self, q: Gaussians) -> Expansion: ...
+
+    @abstractmethod
+    def top_curvature(self, points: Array) -> float:
+        """The largest eigenvalue of any one row's Hessian in w, at any of these points."""
+
+    @abstractmethod
+    def __getitem__(self, replicates: Array) -> Self: ...
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    def value(self, q: Gaussians) -> Array:
+        return np.asarray(np.sum(self.row_losses(q) * self.weights, axis=1))
+
+    def under(self, algorithm: str) -> Self:
+        return replace(self, algorithm=algorithm)
+
+    def pilot(self) -> "Risk | None":
+        """An easier risk whose best point is a good place to start, if there is one."""
+        return None
+
+    def resampled(self, n: int, generators: Sequence[np.random.Generator]) -> Self:
+        """A replicate for each generator: n draws from these rows, whose weights sum to 1."""
+        counts = [generator.multinomial(n, self.weights[0]) for generator in generators]
+        return replace(self, weights=np.array(counts, dtype=float))

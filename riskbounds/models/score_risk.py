@@ -1,0 +1,156 @@
+"""The risk of a model whose loss depends on w only through a score aᵀw: linear or sparse GP."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from riskbounds.core.validation import Array
+from riskbounds.models.gaussians import Gaussians
+from riskbounds.models.likelihood import Derivatives, Likelihood
+from riskbounds.models.quadrature import integrate
+from riskbounds.models.risk import Expansion, Risk
+
+# Rows at a time: few enough to stay in cache, and enough to hide Python's overhead.
+_BLOCK_ROWS = 16_384
+_BLOCK_ENTRIES = 2**21
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class ScoreRisk(Risk):
+    """Time is O(rows·M²) and working memory is a block's, whatever the number of rows.
+
+    `features` has shape (replicates, M, rows); `targets` and `latent_variance`, the variance of f
+    given w, have shape (replicates, rows). Replicates that share their rows give one of each.
+    """
+
+    likelihood: Likelihood
+    features: Array
+    targets: Array
+    latent_variance: Array | None = None
+
+    @property
+    def dim(self) -> int:
+        return int(self.features.shape[1])
+
+    def __getitem__(self, replicates: Array) -> Self:
+        return self._part(replicates, slice(None))
+
+    def pilot(self) -> Self:
+        algorithm = "2A" if self.algorithm == "2A" else "2Bi"
+        return replace(self, likelihood=self.likelihood.pilot(), algorithm=algorithm)
+
+    def resampled(self, n: int, generators: Sequence[np.random.Generator]) -> Self:
+        rows = self.weights.shape[1]
+        if n >= rows:
+            return super().resampled(n, generators)
+        picks = np.array([rng.choice(rows, n, p=self.weights[0]) for rng in generators])
+        return replace(
+            self,
+            weights=np.ones(picks.shape),
+            features=np.ascontiguousarray(self.features[0][:, picks].transpose(1, 0, 2)),
+            targets=self.targets[0][picks],
+            latent_variance=None
+            if self.latent_variance is None
+            else self.latent_variance[0][picks],
+        )
+
+    def row_losses(self, q: Gaussians) -> Array:
+        losses = np.empty((len(q), self.weights.shape[1]))
+        for replicates, rows, part in self._blocks(len(q)):
+            losses[replicates, rows] = part._row_derivatives(q[replicates])[0]
+        return losses
+
+    def expand(self, q: Gaussians) -> Expansion:
+        value, gradient = np.zeros(len(q)), np.zeros(q.mean.shape)
+        hessian, spread_gradient = np.zeros(q.axes.shape), np.zeros(q.axes.shape)
+        for replicates, _, part in self._blocks(len(q)):
+            loss, slope, curvature, *in_variance = part._row_derivatives(q[replicates])
+            value[replicates] += np.vecdot(loss, part.weights)
+            gradient[replicates] += (part.features @ (slope * part.weights)[:, :, None])[:, :, 0]
+            gram = part._gram(curvature)
+            hessian[replicates] += gram
+            # Price's theorem: a Gibbs loss's slope in the variance is half its curvature.
+            spread_gradient[replicates] += part._gram(*in_variance) if in_variance else gram / 2
+        return Expansion(value, gradient, hessian, spread_gradient)
+
+    def top_curvature(self, points: Array) -> float:
+        q, largest = Gaussians.points(points), -np.inf
+        for replicates, _, part in self._blocks(len(q)):
+            curvature = part._row_derivatives(q[replicates])[2]
+            largest = max(largest, np.max(curvature * np.sum(part.features**2, axis=1)))
+        return float(largest)
+
+    def score_moments(self, q: Gaussians) -> tuple[Array, Array]:
+        """The mean and variance of each row's score under q."""
+        mean = (q.mean[:, None, :] @ self.features)[:, 0]
+        if q.are_points:
+            return mean, np.zeros(())
+        whitened = (q.axes.mT * np.sqrt(q.variances)[:, :, None]) @ self.features
+        return mean, np.einsum("rmn,rmn->rn", whitened, whitened)
+
+    def _row_derivatives(self, q: Gaussians) -> Derivatives:
+        """Loss, slope and curvature in the mean; then the slope in the variance, unless Gibbs."""
+        mean, variance = self.score_moments(q)
+        latent, likelihood = self.latent_variance, self.likelihood
+        total = variance if latent is None else variance + latent
+        if latent is None and q.are_points:
+            return likelihood.loss(mean, self.targets)
+        if self.algorithm == "2D":
+            loss, slope, curvature = likelihood.bayes(mean, total, self.targets)
+            return loss, slope, curvature, (curvature - slope * slope) / 2
+        if self.algorithm == "2A" or latent is None:
+            return likelihood.gibbs(mean, total, self.targets)
+        if q.are_points:
+            return likelihood.bayes(mean, latent, self.targets)
+
+        def collapsed(scores: Array, weights: Array, latent: Array, targets: Array) -> list[Array]:
+            return [weights @ part for part in likelihood.bayes(scores, latent, targets)]
+
+        columns = (latent, self.targets)
+        return integrate(collapsed, mean, variance, *columns, resolution=likelihood.resolution)
+
+    def _gram(self, factors: Array) -> Array:
+        return np.asarray((self.features * (factors * self.weights)[:, None, :]) @ self.features.mT)
+
+    def _blocks(self, count: int) -> Iterator[tuple[slice, slice, Self]]:
+        size = min(_BLOCK_ROWS, _BLOCK_ENTRIES // self.dim)
+        total = self.weights.shape[1]
+        together = max(1, size // total)
+        for first in range(0, count, together):
+            for start in range(0, total, size):
+                replicates, rows = slice(first, first + together), slice(start, start + size)
+                yield replicates, rows, self._part(replicates, rows)
+
+    def _part(self, replicates: Array | slice, rows: slice) -> Self:
+        def cut(array: Array) -> Array:
+            return (array if len(array) == 1 else array[replicates])[..., rows]
+
+        return replace(
+            self,
+            weights=cut(self.weights),
+            features=cut(self.features),
+            targets=cut(self.targets),
+            latent_variance=None if self.latent_variance is None else cut(self.latent_variance),
+        )
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class SurrogateRisk(ScoreRisk):
+    """Theorem 14's convex loss: (25), with its logarithm replaced by the tangent at σ_Y²."""
+
+    noise: float
+
+    @classmethod
+    def of(cls, risk: ScoreRisk, noise: float) -> Self:
+        return cls(**vars(risk), noise=noise)
+
+    def _row_derivatives(self, q: Gaussians) -> Derivatives:
+        mean, variance = self.score_moments(q)
+        if self.latent_variance is not None:
+            variance = variance + self.latent_variance
+        floor, residual = self.noise**2, mean - self.targets
+        slope = residual / (floor + variance)
+        loss = (np.log(2 * np.pi * floor) + variance / floor + residual * slope) / 2
+        return loss, slope, 1 / (floor + variance), (1 / floor - slope * slope) / 2
