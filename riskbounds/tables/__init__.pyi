@@ -1,0 +1,1 @@
+from .corpus import read_corpus as read_corpus

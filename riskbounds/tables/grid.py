@@ -1,0 +1,137 @@
+"""What every format is read into: named columns whose cells are numbers, words or missing."""
+
+import re
+import reprlib
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from riskbounds.core.errors import InputError
+from riskbounds.core.validation import Array, within_limit
+
+MAX_CELLS = 2 * 10**8
+MAX_COLUMNS = 20_000
+NO_WORD = -1
+
+
+def folded(text: str) -> str:
+    """Text in the form in which it is compared: without letter case or spare spaces."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def name_key(name: str) -> str:
+    """A column's name as it is compared, where `_` and `-` also count as spaces."""
+    return folded(re.sub(r"[_-]", " ", name))
+
+
+def number_label(number: float) -> str:
+    """One spelling for a number used as a label, so that 1, 1.0 and +1 are the same class."""
+    return repr(float(number) + 0.0).removesuffix(".0")
+
+
+def listed(names: Sequence[str], most: int = 8) -> str:
+    """Users' names or labels, for a message."""
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(map(reprlib.repr, names[:most])) + more
+
+
+def check_size(rows: int, columns: int) -> None:
+    within_limit("The number of columns", columns, MAX_COLUMNS)
+    within_limit("Rows × columns", rows * columns, MAX_CELLS)
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """`numbers` is NaN where a cell is no number; `codes` then points into `words`, if anywhere."""
+
+    name: str
+    numbers: Array
+    codes: Array | None = None
+    words: tuple[str, ...] = ()
+
+    def take(self, rows: Array) -> Self:
+        codes = None if self.codes is None else self.codes[rows]
+        return replace(self, numbers=self.numbers[rows], codes=codes)
+
+    @property
+    def is_word(self) -> Array:
+        return np.zeros(len(self.numbers), bool) if self.codes is None else self.codes != NO_WORD
+
+    @property
+    def is_missing(self) -> Array:
+        return np.asarray(np.isnan(self.numbers) & ~self.is_word)
+
+    @property
+    def is_numeric(self) -> bool:
+        """Whether numbers outweigh words, in the count of cells or of distinct values."""
+        if self.codes is None:
+            return True
+        numbers, words = self.numbers[~np.isnan(self.numbers)], self.codes[self.is_word]
+        return len(numbers) >= len(words) or len(np.unique(numbers)) > len(np.unique(words))
+
+    def categories(self) -> tuple[list[str], Array]:
+        """The sorted labels that occur, and each cell's place among them (NO_WORD if missing)."""
+        places = np.full(len(self.numbers), NO_WORD)
+        is_number = ~np.isnan(self.numbers)
+        numbers, places[is_number] = np.unique(self.numbers[is_number], return_inverse=True)
+        labels = [number_label(number) for number in numbers]
+        if self.codes is not None:
+            used = sorted(np.unique(self.codes[self.is_word]), key=self.words.__getitem__)
+            place_of = np.zeros(len(self.words), int)
+            place_of[used] = len(labels) + np.arange(len(used))
+            places[self.is_word] = place_of[self.codes[self.is_word]]
+            labels += [self.words[code] for code in used]
+        return labels, places
+
+    def describe_cell(self, row: int) -> str:
+        if self.codes is None or self.codes[row] == NO_WORD:
+            return "is missing"
+        return f"holds {reprlib.repr(self.words[self.codes[row]])}, which is not a finite number"
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """Columns of equal length. `row_numbers` count from 1, as a spreadsheet would show the file.
+
+    In a `sparse` grid, a column that is absent holds zeros.
+    """
+
+    columns: tuple[Column, ...]
+    row_numbers: Array
+    notes: tuple[str, ...]
+    named: bool
+    sparse: bool = False
+
+    def __len__(self) -> int:
+        return len(self.row_numbers)
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    def take(self, rows: Array) -> Self:
+        columns = tuple(column.take(rows) for column in self.columns)
+        return replace(self, columns=columns, row_numbers=self.row_numbers[rows])
+
+    def find(self, option: str, wanted: Any) -> int:
+        """The place of the column that an option gives by name, or by number from 1."""
+        text, names = str(wanted), self.names
+        exact = [place for place, name in enumerate(names) if name == text]
+        key = name_key(text)
+        found = exact or [place for place, name in enumerate(names) if name_key(name) == key]
+        if len(found) == 1:
+            return found[0]
+        if text.strip().isdecimal() and 1 <= int(text) <= len(names):
+            return int(text) - 1
+        raise InputError(
+            f"`{option}` is {reprlib.repr(wanted)}, but {len(found) or 'no'} columns have that "
+            f"name: give one of {listed(names, 20)}, or a number from 1 to {len(names)}."
+        )
+
+
+def unnamed(place: int) -> str:
+    """What a column without a name is called."""
+    return f"column {place + 1}"
