@@ -1,0 +1,5 @@
+"""Boosting black-box VI: mixtures grown an atom at a time, and the theory of how fast."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
