@@ -1,0 +1,100 @@
+"""Learn a kernel's hyperparameters by maximising a GP's marginal likelihood on a subsample."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from riskbounds.core import validation
+from riskbounds.core.errors import InputError
+from riskbounds.core.records import Record
+from riskbounds.core.validation import Array, Seed
+from riskbounds.models.kernels import CORRELATIONS, Kernel
+
+SUBSAMPLE_ROWS = 600
+_ITERATIONS = 150
+# Limits on the logarithms, for standardised inputs and targets. They keep K + σ²I invertible.
+_LENGTH_SCALES, _VARIANCES, _NOISE_VARIANCES = np.log([(1e-2, 1e3), (1e-4, 1e3), (1e-6, 10)])
+
+# −c′(r)/r for each correlation c. Where r = 0 it multiplies a zero, so any finite value will do.
+_DECAYS: dict[str, Callable[[Array], Array]] = {
+    "rbf": CORRELATIONS["rbf"],
+    "matern12": lambda r: np.exp(-r) / np.where(r > 1e-9, r, np.inf),
+    "matern32": lambda r: 3 * np.exp(-math.sqrt(3) * r),
+    "matern52": lambda r: 5 / 3 * (1 + math.sqrt(5) * r) * np.exp(-math.sqrt(5) * r),
+}
+
+
+@dataclass(frozen=True)
+class LearnedKernel(Record):
+    """A kernel and the noise's standard deviation, both in the units of the data."""
+
+    kernel: Kernel
+    noise: float
+    converged: bool
+
+
+def learn_kernel(
+    inputs: Any, targets: Any, *, kernel: str = "rbf", rng: Seed = None
+) -> LearnedKernel:
+    """A length scale for each input, the variance and the noise, by type-II maximum likelihood.
+
+    The GP's mean is the targets' mean. Past 600 rows, `rng` draws that many to learn from.
+    """
+    from scipy.optimize import minimize
+
+    name = validation.choice("kernel", kernel, CORRELATIONS)
+    inputs = validation.array("inputs", inputs, ndim=(1, 2))
+    inputs = inputs.reshape(len(inputs), -1)
+    targets = validation.array("targets", targets, ndim=(1, 2))
+    if targets.size != len(inputs) or len(targets) != len(inputs):
+        raise InputError(
+            f"`targets` must have a value for each of the {len(inputs)} rows of `inputs`, "
+            f"got shape {targets.shape}."
+        )
+    rows = validation.generator(rng).permutation(len(inputs))[:SUBSAMPLE_ROWS]
+    (points, units), (values, unit) = (
+        _standardised(inputs[rows]),
+        _standardised(targets.ravel()[rows]),
+    )
+    dim = points.shape[1]
+    found = minimize(
+        evidence_cost,
+        np.log([*[math.sqrt(dim)] * dim, 1.0, 0.1]),
+        args=(points, values, name),
+        jac=True,
+        method="L-BFGS-B",
+        bounds=[*[_LENGTH_SCALES] * dim, _VARIANCES, _NOISE_VARIANCES],
+        options={"maxiter": _ITERATIONS, "ftol": 1e-6},
+    )
+    *length_scales, variance, noise_variance = np.exp(found.x)
+    learned = Kernel(name, (units * length_scales).tolist(), float(variance * unit**2))
+    return LearnedKernel(learned, float(math.sqrt(noise_variance) * unit), bool(found.success))
+
+
+def evidence_cost(logs: Array, inputs: Array, targets: Array, name: str) -> tuple[float, Array]:
+    """−log p(targets) and its gradient, in the logs of the length scales, variance and σ²."""
+    from scipy.linalg import cholesky, lapack
+    from scipy.spatial.distance import cdist
+
+    scaled, (variance, noise_variance) = inputs / np.exp(logs[:-2]), np.exp(logs[-2:])
+    distance = cdist(scaled, scaled)
+    signal = variance * CORRELATIONS[name](distance)
+    root = cholesky(signal + noise_variance * np.eye(len(targets)), lower=True)
+    triangle, _ = lapack.dpotri(root, lower=True)
+    precision = triangle + np.tril(triangle, -1).T
+    weights = precision @ targets
+    cost = targets @ weights / 2 + np.log(math.sqrt(2 * math.pi) * np.diag(root)).sum()
+    by_entry = (precision - np.outer(weights, weights)) / 2
+    pull = by_entry * variance * _DECAYS[name](distance)
+    # Σ pull·(a − b)² over pairs of rows, for each input, without an array of all the differences.
+    by_length = 2 * (pull.sum(axis=0) @ scaled**2 - np.einsum("ij,ij->j", scaled, pull @ scaled))
+    by_variances = np.vdot(by_entry, signal), noise_variance * np.trace(by_entry)
+    return float(cost), np.append(by_length, by_variances)
+
+
+def _standardised(values: Array) -> tuple[Array, Array]:
+    unit = np.where(np.ptp(values, axis=0) > 0, values.std(axis=0), 1.0)
+    return (values - values.mean(axis=0)) / unit, unit
