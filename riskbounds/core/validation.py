@@ -72,7 +72,8 @@ def choice(name: str, value: Any, allowed: Collection[str]) -> str:
 
 def array(name: str, value: Any, *, ndim: Collection[int]) -> Array:
     """A non-empty float array of finite numbers, with one of the given numbers of axes."""
-    kinds = " or ".join(("a number", "a list of numbers", "a matrix")[axes] for axes in ndim)
+    shapes = ("a number", "a list of numbers", "a matrix", "a stack of matrices")
+    kinds = " or ".join(shapes[axes] for axes in ndim)
     try:
         result = np.asarray(value).astype(float, casting="same_kind", copy=False)
     except (TypeError, ValueError):

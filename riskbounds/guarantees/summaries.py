@@ -98,8 +98,7 @@ def footnotes(bounds: Sequence[BoundValue]) -> list[str]:
             eta, value = last.constants["best_eta"], rounded_up(last.constants["best_value"])
             notes.append(f"{name} at n = {last.n:,} is least at `eta` {eta:.4g}: {value}.")
     for (scope, reason), names in missing.items():
-        verb = "does" if len(names) == 1 else "do"
-        notes.append(f"{', '.join(names)} {verb} not apply{scope}: {reason}.")
+        notes.append(f"{', '.join(names)}: does not apply{scope}, as {reason}.")
     return notes
 
 
@@ -109,7 +108,7 @@ def assumptions(bounds: Sequence[BoundValue]) -> Table:
     for bound in (bound for bound in bounds if bound.applies):
         sense = "in expectation" if bound.confidence is None else "with probability 1 − δ"
         risk = "Gibbs risk, and so the Bayes risk," if bound.risk == "gibbs" else "Bayes risk"
-        claim = f"bounds the {risk} over {bound.comparator}, {sense}"
+        claim = f"bounds how far the {risk} exceeds {bound.comparator}, {sense}"
         for statement in (claim, *bound.assumptions):
             concerned.setdefault(statement, {})[bound.name] = None
     everyone = {name for names in concerned.values() for name in names}

@@ -46,6 +46,13 @@ class Gaussians:
     def __getitem__(self, replicates: Array | slice) -> Self:
         return type(self)(self.mean[replicates], self.variances[replicates], self.axes[replicates])
 
+    def replaced(self, replicates: Array, others: "Gaussians") -> Self:
+        """A copy with `others` in these places."""
+        copy = self[np.arange(len(self))]
+        copy.mean[replicates], copy.axes[replicates] = others.mean, others.axes
+        copy.variances[replicates] = others.variances
+        return copy
+
     @cached_property
     def are_points(self) -> bool:
         return not self.variances.any()

@@ -76,6 +76,10 @@ class Prior:
         eigenvalues, counts, _ = self._eigenvalues
         return float(counts @ np.log(eigenvalues))
 
+    @property
+    def largest_variance(self) -> float:
+        return float(self._eigenvalues[0][-1])
+
     def mean_norm(self, ops: Arithmetic) -> Value:
         """‖μ‖."""
         values, counts = _distinct(self.mean, self.dim)

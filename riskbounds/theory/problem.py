@@ -26,6 +26,8 @@ class LossConstants:
     """ρ, given only if ℓ is convex in w as well as ρ-Lipschitz."""
     growth_offset: Value = None
     """c, if 0 ≤ ℓ ≤ c + |wᵀx|."""
+    quadratic: bool = False
+    """Whether ℓ is a quadratic in w, so that Ψ can be infinite once λ·s_max·B_H ≥ 1."""
     input_norm: Value = None
     """B_x ≥ ‖x‖, if ℓ depends on w through wᵀx alone."""
     regression_noise: Value = None

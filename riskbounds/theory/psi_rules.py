@@ -40,13 +40,13 @@ PSI_RULES = {
     "hoeffding": _for_bounded_loss(psi.psi_hoeffding),
     "printed": _for_bounded_loss(psi.psi_printed),
     "sub-gaussian": PsiRule(
-        "as you state, r(w) − ℓ(w, z) is sub-Gaussian with variance factor s² for every w",
+        "as you state, Ψ is no larger than for a sub-Gaussian loss with variance factor s²",
         "`psi_variance`",
         lambda given: given.psi_variance is not None,
         lambda ops, given, lambda_, n: psi.psi_sub_gaussian(ops, lambda_, n, given.psi_variance),
     ),
     "sub-gamma": PsiRule(
-        "as you state, r(w) − ℓ(w, z) is sub-gamma (s², c) for every w",
+        "as you state, Ψ is no larger than for a sub-gamma (s², c) loss",
         "`psi_variance` and `psi_scale`",
         lambda given: given.psi_variance is not None and given.psi_scale is not None,
         lambda ops, given, lambda_, n: psi.psi_sub_gamma(
@@ -56,8 +56,8 @@ PSI_RULES = {
     ),
     "nonnegative": PsiRule(
         "as you state, ℓ ≥ 0 and E ℓ(w, z)² ≤ s² for every w",
-        "`psi_variance`",
-        lambda given: given.psi_variance is not None,
+        "`psi_variance`, and a loss that is not quadratic",
+        lambda given: given.psi_variance is not None and not given.loss.quadratic,
         lambda ops, given, lambda_, n: psi.psi_nonnegative(
             ops, lambda_, n, [(given.psi_variance, 1)]
         ),
@@ -72,6 +72,11 @@ PSI_RULES = {
         lambda given, n: FLOATS.sqrt(n / (2 * _score_variance(FLOATS, given))),
     ),
 }
+
+
+def lambda_ceiling(ops: Arithmetic, given: Quantities) -> Value:
+    """For a quadratic loss exp(λ·r(w)) outgrows the prior past this λ, whatever is assumed."""
+    return 1 / (largest(ops, given.spectrum) * given.loss.hessian)
 
 
 def sharpest_rule(problem: Problem) -> str:

@@ -39,13 +39,14 @@ class Gaussian(Likelihood):
 
     def constants(self, ops: Arithmetic) -> LossConstants:
         curvature = losses.gaussian_curvature(ops, self.smoothing, self.noise)
+        noise = ops.number(self.noise)
         if self.smoothing == 0:
-            return LossConstants(hessian=curvature, regression_noise=ops.number(self.noise))
+            return LossConstants(hessian=curvature, quadratic=True, regression_noise=noise)
         return LossConstants(
             hessian=curvature,
             printed_hessian=losses.gaussian_curvature_printed(ops, self.smoothing, self.noise),
             loss_range=losses.gaussian_loss_range(ops, self.smoothing, self.noise),
-            regression_noise=ops.number(self.noise),
+            regression_noise=noise,
             central_law="y ~ p(y|w*, x), not smoothed",
         )
 

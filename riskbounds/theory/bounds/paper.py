@@ -12,6 +12,7 @@ from riskbounds.theory.bounds.record import (
     Choices,
     Derivation,
     curvature_obstacle,
+    psi_conditions,
     psi_obstacle,
     psi_value,
 )
@@ -50,7 +51,8 @@ def _derive(ops: Arithmetic, given: Quantities, n: Value, chosen: Choices) -> De
         "complexity": kl / lambda_,
         "concentration": psi / lambda_,
     }
-    return Derivation(terms, {"hessian": _hessian(given), "kl_bound": kl, "psi": psi})
+    constants = {"hessian": _hessian(given), "kl_bound": kl, "psi": psi}
+    return Derivation(terms, constants, psi_conditions(ops, given, chosen))
 
 
 PAPER = Bound(

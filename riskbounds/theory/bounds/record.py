@@ -10,7 +10,7 @@ from riskbounds.core.arithmetic import Arithmetic, Value
 from riskbounds.core.floats import FLOATS
 from riskbounds.theory.divergence import kl_bound_isotropic, kl_bound_sharp, smallest
 from riskbounds.theory.problem import Problem, Quantities
-from riskbounds.theory.psi_rules import PSI_RULES
+from riskbounds.theory.psi_rules import PSI_RULES, lambda_ceiling
 from riskbounds.theory.theorems import point_cost, regulariser_cost
 
 Choices: TypeAlias = dict[str, Value]
@@ -50,7 +50,7 @@ class Bound:
     derive: Callable[[Arithmetic, Quantities, Value, Choices], Derivation]
     advice: Callable[[Problem, Value], Choices] | None = None
     risk: str = "gibbs"
-    comparator: str = "the best point w with ‖w‖ ≤ B_m"
+    comparator: str = "the risk of the best point w with ‖w‖ ≤ B_m"
     high_probability: bool = False
     conditional: bool = False
 
@@ -73,6 +73,13 @@ def psi_obstacle(problem: Problem, rule: str) -> str | None:
 
 def psi_value(ops: Arithmetic, given: Quantities, n: Value, chosen: Choices) -> Value:
     return PSI_RULES[chosen["psi_rule"]].value(ops, given, chosen["lambda"], n)
+
+
+def psi_conditions(ops: Arithmetic, given: Quantities, chosen: Choices) -> dict[str, Value]:
+    if not given.loss.quadratic:
+        return {}
+    reason = "Ψ of a quadratic loss can be infinite unless λ·s_max·B_H < 1: set a smaller `lambda`"
+    return {reason: lambda_ceiling(ops, given) - chosen["lambda"]}
 
 
 def natural_floor(problem: Problem, n: Value) -> Value:

@@ -15,11 +15,12 @@ from riskbounds.theory.bounds.record import (
     curvature_obstacle,
     largest_kl,
     natural_floor,
+    psi_conditions,
     psi_obstacle,
     psi_value,
 )
 from riskbounds.theory.problem import Problem, Quantities
-from riskbounds.theory.psi_rules import PSI_RULES, sharpest_rule
+from riskbounds.theory.psi_rules import PSI_RULES, lambda_ceiling, sharpest_rule
 from riskbounds.theory.theorems import unpaid_kl_weight
 
 _LOG_LAMBDA_SPAN = 80
@@ -34,6 +35,8 @@ def _best_lambda(problem: Problem, n: Value, kl: Value) -> Value:
 
     # Past ηn the weight is zero and Ψ/λ only grows, so the least may sit on that kink.
     top = np.minimum(given.eta * n, rule.limit(given, n))
+    if given.loss.quadratic:
+        top = np.minimum(top, 0.999 * lambda_ceiling(FLOATS, given))
     inside = top * np.exp(argmin(lambda x: cost(top * np.exp(x)), -_LOG_LAMBDA_SPAN, 0.0))
     return np.where(cost(top) <= cost(inside), top, inside)
 
@@ -55,7 +58,8 @@ def _derive(ops: Arithmetic, given: Quantities, n: Value, chosen: Choices) -> De
         "concentration": psi / chosen["lambda"],
     }
     constants = {"hessian": given.loss.hessian, "trace": given.loss.trace}
-    return Derivation(terms, constants | {"kl_bound": kl, "psi": psi})
+    conditions = psi_conditions(ops, given, chosen)
+    return Derivation(terms, constants | {"kl_bound": kl, "psi": psi}, conditions)
 
 
 SHARP = Bound(

@@ -1,0 +1,92 @@
+"""Damped Newton and natural-gradient descent, for all replicates at once."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from riskbounds.core.validation import Array
+from riskbounds.inference.objective import Objective
+from riskbounds.models.gaussians import Gaussians
+from riskbounds.models.quadrature import TOLERANCE
+
+# Asking for this share of the predicted decrease also damps steps that merely oscillate.
+_SUFFICIENT_DECREASE = 0.25
+_RELATIVE_ROUNDING = 1e-12
+
+
+@dataclass
+class Iterates:
+    """Where each replicate stands, and where its next step would lead."""
+
+    q: Gaussians
+    target: Gaussians
+    value: Array
+    gap: Array
+    evaluations: Array
+
+    @classmethod
+    def at(cls, objective: Objective, q: Gaussians) -> "Iterates":
+        with np.errstate(all="ignore"):
+            expansion = objective.expand(q)
+        # An overflowing loss makes this point infinitely bad, rather than the batch an error.
+        broken = ~np.isfinite(expansion.value + expansion.mean_hessian.sum(axis=(1, 2)))
+        for part in (
+            expansion.mean_gradient,
+            expansion.mean_hessian,
+            expansion.covariance_gradient,
+        ):
+            part[broken] = 0
+        step = objective.step(q, expansion)
+        value, gap = (np.where(broken, np.inf, part) for part in (expansion.value, step.gap))
+        return cls(q, step.target, value, gap, np.ones(len(q), dtype=int))
+
+    def converged(self, tolerance: float) -> Array:
+        return np.isfinite(self.gap) & (
+            self.gap <= tolerance + _RELATIVE_ROUNDING * abs(self.value)
+        )
+
+    def adopt(self, replicates: Array, other: "Iterates", better: Array) -> None:
+        """Count the work behind `other`, and move to it where `better` says so."""
+        self.evaluations[replicates] += other.evaluations
+        chosen = replicates[better]
+        self.q = self.q.replaced(chosen, other.q[better])
+        self.target = self.target.replaced(chosen, other.target[better])
+        self.value[chosen], self.gap[chosen] = other.value[better], other.gap[better]
+
+
+def descend(objective: Objective, start: Gaussians, *, tolerance: float, steps: int) -> Iterates:
+    """Step until each gap is within `tolerance`. A replicate that is done costs nothing more."""
+    state = Iterates.at(objective, start)
+    damping = np.ones(len(start))
+    quadrature_error = 10 * TOLERANCE * objective.risk.weights.sum(axis=1).max()
+    for _ in range(steps):
+        active = np.flatnonzero(~state.converged(tolerance) & np.isfinite(state.value))
+        if not len(active):
+            break
+        part = objective if len(active) == len(start) else objective[active]
+        trial = Iterates.at(part, _between(state.q[active], state.target[active], damping[active]))
+        value, gap = state.value[active], state.gap[active]
+        decreased = trial.value <= value - _SUFFICIENT_DECREASE * damping[active] * gap
+        # Once values differ only by their errors, the gap, made of derivatives, still can judge.
+        level = trial.value <= value + quadrature_error + _RELATIVE_ROUNDING * abs(value)
+        better = decreased | (level & (trial.gap < gap / 2))
+        state.adopt(active, trial, better)
+        damping[active] = np.minimum(damping[active] * np.where(better, 1.6, 0.4), 1)
+    return state
+
+
+def _between(here: Gaussians, there: Gaussians, share: Array) -> Gaussians:
+    """A point on the segment from here to there, which lies in Q because Q is convex."""
+    mean = here.mean + share[:, None] * (there.mean - here.mean)
+    if here.are_points:
+        return Gaussians(mean, here.variances, here.axes)
+    short = np.flatnonzero(share < 1)
+    if not len(short):
+        return there
+    here, end = here[short], there[short]
+    covariance = here.covariance + share[short, None, None] * (end.covariance - here.covariance)
+    variances, axes = np.linalg.eigh(covariance)
+    # Rounding must not carry an eigenvalue out of the ends' range.
+    ends = np.concatenate([here.variances, end.variances], axis=1)
+    variances = np.clip(variances, ends.min(axis=1)[:, None], ends.max(axis=1)[:, None])
+    return there.replaced(short, Gaussians(mean[short], variances, axes))

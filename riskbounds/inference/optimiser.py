@@ -1,0 +1,84 @@
+"""The bundled VI optimiser: from a batch of data sets to fits that say whether they converged."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from riskbounds.core.records import Record
+from riskbounds.core.validation import Array, within_limit
+from riskbounds.inference.descent import Iterates, descend
+from riskbounds.inference.objective import Objective
+from riskbounds.inference.quasi_newton import polish
+from riskbounds.models.gaussians import Gaussians
+
+GAP_TOLERANCE = 1e-7
+MAX_DIM = 2000
+_DESCENT_STEPS = 40
+
+
+@dataclass(frozen=True, eq=False)
+class GaussianFit(Record):
+    """A fitted q = N(mean, covariance). For a batch, every field has a first axis of replicates.
+
+    `objective` is the summed loss plus KL/η, so at η = 1 it is the negative ELBO. `gap` is the
+    decrease in nats that a further step predicts, which is zero just where the optimality
+    conditions over Q hold; `converged` says that it is negligible. For a loss that is not
+    convex, that makes the fit a local optimum.
+    """
+
+    mean: Array
+    covariance: Array
+    objective: float | Array
+    kl: float | Array
+    gap: float | Array
+    converged: bool | Array
+    evaluations: int | Array
+
+    @classmethod
+    def of(cls, state: Iterates, objective: Objective, *, batched: bool = False) -> "GaussianFit":
+        q, converged = state.q, state.converged(GAP_TOLERANCE)
+        numbers = (state.value, q.kl(objective.prior), state.gap, converged, state.evaluations)
+        if batched:
+            return cls(q.mean, q.covariance, *numbers)
+        return cls(q.mean[0], q.covariance[0], *(number.item() for number in numbers))
+
+
+def check_dimension(dim: int) -> None:
+    within_limit("The dimension of a full covariance", dim, MAX_DIM)
+
+
+def minimise(objective: Objective, *, rival: Gaussians | None = None) -> Iterates:
+    """Fit every replicate. Where a fit is worse than its `rival` in Q, start again from that.
+
+    The bounds' proofs use optimality only to compare the fit with N(ŵ, εI). With that as the
+    rival, a merely local optimum cannot break them.
+    """
+    state = _minimise_from(objective, _start(objective))
+    if rival is not None:
+        beaten = np.flatnonzero(~(state.value <= objective.value(rival) + GAP_TOLERANCE))
+        if len(beaten):
+            again = _minimise_from(objective[beaten], rival[beaten])
+            state.adopt(beaten, again, again.value < state.value[beaten])
+    return state
+
+
+def _start(objective: Objective) -> Gaussians:
+    """The pilot loss's Laplace approximation, which needs no quadrature; or else the prior."""
+    risk = objective.risk
+    prior = Gaussians.like_prior(objective.prior, len(risk)).projected(objective.family)
+    if (pilot := risk.pilot()) is not None:
+        points = Gaussians.points(prior.mean)
+        return descend(replace(objective, risk=pilot), points, tolerance=1.0, steps=20).target
+    if risk.algorithm == "2D":
+        collapsed = replace(objective, risk=risk.under("2Bi"))
+        return descend(collapsed, prior, tolerance=1.0, steps=_DESCENT_STEPS).q
+    return prior
+
+
+def _minimise_from(objective: Objective, start: Gaussians) -> Iterates:
+    steps = 3 if objective.risk.algorithm == "2D" else _DESCENT_STEPS
+    state = descend(objective, start, tolerance=GAP_TOLERANCE, steps=steps)
+    for replicate in np.flatnonzero(~state.converged(GAP_TOLERANCE))[:, None]:
+        polished = polish(objective[replicate], state.q[replicate], tolerance=GAP_TOLERANCE)
+        state.adopt(replicate, polished, np.array([True]))
+    return state
