@@ -1,0 +1,115 @@
+"""Stochastic natural-gradient ascent on a batch of atoms.
+
+Every step is measured in the atom's own units, so no learning rate depends on the target's
+location, scales or normalising constant.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from riskbounds.core.validation import Array
+from riskbounds.inference.boosting import derivatives
+from riskbounds.inference.boosting.atoms import Atoms
+from riskbounds.inference.boosting.derivatives import Derivatives
+from riskbounds.inference.boosting.limits import Limits
+from riskbounds.inference.boosting.objectives import Objective
+from riskbounds.inference.boosting.target import Target
+
+_MOMENTUM = 0.9
+_PRECISION_CHANGE = (0.4, 100.0)
+_LOG_WEIGHT_CHANGE = 1.0
+_REPLICATES = 16
+
+
+@dataclass(frozen=True, kw_only=True)
+class Effort:
+    """How hard to work. Draws come in mirrored pairs, and are counted for each atom."""
+
+    restarts: int
+    step_pairs: int
+    replicate_pairs: int
+    search_steps: int
+    refine_steps: int
+    patience: int
+
+
+@dataclass(frozen=True)
+class Search:
+    """A target, the atoms allowed for it, and the means to move them."""
+
+    target: Target
+    limits: Limits
+    effort: Effort
+    rng: np.random.Generator
+
+    def ascend(
+        self, atoms: Atoms, objective: Objective, steps: int, *, reweigh: bool = False
+    ) -> Atoms:
+        """Move the atoms, and their weights if `reweigh`, up the objective."""
+        stride = _Stride(atoms)
+        for step in range(steps):
+            # Steps of 1/t over the last third average the noise away.
+            size = 1 / (2 + max(0, step - 2 * steps // 3))
+            noise = atoms.noise(self.effort.step_pairs, self.rng)
+            surface = objective(atoms, noise, self.target.gradient is not None)
+            found = derivatives.estimate(atoms, noise, surface)
+            newton, scales = _natural_step(atoms, found, size)
+            means = atoms.means + stride.towards(atoms, found.slope, newton)
+            atoms = self.limits.project(replace(atoms, means=means, scales=scales))
+            if reweigh:
+                atoms = _reweighed(atoms, surface.values.mean(axis=1), size)
+        return atoms
+
+    def measure(self, *pairs: tuple[Atoms, Objective]) -> list[Array]:
+        """Independent estimates of each atom's E_s f, as (replicates, k), on shared fresh noise."""
+        rows = []
+        for _ in range(_REPLICATES):
+            noise = pairs[0][0].noise(self.effort.replicate_pairs, self.rng)
+            rows.append([f(atoms, noise, False).values.mean(axis=1) for atoms, f in pairs])
+        return [np.array(column) for column in zip(*rows, strict=True)]
+
+    def best(self, atoms: Atoms, objective: Objective) -> int:
+        """Which atom is highest on the objective, by one estimate."""
+        noise = atoms.noise(2 * self.effort.replicate_pairs, self.rng)
+        return int(objective(atoms, noise, False).values.mean(axis=1).argmax())
+
+
+class _Stride:
+    """Momentum within a trust region, both cut back whenever a mean overshoots.
+
+    Newton's step alone diverges or crawls where an atom cannot follow the target's correlations.
+    """
+
+    def __init__(self, atoms: Atoms) -> None:
+        self.velocity = np.zeros_like(atoms.means[:, None])
+        self.rate = np.ones((len(atoms), 1, 1))
+        self.radius = np.ones((len(atoms), 1, 1))
+
+    def towards(self, atoms: Atoms, slope: Array, newton: Array) -> Array:
+        previous = atoms.shrink(self.velocity)
+        overshot = previous @ slope[..., None] < 0
+        self.rate = np.clip(self.rate * np.where(overshot, 0.6, 1.2), 1e-4, 1)
+        move = np.where(overshot, 0, _MOMENTUM * previous) + self.rate * newton[:, None]
+        length = np.linalg.norm(move, axis=2, keepdims=True)
+        self.radius = np.maximum(1, self.radius * np.where(overshot, 0.25, 1))
+        self.velocity = atoms.stretch(move * (self.radius / np.maximum(length, self.radius)))
+        self.radius = np.clip(2 * length, 1, 2 * self.radius)
+        return np.asarray(self.velocity[:, 0])
+
+
+def _natural_step(atoms: Atoms, found: Derivatives, size: float) -> tuple[Array, Array]:
+    """The mean's step, in units of the noise, and the new scales."""
+    bends, axes = np.linalg.eigh(found.bend) if atoms.full else (found.bend, None)
+    precisions = np.maximum(1 - size * bends, _PRECISION_CHANGE[0])
+    widening = np.minimum(precisions, _PRECISION_CHANGE[1]) ** -0.5
+    if axes is None:
+        return size * found.slope / precisions, atoms.scales * widening
+    newton = (found.slope[:, None] @ axes / precisions[:, None]) @ axes.mT
+    return size * newton[:, 0], atoms.scales @ (axes * widening[:, None]) @ axes.mT
+
+
+def _reweighed(atoms: Atoms, rewards: Array, size: float) -> Atoms:
+    change = size * (rewards - atoms.weights @ rewards)
+    change = np.clip(change, -_LOG_WEIGHT_CHANGE, _LOG_WEIGHT_CHANGE)
+    return atoms.weighted(np.maximum(atoms.weights * np.exp(change), 1e-12))

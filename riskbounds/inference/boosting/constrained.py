@@ -1,0 +1,98 @@
+"""Boost with every atom in the family Q, so that the mixture inherits the excess-risk bounds.
+
+KL is convex, so its bound over Q holds for mixtures of Q's members. The bounds ask one thing more:
+an objective no worse than that of the best single member.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from riskbounds.core import validation
+from riskbounds.core.records import Estimate, Record
+from riskbounds.core.validation import Array, Seed
+from riskbounds.inference.boosting.ascent import Effort, Search
+from riskbounds.inference.boosting.atoms import Atoms, Surface
+from riskbounds.inference.boosting.limits import Limits
+from riskbounds.inference.boosting.rounds import elbo_gain, rounds
+from riskbounds.inference.boosting.target import PointFunction, Target
+from riskbounds.theory.gaussian import Family
+
+# Student's t on the gain's 16 replicates passes this with probability under 0.1%.
+_CLEAR = 4.0
+# Keeps rounding from carrying an atom out of Q.
+_MARGIN = 1e-9
+_REACH = 20.0
+
+
+@dataclass(frozen=True, eq=False)
+class MixtureWithin(Record):
+    """Gaussians in Q. `gain` is how far, in nats, their objective is below the single one's."""
+
+    weights: Array
+    means: Array
+    covariances: Array
+    entropy: Estimate
+    gain: Estimate
+
+
+def boost_within(
+    log_density: PointFunction,
+    gradient: PointFunction,
+    *,
+    mean: Array,
+    covariance: Array,
+    family: Family,
+    components: int,
+    rng: Seed,
+) -> MixtureWithin:
+    """Grow the best Gaussian in Q into a mixture, or return it if there is no clear gain."""
+    single = Atoms("full", mean[None], np.linalg.cholesky(covariance)[None], np.ones(1))
+    effort = Effort(
+        restarts=2,
+        step_pairs=max(16, 2 * single.dim),
+        replicate_pairs=32,
+        search_steps=8,
+        refine_steps=36,
+        patience=1,
+    )
+    target, limits = Target(log_density, gradient), _limits(family, single)
+    search = Search(target, limits, effort, validation.generator(rng))
+    *_, last = rounds(search, single, components=validation.integer("components", components))
+    mixture = last.mixture
+    if mixture is not single:
+        # The draws that let each atom in cannot also vouch for the result.
+        gain = elbo_gain(search, mixture, over=single)
+        if gain.value > _CLEAR * gain.stderr:
+            covariances, entropy = mixture.scales @ mixture.scales.mT, _entropy(search, mixture)
+            return MixtureWithin(mixture.weights, mixture.means, covariances, entropy, gain)
+    entropy = Estimate(float(np.linalg.slogdet(2 * math.pi * math.e * covariance)[1] / 2), 0.0)
+    return MixtureWithin(np.ones(1), mean[None], covariance[None], entropy, Estimate(0.0, 0.0))
+
+
+def _limits(family: Family, single: Atoms) -> Limits:
+    """Q, cut down to the single Gaussian's neighbourhood where Q itself sets no bound."""
+    sizes = np.linalg.svd(single.scales[0], compute_uv=False)
+    largest = min(math.sqrt(family.max_variance) * (1 - _MARGIN), _REACH * sizes.max())
+    least = max(math.sqrt(family.min_variance) * (1 + _MARGIN), sizes.min() / _REACH)
+    if least > largest:
+        least = largest = math.sqrt(family.min_variance)
+    reach = _REACH * single.deviations[0]
+    return Limits(
+        low=single.means[0] - reach,
+        high=single.means[0] + reach,
+        min_scale=least,
+        max_scale=largest,
+        radius=family.mean_norm * (1 - _MARGIN),
+    )
+
+
+def _entropy(search: Search, mixture: Atoms) -> Estimate:
+    def overlap(atoms: Atoms, noise: Array, gradients: bool) -> Surface:
+        return atoms.each(noise) - atoms.mixed(atoms.place(noise))
+
+    # Each atom's own entropy is known, so only their overlap is left to chance.
+    own = np.linalg.slogdet(mixture.scales)[1] + mixture.dim * math.log(2 * math.pi * math.e) / 2
+    (overlaps,) = search.measure((mixture, overlap))
+    return Estimate.of_mean((own + overlaps) @ mixture.weights)

@@ -1,0 +1,72 @@
+"""Propose atoms: the first by plain VI, and each later one from the RELBO, with restarts."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from riskbounds.core.records import Estimate
+from riskbounds.core.validation import Array
+from riskbounds.inference.boosting import objectives
+from riskbounds.inference.boosting.ascent import Search
+from riskbounds.inference.boosting.atoms import Atoms
+
+_MAX_FITS = 20
+_SETTLED = 1e-3
+
+
+@dataclass(frozen=True)
+class FirstAtom:
+    atom: Atoms
+    converged: bool
+
+
+def first_atom(search: Search, starts: Atoms) -> FirstAtom:
+    """The best single atom from these starts, refitted until its ELBO stops rising."""
+    elbo, steps = objectives.alone(search.target), search.effort.refine_steps
+    found = search.ascend(search.limits.project(starts), elbo, 2 * search.effort.search_steps)
+    atom = found[[search.best(found, elbo)]].weighted(np.ones(1))
+    for _ in range(_MAX_FITS):
+        refitted = search.ascend(atom, elbo, steps)
+        before, after = search.measure((atom, elbo), (refitted, elbo))
+        gain = Estimate.of_mean(after - before)
+        atom = refitted if gain.value > -2 * gain.stderr else atom
+        # A wide error bar on a large gain is no sign of having arrived.
+        if gain.value < _SETTLED + gain.stderr:
+            return FirstAtom(atom, converged=True)
+        steps = min(2 * steps, 4 * search.effort.refine_steps)
+    return FirstAtom(atom, converged=False)
+
+
+def propose(search: Search, mixture: Atoms, entropy_weight: float, *, polish: bool) -> Atoms:
+    """The RELBO's best maximiser; with `polish`, several atoms tuned to the ELBO itself."""
+    starts, steps = _starts(search, mixture), search.effort.search_steps
+    relbo = objectives.relbo(search.target, mixture, entropy_weight)
+    climbed = search.ascend(starts, relbo, steps // 2 if polish else 2 * steps)
+    winner = climbed[[search.best(climbed, relbo)]]
+    if not polish:
+        return winner
+    # The RELBO can drag a start past the mode that it lay beside, so the starts compete too.
+    rivals = winner.joined(starts)
+    shares = 30.0 ** -search.rng.random(len(rivals)) / (len(mixture) + 1)
+    return search.ascend(rivals, objectives.added(search.target, mixture, shares), steps)
+
+
+def _starts(search: Search, mixture: Atoms) -> Atoms:
+    """Atoms at points that the mixture underrates: half near it, and half from all over the box."""
+    count, limits, rng = search.effort.restarts, search.limits, search.rng
+    parents = mixture[rng.choice(len(mixture), count, p=mixture.weights)]
+    noise = mixture.noise(search.effort.step_pairs, rng)
+    pools = parents.place(noise * rng.uniform(1, 2, (count, 1, 1)))
+    pools[1::2] = rng.uniform(limits.low, limits.high, pools[1::2].shape)
+    heights = search.target.at(pools).values
+    surplus = heights - mixture.mixed(pools).values
+    level = mixture.weights @ objectives.residual(search.target)(mixture, noise, False).values
+    promise = _promise(heights, surplus - level.mean())
+    means = pools[np.arange(count), promise.argmax(axis=1)]
+    return limits.project(replace(parents, means=means, scales=parents.scales / 2))
+
+
+def _promise(heights: Array, surplus: Array) -> Array:
+    """The log of p − q where p is well above q; in a pool with no such point, of p/q."""
+    missed = surplus > 1
+    return np.where(missed.any(axis=1, keepdims=True), np.where(missed, heights, -np.inf), surplus)
