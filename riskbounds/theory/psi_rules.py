@@ -56,8 +56,12 @@ PSI_RULES = {
     ),
     "nonnegative": PsiRule(
         "as you state, ℓ ≥ 0 and E ℓ(w, z)² ≤ s² for every w",
-        "`psi_variance`, and a loss that is not quadratic",
-        lambda given: given.psi_variance is not None and not given.loss.quadratic,
+        "`psi_variance`, and a loss that is not convex, since E ℓ² then grows with ‖w‖",
+        lambda given: (
+            given.psi_variance is not None
+            and not given.loss.quadratic
+            and given.loss.convex_lipschitz is None
+        ),
         lambda ops, given, lambda_, n: psi.psi_nonnegative(
             ops, lambda_, n, [(given.psi_variance, 1)]
         ),
