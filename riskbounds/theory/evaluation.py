@@ -60,8 +60,7 @@ def evaluate(
     )
     if obstacle:
         return [replace(blank, n=n) for n in sizes]
-    if not bound.high_probability:
-        blank = replace(blank, assumptions=blank.assumptions + problem.floats.loss.assumptions)
+    blank = replace(blank, assumptions=blank.assumptions + problem.floats.loss.assumptions)
     with np.errstate(all="ignore"):
         choices = _per_size(bound.choose(problem, FLOATS.number(sizes)), len(sizes))
         better = bound.advice(problem, FLOATS.number(sizes)) if advise and bound.advice else {}
