@@ -84,6 +84,8 @@ def rule_for(node: Expression) -> tuple[Rule, Sequence[Expression]]:
         return lambda: Interval.of(arb(binary).union(arb(decimal))), ()
     if node in _CONSTANTS:
         return lambda: Interval.of(_CONSTANTS[node]()), ()
+    if reflected := as_erfc(node):
+        return lambda scale, z: scale * _RULES[sympy.erfc](z), reflected
     if node.is_Pow and node.exp.is_Integer:
         exponent = int(node.exp)
         return lambda base: base**exponent, (node.base,)
@@ -95,6 +97,22 @@ def rule_for(node: Expression) -> tuple[Rule, Sequence[Expression]]:
     if node.func is sympy.LambertW and len(node.args) == 1:
         return _within(-0.3678, math.inf, arb.lambertw), node.args
     return (_RULES[node.func], node.args) if node.func in _RULES else (_unknown, ())
+
+
+def as_erfc(node: Expression) -> tuple[Expression, Expression] | None:
+    """c and z, if `node` is a sum that equals c·erfc(z).
+
+    SymPy rewrites erfc(−z) as 2 − erfc(z), which cancels to nothing far into the tail.
+    """
+    if not (node.is_Add and len(node.args) == 2):
+        return None
+    constant, rest = node.as_coeff_Add()
+    factor, function = rest.as_coeff_Mul()
+    if function.func is sympy.erfc and constant == -2 * factor:
+        return -factor, -function.args[0]
+    if function.func is sympy.erf and abs(constant) == abs(factor):
+        return constant, -factor / constant * function.args[0]
+    return None
 
 
 def _unknown() -> Interval:

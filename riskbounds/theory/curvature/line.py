@@ -1,0 +1,138 @@
+"""The supremum of an expression over all scores: branch and bound near 0, series beyond."""
+
+import itertools
+import math
+from dataclasses import dataclass
+
+import sympy
+
+from riskbounds.core.balls import lower, precision
+from riskbounds.core.branch_and_bound import Box, Point, supremum
+from riskbounds.core.enclosure import Enclosure, Expression
+from riskbounds.core.intervals import Interval
+from riskbounds.theory.curvature.parser import SCORE
+from riskbounds.theory.curvature.tails import Tail, TailBound
+
+BUDGET = 20_000
+COVERED = 32
+"""How far the search goes on a side whose tail cannot be proved."""
+_STARTS = (3, 4, 6, 8, 12, 16, 24, 32, 64, 128, 256, 2**10, 2**12, 2**16, 2**20, 2**30, 2**50)
+_GRID = (*(k / 4 for k in range(-32, 33)), *(s * 1.5**k for s in (1, -1) for k in range(5, 20)))
+
+
+@dataclass(frozen=True)
+class Found:
+    """lower ≤ the supremum, and the supremum over the scores in `covered` ≤ upper."""
+
+    lower: float
+    upper: float
+    covered: tuple[Expression, Expression]
+    hardest: Point | None
+
+
+class Line:
+    """A box whose side for f may be infinite. Its tails remember their series."""
+
+    def __init__(self, box: Box) -> None:
+        self.box = box
+        self._parameters = {symbol: ends for symbol, ends in box.items() if symbol != SCORE}
+        self._tails: dict[object, Tail] = {}
+
+    def glance(self, expression: Expression) -> float:
+        """A quick lower bound on the supremum, from a grid and the limits at infinity."""
+        best = -math.inf
+        low, high = self.box[SCORE]
+        grid = [Interval.between(x, x) for x in _GRID if low <= x <= high]
+        with precision():
+            for fixed in _samples(self._parameters):
+                points = Enclosure([*fixed.values(), *map(sympy.S, _inner(low, high))], [])()
+                known = [point for point in points if point is not None]
+                at = Enclosure([expression], [*fixed, SCORE])
+                for score in (*grid, *known[len(fixed) :]):
+                    [value] = at(*known[: len(fixed)], score)
+                    best = best if value is None else max(best, lower(value.low))
+            for variable, direction in self._open_ends(self.box):
+                others = {symbol: ends for symbol, ends in self.box.items() if symbol != variable}
+                for fixed in _samples(others):
+                    best = max(best, self._limit(expression, variable, direction, fixed))
+        return best
+
+    def search(
+        self, expression: Expression, attained: float, tolerance: float, budget: int = BUDGET
+    ) -> Found:
+        """Bound the supremum to within `tolerance` of itself or of `attained`, if possible."""
+        ends, covered, beyond = list(self.box[SCORE]), list(self.box[SCORE]), -math.inf
+        for _, direction in self._open_ends({SCORE: self.box[SCORE]}):
+            side = direction > 0
+            start, bound = self._tail(expression, direction, attained + tolerance)
+            ends[side] = direction * start
+            if bound < math.inf:
+                beyond = max(beyond, bound)
+            else:
+                covered[side] = ends[side]
+        found = supremum(
+            expression,
+            {**self.box, SCORE: (ends[0], ends[1])},
+            relative=0,
+            absolute=tolerance,
+            attained=max(attained, beyond - tolerance),
+            budget=budget,
+        )
+        return Found(found.lower, max(found.upper, beyond), (covered[0], covered[1]), found.hardest)
+
+    def _tail(self, expression: Expression, direction: int, goal: float) -> tuple[int, float]:
+        """The nearest start of a tail that stays below `goal`, or else nearly as low as any."""
+        near = direction * self.box[SCORE][direction < 0]
+        tried = []
+        with precision():
+            for start in (start for start in _STARTS if start >= near):
+                bound = self._bound(expression, SCORE, direction, start, self._parameters)
+                tried.append((start, math.inf if bound is None else bound.upper))
+                if tried[-1][1] <= goal:
+                    return tried[-1]
+        least = min((bound for _, bound in tried), default=math.inf)
+        if least == math.inf:
+            return COVERED + int(max(near, 0)), least
+        return next(pair for pair in tried if pair[1] <= least + 1e-7 * abs(least))
+
+    def _limit(
+        self, expression: Expression, variable: Expression, direction: int, fixed: Point
+    ) -> float:
+        # A lower bound needs only the leading term, so the farthest tail serves best.
+        start = _STARTS[-1]
+        if direction * self.box[variable][direction < 0] > start:
+            return -math.inf
+        box = {symbol: (value, value) for symbol, value in fixed.items()}
+        bound = self._bound(expression, variable, direction, start, box)
+        return -math.inf if bound is None else bound.lower
+
+    def _bound(
+        self, expression: Expression, variable: Expression, direction: int, start: int, others: Box
+    ) -> TailBound | None:
+        key = variable, direction, start, tuple(others.items())
+        if key not in self._tails:
+            self._tails[key] = Tail(variable, direction, start, others)
+        return self._tails[key].bound(expression)
+
+    @staticmethod
+    def _open_ends(box: Box) -> list[tuple[Expression, int]]:
+        return [
+            (symbol, direction)
+            for symbol, ends in box.items()
+            for direction, end in zip((-1, 1), ends, strict=True)
+            if end.is_infinite
+        ]
+
+
+def _inner(low: Expression, high: Expression) -> list[Expression]:
+    """A few exact points of an interval."""
+    if low.is_infinite and high.is_infinite:
+        return [sympy.S.One, sympy.S.NegativeOne]
+    if low.is_infinite or high.is_infinite:
+        return [low, low + 1] if high.is_infinite else [high, high - 1]
+    return [low, high]
+
+
+def _samples(box: Box) -> list[Point]:
+    corners = itertools.product(*(_inner(*ends) for ends in box.values()))
+    return [dict(zip(box, corner, strict=True)) for corner in corners]

@@ -1,0 +1,67 @@
+"""`curvature`: the proved constants of a loss that is given as an expression."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from riskbounds.core import validation
+from riskbounds.core.display import Table, rounded_down, rounded_up
+from riskbounds.core.records import Report
+from riskbounds.theory.curvature.constants import Constant, Prover
+from riskbounds.theory.curvature.domains import cases, check_symbols, read_domains, smoothed
+from riskbounds.theory.curvature.parser import read
+
+_DIGITS = 9
+
+
+@dataclass(frozen=True, repr=False)
+class CurvatureReport(Report):
+    """Enclosures of sup ℓ″, sup |ℓ′| and sup ℓ − inf ℓ, over f and every other symbol."""
+
+    command = "curvature"
+    curvature: Constant
+    slope: Constant
+    range: Constant
+
+    def tables(self) -> Sequence[Table]:
+        named = {
+            "curvature": ("sup ℓ″", self.curvature),
+            "slope": ("sup |ℓ′|", self.slope),
+            "range": ("sup ℓ − inf ℓ", self.range),
+        }
+        rows = [
+            (
+                f"{name}, {formula}",
+                rounded_down(constant.lower, _DIGITS),
+                "∞" if constant.status == "unbounded" else rounded_up(constant.upper, _DIGITS),
+                constant.status,
+                constant.domain,
+            )
+            for name, (formula, constant) in named.items()
+        ]
+        notes = [f"{name}: {each.reason}." for name, (_, each) in named.items() if each.reason]
+        title = f"ℓ(f) = {self.setting['loss']}"
+        if self.setting["smoothing"]:
+            title += f", smoothed by α = {self.setting['smoothing']:g}"
+        if self.setting["where"]:
+            title += ", where " + " and ".join(self.setting["where"])
+        return [Table(title, ("constant", "at least", "at most", "status", "on"), rows, notes)]
+
+
+def curvature(loss: Any, *, where: Any = None, smoothing: float = 0.0) -> CurvatureReport:
+    """Prove enclosures of a loss's curvature sup ℓ″(f), its slope sup |ℓ′(f)| and its range.
+
+    `loss` is text or a SymPy expression in the score f. `where` gives each other symbol a number,
+    a set of numbers or an interval, as {"y": {-1, 1}, "nu": (3, 5)} or ["y=±1", "nu=3:5"], and may
+    confine f to an interval. With `smoothing` α the loss becomes −log((1−α)exp(−ℓ) + α).
+    """
+    expression, domains = read("loss", loss), read_domains(where)
+    smoothing = validation.real("smoothing", smoothing, at_least=0, below=1)
+    check_symbols(expression, domains)
+    prover = Prover(cases(smoothed(expression, smoothing), domains))
+    setting = {
+        "loss": loss if isinstance(loss, str) else str(expression),
+        "where": [f"{symbol}={domain}" for symbol, domain in domains.items()],
+        "smoothing": smoothing,
+    }
+    return CurvatureReport(prover.curvature, prover.slope, prover.range, setting=setting)
