@@ -105,6 +105,7 @@ class ColumnBuilder:
         self._numbers: list[Array] = []
         self._codes: dict[int, Array] = {}
         self._words: dict[str, int] = {}
+        self._spellings: list[str] = []
 
     def add(self, cells: Sequence[str]) -> None:
         numbers = self._plain_numbers(cells)
@@ -122,7 +123,8 @@ class ColumnBuilder:
             self._codes.get(place, np.full(len(block), NO_WORD, np.int32))
             for place, block in enumerate(blocks)
         ]
-        return Column(self._name, np.concatenate(blocks), np.concatenate(codes), tuple(self._words))
+        words, spellings = tuple(self._words), tuple(self._spellings)
+        return Column(self._name, np.concatenate(blocks), np.concatenate(codes), words, spellings)
 
     def _plain_numbers(self, cells: Sequence[str]) -> Array | None:
         """The quick way, for a block with nothing in it but numbers that `float` reads."""
@@ -146,4 +148,7 @@ class ColumnBuilder:
         number, word = parse_number(cell, self._mark), folded(cell)
         if not math.isnan(number) or word in MISSING_MARKS:
             return number, NO_WORD
-        return number, self._words.setdefault(word, len(self._words))
+        if word not in self._words:
+            self._words[word] = len(self._words)
+            self._spellings.append(cell.strip())
+        return number, self._words[word]

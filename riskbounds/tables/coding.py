@@ -44,9 +44,10 @@ class ColumnCode(Record):
 
 @dataclass(frozen=True)
 class Coding(Record):
-    """A code for each input column, in order."""
+    """A code for each input column, in order. `named` says if the table gave them their names."""
 
     columns: tuple[ColumnCode, ...]
+    named: bool
 
     @classmethod
     def learn(
@@ -59,7 +60,8 @@ class Coding(Record):
                 if place in ignored
                 else _learn(column, grid.row_numbers, place in categorical)
                 for place, column in enumerate(grid.columns)
-            )
+            ),
+            grid.named,
         )
 
     @property

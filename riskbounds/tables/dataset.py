@@ -4,7 +4,7 @@ import reprlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -39,20 +39,19 @@ class Dataset:
     @property
     def notes(self) -> tuple[str, ...]:
         """How the table was read, and how `design_matrix` codes it."""
-        return (*self.inputs.notes, *self._overall_coding.notes())
+        return (*self.inputs.notes, *self.coding.notes())
 
-    def coding(self, rows: Array | None = None) -> Coding:
+    @cached_property
+    def coding(self) -> Coding:
         """The coding learned from these rows alone."""
-        grid = self.inputs if rows is None else self.inputs.take(rows)
-        return Coding.learn(grid, categorical=self.categorical, ignored=self.ignored)
+        return Coding.learn(self.inputs, categorical=self.categorical, ignored=self.ignored)
 
     def design_matrix(self) -> Array:
         """All rows, unscaled: categories one-hot, and without ID or constant columns."""
-        return self._overall_coding.apply(self.inputs.columns)
+        return self.coding.apply(self.inputs.columns)
 
-    @cached_property
-    def _overall_coding(self) -> Coding:
-        return self.coding()
+    def take(self, rows: Array) -> Self:
+        return replace(self, inputs=self.inputs.take(rows), target=self.target[rows])
 
 
 def read_dataset(
@@ -170,9 +169,10 @@ def _read_target(
             f"{opening}, with {len(labels):,} classes ({listed(labels)}): set `positive` to the "
             "label to tell from the rest, or set another `target`."
         )
-    rest = [label for label in labels if label != chosen]
-    classes = (rest[0] if len(rest) == 1 else f"not {chosen}", chosen)
     values = np.where(places == labels.index(chosen), 1.0, -1.0)
+    rest = [column.spelling(label) for label in labels if label != chosen]
+    chosen = column.spelling(chosen)
+    classes = (rest[0] if len(rest) == 1 else f"not {chosen}", chosen)
     return values, classes, f"{opening}: {chosen!r} against {listed(rest)}."
 
 

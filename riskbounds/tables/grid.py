@@ -5,6 +5,7 @@ import reprlib
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -45,12 +46,16 @@ def check_size(rows: int, columns: int) -> None:
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """`numbers` is NaN where a cell is no number; `codes` then points into `words`, if anywhere."""
+    """`numbers` is NaN where a cell is no number; `codes` then points into `words`, if anywhere.
+
+    The words are folded, and `spellings` has each as it was first written.
+    """
 
     name: str
     numbers: Array
     codes: Array | None = None
     words: tuple[str, ...] = ()
+    spellings: tuple[str, ...] = ()
 
     def take(self, rows: Array) -> Self:
         codes = None if self.codes is None else self.codes[rows]
@@ -86,10 +91,19 @@ class Column:
             labels += [self.words[code] for code in used]
         return labels, places
 
+    def spelling(self, label: str) -> str:
+        return self._spelling_of.get(label, label)
+
+    @cached_property
+    def _spelling_of(self) -> dict[str, str]:
+        return dict(zip(self.words, self.spellings, strict=True))
+
     def describe_cell(self, row: int) -> str:
         if self.codes is None or self.codes[row] == NO_WORD:
             return "is missing"
-        return f"holds {reprlib.repr(self.words[self.codes[row]])}, which is not a finite number"
+        return (
+            f"holds {reprlib.repr(self.spellings[self.codes[row]])}, which is not a finite number"
+        )
 
 
 @dataclass(frozen=True, eq=False)

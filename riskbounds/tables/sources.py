@@ -55,6 +55,11 @@ def read_grid(
     return replace(grid, notes=(f"The file is {encoding} text.", *grid.notes))
 
 
+def path_of(source: Any) -> str | None:
+    """The source as a saved setting can name it, which only a file can be."""
+    return str(source) if isinstance(source, str | os.PathLike) else None
+
+
 def _text(path: PathLike, content: bytes) -> tuple[str, str]:
     text, encoding = decode(content)
     for order, high_bytes in (("le", content[1:200:2]), ("be", content[:200:2])):

@@ -1,0 +1,163 @@
+"""PAC-Bayes bounds on a Gibbs risk, from numbers alone. Each is enclosed in Arb and rounded up.
+
+They hold with probability 1 − δ over n independent rows, for every posterior at once, if neither
+the prior nor the loss depends on those rows. `kl` is KL(posterior‖prior) in nats. A prior chosen
+after seeing the rows, among `candidates` that were fixed before, costs log(candidates).
+"""
+
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from riskbounds.certificates.kl import kl_inverse
+from riskbounds.core import validation
+from riskbounds.core.arithmetic import Value
+from riskbounds.core.balls import BALLS, precision, upper
+from riskbounds.core.errors import InputError
+
+Range = tuple[float, float]
+
+
+def maurer_bound(
+    empirical_risk: float,
+    kl: float,
+    n: int,
+    *,
+    delta: float = 0.05,
+    candidates: int = 1,
+    loss_range: Range = (0, 1),
+) -> float:
+    """kl⁻¹(r̂, (KL + log(2√n/δ))/n), on the loss rescaled to [0, 1] (Maurer 2004)."""
+    with precision():
+        loss = _Rescaled.of(empirical_risk, loss_range)
+        return loss.restore(kl_inverse(loss.risk, upper(_kl_budget(kl, n, delta, candidates))))
+
+
+def mcallester_bound(
+    empirical_risk: float,
+    kl: float,
+    n: int,
+    *,
+    delta: float = 0.05,
+    candidates: int = 1,
+    loss_range: Range = (0, 1),
+) -> float:
+    """r̂ + √((KL + log(2√n/δ))/(2n)): Pinsker's relaxation of `maurer_bound`, so never lower."""
+    with precision():
+        loss = _Rescaled.of(empirical_risk, loss_range)
+        return loss.restore(loss.risk + (_kl_budget(kl, n, delta, candidates) / 2).sqrt())
+
+
+def catoni_bound(
+    empirical_risk: float,
+    kl: float,
+    n: int,
+    *,
+    lambda_: float | Sequence[float],
+    delta: float = 0.05,
+    candidates: int = 1,
+    loss_range: Range = (0, 1),
+) -> float:
+    """(1 − exp(−Cr̂ − (KL + log(1/δ))/n))/(1 − e⁻ᶜ), where C = λu/n for a loss of range u.
+
+    λ must be fixed before seeing the rows. Of a list, the best is taken and the choice paid for.
+    """
+    weights, n = _weights(lambda_), validation.integer("n", n)
+    with precision():
+        loss = _Rescaled.of(empirical_risk, loss_range)
+        budget = _complexity(kl, delta, candidates, len(weights)) / n
+        slopes = [BALLS.number(weight) * loss.span / n for weight in weights]
+        return min(loss.restore((-c * loss.risk - budget).expm1() / (-c).expm1()) for c in slopes)
+
+
+def compression_bound(
+    empirical_risk: float,
+    kl: float,
+    n: int,
+    *,
+    lambda_: float | Sequence[float],
+    psi: Callable[..., Value],
+    delta: float = 0.05,
+    candidates: int = 1,
+    **constants: Any,
+) -> float:
+    """r̂ + (KL + Ψ(λ, n) + log(1/δ))/λ: equation (13) with Markov's inequality.
+
+    `psi` is one of `riskbounds.theory.psi_*`, and `constants` are its own arguments, such as
+    `variance`. The loss may be unbounded. λ is as in `catoni_bound`; where Ψ is infinite, so is
+    the result.
+    """
+    risk = validation.real("empirical_risk", empirical_risk)
+    weights, n = _weights(lambda_), validation.integer("n", n)
+    if not callable(psi):
+        validation.refuse("psi", psi, "a function such as riskbounds.theory.psi_exact")
+    try:
+        inspect.signature(psi).bind(BALLS, weights[0], n, **constants)
+    except TypeError as error:
+        raise InputError(f"The constants do not suit `psi`: {error}.") from error
+    for name, constant in constants.items():
+        if validation.array(name, constant, ndim=(0, 2)).min() < 0:
+            validation.refuse(name, constant, "at least 0")
+    with precision():
+        complexity = _complexity(kl, delta, candidates, len(weights))
+        return min(
+            upper(BALLS.number(risk) + (complexity + psi(BALLS, weight, n, **constants)) / weight)
+            for weight in map(BALLS.number, weights)
+        )
+
+
+def estimated_risk_bound(
+    estimate: float, draws: int, *, delta: float, loss_range: Range = (0, 1)
+) -> float:
+    """An upper bound on a mean, from the average of independent `draws`: kl⁻¹(·, log(1/δ)/draws).
+
+    Use it for an empirical Gibbs risk that was estimated by drawing weights from the posterior.
+    Its δ adds to that of the bound that it then goes into.
+    """
+    draws = validation.integer("draws", draws)
+    with precision():
+        loss = _Rescaled.of(estimate, loss_range, "estimate")
+        return loss.restore(kl_inverse(loss.risk, upper(_complexity(0, delta, 1) / draws)))
+
+
+@dataclass(frozen=True)
+class _Rescaled:
+    """A risk moved from the loss's range to [0, 1], and the way back. Both round up."""
+
+    risk: float
+    low: Value
+    span: Value
+    high: float
+
+    @classmethod
+    def of(cls, risk: float, loss_range: Range, name: str = "empirical_risk") -> "_Rescaled":
+        ends = validation.array("loss_range", loss_range, ndim=(0, 1))
+        if ends.shape != (2,) or ends[0] >= ends[1]:
+            validation.refuse("loss_range", loss_range, "a pair (least, greatest)")
+        low, high = ends.tolist()
+        risk = validation.real(name, risk, at_least=low, at_most=high)
+        span = BALLS.number(high) - BALLS.number(low)
+        rescaled = upper((BALLS.number(risk) - BALLS.number(low)) / span)
+        return cls(min(rescaled, 1.0), BALLS.number(low), span, high)
+
+    def restore(self, bound: Value) -> float:
+        return min(upper(self.low + self.span * bound), self.high)
+
+
+def _complexity(kl: float, delta: float, candidates: int, weights: int = 1) -> Value:
+    """KL + log(J/δ), where J counts the pairs of a prior and a λ."""
+    kl = validation.real("kl", kl, at_least=0, infinite=True)
+    delta = validation.real("delta", delta, above=0, below=1)
+    choices = validation.integer("candidates", candidates) * weights
+    return BALLS.number(kl) + BALLS.log(choices) - BALLS.log(delta)
+
+
+def _kl_budget(kl: float, n: int, delta: float, candidates: int) -> Value:
+    n = validation.integer("n", n)
+    return (_complexity(kl, delta, candidates) + BALLS.log(4 * n) / 2) / n
+
+
+def _weights(lambda_: Any) -> list[float]:
+    values = validation.array("lambda_", lambda_, ndim=(0, 1)).ravel().tolist()
+    return [validation.positive("lambda_", value) for value in values]

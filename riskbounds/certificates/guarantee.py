@@ -1,0 +1,67 @@
+"""Maurer's bound for one posterior, with every term that goes into it."""
+
+import math
+from dataclasses import dataclass
+
+from riskbounds.certificates.calculators import maurer_bound
+from riskbounds.certificates.posterior import Sample, Weights, minimise_bound
+from riskbounds.certificates.prior import Prior
+from riskbounds.core.records import Record
+
+
+@dataclass(frozen=True)
+class LedgerEntry(Record):
+    """One use of the certified rows: its share of δ, and the nats that it adds to n·kl."""
+
+    item: str
+    delta: float
+    nats: float
+    candidates: tuple[float, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Guarantee:
+    """A posterior, the candidate prior that it is measured from, and what follows."""
+
+    posterior: Weights
+    prior_deviation: float
+    empirical_risk: float
+    kl: float
+    bound: float
+    converged: bool
+
+
+def best_guarantee(prior: Prior, sample: Sample, delta: float) -> Guarantee:
+    """Minimise the bound from each candidate prior, and keep the least."""
+    overhead = sum(entry.nats for entry in ledger(prior, len(sample), 0.0, delta))
+
+    def attempt(deviation: float) -> Guarantee:
+        candidate = prior.candidate(deviation)
+        fit = minimise_bound(sample, candidate, overhead)
+        risk, kl = sample.risk(fit.weights), fit.weights.kl_from(candidate)
+        bound = bound_from(prior, risk, kl, len(sample), delta)
+        return Guarantee(fit.weights, deviation, risk, kl, bound, fit.converged)
+
+    return min(map(attempt, prior.deviations), key=lambda guarantee: guarantee.bound)
+
+
+def bound_from(prior: Prior, risk: float, kl: float, n: int, delta: float) -> float:
+    """The bound in the loss's own units, with every candidate prior paid for."""
+    return maurer_bound(
+        risk, kl, n, delta=delta, candidates=len(prior.deviations), loss_range=prior.loss.range
+    )
+
+
+def ledger(prior: Prior, n: int, kl: float, delta: float) -> tuple[LedgerEntry, ...]:
+    """The terms of KL + log(2√n·J/δ). The shares of δ add up to δ."""
+    return (
+        LedgerEntry("the posterior, KL(q‖p)", 0.0, kl),
+        LedgerEntry("the confidence, log(1/δ)", delta, -math.log(delta)),
+        LedgerEntry("Maurer's moment, log(2√n)", 0.0, math.log(4 * n) / 2),
+        LedgerEntry(
+            "the prior's deviation, log(candidates)",
+            0.0,
+            math.log(len(prior.deviations)),
+            prior.deviations,
+        ),
+    )

@@ -1,0 +1,111 @@
+"""The options of `certify` that say what is fitted and what is certified, checked together."""
+
+import numbers
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from riskbounds.certificates.losses import LOSSES
+from riskbounds.core import validation
+from riskbounds.core.errors import InputError
+from riskbounds.core.records import Record
+from riskbounds.models.kernels import CORRELATIONS, MAX_INDUCING_POINTS
+from riskbounds.tables.dataset import Dataset
+
+MODELS = ("linear", "sparse-gp")
+_PRIOR_FRACTION, _MOST_PRIOR_ROWS = 0.25, 50_000
+_LEAST_PRIOR_ROWS, _LEAST_CERTIFIED_ROWS = 4, 8
+
+
+@dataclass(frozen=True, kw_only=True)
+class Method(Record):
+    """An option that does not apply is None, and so is one that the prior's part will settle."""
+
+    model: str
+    loss: str | None
+    tolerance: float | None
+    smoothing: float | None
+    kernel: str | None
+    inducing: int | None
+    prior_fraction: float | None
+    delta: float
+    rng: int
+
+    @classmethod
+    def of(cls, **options: Any) -> Self:
+        """Check the options, fill in defaults, and refuse any that would have no effect."""
+        model = validation.choice("model", options["model"], MODELS)
+        loss = "zero-one" if options["loss"] == "0-1" else options["loss"]
+        if loss is None and options["tolerance"] is not None:
+            loss = "miss"
+        loss = None if loss is None else validation.choice("loss", loss, LOSSES)
+
+        def only_for(option: str, needed: str, name: str, default: Any = None) -> Any:
+            applies = {"model": model, "loss": loss}[option] == needed
+            if options[name] is not None and not applies:
+                raise InputError(f"`{name}` applies only if `{option}` is {needed}.")
+            return default if applies and options[name] is None else options[name]
+
+        def optional(check: Any, name: str, value: Any, *arguments: Any, **limits: Any) -> Any:
+            return None if value is None else check(name, value, *arguments, **limits)
+
+        tolerance = only_for("loss", "miss", "tolerance")
+        smoothing = only_for("loss", "log", "smoothing", 0.01)
+        kernel = only_for("model", "sparse-gp", "kernel", "rbf")
+        inducing = only_for("model", "sparse-gp", "inducing", 200)
+        return cls(
+            model=model,
+            loss=loss,
+            tolerance=optional(validation.positive, "tolerance", tolerance),
+            smoothing=optional(
+                validation.real, "smoothing", smoothing, at_least=1e-12, at_most=0.5
+            ),
+            kernel=optional(validation.choice, "kernel", kernel, CORRELATIONS),
+            inducing=optional(
+                validation.integer, "inducing", inducing, at_most=MAX_INDUCING_POINTS
+            ),
+            prior_fraction=optional(
+                validation.real, "prior_fraction", options["prior_fraction"], above=0, below=1
+            ),
+            delta=validation.real("delta", options["delta"], above=0, below=1),
+            rng=whole_seed(options["rng"]),
+        )
+
+    def prior_rows(self, rows: int) -> int:
+        """How many of the rows go to the prior."""
+        default = min(int(_PRIOR_FRACTION * rows), _MOST_PRIOR_ROWS)
+        count = int(self.prior_fraction * rows) if self.prior_fraction else default
+        if count < _LEAST_PRIOR_ROWS or rows - count < _LEAST_CERTIFIED_ROWS:
+            raise InputError(
+                f"The {rows:,} rows split into {count:,} for the prior and {rows - count:,} to "
+                f"certify, but {_LEAST_PRIOR_ROWS} and {_LEAST_CERTIFIED_ROWS} are the least: "
+                "give more rows, or change `prior_fraction`."
+            )
+        return count
+
+    def loss_for(self, part: Dataset) -> str:
+        """The loss's name. Where the certified rows would have decided it, refuse."""
+        name = repr(part.target_name)
+        if part.binary:
+            if self.loss == "miss":
+                raise InputError(
+                    f"{name} has two classes: `loss` must be zero-one or log, with no `tolerance`."
+                )
+            return self.loss or "zero-one"
+        if self.loss == "zero-one":
+            raise InputError(
+                f"The zero-one loss needs two classes, but {name} has more values: set `positive`."
+            )
+        if self.tolerance is None and len(np.unique(part.target)) <= 2:
+            raise InputError(
+                f"{name} has more than two values, but not in the prior's part of the rows: "
+                "set `positive` for classification, or `tolerance` for regression."
+            )
+        return self.loss or "miss"
+
+
+def whole_seed(rng: validation.Seed) -> int:
+    """A seed that can be saved: `rng` itself if it is a number, or else one drawn from it."""
+    generator = validation.generator(rng)
+    return int(rng) if isinstance(rng, numbers.Integral) else int(generator.integers(2**53))

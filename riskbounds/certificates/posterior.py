@@ -1,0 +1,124 @@
+"""Gaussians over the weights: search for the one with the least bound, then evaluate it soundly."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from flint import arb
+
+from riskbounds.certificates.kl import approximate_kl_inverse
+from riskbounds.certificates.losses import Loss
+from riskbounds.core.balls import BALLS, precision, upper
+from riskbounds.core.records import Record
+from riskbounds.core.validation import Array
+from riskbounds.theory.divergence import kl_divergence
+
+# Covers the sum over rows, Φ, the rescaling, and quadrature (whose own tolerance is 10⁻¹¹).
+FIXED_ALLOWANCE = 1e-8
+_EPSILON = float(np.finfo(float).eps)
+_LOG_RATIO_LIMITS = (-8.0, 3.0)
+_ITERATIONS = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Weights(Record):
+    """Independent Gaussian weights, each with a mean and a standard deviation."""
+
+    mean: Array
+    deviation: Array
+
+    def kl_from(self, prior: "Weights") -> float:
+        """KL(self‖prior) of exactly these floats, rounded up."""
+        columns = np.column_stack([self.mean, self.deviation, prior.mean, prior.deviation])
+        with precision():
+            rows = [[arb(value) for value in row] for row in columns.tolist()]
+            distance = sum(BALLS.square((mean - centre) / unit) for mean, _, centre, unit in rows)
+            ratios = [(BALLS.square(deviation / unit), 1) for _, deviation, _, unit in rows]
+            return upper(kl_divergence(BALLS, distance, ratios))
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Rows as features and standardised targets, with the loss that judges them."""
+
+    features: Array
+    targets: Array
+    loss: Loss
+
+    def __len__(self) -> int:
+        return len(self.targets)
+
+    @cached_property
+    def squares(self) -> Array:
+        return self.features**2
+
+    def risk(self, weights: Weights) -> float:
+        """The empirical Gibbs risk in the loss's units, raised to cover floating-point error."""
+        variance = self.squares @ weights.deviation**2
+        values = self.loss.gibbs(self.features @ weights.mean, variance, self.targets).value
+        # An error of e standard deviations, in a score's mean or in its deviation, moves the
+        # mean of a loss in [0, 1] by less than e. By Cauchy–Schwarz, the terms of the score's
+        # mean add up to at most ‖mean/deviation‖ of them.
+        sizes = 1 + np.linalg.norm(weights.mean / weights.deviation)
+        sizes = sizes + (abs(self.targets) + self.loss.tolerance) / np.sqrt(variance)
+        error = 4 * (len(weights.mean) + 4) * _EPSILON * sizes
+        # fmin charges the whole loss for a row whose arithmetic broke down.
+        return self.loss.restored(float(np.fmin(values + error, 1).mean()) + FIXED_ALLOWANCE)
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    weights: Weights
+    converged: bool
+
+
+def minimise_bound(sample: Sample, prior: Weights, overhead: float) -> Fit:
+    """The posterior at which kl⁻¹(risk, (KL + overhead)/n) is locally least, starting at the prior.
+
+    The bound holds for every posterior, so nothing here needs rigour.
+    """
+    from scipy.optimize import minimize
+
+    dim = len(prior.mean)
+    found = minimize(
+        bound_and_gradient,
+        np.zeros(2 * dim),
+        args=(sample, prior, overhead),
+        jac=True,
+        method="L-BFGS-B",
+        bounds=[(None, None)] * dim + [_LOG_RATIO_LIMITS] * dim,
+        options={"maxiter": _ITERATIONS, "ftol": 1e-6},
+    )
+    return Fit(_moved(prior, found.x), bool(found.success))
+
+
+def bound_and_gradient(
+    move: Array, sample: Sample, prior: Weights, overhead: float
+) -> tuple[float, Array]:
+    """n times the bound. `move` is the means' shifts in prior units, then log deviation ratios."""
+    weights, n = _moved(prior, move), len(sample)
+    shift, log_ratio = np.split(move, 2)
+    variances = weights.deviation**2
+    rows = sample.loss.gibbs(
+        sample.features @ weights.mean, sample.squares @ variances, sample.targets
+    )
+    risk = min(max(float(rows.value.mean()), 1e-12), 1 - 1e-12)
+    kl = float(shift @ shift + np.sum(np.expm1(2 * log_ratio) - 2 * log_ratio)) / 2
+    bound = min(approximate_kl_inverse(risk, (kl + overhead) / n), 1 - 1e-13)
+    # Differentiate kl(risk‖bound) = budget implicitly.
+    by_budget = bound * (1 - bound) / (bound - risk)
+    by_risk = by_budget * math.log(bound * (1 - risk) / (risk * (1 - bound)))
+    total_loss_slope = np.concatenate(
+        [
+            prior.deviation * (rows.by_mean @ sample.features),
+            2 * variances * (rows.by_variance @ sample.squares),
+        ]
+    )
+    kl_slope = np.concatenate([shift, np.expm1(2 * log_ratio)])
+    return n * bound, by_risk * total_loss_slope + by_budget * kl_slope
+
+
+def _moved(prior: Weights, move: Array) -> Weights:
+    shift, log_ratio = np.split(move, 2)
+    return Weights(prior.mean + prior.deviation * shift, prior.deviation * np.exp(log_ratio))

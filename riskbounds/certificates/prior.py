@@ -1,0 +1,99 @@
+"""The split of the rows, and all that is learned from the prior's part of them.
+
+`learn_prior` is handed that part alone, so that nothing in a Prior can depend on a certified row.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from riskbounds.certificates.features import FeatureMap, Scaling, check_size
+from riskbounds.certificates.losses import Loss
+from riskbounds.certificates.method import Method
+from riskbounds.certificates.pilot import fit_pilot
+from riskbounds.certificates.posterior import Sample, Weights, minimise_bound
+from riskbounds.core.errors import InputError
+from riskbounds.core.records import Record
+from riskbounds.core.validation import Array
+from riskbounds.tables.coding import Coding
+from riskbounds.tables.dataset import Dataset
+
+# The candidate priors' deviations, in standard errors of the pilot fit.
+WIDTHS = (1 / 8, 1 / 2, 2)
+
+
+@dataclass(frozen=True, eq=False)
+class Prior(Record):
+    """The coding, the features, the loss, and candidate priors N(centre, deviation²·I)."""
+
+    coding: Coding
+    features: FeatureMap
+    target_scaling: Scaling
+    loss: Loss
+    centre: Array
+    deviations: tuple[float, ...]
+
+    def candidate(self, deviation: float) -> Weights:
+        """The prior of this deviation, which must be one of those that are paid for."""
+        if deviation not in self.deviations:
+            raise InputError(
+                f"The prior's deviation {deviation} is not among the candidates {self.deviations}."
+            )
+        return Weights(self.centre, np.full(len(self.centre), deviation))
+
+    def sample(self, part: Dataset) -> Sample:
+        """Rows as the weights and the loss see them."""
+        features = self.features(self.coding.apply(part.inputs.columns))
+        return Sample(features, self.target_scaling(part.target), self.loss)
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """The table's two parts."""
+
+    prior: Dataset
+    certified: Dataset
+
+    @classmethod
+    def of(cls, dataset: Dataset, method: Method) -> Self:
+        first, second = split_rows(len(dataset.target), method)
+        return cls(dataset.take(first), dataset.take(second))
+
+
+def split_rows(rows: int, method: Method) -> tuple[Array, Array]:
+    """The places of the prior's rows and of the certified ones, shuffled by the seed alone."""
+    count = method.prior_rows(rows)
+    # NumPy may change how it shuffles, but promises to keep the raw stream.
+    order = np.argsort(np.random.PCG64(method.rng).random_raw(rows), kind="stable")
+    return order[:count], order[count:]
+
+
+def learn_prior(part: Dataset, method: Method, *, rows_to_certify: int) -> Prior:
+    """Learn from the prior's part. The number of other rows only serves to refuse too much work."""
+    name = method.loss_for(part)
+    coding = part.coding
+    inducing = min(method.inducing or 0, len(part.target))
+    check_size(max(rows_to_certify, len(part.target)), coding.width + inducing + 1)
+    inputs = part.design_matrix()
+    scaling = Scaling(np.array(0.0), np.array(1.0)) if part.binary else Scaling.learn(part.target)
+    targets = scaling(part.target)
+    feature_map = FeatureMap.learn(
+        inputs, targets, kernel=method.kernel, inducing=inducing, seed=method.rng
+    )
+    features = feature_map(inputs)
+    pilot = fit_pilot(features, targets, binary=part.binary)
+    if name == "log":
+        loss = Loss(name, smoothing=method.smoothing, noise=pilot.noise)
+    elif name == "miss":
+        tolerance = method.tolerance / float(scaling.unit) if method.tolerance else 0.5
+        loss = Loss(name, tolerance=min(tolerance, 1e100))
+    else:
+        loss = Loss(name)
+    deviations = tuple(width * pilot.standard_error for width in WIDTHS)
+    # The pilot minimised another loss: move its weights towards the one that will be certified.
+    start = Weights(pilot.weights, np.full(len(pilot.weights), max(deviations)))
+    overhead = math.log(2 * math.sqrt(len(targets)) / 0.05)
+    centre = minimise_bound(Sample(features, targets, loss), start, overhead).weights.mean
+    return Prior(coding, feature_map, scaling, loss, centre, deviations)

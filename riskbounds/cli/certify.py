@@ -1,0 +1,84 @@
+"""`riskbounds certify`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+import riskbounds
+from riskbounds.certificates.certificate import Certificate
+from riskbounds.certificates.certification import certify
+from riskbounds.certificates.rechecking import Recheck
+from riskbounds.cli.shell import PATH, option, shell
+from riskbounds.cli.table_options import TABLE_OPTIONS
+from riskbounds.core import validation
+from riskbounds.core.errors import InputError
+from riskbounds.core.records import Report
+from riskbounds.tables.dataset import READING_OPTIONS
+from riskbounds.tables.sources import FORMAT_OPTIONS
+
+
+def _run(
+    data: Path | None = None,
+    predict: Path | None = None,
+    recheck: Path | None = None,
+    **options: Any,
+) -> Report:
+    if not isinstance(data, Path):
+        raise InputError("Give the table's file, as in: riskbounds certify FILE.")
+    if predict and recheck:
+        raise InputError("Give `predict` or `recheck`, not both.")
+    if predict:
+        certificate = _saved(predict, "predict", options, ("missing", *FORMAT_OPTIONS))
+        return certificate.predictions(data, **options)
+    if recheck:
+        return _saved(recheck, "recheck", options, READING_OPTIONS).recheck(data, **options)
+    if "seed" in options:
+        options["rng"] = validation.integer("seed", options.pop("seed"), at_least=0)
+    return certify(data, **options)
+
+
+def _saved(path: Path, use: str, options: dict[str, Any], allowed: tuple[str, ...]) -> Certificate:
+    if idle := [name for name in options if name not in allowed]:
+        raise InputError(f"`{idle[0]}` cannot go with `{use}`: the certificate settles it.")
+    saved = riskbounds.load(path)
+    if not isinstance(saved, Certificate):
+        raise InputError(f"{path} holds a result of {saved.command}, not a certificate.")
+    return saved
+
+
+command = shell(
+    "certify",
+    "Fit a model to the table in FILE, and bound its error on new rows.\n\n"
+    "FILE is CSV, TSV or space-separated text (gzipped or not), xlsx, LIBSVM or npz. "
+    "--output NAME.json saves a certificate for --predict and --recheck.",
+    [
+        click.Argument(["data"], type=PATH, required=False, metavar="FILE"),
+        option("model", "linear or sparse-gp. [default: linear]", str),
+        option(
+            "loss",
+            "zero-one, miss or log. [default: zero-one for two classes, and otherwise miss]",
+            str,
+        ),
+        option(
+            "tolerance",
+            "The error past which a prediction is a miss. "
+            "[default: half the target's standard deviation]",
+        ),
+        option("smoothing", "α of the log loss. [default: 0.01]"),
+        option("kernel", "rbf, matern12, matern32 or matern52. [default: rbf]", str),
+        option("inducing", "The number of inducing points. [default: 200]"),
+        option(
+            "prior_fraction",
+            "The share of rows that make the prior. [default: 0.25, up to 50,000 rows]",
+        ),
+        option("delta", "δ: the chance that the guarantee fails. [default: 0.05]"),
+        option("seed", "The seed of the shuffle. [default: 0]"),
+        option("rng", "What a saved result calls the seed.", hidden=True),
+        *TABLE_OPTIONS,
+        option("predict", "Predict FILE's rows with this saved certificate.", PATH),
+        option("recheck", "Check this saved certificate against FILE; exit 1 if it fails.", PATH),
+    ],
+    _run,
+    failed=lambda report: isinstance(report, Recheck) and not report.confirmed,
+)
