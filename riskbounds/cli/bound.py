@@ -1,20 +1,8 @@
 """`riskbounds bound`."""
 
-from pathlib import Path
-from typing import Any
-
 from riskbounds.cli import model_options as shared
 from riskbounds.cli.shell import option, shell
-from riskbounds.core.records import Report
 from riskbounds.guarantees.bounds import bound
-
-
-def _run(plot: Path | None = None, plot_terms: Path | None = None, **options: Any) -> Report:
-    shared.check_pictures(plot, plot_terms)
-    report = bound(**options)
-    shared.draw_pictures(report, plot, plot_terms)
-    return report
-
 
 command = shell(
     "bound",
@@ -25,6 +13,6 @@ command = shell(
         *shared.PLOT_OPTIONS,
         *shared.MODEL_OPTIONS,
     ],
-    _run,
+    shared.with_pictures(bound),
     shared_config=shared.CONFIG_KEYS,
 )

@@ -1,13 +1,15 @@
 """The flags that `bound`, `samples` and `check` share, built from the library's `Setting`."""
 
 import dataclasses
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 
 from riskbounds.cli.shell import NUMBERS, PATH, option
-from riskbounds.core.records import Report
+from riskbounds.cli.table_options import TABLE_OPTIONS
+from riskbounds.guarantees.bounds import BoundReport
 from riskbounds.models.model import MODELS
 from riskbounds.models.setting import Setting
 
@@ -15,7 +17,8 @@ MODEL_HELP = f"MODEL is one of {', '.join(MODELS)}."
 
 CONFIG_KEYS = (
     *("n", "excess", "plot", "plot_terms"),
-    *("replicates", "seed", "jobs", "scheduler", "cache", "posterior", "data"),
+    *("replicates", "seed", "jobs", "scheduler", "cache", "posterior", "components", "data"),
+    *(str(flag.name) for flag in TABLE_OPTIONS),
 )
 """The commands' own options, which a config file may mix with the model's."""
 
@@ -38,17 +41,23 @@ MODEL = click.Argument(["model"], required=False, metavar="MODEL")
 MODEL_OPTIONS = [_flag(field) for field in dataclasses.fields(Setting)]
 
 
-def check_pictures(*paths: Path | None) -> None:
-    for path in filter(None, paths):
-        from riskbounds.plots.style import check_picture_path
+def with_pictures(run: Callable[..., BoundReport]) -> Callable[..., BoundReport]:
+    """`run`, also taking --plot and --plot-terms. Their paths are tried before the work starts."""
 
-        check_picture_path(path)
-
-
-def draw_pictures(report: Report, plot: Path | None, plot_terms: Path | None) -> None:
-    if plot or plot_terms:
+    def drawing(
+        plot: Path | None = None, plot_terms: Path | None = None, **options: Any
+    ) -> BoundReport:
+        if not (plot or plot_terms):
+            return run(**options)
         from riskbounds.plots import pages, style
 
-        for path, page in ((plot, pages.bounds_page), (plot_terms, pages.terms_page)):
-            if path:
-                style.save_figure(page(report), path)
+        asked = ((plot, pages.bounds_page), (plot_terms, pages.terms_page))
+        pictures = {path: page for path, page in asked if path}
+        for path in pictures:
+            style.check_picture_path(path)
+        report = run(**options)
+        for path, page in pictures.items():
+            style.save_figure(page(report), path)
+        return report
+
+    return drawing

@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,7 +11,7 @@ from typing import TypeAlias
 from riskbounds.core.errors import InputError
 from riskbounds.core.validation import within_limit
 
-PathLike: TypeAlias = "str | os.PathLike[str]"
+PathLike: TypeAlias = str | os.PathLike[str]
 
 MAX_FILE_BYTES = 2 * 10**9
 
@@ -47,7 +48,9 @@ def replacing(path: PathLike) -> Iterator[Path]:
         yield scratch
         with scratch.open("rb+") as written:
             os.fsync(written.fileno())
-        scratch.replace(Path(path).resolve())
+        if Path(path).exists():
+            scratch.chmod(stat.S_IMODE(Path(path).stat().st_mode))
+        scratch.replace(os.path.realpath(path))
 
 
 def write_text(path: PathLike, text: str) -> None:
@@ -58,7 +61,7 @@ def write_text(path: PathLike, text: str) -> None:
 
 @contextmanager
 def _scratch_beside(path: Path) -> Iterator[Path]:
-    scratch = path.resolve().parent / f".{os.urandom(8).hex()}.part"
+    scratch = Path(os.path.realpath(path)).parent / f".{os.urandom(8).hex()}.part"
     try:
         if path.exists() and not (path.is_file() and os.access(path, os.W_OK)):
             raise InputError(f"Cannot write {path}: it is not a writable file.")

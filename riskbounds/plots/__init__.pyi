@@ -1,4 +1,6 @@
 from .boosting import plot_mixture as plot_mixture
 from .boosting import plot_rate as plot_rate
+from .bounds import plot_bounds as plot_bounds
+from .bounds import plot_terms as plot_terms
 from .style import new_figure as new_figure
 from .style import save_figure as save_figure

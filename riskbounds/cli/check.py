@@ -1,0 +1,32 @@
+"""`riskbounds check`."""
+
+from functools import partial
+
+from riskbounds.cli import model_options as shared
+from riskbounds.cli.shell import PATH, option, shell
+from riskbounds.cli.table_options import TABLE_OPTIONS
+from riskbounds.simulation.cross_check import check
+
+command = shell(
+    "check",
+    f"Run VI, and set its excess risk beside the bounds.\n\n{shared.MODEL_HELP}",
+    [
+        shared.MODEL,
+        option("n", "The sample sizes: a list 100,1000, or a range 1e2:1e5[:COUNT].", str),
+        option("excess", "Also find the least n that guarantees this excess risk."),
+        *shared.PLOT_OPTIONS,
+        option("replicates", "How many samples to fit at each n.  [default: 100]"),
+        option("seed", "The seed of every random choice.  [default: 0]"),
+        option("posterior", "gaussian, or boosted for a mixture.  [default: gaussian]", str),
+        option("components", "The most atoms in a boosted mixture.  [default: 3]"),
+        option("jobs", "How many processes to use.  [default: all cores]"),
+        option("scheduler", "A Dask scheduler to send the work to.", str, metavar="ADDRESS"),
+        option("cache", "A folder that keeps finished work, so that a run can resume.", PATH),
+        option("data", "A table whose rows are the population.  [default: simulated]", PATH),
+        *TABLE_OPTIONS,
+        *shared.MODEL_OPTIONS,
+    ],
+    shared.with_pictures(partial(check, progress=True)),
+    failed=lambda report: report.violated,
+    shared_config=shared.CONFIG_KEYS,
+)

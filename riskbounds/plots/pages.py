@@ -1,0 +1,32 @@
+"""The whole figures that --plot and --plot-terms save."""
+
+import math
+
+from matplotlib.figure import Figure
+
+from riskbounds.guarantees.bounds import BoundReport
+from riskbounds.plots.bounds import applying, plot_bounds, plot_terms, title
+from riskbounds.plots.style import new_figure
+
+
+def bounds_page(report: BoundReport) -> Figure:
+    figure = new_figure((7.6, 4.2))
+    plot_bounds(report, ax=figure.subplots())
+    return figure
+
+
+def terms_page(report: BoundReport) -> Figure:
+    """A panel for each bound that applies, on shared axes."""
+    names = list(applying(report))
+    if not names:
+        return bounds_page(report)
+    columns = min(len(names), 2)
+    rows = math.ceil(len(names) / columns)
+    figure = new_figure((4.2 * columns, 3.1 * rows))
+    first = None
+    for place, name in enumerate(names, start=1):
+        ax = figure.add_subplot(rows, columns, place, sharex=first, sharey=first)
+        first = first or ax
+        plot_terms(report, name, ax=ax)
+    figure.suptitle(f"The terms of each bound: {title(report)}")
+    return figure

@@ -1,0 +1,41 @@
+"""Open a result that a command or `save` wrote as JSON."""
+
+import importlib
+import json
+
+from riskbounds.core.errors import InputError
+from riskbounds.core.files import PathLike, decode, read_bytes
+from riskbounds.core.records import Report
+from riskbounds.core.version import SCHEMA
+
+# Imported only when needed, since some are slow to load.
+_REPORTS = {
+    "bound": "guarantees.bounds.BoundReport",
+    "samples": "guarantees.sample_sizes.SamplesReport",
+    "check": "simulation.report.CheckReport",
+    "curvature": "theory.curvature.report.CurvatureReport",
+    "certify": "certificates.certificate.Certificate",
+}
+
+
+def load(path: PathLike) -> Report:
+    """The record that the command returned, ready to print, plot or predict with."""
+    try:
+        stored = json.loads(decode(read_bytes(path))[0])
+    except (ValueError, RecursionError) as error:
+        if isinstance(error, InputError):
+            raise
+        raise InputError(f"{path} is not valid JSON: {error}.") from error
+    if not isinstance(stored, dict) or str(stored.get("command")) not in _REPORTS:
+        raise InputError(f"{path} is not a result that riskbounds saved.")
+    if stored.get("schema") != SCHEMA:
+        raise InputError(
+            f"{path} has schema {stored.get('schema')!r}, but this version of riskbounds reads "
+            f"schema {SCHEMA}: upgrade riskbounds."
+        )
+    module, name = _REPORTS[stored["command"]].rsplit(".", 1)
+    kind: type[Report] = getattr(importlib.import_module(f"riskbounds.{module}"), name)
+    try:
+        return kind.from_dict(stored)
+    except (TypeError, KeyError, AttributeError) as error:
+        raise InputError(f"{path} is a damaged {stored['command']} result: {error}.") from error
