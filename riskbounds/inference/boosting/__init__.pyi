@@ -1,6 +1,10 @@
+from .curvature import atom_curvature as atom_curvature
+from .finite import finite_frank_wolfe as finite_frank_wolfe
 from .formulas import curvature_bound as curvature_bound
 from .formulas import frank_wolfe_rate as frank_wolfe_rate
 from .formulas import frank_wolfe_step as frank_wolfe_step
 from .formulas import gaussian_chi_squared as gaussian_chi_squared
 from .formulas import laplace_chi_squared as laplace_chi_squared
 from .formulas import laplace_chi_squared_bound as laplace_chi_squared_bound
+from .mixture import Mixture as Mixture
+from .results import BoostingWarning as BoostingWarning

@@ -76,7 +76,7 @@ def boost(
     )
     trace, mixture, closed = [], first.atom, False
     for current in tracked(loop, "Boosting", total=components, show=progress):
-        mixture, (elbo, gap) = current.mixture, elbo_and_gap(search, current)
+        mixture, (elbo, gap) = current.mixture, elbo_and_gap(current)
         trace.append(BoostStep(len(mixture), elbo, gap, current.entropy_weight))
         if closed := max(gap.value, 0) + 2 * gap.stderr < tolerance:
             break

@@ -15,6 +15,7 @@ from riskbounds.core.validation import Array, Seed
 from riskbounds.inference.boosting.ascent import Effort, Search
 from riskbounds.inference.boosting.atoms import Atoms, Surface
 from riskbounds.inference.boosting.limits import Limits
+from riskbounds.inference.boosting.objectives import alone
 from riskbounds.inference.boosting.rounds import elbo_gain, rounds
 from riskbounds.inference.boosting.target import PointFunction, Target
 from riskbounds.theory.gaussian import Family
@@ -24,6 +25,8 @@ _CLEAR = 4.0
 # Keeps rounding from carrying an atom out of Q.
 _MARGIN = 1e-9
 _REACH = 20.0
+# A gain of fewer nats than this would be lost in its own standard error.
+_LEAST_ROOM = 0.003
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +62,8 @@ def boost_within(
     )
     target, limits = Target(log_density, gradient), _limits(family, single)
     search = Search(target, limits, effort, validation.generator(rng))
-    *_, last = rounds(search, single, components=validation.integer("components", components))
+    components = validation.integer("components", components)
+    *_, last = rounds(search, single, components=components if _has_room(search, single) else 1)
     mixture = last.mixture
     if mixture is not single:
         # The draws that let each atom in cannot also vouch for the result.
@@ -69,6 +73,12 @@ def boost_within(
             return MixtureWithin(mixture.weights, mixture.means, covariances, entropy, gain)
     entropy = Estimate(float(np.linalg.slogdet(2 * math.pi * math.e * covariance)[1] / 2), 0.0)
     return MixtureWithin(np.ones(1), mean[None], covariance[None], entropy, Estimate(0.0, 0.0))
+
+
+def _has_room(search: Search, single: Atoms) -> bool:
+    """Whether the Gaussian is visibly off. Near the target, KL is half the variance of log(p/q)."""
+    noise = single.noise(4 * search.effort.replicate_pairs, search.rng)
+    return bool(alone(search.target)(single, noise, False).values.var() / 2 > _LEAST_ROOM)
 
 
 def _limits(family: Family, single: Atoms) -> Limits:

@@ -38,15 +38,15 @@ def first_atom(search: Search, starts: Atoms) -> FirstAtom:
 
 
 def propose(search: Search, mixture: Atoms, entropy_weight: float, *, polish: bool) -> Atoms:
-    """The RELBO's best maximiser; with `polish`, several atoms tuned to the ELBO itself."""
+    """The RELBO's best maximiser, then its starts. `polish` tunes them all to the ELBO itself."""
     starts, steps = _starts(search, mixture), search.effort.search_steps
     relbo = objectives.relbo(search.target, mixture, entropy_weight)
     climbed = search.ascend(starts, relbo, steps // 2 if polish else 2 * steps)
-    winner = climbed[[search.best(climbed, relbo)]]
+    # The RELBO can drag a start past the mode that it lay beside, or back to the mixture itself,
+    # which would show no gap however poor the fit.
+    rivals = climbed[[search.best(climbed, relbo)]].joined(starts)
     if not polish:
-        return winner
-    # The RELBO can drag a start past the mode that it lay beside, so the starts compete too.
-    rivals = winner.joined(starts)
+        return rivals
     shares = 30.0 ** -search.rng.random(len(rivals)) / (len(mixture) + 1)
     return search.ascend(rivals, objectives.added(search.target, mixture, shares), steps)
 

@@ -4,6 +4,7 @@ import itertools
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -25,11 +26,16 @@ def decaying_entropy_weight(iteration: int) -> float:
 
 @dataclass(frozen=True)
 class Round:
-    """A mixture, and the atoms that the oracle proposes for it."""
+    """A mixture, and the atoms that the oracle proposes for it once they are asked for."""
 
+    search: Search
     mixture: Atoms
-    proposals: Atoms
     entropy_weight: float
+    refined: bool
+
+    @cached_property
+    def proposals(self) -> Atoms:
+        return oracle.propose(self.search, self.mixture, self.entropy_weight, polish=self.refined)
 
 
 def rounds(
@@ -44,15 +50,13 @@ def rounds(
     failures, refined = 0, variant == "refined"
     # Refinement can drop atoms, so the count alone might never end the loop.
     for iteration in itertools.islice(itertools.count(1), components * search.effort.patience):
-        weight = entropy_weight(iteration)
-        proposals = oracle.propose(search, mixture, weight, polish=refined)
-        yield Round(mixture, proposals, weight)
+        yield (current := Round(search, mixture, entropy_weight(iteration), refined))
         if len(mixture) >= components:
             return
         if not refined:
-            mixture = _plain_step(search, mixture, proposals, variant)
+            mixture = _plain_step(search, mixture, current.proposals[:1], variant)
             continue
-        grown = _refined_step(search, mixture, proposals)
+        grown = _refined_step(search, mixture, current.proposals)
         gain = elbo_gain(search, grown, over=mixture)
         if gain.value > _LEAST_GAIN + 2 * gain.stderr:
             mixture, failures = grown, 0
@@ -67,9 +71,10 @@ def elbo_gain(search: Search, mixture: Atoms, *, over: Atoms) -> Estimate:
     return Estimate.of_mean(new @ mixture.weights - old @ over.weights)
 
 
-def elbo_and_gap(search: Search, current: Round) -> tuple[Estimate, Estimate]:
+def elbo_and_gap(current: Round) -> tuple[Estimate, Estimate]:
     """The ELBO, and ⟨q − s, log(q/p)⟩ at the best atom s in sight, which is chosen beforehand."""
-    mixture, unexplained = current.mixture, objectives.residual(search.target, current.mixture)
+    search, mixture = current.search, current.mixture
+    unexplained = objectives.residual(search.target, mixture)
     in_sight = mixture.joined(current.proposals)
     steepest = in_sight[[search.best(in_sight, unexplained)]]
     own, towards = search.measure((mixture, unexplained), (steepest, unexplained))

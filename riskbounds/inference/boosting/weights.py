@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.optimize import brentq
+from scipy.optimize import Bounds, LinearConstraint, brentq, minimize
 
 from riskbounds.core.floats import FLOATS
 from riskbounds.core.validation import Array
@@ -50,7 +50,7 @@ class FiniteProblem:
         if variant == "fixed":
             return _towards(weights, atom, frank_wolfe_step(FLOATS, iteration, accuracy))
         searched = self.line_search(weights, atom)
-        return searched if variant == "line-search" else self.corrected(searched, atom + 1)
+        return searched if variant == "line-search" else self.corrected(searched)
 
     def line_search(self, weights: Array, atom: int) -> Array:
         """The best weights on the segment from `weights` to `atom`."""
@@ -63,17 +63,18 @@ class FiniteProblem:
             return weights
         return _towards(weights, atom, 1 if slope(1) <= 0 else brentq(slope, 0, 1, disp=False))
 
-    def corrected(self, weights: Array, count: int, sweeps: int = 100) -> Array:
-        """The best weights on the first `count` atoms, by refitting each against the rest."""
-        for _ in range(sweeps):
-            before = weights
-            for atom in range(count):
-                rest = np.where(np.arange(len(weights)) == atom, 0, weights)
-                if rest.any():
-                    weights = self.line_search(rest / rest.sum(), atom)
-            if np.abs(weights - before).max() < 1e-9:
-                break
-        return weights
+    def corrected(self, weights: Array) -> Array:
+        """The best weights on all the atoms, and never worse ones than `weights`."""
+        found = minimize(
+            self.divergence,
+            weights,
+            jac=lambda weights: self.gradient(weights) + 1,
+            method="SLSQP",
+            bounds=Bounds(0, 1),
+            constraints=LinearConstraint(np.ones(len(weights)), 1, 1),
+            options={"ftol": 1e-15, "maxiter": 200},
+        ).x.clip(0)
+        return min(weights, found / found.sum(), key=self.divergence)
 
     def _log_ratio(self, mixed: Array) -> Array:
         return np.asarray(np.log(np.maximum(mixed, _TINY)) - self.log_target)
