@@ -10,13 +10,15 @@ from typing import Any
 from riskbounds.core.errors import InputError
 from riskbounds.core.files import decode, read_bytes
 
+_TYPESET = str.maketrans("\u00a0\u202f“”‘’−", "  \"\"''-")
+
 
 def read_config(path: Path, known: Collection[str]) -> dict[str, Any]:
     """The file's options under their Python names. Keys may use dashes or underscores."""
     text, _ = decode(read_bytes(path))
     is_json = path.suffix.lower() == ".json"
     try:
-        stored = json.loads(text) if is_json else tomllib.loads("\n".join(text.splitlines()))
+        stored = json.loads(text) if is_json else _toml(text)
     except (ValueError, RecursionError) as error:
         raise InputError(
             f"{path} is not valid {'JSON' if is_json else 'TOML'}: {error}."
@@ -37,3 +39,12 @@ def read_config(path: Path, known: Collection[str]) -> dict[str, Any]:
             raise InputError(f"{path} gives {key!r} twice, under two spellings.")
         options[names[spelling]] = value
     return options
+
+
+def _toml(text: str) -> dict[str, Any]:
+    text = "\n".join(text.splitlines())
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError:
+        # Text pasted from a page or a word processor has its own spaces, quotes and minus signs.
+        return tomllib.loads(text.translate(_TYPESET))

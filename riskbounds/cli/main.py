@@ -1,6 +1,7 @@
 """The `riskbounds` command. Each subcommand is a module here, imported only when it runs."""
 
 import importlib
+import os
 import re
 import sys
 from typing import Any
@@ -34,10 +35,14 @@ class _LazyGroup(click.Group):
 
 
 def with_flags(message: str, command: click.Command | None) -> str:
-    """Show the library's `option_name` as the command's --option-name."""
-    flags = {flag for parameter in (command.params if command else ()) for flag in parameter.opts}
+    """Show the library's `option_name` as the command's --option-name, or its ARGUMENT."""
+    parameters = command.params if command else []
+    flags = {flag for parameter in parameters for flag in parameter.opts}
+    arguments = {item.name: item for item in parameters if isinstance(item, click.Argument)}
 
     def spelled(match: re.Match[str]) -> str:
+        if match[1] in arguments:
+            return arguments[match[1]].human_readable_name
         flag = "--" + match[1].rstrip("_").replace("_", "-")
         return flag if flag in flags else match[0]
 
@@ -51,8 +56,9 @@ def cli() -> None:
 
 
 def main() -> None:
-    # Reports hold Greek letters, which a legacy encoding must not turn into a crash.
+    # Reports hold Greek letters, which a legacy encoding must not garble in a file, or crash on.
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
-            stream.reconfigure(errors="backslashreplace")
+            settled = stream.isatty() or "PYTHONIOENCODING" in os.environ
+            stream.reconfigure(encoding=None if settled else "utf-8", errors="backslashreplace")
     cli(prog_name="riskbounds")

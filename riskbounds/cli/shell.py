@@ -1,5 +1,6 @@
 """What every command shares: options that default to the library's, --config, --json, --output."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,10 +12,11 @@ from riskbounds.cli.main import with_flags
 from riskbounds.core.display import Table, printable
 from riskbounds.core.files import check_writable
 from riskbounds.core.records import Report, report_format
+from riskbounds.core.validation import refuse
 
 
 class _Numbers(click.ParamType[Any]):
-    """A number, or a list with commas. Other text passes through, for the library to judge."""
+    """A number, a list 1,2 or a matrix [[2,1],[1,2]]. The library judges any other text."""
 
     name = "number"
 
@@ -27,6 +29,8 @@ class _Numbers(click.ParamType[Any]):
         return value
 
     def _listed(self, text: str) -> list[Any]:
+        if rows := re.fullmatch(r"\s*\[\s*\[(.*)\]\s*,?\s*\]\s*", text, re.DOTALL):
+            return [self._listed(row) for row in re.split(r"\]\s*,\s*\[", rows[1])]
         parts = text.strip("[]() ").split(",")
         return [int(part) if part.strip().isdigit() else float(part) for part in parts]
 
@@ -56,9 +60,13 @@ def shell(
     commands that this one passes over, so that one file can serve them all.
     """
 
-    def callback(config: Path | None, as_json: bool, output: Path | None, **flags: Any) -> None:
+    def callback(config: Path | None, **flags: Any) -> None:
         given = {key: value for key, value in flags.items() if value not in (None, ())}
-        options = (_configured(config, parameters, shared_config) if config else {}) | given
+        stored = _configured(config, [*parameters, *delivery], shared_config) if config else {}
+        options = stored | given
+        as_json, output = options.pop("json", False), options.pop("output", None)
+        if not isinstance(as_json, bool):
+            refuse("json", as_json, "true or false")
         if output:
             report_format(output)
             check_writable(output)
@@ -71,12 +79,13 @@ def shell(
             print_tables(report.tables(), command)
         raise click.exceptions.Exit(int(failed(report)))
 
-    common = [
-        option("config", "A TOML file of these options, or a saved result. Flags win.", PATH),
-        click.Option(["--json", "as_json"], is_flag=True, help="Print JSON instead of tables."),
+    source = option("config", "A TOML file of these options, or a saved result. Flags win.", PATH)
+    delivery = [
+        option("json", "Print JSON instead of tables.", None, is_flag=True),
         option("output", "Also save the result, as .json, .md, .tex or .csv.", PATH),
     ]
-    command = click.Command(name, callback=callback, params=[*parameters, *common], help=summary)
+    everything = [*parameters, source, *delivery]
+    command = click.Command(name, callback=callback, params=everything, help=summary)
     return command
 
 
@@ -113,12 +122,23 @@ def _configured(
     from riskbounds.cli.config import read_config
 
     kinds = {str(parameter.name): parameter.type for parameter in parameters}
+    repeated = {item.name for item in parameters if item.nargs != 1 or item.multiple}
     stored = read_config(path, [*kinds, *shared])
     options = {key: value for key, value in stored.items() if key in kinds and value is not None}
     for key, value in options.items():
-        if kinds[key] is PATH and not isinstance(value, list):
+        if kinds[key] is PATH:
             # A config's paths are relative to it; a saved result's, to where it was run.
-            options[key] = (path.parent if path.suffix.lower() != ".json" else Path()) / str(value)
+            folder = Path() if path.suffix.lower() == ".json" else path.parent
+            if key in repeated and isinstance(value, list):
+                options[key] = [_located(key, item, folder) for item in value]
+            else:
+                options[key] = _located(key, value, folder)
         elif kinds[key] is NUMBERS and isinstance(value, str):
             options[key] = NUMBERS.convert(value, None, None)
     return options
+
+
+def _located(name: str, value: Any, folder: Path) -> Path:
+    if not isinstance(value, str) or not value or "\0" in value:
+        refuse(name, value, "a path")
+    return Path.home() / value[2:] if value.startswith("~/") else folder / value

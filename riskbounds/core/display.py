@@ -94,5 +94,5 @@ def _rounded(value: float | None, context: Context) -> str:
 
 def _inert(cell: str) -> str:
     """Spreadsheets run a cell that starts like a formula, unless an apostrophe comes first."""
-    is_number = re.fullmatch(r"[-+]?[\d.]+(e[-+]?\d+)?( ± .*\d)?", cell)
+    is_number = re.fullmatch(r"[-+]?[\d.]+(e[-+]?\d+)?( ± [\d.]+(e[-+]?\d+)?)?", cell)
     return f"'{cell}" if cell.lstrip().startswith(tuple("=+-@")) and not is_number else cell

@@ -16,7 +16,7 @@ class FloatArithmetic(Arithmetic):
         return np.asarray(x, dtype=float)[()]
 
     def between(self, low: float, high: float) -> Value:
-        return np.float64((low + high) / 2)
+        return np.float64(low + (high - low) / 2)
 
     @property
     def pi(self) -> Value:

@@ -13,7 +13,7 @@ class SymbolArithmetic(Arithmetic):
         return sympy.sympify(x, strict=True)
 
     def between(self, low: float, high: float) -> Value:
-        return self.number((low + high) / 2)
+        return self.number(low + (high - low) / 2)
 
     @property
     def pi(self) -> Value:

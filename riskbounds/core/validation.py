@@ -3,6 +3,7 @@
 import math
 import numbers
 import reprlib
+import unicodedata
 from collections.abc import Collection
 from typing import Any, NoReturn, TypeAlias
 
@@ -64,8 +65,9 @@ def integer(name: str, value: Any, *, at_least: int = 1, at_most: float = math.i
 
 def choice(name: str, value: Any, allowed: Collection[str]) -> str:
     """One of the allowed words, in any letter case."""
+    typed = unicodedata.normalize("NFKC", value).strip().lower() if isinstance(value, str) else None
     for word in allowed:
-        if isinstance(value, str) and value.strip().lower() == word.lower():
+        if typed == word.lower():
             return word
     refuse(name, value, "one of " + ", ".join(allowed))
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from riskbounds.core import validation
-from riskbounds.core.display import Table, rounded_up
+from riskbounds.core.display import Table, rounded_down, rounded_up
 from riskbounds.core.records import Record, Report
 from riskbounds.core.search import first_true
 from riskbounds.guarantees import summaries
@@ -26,13 +26,17 @@ _GRID = np.unique(np.round(np.geomspace(1, float(MAX_N) / 1.001, 3000)))
 
 @dataclass(frozen=True)
 class SampleSize(Record):
-    """The least n at which a bound is at most the wanted excess; or None, and the reason."""
+    """The least n at which a bound is at most the wanted excess; or None, and the reason.
+
+    A bound need not keep falling. If it passes the excess again, `exceeded_at` is such an n.
+    """
 
     name: str
     n: int | None
     value: float | None
     reason: str | None
     conditional: bool
+    exceeded_at: int | None = None
 
 
 @dataclass(frozen=True, repr=False)
@@ -82,22 +86,32 @@ def least_n(bound: Bound, problem: Problem, excess: float) -> SampleSize:
     for index in np.flatnonzero(values <= excess * (1 + 1e-9)):
         if reaches(int(_GRID[index])):
             n = first_true(reaches, int(_GRID[index - 1]) if index else 0, int(_GRID[index]))
-            return SampleSize(bound.name, n, value_at(n), None, bound.conditional)
+            later = _GRID[index:][values[index:] > excess * (1 + 1e-9)]
+            exceeded_at = int(later[0]) if len(later) else None
+            return SampleSize(bound.name, n, value_at(n), None, bound.conditional, exceeded_at)
     if np.isnan(values).all():
         reason = evaluate(bound, problem, [MAX_N])[0].reason
     else:
-        reason = f"it stays above {np.nanmin(values) * 0.999:.3g} up to n = {MAX_N:.0e}"
+        reason = (
+            f"it stays above {rounded_down(np.nanmin(values) * 0.999, 3)} up to n = {MAX_N:.0e}"
+        )
         reason += "; it falls further only with a smaller `eta`" if bound.advice else ""
     return SampleSize(bound.name, None, None, reason, bound.conditional)
 
 
 def samples_table(sizes: Sequence[SampleSize], excess: float) -> Table:
     reached = [size for size in sizes if size.n is not None]
+    # No thousands separators: these go straight into `--n`, where a comma makes a list.
     rows = [
-        [size.name + "*" * size.conditional, f"{size.n:,}", rounded_up(size.value)]
+        [size.name + "*" * size.conditional, str(size.n), rounded_up(size.value)]
         for size in reached
     ]
     notes = [summaries.CONDITIONAL] if any(size.conditional for size in reached) else []
+    notes += [
+        f"{size.name} rises above {excess:g} again, from about n = {size.exceeded_at:.3g}."
+        for size in reached
+        if size.exceeded_at
+    ]
     notes += [f"{size.name} gives no n: {size.reason}." for size in sizes if size.n is None]
     title = f"Samples that guarantee an excess risk of at most {excess:g}"
     return Table(title, ["bound", "least n", "value there"] if rows else [], rows, notes)

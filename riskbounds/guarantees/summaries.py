@@ -91,14 +91,14 @@ def footnotes(bounds: Sequence[BoundValue]) -> list[str]:
     missing: dict[tuple[str, str | None], list[str]] = {}
     for name, group in by_name(bounds).items():
         if refused := [bound for bound in group if not bound.applies]:
-            scope = "" if len(refused) == len(group) else " at every n"
+            scope = "" if len(refused) == len(group) else " at some n"
             missing.setdefault((scope, refused[0].reason), []).append(name)
         last = group[-1]
         if "best_eta" in last.constants:
             eta, value = last.constants["best_eta"], rounded_up(last.constants["best_value"])
             notes.append(f"{name} at n = {last.n:,} is least at `eta` {eta:.4g}: {value}.")
     for (scope, reason), names in missing.items():
-        notes.append(f"{', '.join(names)}: does not apply{scope}, as {reason}.")
+        notes.append(f"{', '.join(names)}: not applicable{scope}, as {reason}.")
     return notes
 
 
@@ -114,6 +114,6 @@ def assumptions(bounds: Sequence[BoundValue]) -> Table:
     everyone = {name for names in concerned.values() for name in names}
     notes = [
         f"{'all' if len(names) == len(everyone) > 1 else ', '.join(names)}: {statement}."
-        for statement, names in concerned.items()
+        for statement, names in sorted(concerned.items(), key=lambda item: -len(item[1]))
     ]
     return Table("Meaning and assumptions", notes=notes or ["No bound applies."])

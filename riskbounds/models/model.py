@@ -18,12 +18,14 @@ from riskbounds.theory import losses
 from riskbounds.theory.divergence import default_prior_variance
 from riskbounds.theory.gaussian import Family, Prior
 from riskbounds.theory.problem import LossConstants, Problem
+from riskbounds.theory.psi_rules import PSI_RULES
 
 MODELS = (*LIKELIHOODS, "ctm", "sparse-gp")
 
+_PSI_OPTIONS = ("psi_variance", "psi_scale")
 _ALGORITHM_OPTIONS = (
     *("mean_norm", "max_variance", "min_variance", "prior_mean", "prior_variance"),
-    *("eta", "lambda_", "delta", "psi", "psi_variance", "psi_scale"),
+    *("eta", "lambda_", "delta", "psi", *_PSI_OPTIONS),
 )
 _NOT_GIBBS = "no bound covers 2D, whose loss is not an average over q"
 
@@ -92,10 +94,14 @@ class Model(ABC):
     def idle_options(self, given: Mapping[str, Any]) -> tuple[str, ...]:
         """A note for each option that was given but plays no part in this model."""
         used = self.full_setting()
+        idle = {name: self.name for name in given if name.rstrip("_") not in used}
+        if psi := self.setting.psi:
+            unread = (name for name in _PSI_OPTIONS if f"`{name}`" not in PSI_RULES[psi].needs)
+            idle |= dict.fromkeys(unread, f"the {psi} bound on Ψ")
         return tuple(
-            f"`{name}` has no effect on {self.name}."
-            for name, value in given.items()
-            if value is not None and name.rstrip("_") not in used
+            f"`{name}` has no effect on {subject}."
+            for name, subject in idle.items()
+            if given.get(name) is not None
         )
 
 
@@ -205,7 +211,10 @@ class TopicModel(Model):
 def build_model(model: str | Likelihood | None, options: Mapping[str, Any]) -> Model:
     """The model of this name, or the linear model of this likelihood."""
     if isinstance(model, Likelihood):
-        own = {name: getattr(model, name) for name in model.options}
+        own = model.given_options()
+        for name, value in own.items():
+            if isinstance(options.get(name), int | float) and options[name] != value:
+                validation.refuse(name, options[name], f"left to the likelihood, which has {value}")
         return LinearModel(type(model).__name__.lower(), Setting.of({**options, **own}), model)
     name, setting = validation.choice("model", model, MODELS), Setting.of(options)
     if name == "ctm":
@@ -213,7 +222,8 @@ def build_model(model: str | Likelihood | None, options: Mapping[str, Any]) -> M
     if name == "sparse-gp":
         likelihood = likelihood_class(setting.likelihood).from_setting(setting)
         return SparseGPModel(name, setting, likelihood)
-    return LinearModel(name, setting, likelihood_class(name).from_setting(setting))
+    likelihood = likelihood_class(name).from_setting(setting)
+    return LinearModel(name, replace(setting, **likelihood.given_options()), likelihood)
 
 
 def _scaled(in_score: LossConstants, norm: Value) -> LossConstants:

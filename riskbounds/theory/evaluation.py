@@ -141,8 +141,7 @@ def _enclosed(blank: BoundValue, bound: Bound, given: Quantities, chosen: Choice
     if not math.isfinite(value):
         if math.isfinite(upper(derived.constants.get("psi", BALLS.number(0)))):
             return replace(blank, reason="its value is beyond floating point")
-        reason = f"Ψ has no finite bound at λ = {chosen['lambda']:.4g}: set a smaller `lambda`"
-        return replace(blank, reason=reason)
+        return replace(blank, reason="Ψ has no finite bound at its λ: set a smaller `lambda`")
     constants = {
         name: (lower if name == "strong_convexity" else upper)(ball)
         for name, ball in derived.constants.items()

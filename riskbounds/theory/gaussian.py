@@ -14,6 +14,7 @@ from riskbounds.core.floats import FLOATS
 from riskbounds.core.validation import Array
 from riskbounds.theory.divergence import Spectrum, kl_divergence
 
+MAX_SPECTRUM = 10**5
 _EPSILON = float(np.finfo(float).eps)
 
 
@@ -89,6 +90,7 @@ class Prior:
     def spectrum(self, ops: Arithmetic) -> Spectrum:
         """Σ's eigenvalues and their multiplicities. Balls include the eigensolver's error."""
         values, counts, error = self._eigenvalues
+        validation.within_limit("The number of distinct prior variances", len(values), MAX_SPECTRUM)
         return [
             (ops.between(value - error, value + error), ops.number(count))
             for value, count in zip(values.tolist(), counts.tolist(), strict=True)

@@ -40,8 +40,7 @@ def gaussian_loss_range(ops: Arithmetic, smoothing: Value, noise: Value) -> Valu
 @formula
 def gaussian_curvature(ops: Arithmetic, smoothing: Value, noise: Value) -> Value:
     """P/(P + α′)/σ_Y² = sup ℓ″ of the smoothed Gaussian loss, attained at zero residual."""
-    peak = _smoothed_peak(ops, smoothing, noise)
-    return peak / (peak + smoothing) / ops.square(noise)
+    return 1 / (1 + smoothing / _smoothed_peak(ops, smoothing, noise)) / ops.square(noise)
 
 
 @formula

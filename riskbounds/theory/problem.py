@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+
 from riskbounds.core.arithmetic import Arithmetic, Value
 from riskbounds.core.floats import FLOATS
 from riskbounds.theory.divergence import Spectrum
@@ -34,6 +36,8 @@ class LossConstants:
     """σ_Y, for sparse GP regression."""
     central_law: str | None = None
     """A law of the data under which E exp(ℓ(w*) − ℓ(w)) ≤ 1 for every w."""
+    no_hessian: str | None = None
+    """Why there is no B_H, if there is none."""
     not_gibbs: str | None = None
     """Why the algorithm's loss of q is not E_q ℓ(w), if it is not."""
     assumptions: tuple[str, ...] = ()
@@ -102,4 +106,5 @@ class Problem:
     @cached_property
     def floats(self) -> Quantities:
         """The quantities that searches run on."""
-        return self.quantities(FLOATS)
+        with np.errstate(over="ignore"):
+            return self.quantities(FLOATS)
