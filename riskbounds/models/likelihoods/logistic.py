@@ -75,6 +75,20 @@ class Logistic(Likelihood):
         forgiven = odds * kept
         return np.log(kept / right), (forgiven - wrong) * target, wrong * right - forgiven * kept
 
+    def bayes(self, mean: Array, variance: Array, target: Array) -> Derivatives:
+        margin = mean * target
+        if self.smoothing or not np.any(far := margin < -variance / 2):
+            return super().bayes(mean, variance, target)
+        # Far on the wrong side, E σ comes from a tail that the nodes miss. As σ(f) = eᶠσ(−f), it
+        # is exp(margin + variance/2) times its value at the margin −margin − variance.
+        mirrored = np.where(far, -mean - variance * target, mean)
+        loss, slope, curvature = super().bayes(mirrored, variance, target)
+        return (
+            loss - far * (margin + variance / 2),
+            np.where(far, -target - slope, slope),
+            curvature,
+        )
+
     def sample(self, score: Array, rng: np.random.Generator) -> Array:
         return np.where(rng.random(score.shape) < self._chance(sigmoid(score)), 1.0, -1.0)
 
