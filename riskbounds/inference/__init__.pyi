@@ -1,1 +1,13 @@
 from . import boosting as boosting
+from .held_out import Losses as Losses
+from .kernel_learning import learn_kernel as learn_kernel
+from .sparse_gp import Prediction as Prediction
+from .sparse_gp import SparseGPFit as SparseGPFit
+from .sparse_gp import fit_sparse_gp as fit_sparse_gp
+from .topic_learning import LearnedTopics as LearnedTopics
+from .topic_learning import learn_topics as learn_topics
+from .topic_sgd import TopicSGDFit as TopicSGDFit
+from .topic_sgd import TrainingCurve as TrainingCurve
+from .topic_sgd import fit_topics_sgd as fit_topics_sgd
+from .topics import TopicFit as TopicFit
+from .topics import fit_topics as fit_topics

@@ -63,14 +63,20 @@ class TopicRisk(Risk):
 
         return np.array([losses(proportions(points)) for points in self._points(q)])
 
-    def gradients(self, points: Array, counts: Array) -> tuple[float, Array]:
-        """The summed loss when q is uniform on `points`, and each point's pull on its gradient."""
+    def gradients(
+        self, points: Array, counts: Array, pooled: Array | None = None
+    ) -> tuple[float, Array]:
+        """The summed loss when q is uniform on `points`, and each point's pull on its gradient.
+
+        Under 2D, `pooled` is a better estimate of E h(w) than these points' own mean.
+        """
         shares = proportions(points)
         if self.algorithm == "2A":
             costs = -np.log(self.topics) @ counts
             value = shares.mean(axis=0) @ costs
         else:
-            pooled = shares.mean(axis=0, keepdims=True) if self.algorithm == "2D" else shares
+            if pooled is None:
+                pooled = shares.mean(axis=0, keepdims=True) if self.algorithm == "2D" else shares
             chances = pooled @ self.topics
             value = -np.mean(np.log(chances) @ counts)
             costs = -(counts / chances) @ self.topics.T

@@ -1,0 +1,59 @@
+"""Score a two-level model's q under all three losses, whichever algorithm fitted it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from riskbounds.core import validation
+from riskbounds.core.display import Table
+from riskbounds.core.records import Tabulated
+from riskbounds.inference.optimiser import GaussianFit
+from riskbounds.models.gaussians import Gaussians
+from riskbounds.models.risk import ALGORITHMS, LOSS_NAMES, Risk
+
+
+@dataclass(frozen=True, repr=False)
+class Losses(Tabulated):
+    """The three losses of one q, each summed over `n` rows or words. bayes ≤ gibbs ≤ ordinary.
+
+    The paper's names are keys: `losses["2A"]`, `losses["2Gib"]` and `losses["2Bay"]`.
+    """
+
+    ordinary: float
+    gibbs: float
+    bayes: float
+    n: float
+
+    @classmethod
+    def of(cls, risk: Risk, q: Gaussians) -> Self:
+        ordinary, gibbs, bayes = (risk.under(name).value(q).item() for name in ALGORITHMS)
+        return cls(ordinary, gibbs, bayes, float(risk.weights.sum()))
+
+    def __getitem__(self, loss: str) -> float:
+        values = (self.ordinary, self.gibbs, self.bayes)
+        by_name = dict(zip(LOSS_NAMES.values(), values, strict=True))
+        return by_name[validation.choice("loss", loss, by_name)]
+
+    def tables(self) -> Sequence[Table]:
+        names = list(LOSS_NAMES.values())
+        row = [f"{self[name]:.6g}" for name in names]
+        return [Table(f"Losses summed over n = {self.n:g}", names, [row])]
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class TwoLevelFit(Tabulated, GaussianFit):
+    """A fitted q, and the algorithm whose objective it minimises: 2A, 2Bi or 2D."""
+
+    algorithm: str
+
+    @property
+    def _q(self) -> Gaussians:
+        return Gaussians.of(self.mean[None], self.covariance[None])
+
+    def _summary(self, model: str) -> Table:
+        numbers = [f"{self.objective:.8g}", f"{self.kl:.6g}", f"{self.gap:.2g}"]
+        return Table(
+            f"{model}, fitted by {self.algorithm}",
+            ["objective", "KL", "gap", "converged", "evaluations"],
+            [[*numbers, "yes" if self.converged else "no", str(self.evaluations)]],
+        )

@@ -1,0 +1,155 @@
+"""The correlated topic model: one document's q under any algorithm, and its held-out losses."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from riskbounds.core import validation
+from riskbounds.core.display import Table
+from riskbounds.core.errors import InputError
+from riskbounds.core.validation import Array, Seed
+from riskbounds.inference.held_out import Losses, TwoLevelFit
+from riskbounds.inference.linear import objective_of
+from riskbounds.inference.optimiser import GaussianFit, check_dimension, minimise
+from riskbounds.models.gaussians import Gaussians
+from riskbounds.models.risk import ALGORITHMS
+from riskbounds.models.topic_risk import TopicRisk, proportions, sobol_draws
+from riskbounds.theory.gaussian import Family
+
+FITTING_DRAWS = 1024
+SCORING_DRAWS = 4096
+MAX_DRAW_ENTRIES = 10**8
+# Wide enough for topics that were stored in single precision.
+_SUM_TOLERANCE = 1e-5
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class TopicFit(TwoLevelFit):
+    """A document's q over w. The topics' shares h(w) are the softmax of (w, 0)."""
+
+    topics: Array
+
+    def score(self, counts: Any, *, draws: int = SCORING_DRAWS, rng: Seed = None) -> Losses:
+        """Losses (30)–(32), summed over these words, on fresh Sobol points.
+
+        The three share their points, so that their order holds exactly. With word probabilities
+        as `counts`, they are risks.
+        """
+        return topic_losses(document_risk(self.topics, counts, draws, rng), self._q)
+
+    def shares(self, *, draws: int = SCORING_DRAWS, rng: Seed = None) -> Array:
+        """E h(w), the expected share of each topic. `shares() @ topics` predicts the next word."""
+        q = self._q
+        root = q.spectral(np.sqrt(q.variances))[0]
+        points = self.mean + _normal_draws(len(self.mean), 1, draws, rng) @ root
+        return np.asarray(proportions(points).mean(axis=0))
+
+    def tables(self) -> Sequence[Table]:
+        return [self._summary(f"A document with {len(self.topics)} topics")]
+
+
+def fit_topics(
+    topics: Any,
+    counts: Any,
+    *,
+    prior_mean: Any = 0.0,
+    prior_variance: Any = 1.0,
+    algorithm: str = "2Bi",
+    family: Family | None = None,
+    eta: float = 1.0,
+    draws: int = FITTING_DRAWS,
+    rng: Seed = None,
+) -> TopicFit:
+    """Minimise the algorithm's loss on one document, plus KL(q‖N(μ, Σ))/η.
+
+    `topics` has shape (K, words), with rows that sum to 1, and w has K − 1 coordinates. `counts`
+    has an entry for each word, and may be a row of a sparse matrix. With no words, q is the member
+    of `family` nearest the prior. Expectations are averages over at least `draws` Sobol points,
+    which `rng` scrambles once: `objective`, `gap` and `converged` speak of that average.
+    """
+    topics = checked_topics(topics)
+    risk = training_risk(topics, counts, algorithm, draws, rng)
+    objective = objective_of(risk, prior_mean, prior_variance, family, eta)
+    fit = GaussianFit.of(minimise(objective), objective)
+    return TopicFit(**vars(fit), algorithm=risk.algorithm, topics=topics)
+
+
+def checked_topics(topics: Any) -> Array:
+    """At least two rows, each a distribution over the vocabulary."""
+    matrix = validation.array("topics", topics, ndim=(2,))
+    if len(matrix) < 2:
+        raise InputError(f"`topics` needs a row for each of 2 or more topics, got {matrix.shape}.")
+    check_dimension(len(matrix) - 1)
+    faulty = (matrix.min(axis=1) < 0) | (np.abs(matrix.sum(axis=1) - 1) > _SUM_TOLERANCE)
+    if faulty.any():
+        row = matrix[faulty.argmax()]
+        raise InputError(
+            f"Each row of `topics` must be probabilities that sum to 1, but row {faulty.argmax()} "
+            f"sums to {row.sum():.6g} and its least entry is {row.min():.3g}."
+        )
+    return matrix
+
+
+def document_risk(
+    topics: Array, counts: Any, draws: int, rng: Seed, *, name: str = "counts"
+) -> TopicRisk:
+    """The risk of the words that occur, so that the vocabulary's size costs nothing."""
+    counts = _checked_counts(name, counts, topics.shape[1])
+    words = np.flatnonzero(counts)
+    unknown = words[~topics[:, words].any(axis=0)]
+    if len(unknown):
+        raise InputError(
+            f"`{name}` holds word {unknown[0]}, to which no topic gives any probability: "
+            "leave it out, or put a floor on the topics."
+        )
+    points = _normal_draws(len(topics) - 1, len(words), draws, rng)
+    return TopicRisk(weights=counts[None, words], topics=topics[:, words], draws=points)
+
+
+def training_risk(topics: Array, counts: Any, algorithm: str, draws: int, rng: Seed) -> TopicRisk:
+    """A document's risk under an algorithm that can be run on it."""
+    algorithm = validation.choice("algorithm", algorithm, ALGORITHMS)
+    risk = document_risk(topics, counts, draws, rng)
+    if algorithm == "2A" and not risk.topics.all():
+        raise InputError(
+            "2A's loss is infinite for every q, as a topic gives a word of the document "
+            "probability 0: put a floor on `topics`, or choose another `algorithm`."
+        )
+    return risk.under(algorithm)
+
+
+def topic_losses(risk: TopicRisk, q: Gaussians) -> Losses:
+    """The three losses. That of 2A is infinite if a topic rules out one of the words."""
+    if risk.topics.all():
+        return Losses.of(risk, q)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return replace(Losses.of(risk, q), ordinary=math.inf)
+
+
+def _normal_draws(dim: int, words: int, draws: int, rng: Seed) -> Array:
+    draws = validation.integer("draws", draws, at_least=2)
+    entries = max(draws, 16 * dim) * max(words, dim)
+    validation.within_limit("Draws × distinct words (or topics)", entries, MAX_DRAW_ENTRIES)
+    return sobol_draws(dim, draws, validation.generator(rng))
+
+
+def _checked_counts(name: str, value: Any, words: int) -> Array:
+    dense = value.toarray() if hasattr(value, "toarray") else value
+    counts = validation.array(name, dense, ndim=(1, 2))
+    if counts.size != max(counts.shape):
+        raise InputError(f"`{name}` must be one document, got shape {counts.shape}.")
+    counts = counts.ravel()
+    if counts.min() < 0:
+        word = counts.argmin()
+        raise InputError(f"`{name}` cannot be negative, got {counts[word]:g} for word {word}.")
+    if len(counts) != words:
+        beyond = words + np.flatnonzero(counts[words:])
+        outside = f", so word {beyond[0]} is outside the vocabulary" if len(beyond) else ""
+        raise InputError(
+            f"`{name}` needs a count for each of the topics' {words:,} words, "
+            f"but has {len(counts):,}{outside}."
+        )
+    return counts
