@@ -2,13 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, ClassVar, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 
 from riskbounds.core.arithmetic import Arithmetic
 from riskbounds.core.validation import Array
 from riskbounds.models.quadrature import TOLERANCE, integrate
+from riskbounds.models.risk import mixed_log_losses
 from riskbounds.theory.problem import LossConstants
 
 if TYPE_CHECKING:
@@ -31,6 +32,10 @@ class Likelihood(ABC):
     @classmethod
     def from_setting(cls, setting: "Setting") -> Self:
         return cls(**{name: getattr(setting, name) for name in cls.options})
+
+    def given_options(self) -> dict[str, Any]:
+        """The values of `options` that make this likelihood again."""
+        return {name: getattr(self, name) for name in self.options}
 
     @property
     @abstractmethod
@@ -62,9 +67,17 @@ class Likelihood(ABC):
         """
         return None
 
+    def mixed(self, losses: Array, weights: Array) -> Array:
+        """The Bayes loss of a mixture, from those of its components, a row for each."""
+        return mixed_log_losses(losses, weights)
+
     def pilot(self) -> "Likelihood":
         """A loss with a similar minimiser that is easier to find, such as the unsmoothed one."""
         return self
+
+    def bayes_spread(self, loss: Array, slope: Array, curvature: Array) -> Array:
+        """The Bayes loss's slope in the variance, from what `bayes` gives, by the heat equation."""
+        return np.asarray((curvature - slope * slope) / 2)
 
     def gibbs(
         self, mean: Array, variance: Array, target: Array, tolerance: float = TOLERANCE

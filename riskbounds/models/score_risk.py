@@ -41,6 +41,9 @@ class ScoreRisk(Risk):
         algorithm = "2A" if self.algorithm == "2A" else "2Bi"
         return replace(self, likelihood=self.likelihood.pilot(), algorithm=algorithm)
 
+    def mixed(self, losses: Array, weights: Array) -> Array:
+        return self.likelihood.mixed(losses, weights)
+
     def resampled(self, n: int, generators: Sequence[np.random.Generator]) -> Self:
         rows = self.weights.shape[1]
         if n >= rows:
@@ -99,7 +102,7 @@ class ScoreRisk(Risk):
             return likelihood.loss(mean, self.targets)
         if self.algorithm == "2D":
             loss, slope, curvature = likelihood.bayes(mean, total, self.targets)
-            return loss, slope, curvature, (curvature - slope * slope) / 2
+            return loss, slope, curvature, likelihood.bayes_spread(loss, slope, curvature)
         if self.algorithm == "2A" or latent is None:
             return likelihood.gibbs(mean, total, self.targets)
         if q.are_points:

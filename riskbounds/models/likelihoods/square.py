@@ -39,6 +39,13 @@ class Square(Likelihood):
 
         return _half_square(integrate(average, mean, variance, target, resolution=self.resolution))
 
+    def mixed(self, losses: Array, weights: Array) -> Array:
+        return np.asarray((weights @ np.sqrt(losses)) ** 2)
+
+    def bayes_spread(self, loss: Array, slope: Array, curvature: Array) -> Array:
+        inner_slope_squared = np.divide(slope**2, 2 * loss, out=np.zeros_like(loss), where=loss > 0)
+        return np.asarray((curvature - inner_slope_squared) / 2)
+
     def sample(self, score: Array, rng: np.random.Generator) -> Array:
         return Logistic().sample(score, rng)
 
