@@ -1,6 +1,8 @@
 from . import boosting as boosting
 from .held_out import Losses as Losses
 from .kernel_learning import learn_kernel as learn_kernel
+from .linear import fit_linear as fit_linear
+from .optimiser import GaussianFit as GaussianFit
 from .sparse_gp import Prediction as Prediction
 from .sparse_gp import SparseGPFit as SparseGPFit
 from .sparse_gp import fit_sparse_gp as fit_sparse_gp

@@ -60,6 +60,10 @@ class Risk(ABC):
     def value(self, q: Gaussians) -> Array:
         return np.asarray(np.sum(self.row_losses(q) * self.weights, axis=1))
 
+    def mixed(self, losses: Array, weights: Array) -> Array:
+        """Each row's Bayes loss under a mixture, from its losses under the components."""
+        return mixed_log_losses(losses, weights)
+
     def under(self, algorithm: str) -> Self:
         return replace(self, algorithm=algorithm)
 
@@ -71,3 +75,8 @@ class Risk(ABC):
         """A replicate for each generator: n draws from these rows, whose weights sum to 1."""
         counts = [generator.multinomial(n, self.weights[0]) for generator in generators]
         return replace(self, weights=np.array(counts, dtype=float))
+
+
+def mixed_log_losses(losses: Array, weights: Array) -> Array:
+    """−log Σ weight·exp(−loss), over the first axis."""
+    return np.asarray(-np.logaddexp.reduce(np.log(weights)[:, None] - losses, axis=0))

@@ -89,6 +89,8 @@ def _log_axes(report: BoundReport, ax: Axes | None) -> Axes:
         raise InputError(f"Only a result of bound or check can be drawn, got {type(report)}.")
     ax = style.prepared(ax)
     ax.set(xscale="log", yscale="log", xlabel="sample size $n$", ylabel="excess risk")
+    if len({bound.n for bound in report.bounds}) == 1:
+        ax.set_xlim(report.bounds[0].n / 10, report.bounds[0].n * 10.0)
     return ax
 
 

@@ -22,11 +22,14 @@ def terms_page(report: BoundReport) -> Figure:
         return bounds_page(report)
     columns = min(len(names), 2)
     rows = math.ceil(len(names) / columns)
-    figure = new_figure((4.2 * columns, 3.1 * rows))
-    first = None
+    figure = new_figure((4.2 * columns, 3.0 * rows + 0.6))
+    first, keys = None, {}
     for place, name in enumerate(names, start=1):
         ax = figure.add_subplot(rows, columns, place, sharex=first, sharey=first)
         first = first or ax
         plot_terms(report, name, ax=ax)
+        keys |= {line.get_label(): line for line in ax.get_lines()}
+        ax.legend().remove()
+    figure.legend(handles=keys.values(), loc="outside lower center", ncols=3, frameon=False)
     figure.suptitle(f"The terms of each bound: {title(report)}")
     return figure

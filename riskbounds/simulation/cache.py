@@ -12,6 +12,7 @@ import numpy as np
 from riskbounds.core.errors import InputError
 from riskbounds.core.files import PathLike, check_writable, replacing
 from riskbounds.core.validation import Array
+from riskbounds.core.version import VERSION
 from riskbounds.models.gaussians import Gaussians
 from riskbounds.simulation.replicates import OUTCOME, Chunk, Study
 
@@ -37,7 +38,7 @@ class Cache:
     @classmethod
     def of(cls, folder: Path, study: Study, setting: Mapping[str, Any]) -> Self:
         digest = hashlib.sha256(
-            json.dumps([study.version, np.__version__, setting], sort_keys=True).encode()
+            json.dumps([VERSION, np.__version__, setting], sort_keys=True).encode()
         )
         # Losses stand for what no option shows: a file's contents, or a likelihood's code.
         rng, population = np.random.default_rng(0), study.population

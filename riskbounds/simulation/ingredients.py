@@ -44,10 +44,10 @@ class PriorLosses:
 
     def psi(self, lambda_: float, n: int) -> PsiEstimate:
         """Given w the rows are independent, so only the average over the prior is sampled."""
-        from scipy.special import logsumexp
-
         with np.errstate(all="ignore"):
-            exponents = n * logsumexp(lambda_ / n * self.deviations, axis=1, b=self.chances)
+            peaks = self.deviations.max(axis=1)
+            tilts = (np.exp(lambda_ / n * (row - row.max())) for row in self.deviations)
+            exponents = lambda_ * peaks + n * np.log([tilt @ self.chances for tilt in tilts])
             shares = np.exp(exponents - exponents.max())
             mean, effective = Estimate.of_mean(shares), shares.sum() ** 2 / np.sum(shares**2)
         return PsiEstimate(

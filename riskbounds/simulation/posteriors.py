@@ -31,8 +31,8 @@ class Posterior:
     def risks(self, test: Risk) -> tuple[float, float]:
         """The Gibbs risk and the Bayes risk."""
         gibbs = self.weights @ test.value(self.atoms)
-        losses = test.under("2D").row_losses(self.atoms) - np.log(self.weights)[:, None]
-        return float(gibbs), float(-np.logaddexp.reduce(-losses, axis=0) @ test.weights[0])
+        bayes = test.mixed(test.under("2D").row_losses(self.atoms), self.weights) @ test.weights[0]
+        return float(gibbs), float(bayes)
 
 
 def gaussian_fits(

@@ -44,8 +44,11 @@ class CheckReport(BoundReport):
 
     def _measured_table(self) -> Table:
         rows = [
-            [f"{m.n:,}", m.id, str(m.gibbs), str(m.bayes), f"{m.converged}/{m.replicates}"]
-            for m in self.measured
+            [
+                *(f"{fit.n:,}", _letter(fit), f"{fit.min_variance:.3g}"),
+                *(str(fit.gibbs), str(fit.bayes), f"{fit.converged}/{fit.replicates}"),
+            ]
+            for fit in self.measured
         ]
         notes = []
         for measured in self.measured:
@@ -60,7 +63,7 @@ class CheckReport(BoundReport):
             notes.append(
                 "The surrogate's risks are unsmoothed, less the least surrogate risk in Q."
             )
-        columns = ["n", "fit", "Gibbs", "Bayes", "converged"]
+        columns = ["n", "fit", "floor b_V", "Gibbs", "Bayes", "converged"]
         return Table("Measured excess risk, ± one standard error", columns, rows, notes)
 
     def _verdict_table(self) -> Table:
@@ -72,7 +75,7 @@ class CheckReport(BoundReport):
             if bound.violations is not None:
                 verdict += f" ({bound.violations} fits above)"
             named = [f"{bound.n:,}", summaries.label(bound), summaries.marked(bound)]
-            rows.append([*named, measured.id, ratio, verdict])
+            rows.append([*named, _letter(measured), ratio, verdict])
         if any(bound.holds is None for bound, _ in self._pairs()):
             notes.append("undecided: fits failed, so their risks say nothing about the bound.")
         columns = ["n", "bound", "value", "fit", "looseness", "verdict"] if rows else []
@@ -100,3 +103,8 @@ class CheckReport(BoundReport):
             notes.append("? unreliable, and likely too low: few draws from the prior carry it.")
         columns = ["n", "bound", "largest KL", "its bound", "Ψ", "its bound"] if rows else []
         return Table("Ingredients", columns, rows, notes)
+
+
+def _letter(measured: Measured) -> str:
+    """What tells a fit from the others at its n."""
+    return measured.id.removeprefix(f"{measured.n}-")

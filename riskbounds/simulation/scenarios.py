@@ -27,6 +27,8 @@ from riskbounds.theory.problem import Problem
 _SIMULATED_ROWS = 5000
 _FITTING_DRAWS = 512
 _TRUTH_SHARE = 2 / 3
+# Keeps rounding from carrying an input out of the ball.
+_INSIDE = 1 - 1e-12
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ def simulated(model: Model, rng: np.random.Generator) -> Scenario:
         likelihood,
         _gibbs_algorithm(model),
         setting.dim,
-        setting.input_norm,
+        setting.input_norm * _INSIDE,
         _inducing_features(model, others, rng),
         truth,
     )
@@ -181,7 +183,7 @@ def _scaled_inputs(model: Model, inputs: Array) -> tuple[Array, str]:
     if isinstance(model, SparseGPModel):
         scaled = inputs * (wanted / np.sqrt(np.mean(norms**2)))
         return scaled, f"{opening} to a root mean square norm of {wanted:g}."
-    scaled = inputs * (wanted / norms.max() * (1 - 1e-12))
+    scaled = inputs * (wanted / norms.max() * _INSIDE)
     return scaled, f"{opening} into the ball ‖x‖ ≤ {wanted:g}. There is no intercept."
 
 

@@ -1,0 +1,59 @@
+import socket
+import threading
+
+import pytest
+from distributed import Client, LocalCluster
+
+import riskbounds
+from riskbounds import InputError
+from riskbounds.simulation import workers
+from riskbounds.simulation.cache import Cache
+
+OPTIONS = {"n": [20, 50], "replicates": 150, "dim": 2}
+
+
+@pytest.fixture(scope="module")
+def alone():
+    return riskbounds.check("logistic", jobs=1, **OPTIONS).to_dict()
+
+
+def local_cluster(**options):
+    return LocalCluster(host="127.0.0.1", dashboard_address=None, threads_per_worker=1, **options)
+
+
+def test_processes_give_the_same_numbers(alone):
+    assert riskbounds.check("logistic", jobs=2, **OPTIONS).to_dict() == alone
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_same_numbers(alone, tmp_path, monkeypatch):
+    with local_cluster(n_workers=2) as cluster, Client(cluster, set_as_default=False) as client:
+        write, killed = Cache.write, threading.Event()
+        victim = cluster.workers[0]
+
+        def kill_after_first(cache, chunk, outcomes):
+            write(cache, chunk, outcomes)
+            if not killed.is_set():
+                assert any(client.processing().values()), "the work ended too soon"
+                victim.process.process._process.kill()
+                killed.set()
+
+        monkeypatch.setattr(Cache, "write", kill_after_first)
+        address = cluster.scheduler_address
+        report = riskbounds.check("logistic", scheduler=address, cache=tmp_path, **OPTIONS)
+    assert killed.is_set()
+    assert report.to_dict() == alone
+
+
+def test_an_unreachable_scheduler_is_named(monkeypatch):
+    monkeypatch.setattr(workers, "_PATIENCE_SECONDS", 0.3)
+    with socket.socket() as unheard:
+        unheard.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{unheard.getsockname()[1]}"
+        with pytest.raises(InputError, match="no Dask scheduler answers"):
+            riskbounds.check("logistic", n=10, scheduler=address)
+
+
+def test_a_scheduler_without_workers_is_named(monkeypatch):
+    monkeypatch.setattr(workers, "_PATIENCE_SECONDS", 2)
+    with local_cluster(n_workers=0) as cluster, pytest.raises(InputError, match="no workers"):
+        riskbounds.check("logistic", n=10, scheduler=cluster.scheduler_address)
