@@ -1,0 +1,177 @@
+"""From a claim to its verdict: sampling never proves, and rounding never refutes."""
+
+import inspect
+import itertools
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from sympy.core.random import seed as seed_sympy
+
+from riskbounds.core.balls import precision
+from riskbounds.core.errors import InputError
+from riskbounds.verify.failures import OutOfTime, explained, time_limit
+from riskbounds.verify.hunting import Hunt
+from riskbounds.verify.instance import Instance
+from riskbounds.verify.language.domains import Choice
+from riskbounds.verify.language.relations import DECIDED
+from riskbounds.verify.proof.theorems import Attempt, prove
+from riskbounds.verify.verdicts import Verdict
+from riskbounds.verify.witnesses import Judgement, Outcome, judge
+
+if TYPE_CHECKING:
+    from riskbounds.verify.claims import Claim
+
+SEARCH_SECONDS = 120
+PROOF_SECONDS = 30
+
+_Fields = dict[str, Any]
+
+
+def check(claim: "Claim", seed: int) -> Verdict:
+    """A claim that raises an exception is inconclusive, so that the rest of a run is not lost."""
+    try:
+        fields = _settled(claim, seed)
+    except OutOfTime:
+        fields = _inconclusive(f"the budget of {SEARCH_SECONDS} s ran out")
+    except (Exception, SystemExit) as error:
+        code = getattr(inspect.unwrap(claim.function), "__code__", None)
+        fields = _inconclusive(explained(error, code.co_filename if code else claim.id))
+    return Verdict(
+        id=claim.id,
+        source=claim.source,
+        statement=claim.statement,
+        expected=claim.expected,
+        domain=", ".join(f"{name} ∈ {domain}" for name, domain in claim.variables.items()),
+        **fields,
+    )
+
+
+def _settled(claim: "Claim", seed: int) -> _Fields:
+    hunts: list[Hunt] = []
+    with time_limit(SEARCH_SECONDS):
+        if claim.witness is not None:
+            instance, judgement = _supplied(claim, claim.witness, seed)
+            if judgement.outcome is Outcome.FAILS:
+                return _refuted(instance, judgement, "supplied witness")
+            return _inconclusive(_UNCONFIRMED[judgement.outcome], instance, judgement)
+        for choices in _combinations(claim):
+            hunt = Hunt(Instance(claim.function, claim.variables, choices), claim.cases, seed)
+            hunts.append(hunt)
+            for step in hunt.survey, hunt.climb:
+                step()
+                if hunt.failure:
+                    return _refuted(hunt.instance, hunt.failure, "search")
+        tightness = [each for hunt in hunts if (each := hunt.tightness())]
+    for hunt in hunts:
+        if hunt.trouble:
+            return _troubled(hunt.instance, hunt.trouble)
+    proofs = _proofs(hunts, seed) if claim.prove else []
+    for hunt in hunts:
+        if hunt.failure:
+            return _refuted(hunt.instance, hunt.failure, "branch and bound")
+    tightest = max(tightness, key=lambda each: round(each.ratio, 6), default=None)
+    fields = _standing(hunts, proofs)
+    return fields if fields["status"] == "inconclusive" else fields | {"tightness": tightest}
+
+
+def _standing(hunts: Sequence[Hunt], proofs: Sequence[Attempt]) -> _Fields:
+    cases = sum(hunt.usable() for hunt in hunts)
+    instances = [hunt.instance for hunt in hunts]
+    # Assumptions that nothing meets make any claim true, and are far likelier to be a slip.
+    vacuous = not any(hunt.search.tried().admitted.any() for hunt in hunts)
+    if len(proofs) == len(hunts) and all(proof.whole for proof in proofs) and not vacuous:
+        if all(DECIDED in each.conclusions and not each.symbols for each in instances):
+            raise InputError("SymPy compared two numbers in floats: write at_most(a, b).")
+        identity = all(r.sign == "=" for each in instances for r in each.conclusions)
+        return {
+            "status": "proved",
+            "method": "SymPy" if identity else "SymPy and Arb",
+            "cases": cases,
+        }
+    # A combination that the assumptions rule out by its choices alone needs no cases.
+    live = [hunt for hunt in hunts if not hunt.instance.ruled_out] or hunts
+    if shortage := next(filter(None, (hunt.shortage() for hunt in live)), ""):
+        return _inconclusive(shortage) | {"cases": cases}
+    provisos = dict.fromkeys(r.proviso for each in instances for r in each.routines if r.proviso)
+    fields = {"status": "tested", "method": ", ".join([f"{cases:,} cases", *provisos])}
+    if len(proofs) == len(hunts) and all(proof.whole or proof.part for proof in proofs):
+        part = next(proof.part for proof in proofs if proof.part)
+        sides = ", ".join(f"{x.name} ∈ {side}" for x, side in part.items())
+        fields["reason"] = f"proved only for {sides}"
+    return fields | {"cases": cases}
+
+
+def _proofs(hunts: Sequence[Hunt], seed: int) -> list[Attempt]:
+    """One for each instance, as far as the first that has none."""
+    proofs: list[Attempt] = []
+    # SymPy's factoring and its queries of assumptions take random turns.
+    seed_sympy(0)
+    try:
+        with time_limit(PROOF_SECONDS), precision():
+            for hunt in hunts:
+                proofs.append(_proof(hunt.instance, seed))
+                if (suspect := proofs[-1].suspect) is not None:
+                    hunt.consider(judge(hunt.instance, suspect, seed), suspected=False)
+                if not (proofs[-1].whole or proofs[-1].part):
+                    break
+    except (OutOfTime, RecursionError):
+        return []
+    return proofs
+
+
+def _proof(instance: Instance, seed: int) -> Attempt:
+    if instance.ruled_out:
+        return Attempt(whole=True)
+    if any(routine.proviso for routine in instance.routines):
+        return Attempt()
+    if not instance.symbols and judge(instance, (), seed).outcome is Outcome.HOLDS:
+        return Attempt(whole=True)
+    return Attempt() if instance.routines else prove(instance)
+
+
+def _combinations(claim: "Claim") -> list[dict[str, Any]]:
+    options = {name: d.values for name, d in claim.variables.items() if isinstance(d, Choice)}
+    return [dict(zip(options, each, strict=True)) for each in itertools.product(*options.values())]
+
+
+def _supplied(claim: "Claim", witness: Mapping[str, Any], seed: int) -> tuple[Instance, Judgement]:
+    choices = next((c for c in _combinations(claim) if all(witness[n] == c[n] for n in c)), None)
+    if choices is None:
+        raise InputError("The witness has a value that is not among its variable's choices.")
+    instance = Instance(claim.function, claim.variables, choices)
+    point = [x for name, each in instance.domains.items() for x in each.entries(witness[name])]
+    return instance, judge(instance, point, seed)
+
+
+def _refuted(instance: Instance, failure: Judgement, finder: str) -> _Fields:
+    if doubt := next((routine.doubt for routine in instance.routines if routine.doubt), ""):
+        return _inconclusive(f"it seems that {failure.detail}, but {doubt}", instance, failure)
+    provisos = dict.fromkeys(routine.proviso for routine in instance.routines if routine.proviso)
+    return {
+        "status": "refuted",
+        "method": ", ".join([finder, *(provisos or ["confirmed"])]),
+        "witness": instance.shown(failure.point),
+        "reason": failure.detail,
+    }
+
+
+def _troubled(instance: Instance, trouble: Judgement) -> _Fields:
+    if trouble.outcome is Outcome.UNDEFINED:
+        return _inconclusive("a side has no real, finite value there", instance, trouble)
+    return _inconclusive(f"it seems to fail there, but {trouble.detail}", instance, trouble)
+
+
+def _inconclusive(
+    reason: str, instance: Instance | None = None, at: Judgement | None = None
+) -> _Fields:
+    suspect = instance.shown(at.point) if instance and at else None
+    return {"status": "inconclusive", "reason": reason, "witness": suspect}
+
+
+_UNCONFIRMED = {
+    Outcome.HOLDS: "the claim holds at the supplied witness",
+    Outcome.TIED: "the two sides cannot be told apart at the supplied witness",
+    Outcome.EXCLUDED: "the supplied witness is outside the domain or the assumptions",
+    Outcome.UNDEFINED: "a side has no real, finite value at the supplied witness",
+    Outcome.UNKNOWN: "a side has no rigorous enclosure at the supplied witness",
+}

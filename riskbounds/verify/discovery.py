@@ -1,0 +1,62 @@
+"""Find the files that hold claims, and run them to collect those claims."""
+
+import os
+import re
+import sys
+import types
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from riskbounds.core.errors import InputError
+from riskbounds.core.files import read_bytes
+from riskbounds.verify.claims import Claim
+from riskbounds.verify.failures import explained
+
+_DECORATOR = re.compile(rb"^[ \t]*@(\w+\.)*claim\b", re.MULTILINE)
+
+
+def claim_files(path: Path) -> list[Path]:
+    """A file itself, or those below a folder that use `@claim`, so that no script is ever run."""
+    if not path.is_dir():
+        if path.exists() and path.suffix != ".py":
+            raise InputError(f"Cannot check {path}: claims are written in .py files.")
+        return [path]
+    found = []
+    for folder, folders, names in os.walk(path):
+        folders[:] = [name for name in folders if _is_public(Path(folder, name))]
+        files = (Path(folder, name) for name in names if name.endswith(".py"))
+        found += [f for f in files if _is_public(f) and _DECORATOR.search(read_bytes(f))]
+    return sorted(found)
+
+
+@contextmanager
+def opened(file: Path) -> Iterator[list[Claim]]:
+    """Run the file afresh, and give its claims while it can still import its neighbours."""
+    source = read_bytes(file)
+    root, package = file.resolve().parent, []
+    while (root / "__init__.py").is_file() and root.name.isidentifier():
+        root, package = root.parent, [root.name, *package]
+    module = types.ModuleType(".".join([*package, f"{file.stem}_claims"]))
+    module.__file__, module.__package__ = str(file), ".".join(package)
+    sys.modules[module.__name__] = module
+    sys.path.insert(0, str(root))
+    try:
+        try:
+            exec(compile(source, str(file), "exec", dont_inherit=True), vars(module))
+        except (Exception, SystemExit) as error:
+            raise InputError(f"Cannot load {explained(error, str(file))}") from error
+        yield _claims_in(module)
+    finally:
+        sys.path.remove(str(root))
+        sys.modules.pop(module.__name__, None)
+
+
+def _claims_in(module: types.ModuleType) -> list[Claim]:
+    values = list(vars(module).values())
+    items = (each for v in values for each in (v if isinstance(v, list | tuple) else [v]))
+    return list(dict.fromkeys(item for item in items if isinstance(item, Claim)))
+
+
+def _is_public(path: Path) -> bool:
+    return not (path.name.startswith(("_", ".")) or (path / "pyvenv.cfg").exists())

@@ -1,0 +1,118 @@
+"""Search one instance of a claim, and put what looks wrong to an exact judge."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from riskbounds.core.validation import Array
+from riskbounds.verify.instance import Instance
+from riskbounds.verify.search import Scores, Search
+from riskbounds.verify.verdicts import Tightness
+from riskbounds.verify.witnesses import (
+    Judgement,
+    Outcome,
+    exact_points,
+    judge,
+    promising,
+    shrink,
+)
+
+CASES = 2000
+SLOW_CASES = 40
+_ENOUGH = 0.01
+"""The share of blindly chosen points that must be usable, for a test to mean something."""
+
+
+class Hunt:
+    """`failure` is a confirmed counterexample, and `trouble` a point that spoils any verdict."""
+
+    def __init__(self, instance: Instance, cases: int | None, seed: int) -> None:
+        self.instance, self._seed = instance, seed
+        self._slow = any(routine.slow for routine in instance.routines)
+        self._cases = cases or (SLOW_CASES if self._slow else CASES)
+        self.search = Search(instance, seed)
+        self.failure: Judgement | None = None
+        self.trouble: Judgement | None = None
+
+    def survey(self) -> None:
+        self.search.survey(self._cases)
+        self._survey = self.search.tried()
+        if self._survey.violated.any():
+            self._examine(self._survey)
+
+    def climb(self) -> None:
+        self.search.climb((2 if self._slow else 3) * self._cases)
+        scores = self.search.tried()
+        self._examine(scores)
+        # Floats also fail by overflow, so Arb says whether a value is really undefined.
+        for place in _mildest(scores.points[:, scores.admitted & ~scores.usable], 3):
+            for point in exact_points(self.instance, place, few=True)[-1:]:
+                self.consider(judge(self.instance, point, self._seed), suspected=False)
+
+    def consider(self, judgement: Judgement, *, suspected: bool) -> None:
+        if judgement.outcome is Outcome.FAILS and not self.failure:
+            self.failure = shrink(self.instance, self.search, judgement, self._seed)
+        if judgement.outcome is Outcome.UNDEFINED or (
+            suspected and judgement.outcome is Outcome.UNKNOWN
+        ):
+            self.trouble = self.trouble or judgement
+
+    def usable(self) -> int:
+        return int(self.search.tried().usable.sum())
+
+    def shortage(self) -> str:
+        """Why the points tried are too few to call the claim tested, if they are."""
+        total, admitted = self._survey.usable.size, int(self._survey.admitted.sum())
+        needed, usable = min(total, max(5, _ENOUGH * total)), int(self._survey.usable.sum())
+        if admitted < needed:
+            return f"only {admitted} of {total} cases met the assumptions"
+        if usable < max(needed, admitted / 4):
+            return f"the values were NaN or overflowed in {admitted - usable} of {admitted} cases"
+        return ""
+
+    def tightness(self) -> Tightness | None:
+        scores = self.search.tried()
+        ratios = np.where(scores.violated, np.nan, scores.ratios)
+        if np.isnan(ratios).all():
+            return None
+        # Of the points that are as tight as can be printed, the mildest is the one to show.
+        [place] = _mildest(scores.points[:, ratios >= np.nanmax(ratios) * (1 - 1e-7)], 1)
+        points = exact_points(self.instance, place, few=self._slow)
+        if not points:
+            return None
+        found = self.search.score(np.array(points, dtype=float).T).ratios
+        if np.isnan(found).all():
+            return None
+        index = int(np.argmax(found >= np.nanmax(found) * (1 - 1e-6)))
+        return Tightness(float(found[index]), self.instance.shown(points[index]))
+
+    def _examine(self, scores: Scores) -> None:
+        for index in _suspects(scores):
+            violated = bool(scores.violated[index])
+            # A violation below the floats' resolution is worth a look only where looks are cheap.
+            few = bool(self.instance.routines)
+            points = exact_points(self.instance, scores.points[:, index], few=few)
+            for point in promising(
+                self.instance, self.search, points[-1:] if few and not violated else points
+            ):
+                self.consider(judge(self.instance, point, self._seed), suspected=violated)
+                if self.failure:
+                    return
+
+
+def _suspects(scores: Scores) -> Iterator[int]:
+    """The mildest violations, the worst points, and the mildest of those too close to call."""
+    order = np.argsort(_wildness(scores.points), kind="stable")
+    close = scores.usable & ~scores.satisfied & ~scores.violated
+    highest = [index for index in scores.objectives.argmax(axis=1) if scores.usable[index]]
+    yield from dict.fromkeys([*order[scores.violated[order]][:3], *highest, *order[close[order]][:2]])
+
+
+def _mildest(points: Array, count: int) -> Array:
+    return points.T[np.argsort(_wildness(points), kind="stable")[:count]]
+
+
+def _wildness(points: Array) -> Array:
+    """How far the entries are from 0 and ±1, in orders of magnitude."""
+    wildness: Array = abs(np.log(np.where(points == 0, 1, abs(points)))).sum(axis=0)
+    return wildness

@@ -1,0 +1,1 @@
+"""What claims are written in: domains, relations and functions."""

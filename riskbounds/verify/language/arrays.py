@@ -1,0 +1,199 @@
+"""Domains of vectors and matrices. A size is a number, or the name of a `Size` variable."""
+
+import copy
+import itertools
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+import sympy
+
+from riskbounds.core.enclosure import Expression
+from riskbounds.core.errors import InputError
+from riskbounds.core.validation import Array as Floats
+from riskbounds.core.validation import integer, refuse
+from riskbounds.verify.language.domains import EDGE, Domain, Real
+from riskbounds.verify.language.numbers import constant, spelled
+
+MOST_ROWS = 16
+
+
+class Shaped(Domain):
+    """Values that a claim receives as a SymPy Matrix."""
+
+    def __init__(self, *shape: int | str) -> None:
+        self._shape = tuple(each if isinstance(each, str) else _size(each) for each in shape)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        if names := [each for each in self._shape if isinstance(each, str)]:
+            raise InputError(f"The size {names[0]!r} must be the name of a Size variable.")
+        return tuple(map(int, self._shape))
+
+    @property
+    def size(self) -> int:
+        return self.shape[0]
+
+    def sized(self, choices: Mapping[str, Any]) -> Self:
+        filled = copy.copy(self)
+        filled._shape = tuple(_size(choices[s]) if s in choices else s for s in self._shape)  # type: ignore[index]
+        return filled
+
+    def assemble(self, entries: Sequence[Expression]) -> Any:
+        return sympy.Matrix(self._arranged(np.array(entries, dtype=object)))
+
+    def entries(self, value: Any) -> list[Expression]:
+        given = np.array(value, dtype=object)
+        if given.shape not in (self.shape, (*self.shape, 1)):
+            raise InputError(f"Expected a value of shape {self.shape}, got shape {given.shape}.")
+        return [constant(entry) for entry in given.flat]
+
+    def shown(self, entries: Sequence[Expression]) -> Any:
+        return self._arranged(np.array([spelled(entry) for entry in entries])).tolist()
+
+    def _arranged(self, entries: Floats) -> Floats:
+        return entries.reshape(self.shape)
+
+    def _drawn(self, entries: Floats) -> Any:
+        return self._arranged(entries)
+
+    def _sizes(self) -> str:
+        return "×".join(map(str, self._shape))
+
+
+class Array(Shaped):
+    """Vectors or matrices whose entries each lie in an interval."""
+
+    def __init__(
+        self, shape: int | str | tuple[int | str, int | str], entries: Real | None = None
+    ) -> None:
+        super().__init__(*(shape if isinstance(shape, tuple) else [shape]))
+        self.side = Real() if entries is None else entries
+        if not isinstance(self.side, Real):
+            refuse("entries", entries, "a Real or an Integer")
+
+    def __repr__(self) -> str:
+        return f"{self.side}^({self._sizes()})"
+
+    def sides(self) -> list[Real]:
+        return [self.side] * int(np.prod(self.shape))
+
+    def place(self, units: Floats) -> Floats:
+        return self.side.place(units)
+
+
+class Vector(Shaped):
+    """Vectors whose Euclidean norm is at most `radius`."""
+
+    def __init__(self, size: int | str, radius: Any = 1) -> None:
+        super().__init__(size)
+        self.radius = constant(radius)
+        if not 0 < self.radius < sympy.oo:
+            refuse("radius", radius, "a finite number > 0")
+
+    def __repr__(self) -> str:
+        return f"the ball of radius {spelled(self.radius)} in ℝ^{self._sizes()}"
+
+    def sides(self) -> list[Real]:
+        return [Real(-self.radius, self.radius)] * self.size
+
+    def place(self, units: Floats) -> Floats:
+        centred = 2 * units - 1
+        stretch = abs(centred).max(axis=0) / np.linalg.norm(centred, axis=0).clip(1e-300)
+        placed: Floats = float(self.radius) * stretch * centred
+        return placed
+
+    def constraints(self, entries: Sequence[Expression]) -> list[Expression]:
+        return [self.radius**2 - sum(entry**2 for entry in entries)]
+
+
+class Symmetric(Shaped):
+    """Symmetric matrices whose eigenvalues lie from `low` to `high`."""
+
+    def __init__(self, size: int | str, low: Any, high: Any) -> None:
+        super().__init__(size, size)
+        self.spectrum = Real(low, high)
+        if not (self.spectrum.has_low and self.spectrum.has_high):
+            raise InputError(f"A spectrum must be bounded, got {self.spectrum}.")
+
+    def __repr__(self) -> str:
+        return f"the symmetric {self._sizes()} matrices with spectrum in {self.spectrum}"
+
+    def sides(self) -> list[Real]:
+        reach = (self.spectrum.high - self.spectrum.low) / 2
+        pairs = zip(*np.triu_indices(self.size), strict=True)
+        return [self.spectrum if i == j else Real(-reach, reach) for i, j in pairs]
+
+    def place(self, units: Floats) -> Floats:
+        """The first coordinates give the eigenvalues, and the rest the angles of rotations."""
+        basis = np.tile(np.eye(self.size)[:, :, None], units.shape[1])
+        planes = itertools.combinations(range(self.size), 2)
+        for (i, j), angle in zip(planes, np.pi * (units[self.size :] - 0.5), strict=True):
+            cos, sin = np.cos(angle), np.sin(angle)
+            basis[i], basis[j] = cos * basis[i] - sin * basis[j], sin * basis[i] + cos * basis[j]
+        spectrum = self.spectrum.place(units[: self.size])
+        matrices: Floats = np.einsum("ikp,kp,jkp->ijp", basis, spectrum, basis)
+        return matrices[np.triu_indices(self.size)]
+
+    def entries(self, value: Any) -> list[Expression]:
+        matrix = np.array(super().entries(value)).reshape(self.shape)
+        if (matrix != matrix.T).any():
+            raise InputError(f"Expected a symmetric matrix, got {matrix.tolist()}.")
+        return list(matrix[np.triu_indices(self.size)])
+
+    def constraints(self, entries: Sequence[Expression]) -> list[Expression]:
+        """A matrix is semidefinite just if its characteristic coefficients alternate in sign."""
+        matrix, unit = self.assemble(entries), sympy.eye(self.size)
+        gaps = self.spectrum.low * unit - matrix, matrix - self.spectrum.high * unit
+        return [each for gap in gaps for each in gap.charpoly().all_coeffs()[1:]]
+
+    def _arranged(self, entries: Floats) -> Floats:
+        matrix = np.empty(self.shape, entries.dtype)
+        upper = np.triu_indices(self.size)
+        matrix[upper] = matrix.T[upper] = entries
+        return matrix
+
+
+class PositiveDefinite(Symmetric):
+    """Symmetric matrices whose eigenvalues lie from `low` > 0 to `high`."""
+
+    def __init__(self, size: int | str, low: Any, high: Any) -> None:
+        super().__init__(size, low, high)
+        if not self.spectrum.low > 0:
+            refuse("low", low, "a number > 0 (Symmetric allows 0)")
+
+
+class Simplex(Shaped):
+    """Probability vectors, whose entries may be kept `at_least` or `above` some floor."""
+
+    def __init__(self, size: int | str, *, at_least: Any = None, above: Any = None) -> None:
+        super().__init__(size)
+        self.side = Real(0 if at_least is None and above is None else at_least, 1, above=above)
+        if self.side.low < 0:
+            raise InputError(f"A simplex's floor must be ≥ 0, got {spelled(self.side.low)}.")
+
+    def __repr__(self) -> str:
+        return f"the simplex of {self._sizes()} weights in {self.side}"
+
+    def sides(self) -> list[Real]:
+        if self.size * self.side.low >= 1:
+            raise InputError(f"No room is left in {self}.")
+        return [self.side] * self.size
+
+    def place(self, units: Floats) -> Floats:
+        shares = np.where(units.any(axis=0), units, 1).clip(0 if self.side.has_low else EDGE)
+        floor = float(self.side.low)
+        placed: Floats = floor + (1 - self.size * floor) * shares / shares.sum(axis=0)
+        return placed
+
+    def dependent(self, entries: Sequence[Expression]) -> dict[Expression, Expression]:
+        return {entries[-1]: sympy.S.One - sum(entries[:-1])}
+
+    def mended(self, entries: Sequence[Expression]) -> list[Expression]:
+        mended = list(entries)
+        mended[mended.index(max(mended))] += 1 - sum(entries)
+        return mended
+
+
+def _size(size: Any) -> int:
+    return integer("size", size, at_most=MOST_ROWS)

@@ -1,0 +1,132 @@
+"""What a claim returns: relations between two sides, perhaps under assumptions."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, NoReturn
+
+import sympy
+
+from riskbounds.core.enclosure import Expression
+from riskbounds.core.errors import InputError
+from riskbounds.verify.language.functions import eigenvalues
+from riskbounds.verify.language.integrals import computable
+from riskbounds.verify.language.numbers import term
+
+Sign = Literal["≤", "<", "="]
+
+
+@dataclass(frozen=True)
+class Relation:
+    """left ≤ right, left < right or left = right, left unevaluated."""
+
+    left: Expression
+    sign: Sign
+    right: Expression
+
+    def allows(self, difference: int) -> bool:
+        """Whether it holds, given the sign of left − right."""
+        return {"≤": difference <= 0, "<": difference < 0, "=": difference == 0}[self.sign]
+
+    def __bool__(self) -> NoReturn:
+        raise InputError("A relation has no truth value: return a list in place of `and`.")
+
+
+@dataclass(frozen=True)
+class Statement:
+    """Wherever all the assumptions hold, so do all the conclusions."""
+
+    assumptions: tuple[Relation, ...]
+    conclusions: tuple[Relation, ...]
+
+    def __bool__(self) -> NoReturn:
+        raise InputError("A relation has no truth value: return a list in place of `and`.")
+
+
+def at_most(left: Any, right: Any) -> Statement:
+    """left ≤ right. For symmetric matrices, right − left is positive semidefinite."""
+    return _ordered(left, "≤", right)
+
+
+def less_than(left: Any, right: Any) -> Statement:
+    """left < right. For symmetric matrices, right − left is positive definite."""
+    return _ordered(left, "<", right)
+
+
+def equal(left: Any, right: Any) -> Statement:
+    """left = right, entry by entry for matrices."""
+    pairs = zip(*_matrices(left, right), strict=True) if _any_matrix(left, right) else None
+    return Statement((), tuple(_relation(a, "=", b) for a, b in pairs or [(left, right)]))
+
+
+def implies(assumptions: Any, conclusions: Any) -> Statement:
+    """The conclusions hold wherever the assumptions do. Each is a relation or a list of them."""
+    given, inner = _statement(assumptions, assumed=True), as_statement(conclusions)
+    if given.assumptions:
+        raise InputError("An assumption cannot itself be an implication.")
+    if any(relation.sign == "=" for relation in given.conclusions):
+        raise InputError("No search can meet an assumed equality: substitute for a variable.")
+    return Statement(given.conclusions + inner.assumptions, inner.conclusions)
+
+
+def as_statement(returned: Any) -> Statement:
+    """Whatever a claim's function returned, in one form."""
+    statement = _statement(returned, assumed=False)
+    if not statement.conclusions:
+        raise InputError("The claim returned an empty list, which claims nothing.")
+    return statement
+
+
+DECIDED = Relation(sympy.S.Zero, "<", sympy.S.One)
+"""Stands for a comparison that SymPy found true from the signs of its symbols."""
+NEVER = Relation(sympy.S.One, "≤", sympy.S.Zero)
+"""Stands for an assumption that was plainly false."""
+
+
+def _statement(value: Any, *, assumed: bool) -> Statement:
+    if isinstance(value, Statement):
+        return value
+    if isinstance(value, list | tuple | sympy.And):
+        items = value.args if isinstance(value, sympy.And) else value
+        parts = [_statement(item, assumed=assumed) for item in items]
+        if len({part.assumptions for part in parts}) > 1:
+            raise InputError("The items of a list must share their assumptions: split the claim.")
+        conclusions = tuple(relation for part in parts for relation in part.conclusions)
+        return Statement(parts[0].assumptions if parts else (), conclusions)
+    if isinstance(value, sympy.Eq):
+        return equal(value.lhs, value.rhs)
+    if isinstance(value, sympy.Le | sympy.Ge | sympy.Lt | sympy.Gt):
+        return _ordered(value.lts, "≤" if "=" in value.rel_op else "<", value.gts)
+    if value is sympy.true:
+        return Statement((), () if assumed else (DECIDED,))
+    if isinstance(value, bool) or value is sympy.false:
+        if assumed:
+            return Statement((), () if value else (NEVER,))
+        raise InputError(
+            f"The comparison became {value} before it could be checked: "
+            "write equal(a, b), at_most(a, b) or less_than(a, b)."
+        )
+    raise InputError(f"A claim must return a relation such as a <= b, got {type(value).__name__}.")
+
+
+def _ordered(left: Any, sign: Sign, right: Any) -> Statement:
+    if _any_matrix(left, right):
+        left, right = _matrices(left, right)
+        gap = right - left
+        if not (gap.is_square and (gap - gap.T).expand().is_zero_matrix):
+            raise InputError("Only symmetric matrices are ordered: compare others entry by entry.")
+        left, right = 0, eigenvalues(gap)[0]
+    return Statement((), (_relation(left, sign, right),))
+
+
+def _relation(left: Any, sign: Sign, right: Any) -> Relation:
+    return Relation(computable(term(left)), sign, computable(term(right)))
+
+
+def _any_matrix(*sides: Any) -> bool:
+    return any(isinstance(side, sympy.MatrixBase) and side.shape != (1, 1) for side in sides)
+
+
+def _matrices(left: Any, right: Any) -> tuple[Any, Any]:
+    shapes = [getattr(side, "shape", "a scalar") for side in (left, right)]
+    if shapes[0] != shapes[1]:
+        raise InputError(f"The two sides must have one shape, got {shapes[0]} and {shapes[1]}.")
+    return sympy.Matrix(left), sympy.Matrix(right)

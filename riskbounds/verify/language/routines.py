@@ -1,0 +1,172 @@
+"""Python code inside a claim: a function on floats, or the mean of a sampler."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import sympy
+from flint import arb
+from scipy.special import ndtri
+
+from riskbounds.core.enclosure import Expression
+from riskbounds.core.errors import InputError
+from riskbounds.core.intervals import Interval
+from riskbounds.core.records import Estimate
+from riskbounds.core.validation import Array, integer, real
+from riskbounds.verify.evaluation.exact import FLOAT_DOUBT
+from riskbounds.verify.evaluation.opaque import Routine
+from riskbounds.verify.language.numbers import term
+
+ERROR_RATE = 1e-9
+"""The chance that Monte Carlo refutes a true claim, shared among up to 10,000 intervals."""
+_MISS = ERROR_RATE / 10_000
+_CONFIRMING_BATCHES = 50
+_USUAL_ERROR = 1e-9
+
+
+def numeric(
+    function: Callable[..., Any], *arguments: Any, error: float | None = None
+) -> Expression:
+    """The value of a function on floats. Vectors and matrices reach it as NumPy arrays.
+
+    A claim that uses it is never proved, and is refuted only if you vouch for `error`: that the
+    true value lies within error·max(1, |value|) of the one returned.
+    """
+    trusted = None if error is None else real("error", error, at_least=0)
+    layout, entries = _flattened(arguments)
+    return Numeric(function, layout, trusted).of(*entries)
+
+
+def monte_carlo(
+    sampler: Callable[..., Any],
+    *arguments: Any,
+    draws: int = 4000,
+    within: tuple[float, float] | None = None,
+) -> Expression:
+    """The mean of what `sampler(rng, count, *arguments)` draws, independently, `count` times.
+
+    A claim that uses it is never proved, and is refuted only if the draws lie `within` known
+    limits, for then the error rate needs no appeal to the central limit theorem.
+    """
+    count = integer("draws", draws, at_least=100, at_most=1e7)
+    if within is not None:
+        low = real("within", within[0])
+        within = low, real("within", within[1], above=low)
+    layout, entries = _flattened(arguments)
+    return MonteCarlo(sampler, layout, count, within).of(*entries)
+
+
+@dataclass(frozen=True)
+class _Callback(Routine):
+    function: Callable[..., Any]
+    layout: tuple[Any, ...]
+    """For each argument `int`, `float` or the shape of an array."""
+    slow = True
+
+    def _unpacked(self, entries: Sequence[float] | Array) -> Iterator[Any]:
+        rest = iter(entries)
+        for kind in self.layout:
+            if isinstance(kind, tuple):
+                yield np.fromiter(rest, float, math.prod(kind)).reshape(kind)
+            else:
+                yield round(next(rest)) if kind is int else float(next(rest))
+
+    def _measure(self, entries: Sequence[float] | Array, seed: int) -> tuple[float, float]:
+        raise NotImplementedError
+
+    def estimate(self, arguments: Array, seed: int) -> tuple[Array, Array]:
+        unknown = math.nan, math.nan
+        pairs = [self._measure(x, seed) if np.isfinite(x).all() else unknown for x in arguments.T]
+        values, errors = np.array(pairs).T
+        return values, errors
+
+
+@dataclass(frozen=True)
+class Numeric(_Callback):
+    error: float | None
+
+    @property
+    def doubt(self) -> str:  # type: ignore[override]
+        return "" if self.error is not None else "numeric() was given no error to rely on"
+
+    @property
+    def proviso(self) -> str:  # type: ignore[override]
+        return "trusting numeric()"
+
+    def _measure(self, entries: Sequence[float] | Array, seed: int) -> tuple[float, float]:
+        value = float(self.function(*self._unpacked(entries)))
+        return value, (_USUAL_ERROR if self.error is None else self.error) * max(1, abs(value))
+
+    def enclose(self, arguments: Sequence[Interval], seed: int) -> Interval:
+        entries = np.array(_middles(arguments))
+        value, error = self._measure(entries, seed)
+        for index, argument in enumerate(arguments):
+            if not argument.low == argument.high == entries[index].item():
+                # The function saw a rounded argument, which must not be held against the claim.
+                nudged = entries.copy()
+                nudged[index] *= 1 + FLOAT_DOUBT
+                error += abs(self._measure(nudged, seed)[0] - value) + FLOAT_DOUBT * abs(value)
+        return Interval.of(arb(value, error) if math.isfinite(value + error) else arb(math.nan))
+
+
+@dataclass(frozen=True)
+class MonteCarlo(_Callback):
+    draws: int
+    within: tuple[float, float] | None
+
+    @property
+    def doubt(self) -> str:  # type: ignore[override]
+        return "" if self.within else "monte_carlo() was given no limits `within` to rely on"
+
+    @property
+    def proviso(self) -> str:  # type: ignore[override]
+        return f"Monte Carlo at {'an' if self.within else 'a nominal'} error rate of {ERROR_RATE:g}"
+
+    def _measure(self, entries: Sequence[float] | Array, seed: int) -> tuple[float, float]:
+        # The same draws at every point give the search a smooth surface to climb.
+        mean = Estimate.of_mean(self._drawn(entries, np.random.default_rng(seed)))
+        return mean.value, mean.stderr
+
+    def enclose(self, arguments: Sequence[Interval], seed: int) -> Interval:
+        """From draws of this point's own, which played no part in choosing it."""
+        entries = _middles(arguments)
+        rng = np.random.default_rng([seed, 1, *np.array(entries).view(np.uint64).tolist()])
+        with np.errstate(all="ignore"):
+            draws = np.concatenate([self._drawn(entries, rng) for _ in range(_CONFIRMING_BATCHES)])
+            mean = Estimate.of_mean(draws)
+        if self.within:
+            # The empirical Bernstein bound of Maurer and Pontil (2009), on both sides.
+            nats, span = math.log(4 / _MISS), self.within[1] - self.within[0]
+            radius = math.sqrt(2 * nats) * mean.stderr + 7 * span * nats / (3 * (len(draws) - 1))
+        else:
+            radius = -ndtri(_MISS / 2) * mean.stderr + _USUAL_ERROR * abs(mean.value)
+        return Interval.of(arb(mean.value, radius) if math.isfinite(radius) else arb(math.nan))
+
+    def _drawn(self, entries: Sequence[float] | Array, rng: np.random.Generator) -> Array:
+        draws = np.asarray(self.function(rng, self.draws, *self._unpacked(entries)), dtype=float)
+        if draws.shape != (self.draws,):
+            raise InputError(f"The sampler must return {self.draws} numbers, got {draws.shape}.")
+        if self.within and (stray := draws[draws != draws.clip(*self.within)]).size:
+            raise InputError(f"The sampler drew {stray[0]}, which is not within {self.within}.")
+        return draws
+
+
+def _middles(arguments: Sequence[Interval]) -> list[float]:
+    return [float(argument.ball()) for argument in arguments]
+
+
+def _flattened(arguments: Sequence[Any]) -> tuple[tuple[Any, ...], list[Expression]]:
+    layout: list[Any] = []
+    entries = []
+    for argument in arguments:
+        if isinstance(argument, sympy.MatrixBase | list | tuple):
+            matrix = sympy.Matrix(argument)
+            # A matrix variable of size 1 arrives as a vector, as nothing tells the two apart.
+            layout.append(matrix.shape[:1] if matrix.cols == 1 else matrix.shape)
+            entries += map(term, matrix)
+        else:
+            entries.append(term(argument))
+            layout.append(int if entries[-1].is_integer else float)
+    return tuple(layout), entries

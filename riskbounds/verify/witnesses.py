@@ -1,0 +1,176 @@
+"""From a suspect point in floats to a simple exact one, judged without rounding."""
+
+import enum
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from decimal import ROUND_DOWN, Context, Decimal
+from fractions import Fraction
+
+import numpy as np
+import sympy
+
+from riskbounds.core.balls import precision
+from riskbounds.core.enclosure import Expression
+from riskbounds.core.intervals import UndefinedError
+from riskbounds.core.validation import Array
+from riskbounds.verify.evaluation.exact import Exact, UnknownError, interval
+from riskbounds.verify.instance import Instance, Point
+from riskbounds.verify.language.domains import Real
+from riskbounds.verify.language.relations import Relation
+from riskbounds.verify.search import Search
+
+_SIMPLEST = tuple(map(sympy.S, (0, 1, -1, 2, -2, "1/2", "-1/2")))
+_SHRINKING_ATTEMPTS = 200
+
+
+class Outcome(enum.Enum):
+    FAILS = enum.auto()
+    HOLDS = enum.auto()
+    TIED = enum.auto()
+    """The enclosures of the two sides overlap."""
+    EXCLUDED = enum.auto()
+    """The point is not known to meet the assumptions."""
+    UNDEFINED = enum.auto()
+    UNKNOWN = enum.auto()
+    """Some term has no rigorous enclosure."""
+
+
+@dataclass(frozen=True)
+class Judgement:
+    outcome: Outcome
+    point: Point
+    detail: str = ""
+
+
+def judge(instance: Instance, point: Point, seed: int) -> Judgement:
+    """The claim at one point, in fractions and balls, with more bits if they are needed."""
+    if not instance.contains(point):
+        return Judgement(Outcome.EXCLUDED, point)
+    for bits in (192,) if instance.routines else (192, 2048):
+        with precision(bits):
+            judgement = _judged(instance, point, seed)
+        if judgement.outcome not in (Outcome.TIED, Outcome.UNDEFINED):
+            break
+    return judgement
+
+
+def exact_points(instance: Instance, place: Array, *, few: bool = False) -> list[Point]:
+    """Exact points of the domain near `place`, the simplest first."""
+    roundings = [
+        [_rounded(x, side, digits, inward) for x, side in zip(place, instance.sides, strict=True)]
+        for digits in ((3, 17) if few else (1, 2, 3, 5, 8, 12, 17))
+        for inward in (False, True)
+    ]
+    fractions = [sympy.Rational(Fraction(x).limit_denominator(60)) for x in place]
+    points = dict.fromkeys(map(instance.mended, roundings if few else [*roundings, fractions]))
+    inside = [point for point in points if instance.contains(point)]
+    if instance.symbols and not (roundings and instance.contains(instance.mended(roundings[-1]))):
+        # Rounding left the domain's curved boundary, so step back toward the centre.
+        centre = instance.place(np.full((len(place), 1), 0.5))[:, 0]
+        for share in (1e-2, 1e-5, 1e-10):
+            moved = (place + share * (centre - place)).tolist()
+            point = instance.mended([sympy.Rational(f"{x:.15g}") for x in moved])
+            inside += [point] * instance.contains(point)
+    return inside
+
+
+def shrink(instance: Instance, search: Search, found: Judgement, seed: int) -> Judgement:
+    """Replace each entry in turn by the simplest number with which the claim still fails."""
+    attempts = _SHRINKING_ATTEMPTS
+    for index in [*range(len(instance.symbols))] * 2:
+        before, entry, after = found.point[:index], found.point[index], found.point[index + 1 :]
+        options = _simpler(entry, instance.sides[index])
+        points = [instance.mended([*before, option, *after]) for option in options]
+        points = [point for point in points if _cost(point) < _cost(found.point)]
+        for point in promising(instance, search, points):
+            judgement, attempts = judge(instance, point, seed), attempts - 1
+            if judgement.outcome is Outcome.FAILS:
+                found = judgement
+                break
+        if attempts <= 0:
+            break
+    return found
+
+
+def promising(instance: Instance, search: Search, points: Sequence[Point]) -> Iterator[Point]:
+    """Those points of the domain where floats do not already show that the claim holds."""
+    inside = [point for point in points if instance.contains(point)]
+    if inside:
+        scores = search.score(np.array(inside, dtype=float).T)
+        yield from (p for p, fine in zip(inside, scores.satisfied, strict=True) if not fine)
+
+
+def _judged(instance: Instance, point: Point, seed: int) -> Judgement:
+    values = dict(zip(instance.symbols, point, strict=True))
+    exact = Exact(values, seed)
+    try:
+        if not all(_decided(each, exact, values) for each in instance.assumptions):
+            return Judgement(Outcome.EXCLUDED, point)
+    except UnknownError as error:
+        return Judgement(Outcome.UNKNOWN, point, str(error))
+    except UndefinedError:
+        return Judgement(Outcome.EXCLUDED, point)
+    result = Judgement(Outcome.HOLDS, point)
+    for relation in instance.conclusions:
+        try:
+            holds = _decided(relation, exact, values)
+        except UndefinedError as error:
+            unknown = isinstance(error, UnknownError)
+            result = Judgement(Outcome.UNKNOWN if unknown else Outcome.UNDEFINED, point, str(error))
+            continue
+        if holds is False:
+            return Judgement(Outcome.FAILS, point, _failure(relation, exact))
+        if holds is None and result.outcome is Outcome.HOLDS:
+            result = Judgement(Outcome.TIED, point)
+    return result
+
+
+def _decided(relation: Relation, exact: Exact, values: dict[Expression, Expression]) -> bool | None:
+    sign = exact.sign(relation.left, relation.right)
+    simple = all(not x.is_Rational or max(abs(x.p), x.q) <= 100 for x in values.values())
+    if sign is None and simple and not (relation.left - relation.right).has(sympy.Float):
+        # Balls never show that two irrational sides are equal, but SymPy may.
+        sign = 0 if relation.left.xreplace(values) == relation.right.xreplace(values) else None
+    return None if sign is None else relation.allows(sign)
+
+
+def _failure(relation: Relation, exact: Exact) -> str:
+    """The two sides, with as many digits as it takes to tell them apart."""
+    left, right = (interval(exact(side)).ball().mid() for side in (relation.left, relation.right))
+    tied = exact.sign(relation.left, relation.right) in (0, None)
+    for digits in (6, 12, 24, 48):
+        shown = [_trimmed(side.str(digits, radius=False)) for side in (left, right)]
+        if shown[0] != shown[1] or tied:
+            break
+    return f"{shown[0]} {relation.sign} {shown[1]} is false"
+
+
+def _trimmed(number: str) -> str:
+    digits, mark, exponent = number.partition("e")
+    return (digits.rstrip("0").rstrip(".") if "." in digits else digits) + mark + exponent
+
+
+def _rounded(x: float, side: Real, digits: int, inward: bool) -> Expression:
+    for end in side.low, side.high:
+        if side.holds(end) and math.isclose(x, float(end), rel_tol=1e-15):
+            return end
+    context = Context(prec=digits, rounding=ROUND_DOWN if inward else None)
+    return sympy.Rational(str(context.plus(Decimal(x))))
+
+
+def _simpler(entry: Expression, side: Real) -> list[Expression]:
+    x = float(entry)
+    ends = [end for end in (side.low, side.high) if side.holds(end)]
+    roundings = [_rounded(x, side, d, inward) for d in (1, 2, 3, 5, 8) for inward in (False, True)]
+    milder = [math.copysign(10.0 ** round(math.log10(abs(x)) / k), x) for k in (1, 2, 4) if x]
+    options = {*_SIMPLEST, *ends, *roundings, *(sympy.Rational(f"{y:g}") for y in milder)}
+    return sorted(options, key=lambda option: (_cost([option]), float(option)))
+
+
+def _cost(point: Point) -> float:
+    """Roughly, the digits that it takes to write the numbers down."""
+    return sum(
+        math.log(abs(x.p) + 1) + math.log(x.q) + (x.p < 0) / 10 if x.is_Rational else 3
+        for x in point
+    )
