@@ -69,12 +69,15 @@ def boost(
     region = options.Region.of(dim, box, scale_range)
 
     search = Search(target, region.widest, effort, generator)
-    first = first_atom(search, region.starts(kind, restarts, generator))
-    search = replace(search, limits=region.around(first.atom))
+    starts = region.starts(kind, restarts, generator)
+    if target.contradicts_gradient(starts[:1]):
+        _warn("`gradient` disagrees with differences of `log_density`: check it, or leave it out.")
+    first = first_atom(search, starts)
+    search = replace(search, limits=region.around(first.atoms))
     loop = rounds(
-        search, first.atom, components=components, variant=variant, entropy_weight=schedule
+        search, first.atoms, components=components, variant=variant, entropy_weight=schedule
     )
-    trace, mixture, closed = [], first.atom, False
+    trace, mixture, closed = [], first.atoms, False
     for current in tracked(loop, "Boosting", total=components, show=progress):
         mixture, (elbo, gap) = current.mixture, elbo_and_gap(current)
         trace.append(BoostStep(len(mixture), elbo, gap, current.entropy_weight))
@@ -92,7 +95,7 @@ def boost(
         _warn("The first atom's ELBO was still rising: give a `box`, or rescale the variables.")
     return BoostResult(
         mixture=_published(mixture),
-        first_atom=_published(first.atom),
+        first_atom=_published(first.atoms),
         trace=tuple(trace),
         variant=variant,
         stopped="gap" if closed else "components" if len(mixture) == components else "stalled",

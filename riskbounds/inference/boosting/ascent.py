@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from riskbounds.core.records import Estimate
 from riskbounds.core.validation import Array
 from riskbounds.inference.boosting import derivatives
 from riskbounds.inference.boosting.atoms import Atoms
@@ -20,6 +21,9 @@ _MOMENTUM = 0.9
 _PRECISION_CHANGE = (0.4, 100.0)
 _LOG_WEIGHT_CHANGE = 1.0
 _REPLICATES = 16
+# A refit that gains fewer nats than this, in all or for each dimension, is the last.
+_SETTLED = 1e-3
+_SETTLED_EACH = 1e-4
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,7 +35,14 @@ class Effort:
     replicate_pairs: int
     search_steps: int
     refine_steps: int
+    refits: int
     patience: int
+
+
+@dataclass(frozen=True)
+class Settled:
+    atoms: Atoms
+    converged: bool
 
 
 @dataclass(frozen=True)
@@ -60,6 +71,19 @@ class Search:
             if reweigh:
                 atoms = _reweighed(atoms, surface.values.mean(axis=1), size)
         return atoms
+
+    def settle(self, atoms: Atoms, elbo: Objective) -> Settled:
+        """Ascend again and again, until the ELBO stops rising."""
+        steps = self.effort.refine_steps
+        for _ in range(self.effort.refits):
+            refitted = self.ascend(atoms, elbo, steps, reweigh=True)
+            before, after = self.measure((atoms, elbo), (refitted, elbo))
+            gain = Estimate.of_mean(after @ refitted.weights - before @ atoms.weights)
+            atoms = refitted if gain.value > -2 * gain.stderr else atoms
+            if gain.value < max(_SETTLED, _SETTLED_EACH * atoms.dim) + gain.stderr:
+                return Settled(atoms, converged=True)
+            steps = min(2 * steps, 4 * self.effort.refine_steps)
+        return Settled(atoms, converged=False)
 
     def measure(self, *pairs: tuple[Atoms, Objective]) -> list[Array]:
         """Independent estimates of each atom's E_s f, as (replicates, k), on shared fresh noise."""

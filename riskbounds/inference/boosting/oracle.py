@@ -1,40 +1,20 @@
 """Propose atoms: the first by plain VI, and each later one from the RELBO, with restarts."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
-from riskbounds.core.records import Estimate
 from riskbounds.core.validation import Array
 from riskbounds.inference.boosting import objectives
-from riskbounds.inference.boosting.ascent import Search
+from riskbounds.inference.boosting.ascent import Search, Settled
 from riskbounds.inference.boosting.atoms import Atoms
 
-_MAX_FITS = 20
-_SETTLED = 1e-3
 
-
-@dataclass(frozen=True)
-class FirstAtom:
-    atom: Atoms
-    converged: bool
-
-
-def first_atom(search: Search, starts: Atoms) -> FirstAtom:
+def first_atom(search: Search, starts: Atoms) -> Settled:
     """The best single atom from these starts, refitted until its ELBO stops rising."""
-    elbo, steps = objectives.alone(search.target), search.effort.refine_steps
+    elbo = objectives.alone(search.target)
     found = search.ascend(search.limits.project(starts), elbo, 2 * search.effort.search_steps)
-    atom = found[[search.best(found, elbo)]].weighted(np.ones(1))
-    for _ in range(_MAX_FITS):
-        refitted = search.ascend(atom, elbo, steps)
-        before, after = search.measure((atom, elbo), (refitted, elbo))
-        gain = Estimate.of_mean(after - before)
-        atom = refitted if gain.value > -2 * gain.stderr else atom
-        # A wide error bar on a large gain is no sign of having arrived.
-        if gain.value < _SETTLED + gain.stderr:
-            return FirstAtom(atom, converged=True)
-        steps = min(2 * steps, 4 * search.effort.refine_steps)
-    return FirstAtom(atom, converged=False)
+    return search.settle(found[[search.best(found, elbo)]].weighted(np.ones(1)), elbo)
 
 
 def propose(search: Search, mixture: Atoms, entropy_weight: float, *, polish: bool) -> Atoms:

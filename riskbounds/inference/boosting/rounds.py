@@ -60,6 +60,9 @@ def rounds(
         gain = elbo_gain(search, grown, over=mixture)
         if gain.value > _LEAST_GAIN + 2 * gain.stderr:
             mixture, failures = grown, 0
+            if len(mixture) == components:
+                # No later round will finish what this one's refinement began.
+                mixture = search.settle(mixture, objectives.residual(search.target)).atoms
         elif (failures := failures + 1) == search.effort.patience:
             return
 

@@ -9,7 +9,7 @@ import numpy as np
 from riskbounds.core import validation
 from riskbounds.core.errors import InputError
 from riskbounds.core.validation import Array
-from riskbounds.inference.boosting.atoms import Surface
+from riskbounds.inference.boosting.atoms import Atoms, Surface
 
 PointFunction: TypeAlias = Callable[[Array], Any]
 
@@ -17,6 +17,7 @@ PointFunction: TypeAlias = Callable[[Array], Any]
 _BATCH = 512
 # Far in a tail only the sign of a value matters, and larger ones would overflow when squared.
 _LARGEST = 1e100
+_NUDGE = 1e-2
 
 
 @dataclass
@@ -42,6 +43,20 @@ class Target:
             return Surface(values)
         slopes = _called("gradient", self.gradient, rows, rows.shape[1:])
         return Surface(values, slopes.reshape(points.shape))
+
+    def contradicts_gradient(self, atom: Atoms) -> bool:
+        """Whether central differences disagree with the gradient at most points under an atom."""
+        if self.gradient is None:
+            return False
+        # A generator of its own leaves the fit's draws as they would be without this check.
+        points = atom.place(atom.noise(8, np.random.default_rng(0)))[0]
+        step = _NUDGE * (np.roll(points, 1, axis=0) - points)
+        ahead, behind = self.at(np.stack([points + step, points - step])).values
+        slopes = _called("gradient", self.gradient, points, points.shape[1:])
+        mismatch = np.abs(2 * np.sum(slopes * step, axis=1) - (ahead - behind))
+        # The second term allows for a density computed in single precision.
+        allowed = 0.1 * np.abs(ahead - behind) + 2e-7 * (1 + np.abs(ahead))
+        return bool(np.mean(mismatch > allowed) > 0.5)
 
 
 def _called(name: str, function: PointFunction, rows: Array, each: tuple[int, ...]) -> Array:
