@@ -56,7 +56,7 @@ class Likelihood(ABC):
         """ℓ, ℓ′ and ℓ″, elementwise, in the shape of `score`."""
 
     @abstractmethod
-    def sample(self, score: Array, rng: np.random.Generator) -> Array:
+    def sample(self, score: Array, rng: "np.random.Generator") -> Array:
         """A target for each score."""
 
     def outcomes(self, score: Array, variance: Array) -> tuple[Array, Array] | None:

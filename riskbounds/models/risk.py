@@ -71,7 +71,7 @@ class Risk(ABC):
         """An easier risk whose best point is a good place to start, if there is one."""
         return None
 
-    def resampled(self, n: int, generators: Sequence[np.random.Generator]) -> Self:
+    def resampled(self, n: int, generators: "Sequence[np.random.Generator]") -> Self:
         """A replicate for each generator: n draws from these rows, whose weights sum to 1."""
         counts = [generator.multinomial(n, self.weights[0]) for generator in generators]
         return replace(self, weights=np.array(counts, dtype=float))

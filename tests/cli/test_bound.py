@@ -144,7 +144,7 @@ print(*sys.modules, file=sys.stderr)
 """
     loaded = set(python("-c", script, PYTHONUTF8="1").stderr.decode().split())
     assert "numpy" in loaded
-    assert not loaded & {"scipy", "sympy", "pandas", "matplotlib"}
+    assert not loaded & {"scipy", "sympy", "pandas", "matplotlib", "numpy.random"}
 
 
 def test_redirected_output_keeps_its_greek_in_a_legacy_locale():

@@ -65,7 +65,7 @@ class Gaussian(Likelihood):
         trust = density / total
         return -np.log(total), trust * slope, trust * (precision - (1 - trust) * slope * slope)
 
-    def sample(self, score: Array, rng: np.random.Generator) -> Array:
+    def sample(self, score: Array, rng: "np.random.Generator") -> Array:
         return score + self.noise * rng.standard_normal(score.shape)
 
     def outcomes(self, score: Array, variance: Array) -> tuple[Array, Array]:

@@ -89,7 +89,7 @@ class Logistic(Likelihood):
             curvature,
         )
 
-    def sample(self, score: Array, rng: np.random.Generator) -> Array:
+    def sample(self, score: Array, rng: "np.random.Generator") -> Array:
         return np.where(rng.random(score.shape) < self._chance(sigmoid(score)), 1.0, -1.0)
 
     def outcomes(self, score: Array, variance: Array) -> tuple[Array, Array]:

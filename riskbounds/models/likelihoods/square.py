@@ -46,7 +46,7 @@ class Square(Likelihood):
         inner_slope_squared = np.divide(slope**2, 2 * loss, out=np.zeros_like(loss), where=loss > 0)
         return np.asarray((curvature - inner_slope_squared) / 2)
 
-    def sample(self, score: Array, rng: np.random.Generator) -> Array:
+    def sample(self, score: Array, rng: "np.random.Generator") -> Array:
         return Logistic().sample(score, rng)
 
     def outcomes(self, score: Array, variance: Array) -> tuple[Array, Array]:
