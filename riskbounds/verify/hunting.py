@@ -105,7 +105,9 @@ def _suspects(scores: Scores) -> Iterator[int]:
     order = np.argsort(_wildness(scores.points), kind="stable")
     close = scores.usable & ~scores.satisfied & ~scores.violated
     highest = [index for index in scores.objectives.argmax(axis=1) if scores.usable[index]]
-    yield from dict.fromkeys([*order[scores.violated[order]][:3], *highest, *order[close[order]][:2]])
+    yield from dict.fromkeys(
+        [*order[scores.violated[order]][:3], *highest, *order[close[order]][:2]]
+    )
 
 
 def _mildest(points: Array, count: int) -> Array:
@@ -113,6 +115,7 @@ def _mildest(points: Array, count: int) -> Array:
 
 
 def _wildness(points: Array) -> Array:
-    """How far the entries are from 0 and ±1, in orders of magnitude."""
-    wildness: Array = abs(np.log(np.where(points == 0, 1, abs(points)))).sum(axis=0)
+    """How far the entries are from 0 and ±1 in orders of magnitude, and from round numbers."""
+    distances = abs(np.log10(np.where(points == 0, 1, abs(points))))
+    wildness: Array = (distances + (points != points.round(2))).sum(axis=0)
     return wildness

@@ -159,7 +159,7 @@ def _random_cases(width: int, count: int, rng: np.random.Generator) -> Array:
     """Uniform points, and points with some coordinates on or near a face or the centre."""
     shape = width, count
     landmarks = rng.choice([0, 0, 0.5, 1, 1], shape)
-    offsets = 10 ** (-1 - 11 * rng.random(shape) ** 2) * rng.choice([-1, 1], shape)
+    offsets = 10 ** (-1 - 11 * rng.random(shape) ** 2) * rng.choice([-1, 0, 1], shape)
     special = rng.random(shape) < rng.choice([0, 0, 0.3, 0.7, 1], count)
     cases: Array = np.where(special, landmarks + offsets, rng.random(shape)).clip(0, 1)
     return cases

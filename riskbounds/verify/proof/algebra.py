@@ -150,8 +150,17 @@ def _numerator(expression: Expression) -> Expression:
     return sympy.expand(sympy.together(expression).as_numer_denom()[0])
 
 
+def _simplified(expression: Expression) -> Expression:
+    # SymPy would turn c·log 2 into log 2ᶜ, in one step that no time limit can interrupt.
+    if expression.has(sympy.log) and any(
+        n.is_Rational and abs(n.p) > 1e4 for n in nodes(expression)
+    ):
+        return expression
+    return sympy.simplify(expression.rewrite(sympy.erfc, sympy.erf))
+
+
 _REWRITES = (
     exponentials,
     lambda expression: split_logs(split_logs(expression)),
-    lambda expression: sympy.simplify(expression.rewrite(sympy.erfc, sympy.erf)),
+    _simplified,
 )

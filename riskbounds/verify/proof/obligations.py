@@ -51,6 +51,11 @@ def obligations(expression: Expression, *, smooth: bool) -> Iterator[Obligation]
             yield _IMPOSSIBLE
 
 
+def is_smooth(expression: Expression) -> bool:
+    """Whether the expression is continuous wherever it is defined, and has no kinks."""
+    return _IMPOSSIBLE not in obligations(expression, smooth=True)
+
+
 def cases(expression: Expression) -> Iterator[tuple[Expression, Expression, tuple[Any, Any]]]:
     """Each kink or jump, a test, and its values where the test is > 0 and where it is < 0."""
     for node in nodes(expression):

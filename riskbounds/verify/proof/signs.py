@@ -34,6 +34,11 @@ class Prover:
         self._proved: set[tuple[Expression, Box, bool]] = set()
         self._failed: dict[tuple[Expression, Box, bool], int] = {}
 
+    def spend(self) -> None:
+        self._budget -= 1
+        if self._budget < 0:
+            raise ExhaustedError
+
     def shows(self, value: Expression, box: Box, strict: bool, depth: int = _DEPTHS[-1]) -> bool:
         return any(self.positive(value, box, strict, each) for each in _DEPTHS if each <= depth)
 
@@ -48,8 +53,8 @@ class Prover:
             return True
         if self._failed.get(goal, -1) >= depth or -1 in seen_signs(value, box):
             return False
-        if len(self._failed) >= self._budget:
-            raise ExhaustedError
+        if goal not in self._failed:
+            self.spend()
         # Marked before it is tried, so that no goal can serve as its own lemma.
         self._failed[goal] = depth
         if any(self._attempts(value, box, strict, depth)):

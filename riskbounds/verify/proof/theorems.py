@@ -13,7 +13,14 @@ from riskbounds.verify.instance import Instance, Point
 from riskbounds.verify.language.domains import Real
 from riskbounds.verify.language.relations import Relation
 from riskbounds.verify.proof import algebra
-from riskbounds.verify.proof.obligations import JUMPS, KINKS, Obligation, cases, obligations
+from riskbounds.verify.proof.obligations import (
+    JUMPS,
+    KINKS,
+    Obligation,
+    cases,
+    is_smooth,
+    obligations,
+)
 from riskbounds.verify.proof.regions import (
     Box,
     Region,
@@ -30,6 +37,7 @@ BOXES = 3000
 REACH = 100
 """Where the tails resist, the claim is tried within this distance of each finite end or of 0."""
 _MOST_FACES = 81
+_SYMPY_REFUSALS = NotImplementedError, TypeError, ValueError, sympy.BasePolynomialError
 
 
 @dataclass(frozen=True)
@@ -102,12 +110,11 @@ class _Problem:
         try:
             if relation.sign != "=":
                 return _implied(prover, gap, relation.sign == "<", self.region, self.given)
-            if not gap.has(*KINKS, *JUMPS) and algebra.vanishes(
-                *tidied(gap, interior(self.region))
-            ):
+            # Continuity carries an identity from the interior to the faces.
+            if is_smooth(gap) and algebra.vanishes(*tidied(gap, interior(self.region))):
                 return True
             return all(_implied(prover, s * gap, False, self.region, self.given) for s in (1, -1))
-        except ExhaustedError:
+        except (ExhaustedError, *_SYMPY_REFUSALS):
             return False
 
     def by_bisection(self, relation: Relation, region: Region) -> Supremum:
