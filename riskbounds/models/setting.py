@@ -100,7 +100,7 @@ class Setting:
     loss: Any = _for_custom("−log p(y|f), an expression in f and y.")
     where: Any = _for_custom("NAME=VALUE, for another symbol of the loss. Repeatable.", "texts")
     labels: str | None = _for_custom("binary for y = ±1, or real.")
-    sampler: Any = _for_custom("how to simulate y, such as probit or student-t:4.")
+    sampler: Any = _for_custom("how to simulate y, such as probit, student-t:4 or model.")
 
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> Self:

@@ -63,7 +63,8 @@ def curvature_obstacle(problem: Problem) -> str | None:
     loss = problem.floats.loss
     if loss.not_gibbs:
         return loss.not_gibbs
-    return "the loss's curvature has no known bound" if loss.hessian is None else None
+    why = f" ({loss.no_hessian})" if loss.no_hessian else ""
+    return f"the loss's curvature has no known bound{why}" if loss.hessian is None else None
 
 
 def psi_obstacle(problem: Problem, rule: str) -> str | None:

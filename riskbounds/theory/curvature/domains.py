@@ -14,7 +14,7 @@ from riskbounds.core.enclosure import Expression
 from riskbounds.core.errors import InputError
 from riskbounds.core.symbols import SYMBOLS
 from riskbounds.core.validation import refuse, within_limit
-from riskbounds.theory.curvature.parser import SCORE, read, substituted
+from riskbounds.theory.curvature.parser import SCORE, has_high_root, read, substituted
 
 MAX_CASES = 32
 MAX_INTERVALS = 3
@@ -31,6 +31,8 @@ class Domain:
     interval: bool = False
 
     def __str__(self) -> str:
+        if self == LINE:
+            return "real"
         texts = (str(value).replace("oo", "inf") for value in self.values)
         return (":" if self.interval else ",").join(texts)
 
@@ -67,6 +69,11 @@ def read_domains(where: Any) -> dict[Expression, Domain]:
     return domains
 
 
+def spelled(domains: Mapping[Expression, Domain]) -> tuple[str, ...]:
+    """The texts that `read_domains` reads as these domains."""
+    return tuple(f"{symbol}={domain}" for symbol, domain in domains.items())
+
+
 def check_symbols(loss: Expression, domains: Mapping[Expression, Domain]) -> None:
     """Refuse a loss and domains that do not speak of the same symbols."""
     if SCORE not in loss.free_symbols:
@@ -93,35 +100,58 @@ def cases(loss: Expression, domains: Mapping[Expression, Domain]) -> list[Case]:
     for values in itertools.product(*finite.values()):
         case = substituted("loss", loss, dict(zip(finite, values, strict=True)))
         for symbol in spans if score == LINE else ():
-            case = _without_shift(case, symbol)
+            if is_shift(case, symbol):
+                case = substituted("loss", case, {symbol: sympy.S.Zero})
         box = {SCORE: score.values} | {s: ends for s, ends in spans.items() if case.has(s)}
         if score != LINE or case.xreplace({SCORE: -SCORE}) not in found:
             found[case] = Case(case, {s: (low, high) for s, (low, high) in box.items()})
     return list(found.values())
 
 
+def inner_points(low: Expression, high: Expression) -> list[Expression]:
+    """Two exact points of an interval: its ends, where those are finite."""
+    if low.is_infinite and high.is_infinite:
+        return [sympy.S.NegativeOne, sympy.S.One]
+    if low.is_infinite or high.is_infinite:
+        return [low, low + 1] if high.is_infinite else [high - 1, high]
+    return [low, high]
+
+
 def smoothed(loss: Expression, smoothing: float) -> Expression:
     """−log((1−α)exp(−ℓ) + α)."""
     if smoothing == 0:
         return loss
-    share, inner = SYMBOLS.number(smoothing), sympy.Dummy(real=True)
-    return substituted("loss", -sympy.log((1 - share) * sympy.exp(-inner) + share), {inner: loss})
+    share = SYMBOLS.number(smoothing)
+    return -sympy.log((1 - share) * likelihood_of(loss) + share)
 
 
-def _without_shift(loss: Expression, symbol: Expression) -> Expression:
-    """The loss at `symbol` = 0, if that symbol only slides it along the line, as y does in y − f."""
+def likelihood_of(loss: Expression) -> Expression:
+    """exp(−ℓ)."""
+    inner = sympy.Dummy(real=True)
+    return substituted("loss", sympy.exp(-inner), {inner: loss})
+
+
+def is_shift(loss: Expression, symbol: Expression) -> bool:
+    """Whether the symbol only slides the loss along the line, as y does in y − f."""
     for sign in (1, -1):
         moved = loss.xreplace({SCORE: SCORE + sign * symbol})
-        if moved.has(symbol) and _expanded_size(moved) <= _MAX_EXPANSION:
+        if moved.has(symbol) and is_expandable(moved):
             moved = moved.expand(power_exp=False, power_base=False, log=False)
         if not moved.has(symbol):
-            return substituted("loss", loss, {symbol: sympy.S.Zero})
-    return loss
+            return True
+    return False
+
+
+def is_expandable(expression: Expression) -> bool:
+    """Whether multiplying the expression out is sure to be quick."""
+    return _expanded_size(expression) <= _MAX_EXPANSION
 
 
 def _expanded_size(node: Expression) -> float:
     """A bound on the number of terms that expanding `node` makes anywhere."""
     sizes = [min(_expanded_size(part), _MAX_EXPANSION + 1) for part in node.args]
+    if node.is_Pow and has_high_root(node.exp):
+        return math.inf
     if node.is_Pow and node.exp.is_Rational:
         return float(sizes[0] ** min(max(1, abs(node.exp.p) // node.exp.q), 10))
     return sum(sizes) if node.is_Add else math.prod(sizes)
@@ -135,14 +165,14 @@ def _domain(value: Any) -> Domain:
         if text.startswith("±"):
             return Domain((-_number(text[1:]), _number(text[1:])))
         value = tuple(text.split(":")) if ":" in text else set(text.split(","))
-    if isinstance(value, tuple) and len(value) == 2:
+    if isinstance(value, tuple | list) and len(value) == 2:
         low, high = (_number(end, infinite=True) for end in value)
-        if not low < high:
+        if not float(low) < float(high):
             refuse("where", f"{low}:{high}", "an interval whose lower end comes first")
         return Domain((low, high), interval=True)
     if isinstance(value, set | frozenset) and value:
         within_limit("The number of cases in `where`", len(value), MAX_CASES)
-        return Domain(tuple(sorted({_number(item) for item in value})))
+        return Domain(tuple(sorted({_number(item) for item in value}, key=float)))
     return Domain((_number(value),))
 
 
@@ -152,8 +182,8 @@ def _number(value: Any, infinite: bool = False) -> Expression:
     number = value
     if isinstance(value, numbers.Real) and not isinstance(value, bool | sympy.Expr):
         number = str(value)
-    if isinstance(number, sympy.Expr) or (isinstance(number, str) and number.strip()):
+    if isinstance(number, str) and number.strip():
         number = read("where", number)
-        if number.is_number:
-            return number
-    refuse("where", value, _SPELLINGS)
+    if not (isinstance(number, sympy.Expr) and number.is_number):
+        refuse("where", value, _SPELLINGS)
+    return read("where", number)

@@ -10,30 +10,30 @@ from riskbounds.core.balls import lower, precision
 from riskbounds.core.branch_and_bound import Box, Point, supremum
 from riskbounds.core.enclosure import Enclosure, Expression
 from riskbounds.core.intervals import Interval
+from riskbounds.theory.curvature.domains import inner_points
 from riskbounds.theory.curvature.parser import SCORE
 from riskbounds.theory.curvature.tails import Tail, TailBound
 
-BUDGET = 20_000
-COVERED = 32
-"""How far the search goes on a side whose tail cannot be proved."""
+# Boxes times the expression's distinct nodes: a few seconds' work.
+_WORK = 600_000
 _STARTS = (3, 4, 6, 8, 12, 16, 24, 32, 64, 128, 256, 2**10, 2**12, 2**16, 2**20, 2**30, 2**50)
 _GRID = (*(k / 4 for k in range(-32, 33)), *(s * 1.5**k for s in (1, -1) for k in range(5, 20)))
 
 
 @dataclass(frozen=True)
 class Found:
-    """lower ≤ the supremum, and the supremum over the scores in `covered` ≤ upper."""
+    """lower ≤ the supremum ≤ upper. `place` says in words where `upper` comes from."""
 
     lower: float
     upper: float
-    covered: tuple[Expression, Expression]
-    hardest: Point | None
+    place: str
 
 
 class Line:
-    """A box whose side for f may be infinite. Its tails remember their series."""
+    """A box whose side for f may be infinite, with a share of the work allowed for a search."""
 
-    def __init__(self, box: Box) -> None:
+    def __init__(self, box: Box, share: float) -> None:
+        self._work = _WORK * max(share, 1 / 8)
         self.box = box
         self._parameters = {symbol: ends for symbol, ends in box.items() if symbol != SCORE}
         self._tails: dict[object, Tail] = {}
@@ -45,7 +45,7 @@ class Line:
         grid = [Interval.between(x, x) for x in _GRID if low <= x <= high]
         with precision():
             for fixed in _samples(self._parameters):
-                points = Enclosure([*fixed.values(), *map(sympy.S, _inner(low, high))], [])()
+                points = Enclosure([*fixed.values(), *inner_points(low, high)], [])()
                 known = [point for point in points if point is not None]
                 at = Enclosure([expression], [*fixed, SCORE])
                 for score in (*grid, *known[len(fixed) :]):
@@ -57,28 +57,24 @@ class Line:
                     best = max(best, self._limit(expression, variable, direction, fixed))
         return best
 
-    def search(
-        self, expression: Expression, attained: float, tolerance: float, budget: int = BUDGET
-    ) -> Found:
+    def search(self, expression: Expression, attained: float, tolerance: float) -> Found:
         """Bound the supremum to within `tolerance` of itself or of `attained`, if possible."""
-        ends, covered, beyond = list(self.box[SCORE]), list(self.box[SCORE]), -math.inf
+        ends, beyond = list(self.box[SCORE]), -math.inf
         for _, direction in self._open_ends({SCORE: self.box[SCORE]}):
-            side = direction > 0
             start, bound = self._tail(expression, direction, attained + tolerance)
-            ends[side] = direction * start
-            if bound < math.inf:
-                beyond = max(beyond, bound)
-            else:
-                covered[side] = ends[side]
+            if bound == math.inf:
+                return Found(-math.inf, bound, f"as f → {'∞' if direction > 0 else '−∞'}")
+            ends[direction > 0], beyond = direction * start, max(beyond, bound)
+        nodes = len(set(sympy.preorder_traversal(expression)))
         found = supremum(
             expression,
             {**self.box, SCORE: (ends[0], ends[1])},
             relative=0,
             absolute=tolerance,
-            attained=max(attained, beyond - tolerance),
-            budget=budget,
+            attained=attained,
+            budget=int(self._work / max(nodes, 15)),
         )
-        return Found(found.lower, max(found.upper, beyond), (covered[0], covered[1]), found.hardest)
+        return Found(found.lower, max(found.upper, beyond), _near(found.hardest))
 
     def _tail(self, expression: Expression, direction: int, goal: float) -> tuple[int, float]:
         """The nearest start of a tail that stays below `goal`, or else nearly as low as any."""
@@ -91,9 +87,8 @@ class Line:
                 if tried[-1][1] <= goal:
                     return tried[-1]
         least = min((bound for _, bound in tried), default=math.inf)
-        if least == math.inf:
-            return COVERED + int(max(near, 0)), least
-        return next(pair for pair in tried if pair[1] <= least + 1e-7 * abs(least))
+        close = (pair for pair in tried if pair[1] <= least + 1e-7 * abs(least))
+        return next(close, (0, math.inf))
 
     def _limit(
         self, expression: Expression, variable: Expression, direction: int, fixed: Point
@@ -124,15 +119,11 @@ class Line:
         ]
 
 
-def _inner(low: Expression, high: Expression) -> list[Expression]:
-    """A few exact points of an interval."""
-    if low.is_infinite and high.is_infinite:
-        return [sympy.S.One, sympy.S.NegativeOne]
-    if low.is_infinite or high.is_infinite:
-        return [low, low + 1] if high.is_infinite else [high, high - 1]
-    return [low, high]
+def _near(point: Point | None) -> str:
+    places = (f"{name} = {round(float(value), 9) + 0:.6g}" for name, value in (point or {}).items())
+    return "near " + ", ".join(places)
 
 
 def _samples(box: Box) -> list[Point]:
-    corners = itertools.product(*(_inner(*ends) for ends in box.values()))
+    corners = itertools.product(*(inner_points(*ends) for ends in box.values()))
     return [dict(zip(box, corner, strict=True)) for corner in corners]

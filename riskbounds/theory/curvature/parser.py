@@ -22,7 +22,7 @@ MAX_NODES = 200
 MAX_DEPTH = 24
 MAX_EXPONENT = 200
 MAX_DIGITS = 100
-# Roots of a higher degree make SymPy factorise huge integers.
+# A number's root of a higher degree makes SymPy factorise huge integers.
 _MAX_ROOT = 1000
 
 SCORE, TARGET = sympy.symbols("f y", real=True)
@@ -32,6 +32,7 @@ _NODES = {sympy.Add, sympy.Mul, sympy.Pow, *(getattr(sympy, name) for name in _P
 _Z = sympy.Dummy(real=True)
 _FUNCTIONS: dict[str, Any] = {
     **{name.lower(): getattr(sympy, name) for name in _PRIMITIVES.split()},
+    "ln": sympy.log,
     "sqrt": sympy.sqrt(_Z),
     "log1p": sympy.log(1 + _Z),
     "expm1": sympy.exp(_Z) - 1,
@@ -42,7 +43,7 @@ _FUNCTIONS: dict[str, Any] = {
 
 
 def read(name: str, given: Any) -> Expression:
-    """The option `name`, which is text or a SymPy expression, with exact numbers and real symbols."""
+    """The option `name`, text or a SymPy expression, with exact numbers and real symbols."""
     if isinstance(given, str):
         return _parsed(name, given)
     if not isinstance(given, sympy.Expr):
@@ -54,9 +55,11 @@ def read(name: str, given: Any) -> Expression:
 
 
 def substituted(name: str, node: Expression, values: Mapping[Expression, Expression]) -> Expression:
-    """`node` rebuilt with `values` for its symbols, and vetted at each step."""
+    """`node` rebuilt with `values` for its parts, and vetted at each step."""
+    if node in values:
+        return values[node]
     if node.is_Symbol:
-        return values.get(node, sympy.Symbol(node.name, real=True))
+        return sympy.Symbol(node.name, real=True)
     if node.is_Float:
         return _vetted(name, SYMBOLS.number(float(node)))
     if node.is_Atom:
@@ -71,6 +74,11 @@ def check_size(name: str, expression: Expression, limit: int) -> None:
     for count, _ in enumerate(sympy.preorder_traversal(expression)):
         if count >= limit:
             raise InputError(f"`{name}` is too involved: it leads to more than {limit:,} nodes.")
+
+
+def has_high_root(exponent: Expression) -> bool:
+    """Whether a number should not be raised to this power symbolically."""
+    return any(term.as_coeff_Mul()[0].q > _MAX_ROOT for term in sympy.Add.make_args(exponent))
 
 
 def _parsed(name: str, text: str) -> Expression:
@@ -152,8 +160,9 @@ def _built(name: str, function: Any, *arguments: Expression) -> Expression:
 def _check_power(name: str, base: Expression, exponent: Expression) -> None:
     if abs(exponent) > MAX_EXPONENT:
         raise _explosive(name, f"has a power past {MAX_EXPONENT}")
-    if exponent.q > _MAX_ROOT and base not in (0, 1):
-        raise _explosive(name, "has a power with more than three decimals")
+    factor = base.as_independent(*base.free_symbols, as_Add=False)[0] if base.free_symbols else base
+    if has_high_root(exponent) and factor not in (-1, 0, 1):
+        raise _explosive(name, "raises a number to a power with more than three decimals")
 
 
 def _vetted(name: str, node: Expression) -> Expression:

@@ -5,9 +5,12 @@ from dataclasses import dataclass
 
 import sympy
 
-from riskbounds.core.enclosure import Expression
-from riskbounds.theory.curvature.domains import Case
-from riskbounds.theory.curvature.parser import SCORE
+from riskbounds.core.balls import precision
+from riskbounds.core.branch_and_bound import Box
+from riskbounds.core.enclosure import Enclosure, Expression
+from riskbounds.core.intervals import UndefinedError
+from riskbounds.theory.curvature.domains import Case, inner_points
+from riskbounds.theory.curvature.parser import SCORE, has_high_root, substituted
 
 _MOST_PIECES = 16
 
@@ -18,6 +21,7 @@ class Joint:
 
     place: Expression
     jump: Expression
+    parameters: Box
 
 
 def kinks(loss: Expression) -> list[Expression]:
@@ -32,8 +36,9 @@ def kinks(loss: Expression) -> list[Expression]:
 
 
 def pieces(case: Case) -> list[Case]:
-    """The case on adjacent intervals of f, in order, with no linear kink inside any."""
-    done, waiting = [], [case]
+    """The case on adjacent intervals of f, in order, cut where a line or a parabola is 0."""
+    done: list[Case] = []
+    waiting = [case]
     while waiting:
         piece = waiting.pop()
         parts = _cut(piece) if len(done) + len(waiting) < _MOST_PIECES else None
@@ -48,8 +53,10 @@ def joints(parts: list[Case]) -> list[Joint]:
     found = []
     for left, right in itertools.pairwise(parts):
         place = left.box[SCORE][1]
-        jump = (right.loss.diff(SCORE) - left.loss.diff(SCORE)).xreplace({SCORE: place})
-        found.append(Joint(place, jump))
+        rise = right.loss.diff(SCORE) - left.loss.diff(SCORE)
+        with sympy.evaluate(not any(has_high_root(power.exp) for power in rise.atoms(sympy.Pow))):
+            jump = rise.xreplace({SCORE: place})
+        found.append(Joint(place, jump, {s: ends for s, ends in left.box.items() if s != SCORE}))
     return found
 
 
@@ -68,20 +75,43 @@ def _cut(piece: Case) -> list[Case] | None:
     low, high = piece.box[SCORE]
     for node in _switching(piece.loss):
         switch = _switches(node)[0]
-        slope = switch.diff(SCORE)
-        if not (switch.free_symbols == {SCORE} and switch.is_polynomial() and slope.is_number):
+        try:
+            for root in _roots(switch):
+                if _sign(root - low) > 0 and _sign(high - root) > 0:
+                    halves = (low, root), (root, high)
+                    return [Case(piece.loss, {**piece.box, SCORE: half}) for half in halves]
+            inside = sum(inner_points(low, high)) / 2
+            positive = _sign(switch.xreplace({SCORE: inside})) > 0
+        except UndefinedError:
             continue
-        root = -switch.xreplace({SCORE: sympy.S.Zero}) / slope
-        if not root.is_comparable:
-            continue
-        if low < root < high:
-            halves = (low, root), (root, high)
-            return [Case(piece.loss, {**piece.box, SCORE: half}) for half in halves]
-        positive = bool(slope > 0) == bool(root <= low)
         if node.func is sympy.Abs:
             branch = switch if positive else -switch
         else:
             winner = node.args[0 if positive == (node.func is sympy.Max) else 1]
             branch = node.func(winner, *node.args[2:])
-        return [Case(piece.loss.xreplace({node: branch}), piece.box)]
+        return [Case(substituted("loss", piece.loss, {node: branch}), piece.box)]
     return None
+
+
+def _roots(switch: Expression) -> list[Expression]:
+    """All the real zeros of a line or a parabola in f."""
+    if switch.free_symbols != {SCORE} or not switch.is_polynomial():
+        raise UndefinedError
+    a = switch.diff(SCORE, 2) / 2
+    if not a.is_number:
+        raise UndefinedError
+    b, c = (each.xreplace({SCORE: sympy.S.Zero}) for each in (switch.diff(SCORE), switch))
+    if not _sign(a):
+        return [-c / b] if _sign(b) else []
+    gap = b * b - 4 * a * c
+    return [] if _sign(gap) < 0 else [(side * sympy.sqrt(gap) - b) / (2 * a) for side in (-1, 1)]
+
+
+def _sign(number: Expression) -> int:
+    if number.is_Rational or number.is_infinite:
+        return int(sympy.sign(number))
+    with precision():
+        [value] = Enclosure([number], [])()
+    if value is None or not value.sign:
+        raise UndefinedError
+    return value.sign

@@ -1,17 +1,29 @@
 """`curvature`: the proved constants of a loss that is given as an expression."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
+
+import sympy
 
 from riskbounds.core import validation
 from riskbounds.core.display import Table, rounded_down, rounded_up
+from riskbounds.core.enclosure import Expression
 from riskbounds.core.records import Report
 from riskbounds.theory.curvature.constants import Constant, Prover
-from riskbounds.theory.curvature.domains import cases, check_symbols, read_domains, smoothed
-from riskbounds.theory.curvature.parser import read
+from riskbounds.theory.curvature.domains import (
+    Case,
+    Domain,
+    cases,
+    check_symbols,
+    read_domains,
+    smoothed,
+    spelled,
+)
+from riskbounds.theory.curvature.parser import SCORE, read
 
 _DIGITS = 9
+_WINDOWS = (32, 8)
 
 
 @dataclass(frozen=True, repr=False)
@@ -58,10 +70,31 @@ def curvature(loss: Any, *, where: Any = None, smoothing: float = 0.0) -> Curvat
     expression, domains = read("loss", loss), read_domains(where)
     smoothing = validation.real("smoothing", smoothing, at_least=0, below=1)
     check_symbols(expression, domains)
-    prover = Prover(cases(smoothed(expression, smoothing), domains))
+    asked = cases(smoothed(expression, smoothing), domains)
     setting = {
-        "loss": loss if isinstance(loss, str) else str(expression),
-        "where": [f"{symbol}={domain}" for symbol, domain in domains.items()],
+        "loss": loss.strip() if isinstance(loss, str) else str(expression),
+        "where": list(spelled(domains)),
         "smoothing": smoothing,
     }
-    return CurvatureReport(prover.curvature, prover.slope, prover.range, setting=setting)
+    found = _constants(asked, domains)
+    return CurvatureReport(found["curvature"], found["slope"], found["range"], setting=setting)
+
+
+def _constants(asked: Sequence[Case], domains: Mapping[Expression, Domain]) -> dict[str, Constant]:
+    """Each constant on all the scores asked about or, failing that, on those near 0."""
+    prover = Prover(asked)
+    found = {name: getattr(prover, name) for name in ("curvature", "slope", "range")}
+    low, high = asked[0].box[SCORE]
+    # A symbol that only shifts f was put to 0, which matters once f is confined.
+    shifts = [s for s, d in domains.items() if d.interval and any(s not in c.box for c in asked)]
+    at = "".join(f", at {symbol} = 0" for symbol in shifts)
+    for reach in _WINDOWS:
+        window = sympy.Max(low, -reach), sympy.Min(high, reach)
+        missing = [name for name, constant in found.items() if constant.status == "unknown"]
+        if missing and window != (low, high) and window[0] < window[1]:
+            prover = Prover([Case(case.loss, {**case.box, SCORE: window}) for case in asked])
+            for name in missing:
+                if (near := getattr(prover, name)).upper is not None:
+                    part, why = near.domain + at, found[name].reason
+                    found[name] = replace(near, domain=part, status="partial", reason=why)
+    return found

@@ -6,11 +6,13 @@ exact, and may hold the parameters.
 """
 
 import functools
+import math
 from typing import TypeAlias
 
 import sympy
 from flint import arb
 
+from riskbounds.core.balls import upper
 from riskbounds.core.branch_and_bound import Box
 from riskbounds.core.enclosure import Enclosure, Expression
 from riskbounds.core.intervals import INFINITY, ONE, ZERO, Interval, UndefinedError
@@ -75,6 +77,19 @@ class Scales:
 
     def compare(self, first: Scale, second: Scale) -> int:
         return self.growth(product(first, second, -1))
+
+    def ceiling(self, scale: Scale) -> Scale:
+        """A scale free of the parameters, and of no lower order than `scale` for any of them."""
+
+        def raised(coefficient: Expression) -> Expression:
+            if coefficient.is_number:
+                return coefficient
+            top = upper(self.value(coefficient).high)
+            if not math.isfinite(top):
+                raise UndefinedError
+            return sympy.Rational(f"{top + (abs(top) or 1) / 32:.3g}")
+
+        return tuple((rank, raised(coefficient)) for rank, coefficient in scale)
 
     def _value(self, coefficient: Expression) -> Interval:
         """The values of a coefficient. One that SymPy would choke on next is turned down."""

@@ -12,6 +12,7 @@ import sympy
 
 from riskbounds.core.enclosure import Expression
 from riskbounds.core.intervals import ONE, ZERO, Interval, UndefinedError
+from riskbounds.theory.curvature.parser import has_high_root
 from riskbounds.theory.curvature.scales import (
     LOG,
     LOG_POWER,
@@ -93,7 +94,7 @@ class SeriesArithmetic(Scales):
             square = self.multiply(half, half)
             return self.multiply(square, base) if exponent % 2 else square
         scale = product(UNIT, base.order, exponent)
-        if not base.terms:
+        if not base.terms or has_high_root(exponent):
             return within(self.over(STEP**exponent, STEP, self.relative(base)), scale)
         lead, rest = self._factored(base, positive=not exponent.is_Integer)
         if exponent.is_number and abs(self.value(exponent)).high > 1000:
@@ -123,11 +124,15 @@ class SeriesArithmetic(Scales):
         small = Series(tuple(rest), series.remainder)
         if self.growth(small.order) > 0:
             return self._steep_exp(series)
-        lead = Series(((tuple(scale), sympy.exp(level)),))
+        lead = (
+            within(self.value(level).exp(), tuple(scale))
+            if level.has(sympy.log) and has_high_root(level)
+            else Series(((tuple(scale), sympy.exp(level)),))
+        )
         return self.multiply(lead, self.taylor(sympy.exp(STEP), small))
 
     def taylor(self, function: Expression, step: Series) -> Series:
-        """A function of STEP, at a series, by Taylor's theorem about 0 with Lagrange's remainder."""
+        """A function of STEP, at a series, by Taylor's theorem about 0 with its remainder."""
         if step == Series():
             return constant(function.xreplace({STEP: sympy.S.Zero}))
         reach = self.values(step)
@@ -170,15 +175,28 @@ class SeriesArithmetic(Scales):
         sums: dict[Scale, Expression] = {}
         for scale, coefficient in terms:
             sums[scale] = sums.get(scale, 0) + coefficient
-        key = functools.cmp_to_key(self.compare)
-        scales = sorted((scale for scale in sums if sums[scale] != 0), key=key, reverse=True)
+        sums = {scale: total for scale, total in sums.items() if total != 0}
         dropped = list(remainders)
+        try:
+            return self._truncated(sums, dropped)
+        except UndefinedError:
+            # Which of x⁻ᵛ and x⁻⁴ is greater depends on ν, so the first yields to a bound on it.
+            varying = [scale for scale in sums if self.ceiling(scale) != scale]
+            dropped += [(scale, self.value(sums.pop(scale))) for scale in varying]
+            raised = [(self.ceiling(part[0]), part) for part in dropped]
+            return self._truncated(sums, [(top, self._total([part], top)) for top, part in raised])
+
+    def _truncated(
+        self, sums: dict[Scale, Expression], dropped: list[tuple[Scale, Interval]]
+    ) -> Series:
+        key = functools.cmp_to_key(self.compare)
+        scales = sorted(sums, key=key, reverse=True)
         floors = [*(scale for scale, _ in dropped), *scales[TERMS : TERMS + 1]]
         if not floors:
             return Series(tuple((scale, sums[scale]) for scale in scales))
         floor = max(floors, key=key)
         kept = [scale for scale in scales[:TERMS] if self.compare(scale, floor) >= 0]
-        dropped += [(scale, self.value(sums[scale])) for scale in scales[len(kept) :]]
+        dropped = dropped + [(scale, self.value(sums[scale])) for scale in scales[len(kept) :]]
         return Series(
             tuple((scale, sums[scale]) for scale in kept), (floor, self._total(dropped, floor))
         )

@@ -38,7 +38,9 @@ class Tail:
     def __init__(self, variable: Expression, direction: int, start: float, parameters: Box) -> None:
         self._variable = variable
         self._ops = SeriesArithmetic(start, parameters)
-        self._known = {variable: Series(((monomial(1), sympy.Integer(direction)),))}
+        self._known: dict[Expression, Series | None] = {
+            variable: Series(((monomial(1), sympy.Integer(direction)),))
+        }
 
     def bound(self, expression: Expression) -> TailBound | None:
         """None unless the expression is proved to be real and finite all along the tail."""
@@ -60,8 +62,17 @@ class Tail:
 
     def _expanded(self, node: Expression) -> Series:
         if node not in self._known:
-            self._known[node] = self._expansion(node)
-        return self._known[node]
+            self._known[node] = None
+            try:
+                expansion = self._expansion(node)
+                # One that grows for some parameters and decays for others is of no further use.
+                self._ops.growth(expansion.order)
+                self._known[node] = expansion
+            except UndefinedError:
+                self._known[node] = self._enclosed(node)
+        if (series := self._known[node]) is None:
+            raise UndefinedError
+        return series
 
     def _expansion(self, node: Expression) -> Series:
         ops = self._ops
@@ -142,7 +153,7 @@ class Tail:
         return best
 
     def _enclosed(self, node: Expression) -> Series:
-        """Any other function keeps only its interval of values, as sin f keeps [−1, 1]."""
+        """What has no series keeps only its interval of values, as sin f keeps [−1, 1]."""
         rule, arguments = rule_for(node)
         return within(rule(*(self._ops.values(self._expanded(part)) for part in arguments)))
 

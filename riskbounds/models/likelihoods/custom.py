@@ -1,0 +1,171 @@
+"""A likelihood given as an expression. Its constants are proved on the whole line, or not used."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from riskbounds.core.arithmetic import Arithmetic
+from riskbounds.core.errors import InputError
+from riskbounds.core.validation import Array
+from riskbounds.models.likelihood import Derivatives, Likelihood
+from riskbounds.models.quadrature import TOLERANCE, integrate
+from riskbounds.models.resolution import measured_resolution
+from riskbounds.models.samplers import NamedSampler
+from riskbounds.models.written_loss import WrittenLoss
+from riskbounds.theory.curvature.constants import Prover
+from riskbounds.theory.curvature.domains import SIGNS, cases, spelled
+from riskbounds.theory.problem import LossConstants
+
+# Bounds divide by their constants, and any larger number is a valid constant too.
+_LEAST_CONSTANT = 1e-12
+# No rule converges fast across a kink, so those get a fixed one, of about 200 nodes.
+_SPREAD_ACROSS_KINKS = 3.0
+_GENTLE = 1e10
+
+
+class Custom(Likelihood):
+    """The loss −log p(y|f), as text or a SymPy expression in f and y, smoothed by α.
+
+    `where` gives other symbols their values, as for `curvature`, and may say what y can be.
+    `labels` is "binary" for y = ±1 or "real"; by default it follows the loss's form. A loss
+    without y is a function of the margin y·f, or of the residual y − f. `sampler` simulates y for
+    `check`: a name such as "student-t:4", a function of (scores, rng), or "model" for the law
+    P(y) ∝ exp(−ℓ) of two labels.
+    """
+
+    options = ("loss", "where", "labels", "smoothing", "sampler")
+
+    def __init__(
+        self,
+        loss: Any,
+        *,
+        where: Any = None,
+        labels: str | None = None,
+        smoothing: float = 0.0,
+        sampler: str | Callable[[Array, np.random.Generator], Array] | None = None,
+    ) -> None:
+        self._own_law = sampler == "model"
+        self._sampler = sampler
+        if not (sampler is None or self._own_law or callable(sampler)):
+            self._sampler = NamedSampler.of(sampler)
+        draws_labels = self._own_law or getattr(self._sampler, "binary", None)
+        self._written = written = WrittenLoss.of(loss, where, labels, smoothing, draws_labels)
+        if self._own_law and not written.is_normalised():
+            raise InputError(
+                "`sampler` can be model only if y has two values, whose probabilities exp(−ℓ) "
+                "can be shown to have the same sum at every f."
+            )
+        self._options: dict[str, Any] = {
+            "loss": loss if isinstance(loss, str) else str(loss),
+            "where": spelled(written.domains),
+            "labels": "binary" if self.binary else "real",
+            "smoothing": written.smoothing,
+            "sampler": sampler,
+        }
+
+    def __repr__(self) -> str:
+        return f"Custom({', '.join(f'{k}={v!r}' for k, v in self._options.items())})"
+
+    def given_options(self) -> dict[str, Any]:
+        return dict(self._options)
+
+    @property
+    def binary(self) -> bool:
+        return self._written.targets == SIGNS
+
+    @cached_property
+    def resolution(self) -> float:
+        if self._written.has_kinks:
+            return 1.0
+        return measured_resolution(self.loss, self._written.some_targets)
+
+    def constants(self, ops: Arithmetic) -> LossConstants:
+        proved = self._proved
+        numbers = {
+            name: ops.number(max(value, _LEAST_CONSTANT))
+            for name in ("hessian", "loss_range", "convex_lipschitz")
+            if (value := getattr(proved, name)) is not None
+        }
+        return replace(proved, **numbers)
+
+    def loss(self, score: Array, target: Array) -> Derivatives:
+        self._written.check_targets(target)
+        return self._written.derivatives(score, target)
+
+    def gibbs(
+        self, mean: Array, variance: Array, target: Array, tolerance: float = TOLERANCE
+    ) -> Derivatives:
+        if not (self._written.has_kinks and np.any(variance)):
+            return super().gibbs(mean, variance, target, tolerance)
+
+        def average(
+            scores: Array, weights: Array, mean: Array, variance: Array, target: Array
+        ) -> Sequence[Array]:
+            # Stein's lemma gives E ℓ″ from ℓ′, with the kinks' share.
+            value, slope, _ = self.loss(scores, target)
+            bend = weights @ (slope * (scores - mean)) / np.where(variance > 0, variance, np.inf)
+            return weights @ value, weights @ slope, bend
+
+        resolution = float(np.sqrt(np.max(variance))) / _SPREAD_ACROSS_KINKS
+        return integrate(average, mean, variance, mean, variance, target, resolution=resolution)
+
+    def sample(self, score: Array, rng: np.random.Generator) -> Array:
+        if self._own_law:
+            labels, chances = self._law(score, np.zeros(()))
+            return np.where(rng.random(score.shape) < chances[0], labels[0], labels[1])
+        if not callable(self._sampler):
+            raise InputError("To check a custom loss, give `sampler` to simulate y, or `data`.")
+        drawn, targets = np.asarray(self._sampler(score, rng), dtype=float), self._written.targets
+        if drawn.shape != score.shape or not np.isfinite(drawn).all():
+            raise InputError("`sampler` must return one finite target for each score.")
+        if getattr(self._sampler, "binary", False):
+            if targets.interval or len(targets.values) != 2:
+                raise InputError(f"`sampler` draws labels, but `loss` is stated for y={targets}.")
+            drawn = self._written.some_targets[(drawn > 0).astype(int)]
+        self._written.check_targets(drawn)
+        return drawn
+
+    def outcomes(self, score: Array, variance: Array) -> tuple[Array, Array] | None:
+        return self._law(score, variance) if self._own_law else None
+
+    def pilot(self) -> "Custom":
+        return self._unsmoothed or self
+
+    @cached_property
+    def _unsmoothed(self) -> "Custom | None":
+        """The plain loss, unless it grows so fast, or is infinite, that it would be no help."""
+        if not self._written.smoothing:
+            return None
+        plain = Custom(self._written.plain, where=self._options["where"])
+        values = plain.loss(np.linspace(-40, 40, 81)[:, None], self._written.some_targets)
+        return plain if np.all(np.abs(values) < _GENTLE) else None
+
+    def _law(self, score: Array, variance: Array) -> tuple[Array, Array]:
+        """P(y) ∝ E exp(−ℓ), whose normaliser is known to be a constant."""
+        values = np.array(self._written.targets.values, dtype=float)
+        labels = np.multiply.outer(values, np.ones_like(score))
+        chances = np.exp(-np.array([self.bayes(score, variance, row)[0] for row in labels]))
+        return labels, chances / chances.sum(axis=0)
+
+    @cached_property
+    def _proved(self) -> LossConstants:
+        written = self._written
+        prover = Prover(cases(written.expression, written.domains))
+        hessian, loss_range = prover.curvature.upper, prover.range.upper
+        # Only an unbounded loss can be convex, or outgrow the prior.
+        unbounded = hessian is not None and loss_range is None
+        return LossConstants(
+            hessian=hessian,
+            loss_range=loss_range,
+            convex_lipschitz=prover.slope.upper if unbounded and prover.convex else None,
+            quadratic=unbounded and prover.slope.upper is None,
+            central_law="P(y|x) ∝ exp(−ℓ(w*ᵀx, y))" if self._own_law else None,
+            no_hessian=prover.curvature.reason if hessian is None else None,
+            assumptions=(f"the data and the loss keep to {' and '.join(self._options['where'])}",),
+        )
+
+
+LIKELIHOOD = Custom
