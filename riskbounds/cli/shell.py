@@ -133,9 +133,15 @@ def _configured(
                 options[key] = [_located(key, item, folder) for item in value]
             else:
                 options[key] = _located(key, value, folder)
-        elif kinds[key] is NUMBERS and isinstance(value, str):
-            options[key] = NUMBERS.convert(value, None, None)
+        elif kinds[key] is NUMBERS:
+            options[key] = _unquoted(value)
     return options
+
+
+def _unquoted(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_unquoted(item) for item in value]
+    return NUMBERS.convert(value, None, None) if isinstance(value, str) else value
 
 
 def _located(name: str, value: Any, folder: Path) -> Path:

@@ -40,9 +40,10 @@ def run(tmp_path):
         *(CONFIG.replace("\n", ending) for ending in ("\r\n", "\r")),
         CONFIG.replace(" = ", "\u00a0=\u00a0").replace('"logistic"', "“logistic”"),
         CONFIG.replace("-0.25", "−0.25"),
+        CONFIG.replace("0.5,", '"0.5",'),
         CONFIG.replace("dim = 2", '"--DIM" = "2"').replace("[100, 1e4]", '"1e2:1e4:2"'),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_config_is_read_however_it_was_saved(run, content):
     expected = riskbounds.bound("logistic", n=[100, 10**4], **OPTIONS)
