@@ -7,7 +7,6 @@ import numpy as np
 from riskbounds.core.validation import Array
 from riskbounds.inference.objective import Objective
 from riskbounds.models.gaussians import Gaussians
-from riskbounds.models.quadrature import TOLERANCE
 
 # Asking for this share of the predicted decrease also damps steps that merely oscillate.
 _SUFFICIENT_DECREASE = 0.25
@@ -45,6 +44,11 @@ class Iterates:
             self.gap <= tolerance + _RELATIVE_ROUNDING * abs(self.value)
         )
 
+    def ahead(self, tolerance: float) -> Gaussians:
+        """One step further wherever the gap is so small that the step needs no check."""
+        unsure = np.flatnonzero(~self.converged(tolerance))
+        return self.target.replaced(unsure, self.q[unsure])
+
     def adopt(self, replicates: Array, other: "Iterates", better: Array) -> None:
         """Count the work behind `other`, and move to it where `better` says so."""
         self.evaluations[replicates] += other.evaluations
@@ -58,7 +62,7 @@ def descend(objective: Objective, start: Gaussians, *, tolerance: float, steps: 
     """Step until each gap is within `tolerance`. A replicate that is done costs nothing more."""
     state = Iterates.at(objective, start)
     damping = np.ones(len(start))
-    quadrature_error = 10 * TOLERANCE * objective.risk.weights.sum(axis=1).max()
+    value_error = 10 * objective.risk.tolerance * objective.risk.weights.sum(axis=1).max()
     for _ in range(steps):
         active = np.flatnonzero(~state.converged(tolerance) & np.isfinite(state.value))
         if not len(active):
@@ -68,7 +72,7 @@ def descend(objective: Objective, start: Gaussians, *, tolerance: float, steps: 
         value, gap = state.value[active], state.gap[active]
         decreased = trial.value <= value - _SUFFICIENT_DECREASE * damping[active] * gap
         # Once values differ only by their errors, the gap, made of derivatives, still can judge.
-        level = trial.value <= value + quadrature_error + _RELATIVE_ROUNDING * abs(value)
+        level = trial.value <= value + value_error + _RELATIVE_ROUNDING * abs(value)
         better = decreased | (level & (trial.gap < gap / 2))
         state.adopt(active, trial, better)
         damping[active] = np.minimum(damping[active] * np.where(better, 1.6, 0.4), 1)

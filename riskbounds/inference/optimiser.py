@@ -14,6 +14,7 @@ from riskbounds.models.gaussians import Gaussians
 GAP_TOLERANCE = 1e-7
 MAX_DIM = 2000
 _DESCENT_STEPS = 40
+_PILOT_GAP = 4.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +24,7 @@ class GaussianFit(Record):
     `objective` is the summed loss plus KL/η, so at η = 1 it is the negative ELBO. `gap` is the
     decrease in nats that a further step predicts, which is zero just where the optimality
     conditions over Q hold; `converged` says that it is negligible. For a loss that is not
-    convex, that makes the fit a local optimum.
+    convex, that makes the fit a local optimum. `evaluations` counts those at full accuracy.
     """
 
     mean: Array
@@ -63,16 +64,16 @@ def minimise(objective: Objective, *, rival: Gaussians | None = None) -> Iterate
 
 
 def _start(objective: Objective) -> Gaussians:
-    """The pilot loss's Laplace approximation, which needs no quadrature; or else the prior."""
+    """The prior, or the pilot's Laplace approximation, carried on through the risk's sketches."""
     risk = objective.risk
-    prior = Gaussians.like_prior(objective.prior, len(risk)).projected(objective.family)
+    q = Gaussians.like_prior(objective.prior, len(risk)).projected(objective.family)
     if (pilot := risk.pilot()) is not None:
-        points = Gaussians.points(prior.mean)
-        return descend(replace(objective, risk=pilot), points, tolerance=1.0, steps=20).target
-    if risk.algorithm == "2D":
-        collapsed = replace(objective, risk=risk.under("2Bi"))
-        return descend(collapsed, prior, tolerance=1.0, steps=_DESCENT_STEPS).q
-    return prior
+        points = Gaussians.points(q.mean)
+        q = descend(replace(objective, risk=pilot), points, tolerance=_PILOT_GAP, steps=20).target
+    for sketch in risk.sketches():
+        rough = replace(objective, risk=sketch.risk)
+        q = descend(rough, q, tolerance=sketch.gap, steps=_DESCENT_STEPS).ahead(sketch.gap)
+    return q
 
 
 def _minimise_from(objective: Objective, start: Gaussians) -> Iterates:

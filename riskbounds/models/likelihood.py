@@ -29,6 +29,9 @@ class Likelihood(ABC):
     options: ClassVar[tuple[str, ...]] = ()
     """The options that `from_setting` passes to the constructor."""
 
+    single_precision: ClassVar[bool] = False
+    """Whether `loss` also works in float32, so that a fit may take its first steps there."""
+
     @classmethod
     def from_setting(cls, setting: "Setting") -> Self:
         return cls(**{name: getattr(setting, name) for name in cls.options})

@@ -16,8 +16,8 @@ TOLERANCE = 1e-11
 MAX_NODES = 10**6
 _MOST_HERMITE_NODES = 24
 _REACH = 7.5
-# Temporaries of this many floats stay in the processor's cache.
-_BLOCK_ENTRIES = 12_000
+# Temporaries of this size stay in the processor's cache.
+_BLOCK_BYTES = 96_000
 
 
 def normal_rule(spread: float, tolerance: float = TOLERANCE) -> tuple[Array, Array]:
@@ -56,8 +56,9 @@ def integrate(
     """
     shaped = np.broadcast_arrays(mean, np.sqrt(variance), *columns)
     centre, deviation, *rest = (array.ravel() for array in shaped)
-    nodes, weights = normal_rule(float(deviation.max()) / resolution, tolerance)
-    step = max(1, _BLOCK_ENTRIES // len(nodes))
+    rule, kind = normal_rule(float(deviation.max()) / resolution, tolerance), deviation.dtype
+    nodes, weights = (part.astype(kind, copy=False) for part in rule)
+    step = max(1, _BLOCK_BYTES // nodes.nbytes)
     result = None
     for start in range(0, len(centre), step):
         block = slice(start, start + step)
@@ -65,7 +66,7 @@ def integrate(
         scores += centre[block]
         parts = summarise(scores, weights, *(column[block] for column in rest))
         if result is None:
-            result = np.empty((len(parts), len(centre)))
+            result = np.empty((len(parts), len(centre)), kind)
         for row, part in zip(result, parts, strict=True):
             row[block] = part
     return np.reshape(np.asarray(result), (-1, *shaped[0].shape))

@@ -9,7 +9,10 @@ import numpy as np
 
 from riskbounds.core.validation import Array
 from riskbounds.models.gaussians import Gaussians
+from riskbounds.models.quadrature import TOLERANCE
 
+SINGLE_TOLERANCE = 1e-6
+"""The `tolerance` of a sketch in single precision."""
 LOSS_NAMES = {"2A": "2A", "2Bi": "2Gib", "2D": "2Bay"}
 """Each algorithm, and the paper's name for the loss that it minimises."""
 ALGORITHMS = tuple(LOSS_NAMES)
@@ -25,6 +28,14 @@ class Expansion:
     covariance_gradient: Array
 
 
+@dataclass(frozen=True)
+class Sketch:
+    """A cheaper stand-in for a risk, worth minimising until the gap is this many nats."""
+
+    risk: "Risk"
+    gap: float
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Risk(ABC):
     """Rows with `weights` of shape (replicates, rows), under one algorithm's loss.
@@ -35,6 +46,8 @@ class Risk(ABC):
 
     weights: Array
     algorithm: str = "2Bi"
+    tolerance: float = TOLERANCE
+    """About how far off the loss of one row may be."""
 
     @property
     @abstractmethod
@@ -70,6 +83,10 @@ class Risk(ABC):
     def pilot(self) -> "Risk | None":
         """An easier risk whose best point is a good place to start, if there is one."""
         return None
+
+    def sketches(self) -> Sequence[Sketch]:
+        """Stand-ins that bring a fit near its optimum, the roughest first."""
+        return ()
 
     def resampled(self, n: int, generators: "Sequence[np.random.Generator]") -> Self:
         """A replicate for each generator: n draws from these rows, whose weights sum to 1."""

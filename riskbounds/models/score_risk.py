@@ -1,7 +1,8 @@
 """The risk of a model whose loss depends on w only through a score aᵀw: linear or sparse GP."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -10,7 +11,7 @@ from riskbounds.core.validation import Array
 from riskbounds.models.gaussians import Gaussians
 from riskbounds.models.likelihood import Derivatives, Likelihood
 from riskbounds.models.quadrature import integrate
-from riskbounds.models.risk import Expansion, Risk
+from riskbounds.models.risk import SINGLE_TOLERANCE, Expansion, Risk, Sketch
 
 # Rows at a time: few enough to stay in cache, and enough to hide Python's overhead.
 _BLOCK_ROWS = 16_384
@@ -39,7 +40,12 @@ class ScoreRisk(Risk):
 
     def pilot(self) -> Self:
         algorithm = "2A" if self.algorithm == "2A" else "2Bi"
-        return replace(self, likelihood=self.likelihood.pilot(), algorithm=algorithm)
+        rows = self._single or self
+        return replace(rows, likelihood=self.likelihood.pilot(), algorithm=algorithm)
+
+    def sketches(self) -> Sequence[Sketch]:
+        # One more step, which is taken unchecked, typically gains three digits on this gap.
+        return [Sketch(self._single, 3e-5)] if self._single else []
 
     def mixed(self, losses: Array, weights: Array) -> Array:
         return self.likelihood.mixed(losses, weights)
@@ -87,10 +93,11 @@ class ScoreRisk(Risk):
 
     def score_moments(self, q: Gaussians) -> tuple[Array, Array]:
         """The mean and variance of each row's score under q."""
-        mean = (q.mean[:, None, :] @ self.features)[:, 0]
+        kind = self.features.dtype
+        mean = (q.mean[:, None, :].astype(kind) @ self.features)[:, 0]
         if q.are_points:
             return mean, np.zeros(())
-        whitened = (q.axes.mT * np.sqrt(q.variances)[:, :, None]) @ self.features
+        whitened = (q.axes.mT * np.sqrt(q.variances)[:, :, None]).astype(kind) @ self.features
         return mean, np.einsum("rmn,rmn->rn", whitened, whitened)
 
     def _row_derivatives(self, q: Gaussians) -> Derivatives:
@@ -104,7 +111,7 @@ class ScoreRisk(Risk):
             loss, slope, curvature = likelihood.bayes(mean, total, self.targets)
             return loss, slope, curvature, likelihood.bayes_spread(loss, slope, curvature)
         if self.algorithm == "2A" or latent is None:
-            return likelihood.gibbs(mean, total, self.targets)
+            return likelihood.gibbs(mean, total, self.targets, self.tolerance)
         if q.are_points:
             return likelihood.bayes(mean, latent, self.targets)
 
@@ -113,6 +120,21 @@ class ScoreRisk(Risk):
 
         columns = (latent, self.targets)
         return integrate(collapsed, mean, variance, *columns, resolution=likelihood.resolution)
+
+    @cached_property
+    def _single(self) -> Self | None:
+        """These rows in float32, whose exp and log are several times quicker."""
+        plain = self.latent_variance is None and self.algorithm != "2D"
+        if not (plain and self.likelihood.single_precision):
+            return None
+        with np.errstate(over="ignore"):
+            return replace(
+                self,
+                weights=self.weights.astype(np.float32),
+                features=self.features.astype(np.float32),
+                targets=self.targets.astype(np.float32),
+                tolerance=SINGLE_TOLERANCE,
+            )
 
     def _gram(self, factors: Array) -> Array:
         return np.asarray((self.features * (factors * self.weights)[:, None, :]) @ self.features.mT)
@@ -147,7 +169,7 @@ class SurrogateRisk(ScoreRisk):
 
     @classmethod
     def of(cls, risk: ScoreRisk, noise: float) -> Self:
-        return cls(**vars(risk), noise=noise)
+        return cls(**{field.name: getattr(risk, field.name) for field in fields(risk)}, noise=noise)
 
     def _row_derivatives(self, q: Gaussians) -> Derivatives:
         mean, variance = self.score_moments(q)

@@ -1,6 +1,7 @@
 """The correlated topic model's losses (30)–(32), averaged over fixed draws from q."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from riskbounds.core.validation import Array
 from riskbounds.models.gaussians import Gaussians
-from riskbounds.models.risk import Expansion, Risk
+from riskbounds.models.risk import SINGLE_TOLERANCE, Expansion, Risk, Sketch
 
 
 def sobol_draws(dim: int, at_least: int, rng: np.random.Generator) -> Array:
@@ -28,7 +29,7 @@ def sobol_draws(dim: int, at_least: int, rng: np.random.Generator) -> Array:
 
 def proportions(weights: Array) -> Array:
     """h(w): the softmax of the rows of w, with a last logit of 0."""
-    logits = np.zeros((len(weights), weights.shape[1] + 1))
+    logits = np.zeros((len(weights), weights.shape[1] + 1), np.result_type(weights, 1.0))
     logits[:, :-1] = weights
     logits -= logits.max(axis=1, keepdims=True)
     np.exp(logits, out=logits)
@@ -52,6 +53,24 @@ class TopicRisk(Risk):
 
     def __getitem__(self, replicates: Array) -> Self:
         return self if len(self) == 1 else replace(self, weights=self.weights[replicates])
+
+    def sketches(self) -> Sequence[Sketch]:
+        if self.algorithm == "2A":
+            # Its loss is cheap anyway, and has local optima among which a sketch would stray.
+            return []
+        single = replace(
+            self,
+            weights=self.weights.astype(np.float32),
+            topics=self.topics.astype(np.float32),
+            draws=self.draws.astype(np.float32),
+            tolerance=10 * SINGLE_TOLERANCE,
+        )
+        # The draws come in opposite pairs, and the first few Sobol points are themselves even.
+        few = single.draws[: len(self.draws) // 8]
+        coarse = replace(single, draws=np.concatenate([few, -few]))
+        if self.algorithm == "2D":
+            return [Sketch(coarse.under("2Bi"), 1.0)]
+        return [Sketch(coarse, 1.0), Sketch(single, 1e-7)]
 
     def row_losses(self, q: Gaussians) -> Array:
         def losses(shares: Array) -> Array:
@@ -79,7 +98,7 @@ class TopicRisk(Risk):
                 pooled = shares.mean(axis=0, keepdims=True) if self.algorithm == "2D" else shares
             chances = pooled @ self.topics
             value = -np.mean(np.log(chances) @ counts)
-            costs = -(counts / chances) @ self.topics.T
+            costs = np.divide(-counts, chances, out=chances) @ self.topics.T
         pulls = shares * costs
         pulls -= shares * pulls.sum(axis=1, keepdims=True)
         return float(value), pulls[:, :-1]
@@ -123,8 +142,9 @@ class TopicRisk(Risk):
     def _points(self, q: Gaussians) -> list[Array]:
         if q.are_points:
             return list(q.mean[:, None, :])
-        roots = q.spectral(np.sqrt(q.variances))
-        return [mean + self.draws @ root for mean, root in zip(q.mean, roots, strict=True)]
+        kind = self.draws.dtype
+        means, roots = q.mean.astype(kind), q.spectral(np.sqrt(q.variances)).astype(kind)
+        return [mean + self.draws @ root for mean, root in zip(means, roots, strict=True)]
 
     def _pooling_hessian(self, shares: Array, counts: Array) -> Array:
         """The curvature that 2D gains from taking the logarithm after the average."""

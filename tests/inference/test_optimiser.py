@@ -132,7 +132,9 @@ def test_a_batch_equals_its_single_fits_and_repeats_exactly():
     assert batch.to_dict() == fit_linear(likelihood, inputs, targets, family=family).to_dict()
     for index, pair in enumerate(zip(inputs, targets, strict=True)):
         for name, single in vars(fit_linear(likelihood, *pair, family=family)).items():
-            assert getattr(batch, name)[index] == pytest.approx(single, abs=1e-9)
+            # The first steps are in float32, which moves a fit but not, at an optimum, its value.
+            precision = 1e-9 if name == "objective" else 10 * np.finfo(np.float32).eps
+            assert getattr(batch, name)[index] == pytest.approx(single, abs=precision)
 
 
 @pytest.mark.parametrize("likelihood", [Logistic(), Logistic(smoothing=0.01), Square()], ids=repr)

@@ -10,16 +10,18 @@ from riskbounds.core import validation
 from riskbounds.core.arithmetic import Arithmetic
 from riskbounds.core.validation import Array
 from riskbounds.models.likelihood import Derivatives, Likelihood
-from riskbounds.models.quadrature import integrate
+from riskbounds.models.quadrature import TOLERANCE, integrate
 from riskbounds.theory import losses
 from riskbounds.theory.problem import LossConstants
 
-# exp overflows just past 709, and long before that the plain loss is linear to rounding.
-_LINEAR_BEYOND = 700.0
+
+def _linear_beyond(scores: Array) -> float:
+    """Just short of where exp overflows. Long before that, the plain loss is linear to rounding."""
+    return 80.0 if scores.dtype == np.float32 else 700.0
 
 
 def sigmoid(score: Array) -> Array:
-    return np.asarray(1 / (1 + np.exp(np.minimum(-score, _LINEAR_BEYOND))))
+    return np.asarray(1 / (1 + np.exp(np.minimum(-score, _linear_beyond(score)))))
 
 
 def expected_sigmoid(mean: Array, variance: Array) -> Array:
@@ -44,6 +46,7 @@ class Logistic(Likelihood):
     options = ("smoothing",)
     binary = True
     resolution = math.pi
+    single_precision = True
 
     def __post_init__(self) -> None:
         validation.real("smoothing", self.smoothing, at_least=0, below=1)
@@ -64,7 +67,7 @@ class Logistic(Likelihood):
     def loss(self, score: Array, target: Array) -> Derivatives:
         # With e = exp(−yf), the loss is log(1 + e) − log(1 + αe).
         against = score * -target
-        clipped = np.minimum(against, _LINEAR_BEYOND)
+        clipped = np.minimum(against, _linear_beyond(against))
         odds = np.exp(clipped)
         right = 1 / (1 + odds)
         wrong = odds * right
@@ -74,6 +77,28 @@ class Logistic(Likelihood):
         kept = 1 / (1 + odds)
         forgiven = odds * kept
         return np.log(kept / right), (forgiven - wrong) * target, wrong * right - forgiven * kept
+
+    def gibbs(
+        self, mean: Array, variance: Array, target: Array, tolerance: float = TOLERANCE
+    ) -> Derivatives:
+        """The general rule in half the operations, since most of a fit's time is spent here."""
+
+        def average(against: Array, weights: Array) -> Sequence[Array]:
+            if against.max() > _linear_beyond(against):
+                return [weights @ part for part in self.loss(against, -np.ones(()))]
+            odds = np.exp(against, out=against)
+            right = np.reciprocal(1 + odds)
+            first, second = weights @ right, weights @ (right * right)
+            if self.smoothing == 0:
+                return -(weights @ np.log(right)), 1 - first, first - second
+            kept = np.reciprocal(1 + self.smoothing * odds)
+            slope = weights @ kept - first
+            return weights @ np.log(kept / right), slope, weights @ (kept * kept) - second - slope
+
+        loss, slope, curvature = integrate(
+            average, mean * -target, variance, resolution=math.pi, tolerance=tolerance
+        )
+        return loss, slope * -target, curvature
 
     def bayes(self, mean: Array, variance: Array, target: Array) -> Derivatives:
         margin = mean * target
