@@ -13,8 +13,13 @@ _REPORTS = {
     "bound": "guarantees.bounds.BoundReport",
     "samples": "guarantees.sample_sizes.SamplesReport",
     "check": "simulation.report.CheckReport",
+    "verify": "verify.verdicts.VerifyReport",
     "curvature": "theory.curvature.report.CurvatureReport",
     "certify": "certificates.certificate.Certificate",
+    "predict": "certificates.prediction.Predictions",
+    "recheck": "certificates.rechecking.Recheck",
+    "predict": "certificates.prediction.Predictions",
+    "recheck": "certificates.rechecking.Recheck",
 }
 
 
