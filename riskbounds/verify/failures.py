@@ -5,6 +5,7 @@ import threading
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
+from types import FrameType
 
 from riskbounds.core.errors import RiskboundsError
 
@@ -26,12 +27,14 @@ def time_limit(seconds: float) -> Iterator[None]:
         yield
         return
 
-    def ring(*_: object) -> None:
-        raise OutOfTime
+    def ring(_: int, frame: FrameType | None) -> None:
+        # Python prints and drops an exception in the garbage collector's hook of Hypothesis.
+        if frame is None or frame.f_code.co_name != "gc_callback":
+            raise OutOfTime
 
     before = signal.signal(signal.SIGVTALRM, ring)
-    # It rings again and again, in case the first is lost in a destructor.
-    signal.setitimer(signal.ITIMER_VIRTUAL, seconds, 1)
+    # It rings again and again, in case the first is passed over.
+    signal.setitimer(signal.ITIMER_VIRTUAL, seconds, 0.1)
     try:
         yield
     finally:

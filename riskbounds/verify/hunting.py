@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from riskbounds.core.validation import Array
+from riskbounds.verify.evaluation.opaque import CASES
 from riskbounds.verify.instance import Instance
 from riskbounds.verify.search import Scores, Search
 from riskbounds.verify.verdicts import Tightness
@@ -17,8 +18,6 @@ from riskbounds.verify.witnesses import (
     shrink,
 )
 
-CASES = 2000
-SLOW_CASES = 40
 _ENOUGH = 0.01
 """The share of blindly chosen points that must be usable, for a test to mean something."""
 
@@ -28,8 +27,8 @@ class Hunt:
 
     def __init__(self, instance: Instance, cases: int | None, seed: int) -> None:
         self.instance, self._seed = instance, seed
-        self._slow = any(routine.slow for routine in instance.routines)
-        self._cases = cases or (SLOW_CASES if self._slow else CASES)
+        affordable = min((routine.cases for routine in instance.routines), default=CASES)
+        self._slow, self._cases = affordable < CASES, cases or affordable
         self.search = Search(instance, seed)
         self.failure: Judgement | None = None
         self.trouble: Judgement | None = None
@@ -83,14 +82,14 @@ class Hunt:
         found = self.search.score(np.array(points, dtype=float).T).ratios
         if np.isnan(found).all():
             return None
-        index = int(np.argmax(found >= np.nanmax(found) * (1 - 1e-6)))
+        index = int(np.argmax(found >= np.nanmax(found) * (1 - 1e-5)))
         return Tightness(float(found[index]), self.instance.shown(points[index]))
 
     def _examine(self, scores: Scores) -> None:
         for index in _suspects(scores):
             violated = bool(scores.violated[index])
             # A violation below the floats' resolution is worth a look only where looks are cheap.
-            few = bool(self.instance.routines)
+            few = self._slow
             points = exact_points(self.instance, scores.points[:, index], few=few)
             for point in promising(
                 self.instance, self.search, points[-1:] if few and not violated else points

@@ -6,7 +6,9 @@ evolution then climbs the violation from the worst of them, which finds regions 
 
 import functools
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import hypothesis
 import numpy as np
@@ -19,6 +21,7 @@ from riskbounds.verify.language.domains import cube
 
 _DRAWN_BY_HYPOTHESIS = 40
 _POPULATION = 48
+_PATIENCE = 12
 # Below every score of a point that meets the assumptions, since arcsinh of a float is under 711.
 _OUTSIDE = -1000.0
 _UNUSABLE = -2000.0
@@ -61,7 +64,8 @@ class Search:
         if not width:
             self._try(np.empty((0, 1)))
             return
-        drawn = _hypothesis_cases(width, self._seed)[:, : math.ceil(cases / 3)]
+        # Hypothesis is slow, so claims of about the same width share its draws.
+        drawn = _hypothesis_cases(4 * math.ceil(width / 4), self._seed)[:width, : cases // 3]
         self._try(np.hstack([drawn, _random_cases(width, cases - drawn.shape[1], self._rng)]))
 
     def climb(self, evaluations: int) -> None:
@@ -84,6 +88,7 @@ class Search:
                 polish=False,
                 vectorized=True,
                 updating="deferred",
+                callback=_stall_detector(),
                 rng=self._rng,
             )
 
@@ -126,6 +131,17 @@ class Search:
         self._units.append(units)
         self._scores.append(self.score(self._instance.place(units)))
         return self._scores[-1]
+
+
+def _stall_detector() -> Callable[..., bool]:
+    """A callback that ends the evolution once its best value has stopped moving."""
+    history = []
+
+    def stalled(intermediate_result: Any) -> bool:
+        history.append(intermediate_result.fun)
+        return len(history) > _PATIENCE and bool(history[-_PATIENCE] - history[-1] < 1e-9)
+
+    return stalled
 
 
 def _groups(signs: Array) -> list[Array]:

@@ -59,7 +59,7 @@ def exact_points(instance: Instance, place: Array, *, few: bool = False) -> list
     """Exact points of the domain near `place`, the simplest first."""
     roundings = [
         [_rounded(x, side, digits, inward) for x, side in zip(place, instance.sides, strict=True)]
-        for digits in ((3, 17) if few else (1, 2, 3, 5, 8, 12, 17))
+        for digits in ((2, 6, 17) if few else (1, 2, 3, 5, 8, 12, 17))
         for inward in (False, True)
     ]
     fractions = [sympy.Rational(Fraction(x).limit_denominator(60)) for x in place]

@@ -10,12 +10,14 @@ from riskbounds.core.enclosure import Expression
 from riskbounds.core.intervals import Interval
 from riskbounds.core.validation import Array
 
+CASES = 2000
+
 
 class Routine(ABC):
     """A real function of real arguments."""
 
-    slow = False
-    """Whether it is computed one point at a time, so that a search can afford few."""
+    cases = CASES
+    """How many points a search can afford, unless the claim says."""
     doubt = ""
     """Why its enclosures cannot confirm anything, if they cannot."""
     proviso = ""
@@ -37,6 +39,14 @@ class Routine(ABC):
 
 def routine_of(node: Expression) -> Routine | None:
     return getattr(node, "routine", None)
+
+
+def length(expression: Expression) -> int:
+    """The number of nodes with every repeat counted, as SymPy's algorithms meet them."""
+    lengths: dict[Expression, int] = {}
+    for node in nodes(expression):
+        lengths[node] = 1 + sum(lengths[argument] for argument in node.args)
+    return lengths[expression]
 
 
 def nodes(*expressions: Expression) -> Iterator[Any]:

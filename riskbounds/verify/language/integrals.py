@@ -66,6 +66,8 @@ def _integrated(integrand: Expression, variable: Expression, *, normal: bool) ->
 class Quadrature(Routine):
     """The mean of `integrand` when `variable` is standard normal, or else uniform on [0, 1]."""
 
+    cases = 300
+
     def __init__(
         self, integrand: Expression, variable: Expression, parameters: list[Any], normal: bool
     ) -> None:

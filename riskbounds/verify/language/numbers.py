@@ -1,6 +1,7 @@
 """Users' numbers as exact ones."""
 
 import math
+from decimal import Context, Decimal
 from fractions import Fraction
 from typing import Any
 
@@ -36,9 +37,11 @@ def constant(value: Any) -> Expression:
 def spelled(number: Expression) -> str:
     """An exact number as text that SymPy reads back: a decimal where that is exact and short."""
     if number.is_Rational and (number.q > 1 or abs(number) > 1e6):
-        decimal = f"{float(number):.15g}"
-        if number != 0 and math.isfinite(float(decimal)) and sympy.Rational(decimal) == number:
-            return min(decimal, f"{float(number):g}", key=lambda s: sympy.Rational(s) != number)
+        decimal = Context(prec=20).divide(Decimal(number.p), Decimal(number.q)).normalize()
+        if Fraction(decimal) == Fraction(number.p, number.q):
+            return min(
+                f"{decimal:f}", f"{decimal:e}", key=lambda text: len(text) + 2 * ("e" in text)
+            )
     return str(number).replace("oo", "∞")
 
 

@@ -63,7 +63,7 @@ class _Callback(Routine):
     function: Callable[..., Any]
     layout: tuple[Any, ...]
     """For each argument `int`, `float` or the shape of an array."""
-    slow = True
+    cases = 40
 
     def _unpacked(self, entries: Sequence[float] | Array) -> Iterator[Any]:
         rest = iter(entries)

@@ -111,7 +111,7 @@ def _least_at(
     if -1 in seen_signs(least, box) or not prover.regular(point, box, smooth=False):
         return False
     # A point beyond the side will serve if all that follows is true on a longer side.
-    for ends in (low, high), (min(low, 0), sympy.oo), (-sympy.oo, sympy.oo):
+    for ends in (low, high), (min(low, sympy.S.Zero), sympy.oo), (-sympy.oo, sympy.oo):
         gaps = [gap for gap in (point - ends[0], ends[1] - point) if not gap.has(sympy.oo)]
         if all(prover.positive(gap, box, True, min(depth, 1)) for gap in gaps):
             break

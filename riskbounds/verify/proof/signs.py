@@ -13,6 +13,7 @@ import sympy
 
 from riskbounds.core.branch_and_bound import supremum
 from riskbounds.core.enclosure import Expression
+from riskbounds.verify.evaluation.opaque import length
 from riskbounds.verify.proof import algebra, calculus
 from riskbounds.verify.proof.obligations import JUMPS, KINKS, Obligation, cases, obligations
 from riskbounds.verify.proof.regions import Box, enclosure, seen_signs, tidied, with_side
@@ -27,15 +28,16 @@ class ExhaustedError(Exception):
 
 
 class Prover:
-    """Remembers what it has shown. Raises `ExhaustedError` after `budget` distinct goals."""
+    """Remembers what it has shown. Raises `ExhaustedError` once its goals outweigh `budget`."""
 
     def __init__(self, budget: int) -> None:
         self._budget = budget
         self._proved: set[tuple[Expression, Box, bool]] = set()
         self._failed: dict[tuple[Expression, Box, bool], int] = {}
 
-    def spend(self) -> None:
-        self._budget -= 1
+    def spend(self, value: Expression) -> None:
+        """SymPy's work on a goal grows with the length of the goal and the number of symbols."""
+        self._budget -= (10 + length(value)) * (1 + len(value.free_symbols)) // 2
         if self._budget < 0:
             raise ExhaustedError
 
@@ -54,7 +56,7 @@ class Prover:
         if self._failed.get(goal, -1) >= depth or -1 in seen_signs(value, box):
             return False
         if goal not in self._failed:
-            self.spend()
+            self.spend(value)
         # Marked before it is tried, so that no goal can serve as its own lemma.
         self._failed[goal] = depth
         if any(self._attempts(value, box, strict, depth)):
@@ -194,5 +196,6 @@ def _bounded(value: Expression, box: Box, strict: bool) -> bool:
     threshold = STRICTLY if strict else 0.0
     finite = all(low.is_finite and high.is_finite for _, low, high in box)
     sides = {x: (low, high) for x, low, high in box}
-    result = supremum(-value, sides, threshold=threshold, budget=300 if finite else 40)
+    boxes = min(300, 6000 // length(value)) // (1 if finite else 8)
+    result = supremum(-value, sides, threshold=threshold, budget=boxes)
     return result.upper <= threshold

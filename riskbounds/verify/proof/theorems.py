@@ -8,7 +8,7 @@ import sympy
 
 from riskbounds.core.branch_and_bound import Supremum, supremum
 from riskbounds.core.enclosure import Expression
-from riskbounds.verify.evaluation.opaque import nodes
+from riskbounds.verify.evaluation.opaque import length, nodes
 from riskbounds.verify.instance import Instance, Point
 from riskbounds.verify.language.domains import Real
 from riskbounds.verify.language.relations import Relation
@@ -32,8 +32,9 @@ from riskbounds.verify.proof.regions import (
 )
 from riskbounds.verify.proof.signs import STRICTLY, ExhaustedError, Prover
 
-GOALS = 400
-BOXES = 3000
+EFFORT = 8000
+BISECTION_EFFORT = 50_000
+"""Both count work rather than seconds, so that a verdict does not depend on the machine."""
 REACH = 100
 """Where the tails resist, the claim is tried within this distance of each finite end or of 0."""
 _MOST_FACES = 81
@@ -106,7 +107,7 @@ class _Problem:
         return [self.names[x].xreplace(values) for x in self.symbols]
 
     def by_reasoning(self, relation: Relation) -> bool:
-        gap, prover = self.gap(relation), Prover(GOALS)
+        gap, prover = self.gap(relation), Prover(EFFORT)
         try:
             if relation.sign != "=":
                 return _implied(prover, gap, relation.sign == "<", self.region, self.given)
@@ -123,7 +124,7 @@ class _Problem:
             {x: (side.low, side.high) for x, side in region.items()},
             constraints=[each.expression for each in self.given],
             threshold=_threshold(relation),
-            budget=BOXES,
+            budget=BISECTION_EFFORT // (length(self.gap(relation)) + 10),
         )
 
 
@@ -133,6 +134,7 @@ def _implied(
     """Whether value ≥ 0 (or > 0) was shown at the points of the region that meet `given`."""
     if _holds(prover, value, strict, region):
         return True
+    prover.spend(value)
     for index, assumption in enumerate(given):
         for x, formula, changed in _eliminations(prover, assumption, region):
             rest = [*given[index + 1 :], *given[:index]]
@@ -205,7 +207,7 @@ def _without_jumps(prover: Prover, value: Expression, box: Box) -> Expression | 
 def _eliminations(
     prover: Prover, assumption: Obligation, region: Region
 ) -> Iterator[tuple[Expression, Expression, Region]]:
-    """Ways to write a symbol by a new one, on a region that covers all that the assumption allows."""
+    """Ways to write a symbol by a new one whose range covers all that the assumption allows."""
     closed = not assumption.strict
     for x, side in region.items():
         slope = assumption.expression.diff(x)
