@@ -13,7 +13,7 @@ from riskbounds.core.errors import InputError
 from riskbounds.core.files import PathLike
 from riskbounds.core.progress import tracked
 from riskbounds.core.records import plain
-from riskbounds.core.validation import Array
+from riskbounds.core.validation import Array, Seed
 from riskbounds.guarantees.bounds import all_bounds, loss_constants
 from riskbounds.guarantees.sample_sizes import least_n
 from riskbounds.guarantees.sizes import sample_sizes
@@ -44,6 +44,7 @@ def check(
     excess: float | None = None,
     replicates: int = 100,
     seed: int = 0,
+    rng: Seed = None,
     data: Any = None,
     posterior: str = "gaussian",
     components: int = 3,
@@ -58,12 +59,12 @@ def check(
     `model`, `n` and the options are those of `bound`, with those that say how to read `data`: a
     path, a DataFrame or a pair (X, y) whose rows are the population. With `excess`, the report
     also gives the least n that guarantees it. A `seed` gives the same numbers whatever `jobs`,
-    `scheduler` and `cache` are.
+    `scheduler` and `cache` are; `rng` sets it from a number or a Generator.
     """
     sizes = sample_sizes(n, per_decade=1, at_most=MAX_CHECKED_N)
     boosting = validation.choice("posterior", posterior, ("gaussian", "boosted")) == "boosted"
     run: dict[str, Any] = {
-        "seed": validation.integer("seed", seed, at_least=0),
+        "seed": _seed(seed, rng),
         "posterior": "boosted" if boosting else "gaussian",
     }
     if boosting:
@@ -78,8 +79,8 @@ def check(
 
     cluster = nullcontext() if scheduler is None else workers.connected(scheduler)
     with cluster as client, threadpool_limits(1):
-        rng = np.random.default_rng(run["seed"])
-        scenario = _scenario(model, options, data, reading, rng)
+        generator = np.random.default_rng(run["seed"])
+        scenario = _scenario(model, options, data, reading, generator)
         bounds = _bounds(scenario, sizes, boosting)
         study = _study(scenario, bounds, run)
         algorithms = {size: _algorithms(study, bounds, size) for size in sizes}
@@ -88,7 +89,7 @@ def check(
         store = None if folder is None else Cache.of(folder, study, setting)
         finished = _finished(study, chunks, store, jobs, client)
         outcomes = dict(tracked(finished, "Fitting", total=len(chunks), show=progress))
-        losses = PriorLosses.of(study.population, study.prior, rng)
+        losses = PriorLosses.of(study.population, study.prior, generator)
 
     measured: list[Measured] = []
     checked: list[CheckedBound] = []
@@ -111,6 +112,13 @@ def check(
     )
 
 
+def _seed(seed: int, rng: Seed) -> int:
+    """A plain number, which the report can record and each chunk can start from."""
+    if isinstance(rng, np.random.Generator | np.random.SeedSequence):
+        return int(validation.generator(rng).integers(2**53))
+    return validation.integer("seed", seed if rng is None else rng, at_least=0)
+
+
 def _scenario(
     model: str | Likelihood | None,
     options: Mapping[str, Any],
@@ -127,7 +135,7 @@ def _scenario(
 
 def _data_setting(data: Any, reading: Mapping[str, Any]) -> dict[str, Any]:
     named = data is None or isinstance(data, str | os.PathLike)
-    return {"data": plain(data) if named else "(a table in memory)", **plain(reading)}
+    return {"data": plain(data) if named else "a table in memory", **plain(reading)}
 
 
 def _bounds(scenario: Scenario, sizes: Sequence[int], boosting: bool) -> Sequence[BoundValue]:

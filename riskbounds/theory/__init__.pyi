@@ -12,7 +12,6 @@ from .divergence import variance_cost as variance_cost
 from .evaluation import BoundValue as BoundValue
 from .evaluation import expression as expression
 from .gaussian import Family as Family
-from .gaussian import Prior as Prior
 from .losses import composite_hessian as composite_hessian
 from .losses import gaussian_curvature as gaussian_curvature
 from .losses import gaussian_curvature_printed as gaussian_curvature_printed

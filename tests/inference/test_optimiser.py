@@ -133,7 +133,7 @@ def test_a_batch_equals_its_single_fits_and_repeats_exactly():
     for index, pair in enumerate(zip(inputs, targets, strict=True)):
         for name, single in vars(fit_linear(likelihood, *pair, family=family)).items():
             # The first steps are in float32, which moves a fit but not, at an optimum, its value.
-            precision = 1e-9 if name == "objective" else 10 * np.finfo(np.float32).eps
+            precision = 1e-9 if name == "objective" else 1e-6
             assert getattr(batch, name)[index] == pytest.approx(single, abs=precision)
 
 

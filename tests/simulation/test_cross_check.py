@@ -142,7 +142,9 @@ def test_a_fit_is_shared_just_where_no_floor_is_active():
 def test_a_seed_fixes_each_size_whatever_the_others():
     alone, among = check(), check(n=[30, 60])
     assert alone.measured == among.measured[1:]
-    assert alone.measured != check(seed=1).measured
+    assert alone.measured != check(seed=1).measured == check(rng=1).measured
+    drawn = check(rng=np.random.default_rng(5))
+    assert drawn.measured == check(seed=drawn.setting["seed"]).measured
 
 
 def test_the_setting_runs_again():
