@@ -9,7 +9,8 @@ from riskbounds.models import Gaussian, Logistic, Square
 from riskbounds.models.gaussians import Gaussians
 from riskbounds.models.score_risk import ScoreRisk
 from riskbounds.models.topic_risk import TopicRisk, sobol_draws
-from riskbounds.theory import Family, Prior
+from riskbounds.theory import Family
+from riskbounds.theory.gaussian import Prior
 
 PRIOR = {"prior_mean": [0.3, -0.2], "prior_variance": [[2, 0.5], [0.5, 1]]}
 NODES, MASSES = np.polynomial.hermite_e.hermegauss(60)

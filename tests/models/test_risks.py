@@ -9,7 +9,8 @@ from riskbounds.models import Gaussian, Logistic, Square, score_risk
 from riskbounds.models.gaussians import Gaussians
 from riskbounds.models.score_risk import ScoreRisk, SurrogateRisk
 from riskbounds.models.topic_risk import TopicRisk, sobol_draws
-from riskbounds.theory import Family, Prior
+from riskbounds.theory import Family
+from riskbounds.theory.gaussian import Prior
 
 ALGORITHMS = ("2A", "2Bi", "2D")
 MEAN, COVARIANCE = np.array([0.4, -0.7]), np.array([[0.5, 0.2], [0.2, 0.3]])

@@ -9,7 +9,8 @@ from scipy import integrate, optimize, stats
 
 from riskbounds import InputError, gaussian_kl, theory
 from riskbounds.core.balls import lower, precision, upper
-from riskbounds.theory import BALLS, FLOATS, Family, Prior
+from riskbounds.theory import BALLS, FLOATS, Family
+from riskbounds.theory.gaussian import Prior
 
 generators = st.integers(0, 2**32).map(np.random.default_rng)
 dims = st.integers(1, 5)
