@@ -10,6 +10,7 @@ import click
 
 from riskbounds.cli.main import with_flags
 from riskbounds.core.display import Table, printable
+from riskbounds.core.errors import InputError
 from riskbounds.core.files import check_writable
 from riskbounds.core.records import Report, report_format
 from riskbounds.core.validation import refuse
@@ -70,6 +71,9 @@ def shell(
         if output:
             report_format(output)
             check_writable(output)
+            inputs = (path.resolve() for path in options.values() if isinstance(path, Path))
+            if output.resolve() in inputs:
+                raise InputError(f"`output` would replace {output}, which this command also uses.")
         report = run(**options)
         if output:
             report.save(output)
