@@ -100,6 +100,8 @@ def compression_bound(
         if validation.array(name, constant, ndim=(0, 2)).min() < 0:
             validation.refuse(name, constant, "at least 0")
     with precision():
+        if "second_moments" in constants:
+            constants["second_moments"] = _normalised(constants["second_moments"])
         complexity = _complexity(kl, delta, candidates, len(weights))
         return min(
             upper(BALLS.number(risk) + (complexity + psi(BALLS, weight, n, **constants)) / weight)
@@ -156,6 +158,15 @@ def _complexity(kl: float, delta: float, candidates: int, weights: int = 1) -> V
 def _kl_budget(kl: float, n: int, delta: float, candidates: int) -> Value:
     n = validation.integer("n", n)
     return (_complexity(kl, delta, candidates) + BALLS.log(4 * n) / 2) / n
+
+
+def _normalised(second_moments: Any) -> list[tuple[float, Value]]:
+    """The pairs with masses that add up to exactly 1, since a lost mass would lower Ψ."""
+    pairs = validation.array("second_moments", second_moments, ndim=(2,))
+    if pairs.shape[1] != 2 or abs(pairs[:, 1].sum() - 1) > 1e-9:
+        validation.refuse("second_moments", second_moments, "pairs whose masses add up to 1")
+    total = sum(map(BALLS.number, pairs[:, 1].tolist()))
+    return [(moment, BALLS.number(mass) / total) for moment, mass in pairs.tolist()]
 
 
 def _weights(lambda_: Any) -> list[float]:

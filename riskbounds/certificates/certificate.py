@@ -1,13 +1,15 @@
 """A fitted model together with its guarantee."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from riskbounds.certificates import guarantee, wording
 from riskbounds.certificates.context import Context
+from riskbounds.certificates.integrity import check_stored
+from riskbounds.certificates.method import Method
 from riskbounds.certificates.posterior import Weights
 from riskbounds.certificates.prediction import Predictions, Target, read_inputs
 from riskbounds.certificates.prior import Prior
@@ -92,9 +94,12 @@ class Certificate(Report):
         missing = missing or self.setting.get("missing")
         prior, scaling = self.prior, self.prior.target_scaling
         grid = read_inputs(data, prior.coding, self.target, missing=missing, **reading)
-        features = prior.features(prior.coding.apply(grid.columns))
-        mean = scaling.restore(features @ self.posterior.mean)
-        deviation = scaling.unit * np.sqrt(features**2 @ self.posterior.deviation**2)
+        mean, variance = np.empty((2, len(grid)))
+        for rows in prior.blocks(len(grid)):
+            features = prior.features_of(grid.take(rows))
+            mean[rows] = features @ self.posterior.mean
+            variance[rows] = features**2 @ self.posterior.deviation**2
+        mean, deviation = scaling.restore(mean), scaling.unit * np.sqrt(variance)
         setting = plain({"data": path_of(data), "missing": missing, **reading})
         return Predictions(
             grid.row_numbers, self.target.values(mean), mean, deviation, setting=setting
@@ -106,6 +111,12 @@ class Certificate(Report):
 
     def tables(self) -> Sequence[Table]:
         return wording.certificate_tables(self)
+
+    @classmethod
+    def from_dict(cls, stored: Mapping[str, Any]) -> Self:
+        check_stored(dict(stored), cls, "certificate")
+        check_stored(stored["setting"], Method, "certificate.setting")
+        return super().from_dict(stored)
 
     def to_dict(self) -> dict[str, Any]:
         stored = super().to_dict()

@@ -9,6 +9,7 @@ from riskbounds.certificates.guarantee import best_guarantee
 from riskbounds.certificates.method import Method
 from riskbounds.certificates.prediction import Target
 from riskbounds.certificates.prior import Split, learn_prior
+from riskbounds.certificates.rows import CertifiedRows
 from riskbounds.core.records import plain
 from riskbounds.core.validation import Seed
 from riskbounds.tables.dataset import read_dataset
@@ -69,9 +70,8 @@ def certify(
     split = Split.of(read_dataset(data if y is None else (data, y), **reading), method)
     part, n = split.prior, len(split.certified.target)
     prior = learn_prior(part, method, rows_to_certify=n)
-    sample = prior.sample(split.certified)
-    context = Context.of(split, prior, sample, method.delta)
-    found = best_guarantee(prior, sample, method.delta)
+    rows = CertifiedRows(prior, split.certified)
+    found = best_guarantee(rows, method.delta)
     return Certificate(
         bound=found.bound,
         empirical_risk=found.empirical_risk,
@@ -80,7 +80,7 @@ def certify(
         rows=n + len(part.target),
         delta=method.delta,
         converged=found.converged,
-        context=context,
+        context=Context.of(split, rows, method.delta),
         notes=part.notes,
         target=Target(part.target_name, part.target_place, part.classes),
         prior_deviation=found.prior_deviation,

@@ -8,8 +8,9 @@ import numpy as np
 
 from riskbounds.certificates.binomial import binomial_bound
 from riskbounds.certificates.calculators import estimated_risk_bound
-from riskbounds.certificates.posterior import FIXED_ALLOWANCE, Sample
+from riskbounds.certificates.posterior import Sample
 from riskbounds.certificates.prior import Prior, Split
+from riskbounds.certificates.rows import FIXED_ALLOWANCE, CertifiedRows
 from riskbounds.core.records import Record
 from riskbounds.core.validation import Array
 
@@ -28,19 +29,23 @@ class Context(Record):
     duplicate_rows: int
 
     @classmethod
-    def of(cls, split: Split, prior: Prior, sample: Sample, delta: float) -> Self:
-        loss, n = prior.loss, len(sample)
-        losses = loss.point(sample.features @ prior.centre, sample.targets)
-        risk = loss.restored(float(losses.mean()))
+    def of(cls, split: Split, rows: CertifiedRows, delta: float) -> Self:
+        prior, loss, n = rows.prior, rows.prior.loss, len(rows)
+
+        def summed_loss(block: Sample) -> float:
+            return float(loss.point(block.features @ prior.centre, block.targets).sum())
+
+        total = rows.total(summed_loss)
         if loss.name == "log":
-            padded = loss.restored(float(losses.mean()) + FIXED_ALLOWANCE)
+            padded = loss.restored(total / n + FIXED_ALLOWANCE)
             bound = estimated_risk_bound(padded, n, delta=delta, loss_range=loss.range)
         else:
-            bound = binomial_bound(int(losses.sum()), n, delta)
-        return cls(_constant_risk(split, prior, sample), risk, bound, _duplicates(split, prior))
+            bound = binomial_bound(int(total), n, delta)
+        constant_risk, duplicates = _constant_risk(split, prior), _duplicates(split, prior)
+        return cls(constant_risk, loss.restored(total / n), bound, duplicates)
 
 
-def _constant_risk(split: Split, prior: Prior, sample: Sample) -> float:
+def _constant_risk(split: Split, prior: Prior) -> float:
     loss, seen = prior.loss, prior.target_scaling(split.prior.target)
     if split.prior.binary:
         # The half keeps the odds finite if a class is absent, and the nudge breaks a tie.
@@ -49,7 +54,8 @@ def _constant_risk(split: Split, prior: Prior, sample: Sample) -> float:
         score = _fullest_window(np.sort(seen), 2 * loss.tolerance)
     else:
         score, loss = 0.0, replace(loss, noise=1.0)
-    return loss.restored(float(loss.point(np.full(len(sample), score), sample.targets).mean()))
+    targets = prior.target_scaling(split.certified.target)
+    return loss.restored(float(loss.point(np.full(len(targets), score), targets).mean()))
 
 
 def _fullest_window(ordered: Array, width: float) -> float:
@@ -61,9 +67,10 @@ def _fullest_window(ordered: Array, width: float) -> float:
 
 def _duplicates(split: Split, prior: Prior) -> int:
     """Rows are compared as they are coded, so a column of identifiers hides no copy."""
-    hashes = [
-        hash((row.tobytes(), target))
-        for part in (split.prior, split.certified)
-        for row, target in zip(prior.coding.apply(part.inputs.columns), part.target, strict=True)
-    ]
+    hashes: list[int] = []
+    for part in (split.prior, split.certified):
+        for rows in prior.blocks(len(part.target)):
+            block = part.take(rows)
+            coded = map(np.ndarray.tobytes, prior.coding.apply(block.inputs.columns))
+            hashes += map(hash, zip(coded, block.target, strict=True))
     return len(hashes) - len(np.unique(hashes))

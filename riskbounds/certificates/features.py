@@ -7,12 +7,10 @@ from typing import Self
 import numpy as np
 
 from riskbounds.core.records import Record
-from riskbounds.core.validation import Array, within_limit
+from riskbounds.core.validation import Array
 from riskbounds.inference.kernel_learning import learn_kernel
 from riskbounds.models.kernels import InducingFeatures, choose_inducing_points
 
-MAX_FEATURES = 5000
-MAX_FEATURE_CELLS = 25 * 10**7
 # Past this many standard deviations a value is cut off, so that no square can overflow.
 _REACH = 1e30
 
@@ -68,7 +66,6 @@ class FeatureMap(Record):
         return len(self.scaling.centre) + 1 + (len(self.inducing.points) if self.inducing else 0)
 
     def __call__(self, inputs: Array) -> Array:
-        check_size(len(inputs), self.width)
         standard, ones = self.scaling(inputs), np.ones((len(inputs), 1))
         if self.inducing is None:
             return np.hstack([standard, ones])
@@ -76,8 +73,3 @@ class FeatureMap(Record):
         local = self.inducing(standard)
         local /= math.sqrt(self.inducing.kernel.variance)
         return np.hstack([local, standard / math.sqrt(standard.shape[1]), ones])
-
-
-def check_size(rows: int, features: int) -> None:
-    within_limit("The number of features", features, MAX_FEATURES)
-    within_limit("Rows × features", rows * features, MAX_FEATURE_CELLS)

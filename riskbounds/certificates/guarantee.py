@@ -4,8 +4,9 @@ import math
 from dataclasses import dataclass
 
 from riskbounds.certificates.calculators import maurer_bound
-from riskbounds.certificates.posterior import Sample, Weights, minimise_bound
+from riskbounds.certificates.posterior import Weights, minimise_bound
 from riskbounds.certificates.prior import Prior
+from riskbounds.certificates.rows import CertifiedRows
 from riskbounds.core.records import Record
 
 
@@ -31,18 +32,18 @@ class Guarantee:
     converged: bool
 
 
-def best_guarantee(prior: Prior, sample: Sample, delta: float) -> Guarantee:
+def best_guarantee(rows: CertifiedRows, delta: float) -> Guarantee:
     """Minimise the bound from each candidate prior, and keep the least."""
-    overhead = sum(entry.nats for entry in ledger(prior, len(sample), 0.0, delta))
-
-    def attempt(deviation: float) -> Guarantee:
-        candidate = prior.candidate(deviation)
-        fit = minimise_bound(sample, candidate, overhead)
-        risk, kl = sample.risk(fit.weights), fit.weights.kl_from(candidate)
-        bound = bound_from(prior, risk, kl, len(sample), delta)
-        return Guarantee(fit.weights, deviation, risk, kl, bound, fit.converged)
-
-    return min(map(attempt, prior.deviations), key=lambda guarantee: guarantee.bound)
+    prior, block = rows.prior, rows.first_block
+    overhead = sum(entry.nats for entry in ledger(prior, len(block), 0.0, delta))
+    fits = [minimise_bound(block, prior.candidate(width), overhead) for width in prior.deviations]
+    risks = rows.risks(*(fit.weights for fit in fits))
+    guarantees = []
+    for deviation, fit, risk in zip(prior.deviations, fits, risks, strict=True):
+        kl = fit.weights.kl_from(prior.candidate(deviation))
+        bound = bound_from(prior, risk, kl, len(rows), delta)
+        guarantees.append(Guarantee(fit.weights, deviation, risk, kl, bound, fit.converged))
+    return min(guarantees, key=lambda guarantee: guarantee.bound)
 
 
 def bound_from(prior: Prior, risk: float, kl: float, n: int, delta: float) -> float:

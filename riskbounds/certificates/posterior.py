@@ -14,8 +14,6 @@ from riskbounds.core.records import Record
 from riskbounds.core.validation import Array
 from riskbounds.theory.divergence import kl_divergence
 
-# Covers the sum over rows, Φ, the rescaling, and quadrature (whose own tolerance is 10⁻¹¹).
-FIXED_ALLOWANCE = 1e-8
 _EPSILON = float(np.finfo(float).eps)
 _LOG_RATIO_LIMITS = (-8.0, 3.0)
 _ITERATIONS = 200
@@ -53,8 +51,8 @@ class Sample:
     def squares(self) -> Array:
         return self.features**2
 
-    def risk(self, weights: Weights) -> float:
-        """The empirical Gibbs risk in the loss's units, raised to cover floating-point error."""
+    def losses(self, weights: Weights) -> Array:
+        """Each row's Gibbs loss in [0, 1], raised to cover the rounding errors in its score."""
         variance = self.squares @ weights.deviation**2
         values = self.loss.gibbs(self.features @ weights.mean, variance, self.targets).value
         # An error of e standard deviations, in a score's mean or in its deviation, moves the
@@ -64,7 +62,7 @@ class Sample:
         sizes = sizes + (abs(self.targets) + self.loss.tolerance) / np.sqrt(variance)
         error = 4 * (len(weights.mean) + 4) * _EPSILON * sizes
         # fmin charges the whole loss for a row whose arithmetic broke down.
-        return self.loss.restored(float(np.fmin(values + error, 1).mean()) + FIXED_ALLOWANCE)
+        return np.asarray(np.fmin(values + error, 1))
 
 
 @dataclass(frozen=True, eq=False)

@@ -69,6 +69,10 @@ def read_inputs(
     """New rows, with a column for each of the coding's. The target may be there or not."""
     missing = validation.choice("missing", missing or "error", ("error", "drop", "impute"))
     grid = read_grid(source, **format_options)
+    names = {name_key(code.name) for code in coding.columns if code.width}
+    if not grid.named and format_options.get("header") is None and names <= _first_words(grid):
+        # Above a few rows of labels, a header cannot be told but by its names.
+        grid = read_grid(source, **format_options | {"header": True})
     grid = replace(grid, columns=_matched(grid, coding, target))
     faults = {
         place: faulty_cells(column, numeric=code.role == "number")
@@ -78,6 +82,11 @@ def read_inputs(
     if missing != "impute" and (description := describe_faults(grid, faults)):
         raise InputError(f"{description}: set `missing` to impute to predict for such rows.")
     return grid
+
+
+def _first_words(grid: Grid) -> set[str]:
+    # Words are numbered as they are met.
+    return {name_key(column.words[0]) for column in grid.columns if column.is_word[0]}
 
 
 def _matched(grid: Grid, coding: Coding, target: Target) -> tuple[Column, ...]:

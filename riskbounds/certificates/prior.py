@@ -9,19 +9,24 @@ from typing import Self
 
 import numpy as np
 
-from riskbounds.certificates.features import FeatureMap, Scaling, check_size
+from riskbounds.certificates.features import FeatureMap, Scaling
 from riskbounds.certificates.losses import Loss
 from riskbounds.certificates.method import Method
 from riskbounds.certificates.pilot import fit_pilot
 from riskbounds.certificates.posterior import Sample, Weights, minimise_bound
 from riskbounds.core.errors import InputError
 from riskbounds.core.records import Record
-from riskbounds.core.validation import Array
+from riskbounds.core.validation import Array, within_limit
 from riskbounds.tables.coding import Coding
 from riskbounds.tables.dataset import Dataset
+from riskbounds.tables.grid import Grid
 
 # The candidate priors' deviations, in standard errors of the pilot fit.
 WIDTHS = (1 / 8, 1 / 2, 2)
+MAX_FEATURES = 5000
+# The prior's features are held at once; the other rows' only cost time.
+MAX_PRIOR_CELLS, MAX_CERTIFIED_CELLS = 10**8, 2 * 10**9
+_BLOCK_CELLS = 25 * 10**6
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,10 +48,13 @@ class Prior(Record):
             )
         return Weights(self.centre, np.full(len(self.centre), deviation))
 
-    def sample(self, part: Dataset) -> Sample:
-        """Rows as the weights and the loss see them."""
-        features = self.features(self.coding.apply(part.inputs.columns))
-        return Sample(features, self.target_scaling(part.target), self.loss)
+    def features_of(self, grid: Grid) -> Array:
+        return self.features(self.coding.apply(grid.columns))
+
+    def blocks(self, rows: int) -> list[slice]:
+        """Runs of rows whose features fit in memory with ease."""
+        step = max(_BLOCK_CELLS // self.features.width, 1)
+        return [slice(start, start + step) for start in range(0, rows, step)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +83,14 @@ def learn_prior(part: Dataset, method: Method, *, rows_to_certify: int) -> Prior
     name = method.loss_for(part)
     coding = part.coding
     inducing = min(method.inducing or 0, len(part.target))
-    check_size(max(rows_to_certify, len(part.target)), coding.width + inducing + 1)
+    width = coding.width + inducing + 1
+    within_limit("The number of features", width, MAX_FEATURES)
+    within_limit(
+        "The prior's rows (see `prior_fraction`) × features",
+        len(part.target) * width,
+        MAX_PRIOR_CELLS,
+    )
+    within_limit("Certified rows × features", rows_to_certify * width, MAX_CERTIFIED_CELLS)
     inputs = part.design_matrix()
     scaling = Scaling(np.array(0.0), np.array(1.0)) if part.binary else Scaling.learn(part.target)
     targets = scaling(part.target)

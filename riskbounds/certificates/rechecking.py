@@ -9,8 +9,8 @@ import numpy as np
 from riskbounds.certificates import wording
 from riskbounds.certificates.guarantee import bound_from
 from riskbounds.certificates.method import Method
-from riskbounds.certificates.posterior import FIXED_ALLOWANCE
 from riskbounds.certificates.prior import Split, learn_prior
+from riskbounds.certificates.rows import FIXED_ALLOWANCE, CertifiedRows
 from riskbounds.core.display import Table, rounded_up
 from riskbounds.core.errors import InputError
 from riskbounds.core.records import Report, plain
@@ -70,7 +70,7 @@ def recheck(certificate: "Certificate", source: Any, reading: dict[str, Any]) ->
     relearned = learn_prior(split.prior, method, rows_to_certify=n)
     reproduced = _alike(relearned.to_dict(), prior.to_dict())
 
-    risk = prior.sample(split.certified).risk(posterior)
+    (risk,) = CertifiedRows(prior, split.certified).risks(posterior)
     kl = posterior.kl_from(prior.candidate(certificate.prior_deviation))
     low, high = prior.loss.range
     # Both risks carry the allowance, half of which may go to the machines' differences.

@@ -66,13 +66,16 @@ def is_word(cell: str) -> bool:
 
 
 def decimal_marks(
-    columns: Sequence[Sequence[str]], names: Sequence[str], row_numbers: Sequence[int], doubt: str
+    columns: Sequence[Sequence[str]], names: Sequence[str], row_numbers: Array, doubt: str
 ) -> list[str]:
     """Each column's decimal mark: what its own cells show, or else what the others do.
 
     Where nothing shows it, a cell like 1,234 is refused if its mark is among those in `doubt`.
+    The list is empty if no cell has either mark, which leaves the question to later rows.
     """
     texts = ["\n".join(column) for column in columns]
+    if not any(re.search(r"[.,]\d", text) for text in texts):
+        return []
     shown = [_mark_shown(text) for text in texts]
     overall = set(filter(None, shown))
     if len(overall) == 1:
@@ -100,17 +103,17 @@ def _mark_shown(text: str) -> str:
 class ColumnBuilder:
     """Collects a column block by block, so that a large file never exists as Python strings."""
 
-    def __init__(self, name: str, mark: str = ".") -> None:
-        self._name, self._mark = name, mark
+    def __init__(self, name: str) -> None:
+        self._name = name
         self._numbers: list[Array] = []
         self._codes: dict[int, Array] = {}
         self._words: dict[str, int] = {}
         self._spellings: list[str] = []
 
-    def add(self, cells: Sequence[str]) -> None:
-        numbers = self._plain_numbers(cells)
+    def add(self, cells: Sequence[str], mark: str = ".") -> None:
+        numbers = _plain_numbers(cells, mark)
         if numbers is None:
-            parsed = {cell: self._parse(cell) for cell in dict.fromkeys(cells)}
+            parsed = {cell: self._parse(cell, mark) for cell in dict.fromkeys(cells)}
             numbers, codes = np.array([parsed[cell] for cell in cells]).T
             self._codes[len(self._numbers)] = codes.astype(np.int32)
         self._numbers.append(numbers.copy())
@@ -126,29 +129,30 @@ class ColumnBuilder:
         words, spellings = tuple(self._words), tuple(self._spellings)
         return Column(self._name, np.concatenate(blocks), np.concatenate(codes), words, spellings)
 
-    def _plain_numbers(self, cells: Sequence[str]) -> Array | None:
-        """The quick way, for a block with nothing in it but numbers that `float` reads."""
-        text = "\0".join(cells)
-        if "_" in text or (self._mark == "," and "." in text):
-            return None
-        try:
-            spelled = text.replace(",", ".").split("\0") if self._mark == "," else cells
-            numbers = np.fromiter(map(float, spelled), float, len(cells))
-        except ValueError:
-            return None
-        return numbers if np.isfinite(numbers).all() else None
-
-    def _parse(self, cell: str) -> tuple[float, int]:
-        if self._mark == "." and "_" not in cell:
+    def _parse(self, cell: str, mark: str) -> tuple[float, int]:
+        if mark == "." and "_" not in cell:
             try:
                 if math.isfinite(number := float(cell)):
                     return number, NO_WORD
             except ValueError:
                 pass
-        number, word = parse_number(cell, self._mark), folded(cell)
+        number, word = parse_number(cell, mark), folded(cell)
         if not math.isnan(number) or word in MISSING_MARKS:
             return number, NO_WORD
         if word not in self._words:
             self._words[word] = len(self._words)
             self._spellings.append(cell.strip())
         return number, self._words[word]
+
+
+def _plain_numbers(cells: Sequence[str], mark: str) -> Array | None:
+    """The quick way, for a block with nothing in it but numbers that `float` reads."""
+    text = "\0".join(cells)
+    if "_" in text or (mark == "," and "." in text):
+        return None
+    try:
+        spelled = text.replace(",", ".").split("\0") if mark == "," else cells
+        numbers = np.fromiter(map(float, spelled), float, len(cells))
+    except ValueError:
+        return None
+    return numbers if np.isfinite(numbers).all() else None

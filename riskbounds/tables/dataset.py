@@ -50,7 +50,7 @@ class Dataset:
         """All rows, unscaled: categories one-hot, and without ID or constant columns."""
         return self.coding.apply(self.inputs.columns)
 
-    def take(self, rows: Array) -> Self:
+    def take(self, rows: Array | slice) -> Self:
         return replace(self, inputs=self.inputs.take(rows), target=self.target[rows])
 
 
@@ -72,6 +72,8 @@ def read_dataset(
             "The table has one column, but needs inputs and a target; "
             "if it should have more, set `delimiter`."
         )
+    if len(grid) < 2:
+        raise InputError("The table has a single row, which may be its header: give rows of data.")
     place = len(grid.columns) - 1 if target is None else grid.find("target", target)
     as_labels, ignored = _places(grid, "categorical", categorical), _places(grid, "ignore", ignore)
     if place in ignored:

@@ -100,8 +100,11 @@ def _column(name: str, values: Array, mark: str | None = None) -> Column:
     if values.dtype.kind in "iuf" and not np.isinf(values).any():
         return Column(name, values.astype(float, copy=False))
     is_text = values.dtype.kind not in "iuf"
-    builder = ColumnBuilder(name, mark if mark and is_text else ".")
-    builder.add([_text(value) for value in values.tolist()])
+    if values.dtype.kind == "M":
+        # At some resolutions, tolist would turn dates into whole numbers.
+        values = np.where(np.isnat(values), "", values.astype(str))
+    builder = ColumnBuilder(name)
+    builder.add([_text(value) for value in values.tolist()], mark if mark and is_text else ".")
     return builder.finish()
 
 

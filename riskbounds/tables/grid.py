@@ -57,7 +57,7 @@ class Column:
     words: tuple[str, ...] = ()
     spellings: tuple[str, ...] = ()
 
-    def take(self, rows: Array) -> Self:
+    def take(self, rows: Array | slice) -> Self:
         codes = None if self.codes is None else self.codes[rows]
         return replace(self, numbers=self.numbers[rows], codes=codes)
 
@@ -126,7 +126,7 @@ class Grid:
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
 
-    def take(self, rows: Array) -> Self:
+    def take(self, rows: Array | slice) -> Self:
         columns = tuple(column.take(rows) for column in self.columns)
         return replace(self, columns=columns, row_numbers=self.row_numbers[rows])
 

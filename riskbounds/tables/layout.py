@@ -12,6 +12,7 @@ import numpy as np
 from riskbounds.core.errors import InputError
 from riskbounds.tables.cells import ColumnBuilder, decimal_marks, is_number, is_word
 from riskbounds.tables.grid import Grid, check_size, folded, unnamed
+from riskbounds.tables.units import without_unit
 
 SAMPLE_ROWS = 200
 _BLOCK_CELLS = 200_000
@@ -42,30 +43,33 @@ def grid_from_rows(
     given = _names(heading, sample[start:], width) if heading else [""] * width
     names = [name or unnamed(place) for place, name in enumerate(given)]
 
-    builders: list[ColumnBuilder] = []
-    marks, row_numbers = [mark or "."] * len(names), []
+    builders = list(map(ColumnBuilder, names))
+    marks, row_numbers = [mark] * len(names) if mark else [], []
     body = _without_footer(itertools.chain(sample[start:], remaining), len(names), skipped)
     while block := list(itertools.islice(body, max(SAMPLE_ROWS, _BLOCK_CELLS // width))):
         row_numbers.append(np.array([row.number for row in block]))
         check_size(sum(map(len, row_numbers)), len(names))
         columns = list(zip(*(_fitted(row, len(names)) for row in block), strict=True))
-        if not builders:
-            marks = marks if mark else decimal_marks(columns, names, list(row_numbers[0]), doubt)
-            builders = list(map(ColumnBuilder, names, marks))
-        for builder, cells in zip(builders, columns, strict=True):
-            builder.add(cells)
-    if not builders:
+        marks = marks or decimal_marks(columns, names, row_numbers[-1], doubt)
+        for place, (builder, cells) in enumerate(zip(builders, columns, strict=True)):
+            builder.add(cells, marks[place] if marks else ".")
+    if not row_numbers:
         raise InputError("The file has a header but no rows of data.")
 
-    finished = zip(given, (builder.finish() for builder in builders), strict=True)
-    kept = tuple(column for name, column in finished if name or not column.is_missing.all())
+    numbers = np.concatenate(row_numbers)
+    finished = [without_unit(builder.finish(), numbers, mark, doubt) for builder in builders]
+    # Separators at the end of every line make columns with neither name nor values.
+    while finished and not given[len(finished) - 1] and finished[-1][0].is_missing.all():
+        finished.pop()
     notes = [f"Row {heading.number} is the header." if heading else "There is no header."]
     notes += ["Numbers have decimal commas."] * ("," in marks)
+    notes += [f"{column.name!r} is a number of {unit!r}." for column, unit in finished if unit]
     notes += [
         f"Row {row.number} is not data, and was skipped: {reprlib.repr(' '.join(row.filled))}."
         for row in skipped
     ]
-    return Grid(kept, np.concatenate(row_numbers), tuple(notes), named=heading is not None)
+    kept = tuple(column for column, _ in finished)
+    return Grid(kept, numbers, tuple(notes), named=heading is not None)
 
 
 def _find_start(sample: list[Row], width: int, header: bool | None) -> tuple[int, Row | None]:
@@ -133,12 +137,20 @@ def _names(heading: Row, body: list[Row], width: int) -> list[str]:
 def _without_footer(rows: Iterable[Row], width: int, skipped: list[Row]) -> Iterator[Row]:
     """The rows, less the totals and lone remarks at the very end, which go to `skipped`."""
     held: list[Row] = []
+    summaries = set(_SUMMARIES)
+
+    def opening(row: Row) -> str:
+        return row.cells[0].strip().lower().rstrip(":")
+
     for row in rows:
-        first = row.cells[0].strip()
-        is_remark = width > 2 and not any(row.cells[1:]) and " " in first and is_word(first)
-        if is_remark or first.lower().rstrip(":") in _SUMMARIES:
+        first = opening(row)
+        is_prose = " " in first or not first[:1].isalnum()
+        is_remark = width > 2 and is_prose and not any(row.cells[1:]) and is_word(first)
+        if is_remark or first in summaries:
             held.append(row)
         else:
+            # A word like "average" in the midst of the data is a label, also in the last row.
+            summaries.difference_update(map(opening, held))
             yield from held
             held.clear()
             yield row
