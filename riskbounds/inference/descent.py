@@ -27,8 +27,8 @@ class Iterates:
     def at(cls, objective: Objective, q: Gaussians) -> "Iterates":
         with np.errstate(all="ignore"):
             expansion = objective.expand(q)
-        # An overflowing loss makes this point infinitely bad, rather than the batch an error.
-        broken = ~np.isfinite(expansion.value + expansion.mean_hessian.sum(axis=(1, 2)))
+            # An overflowing loss makes this point infinitely bad, rather than the batch an error.
+            broken = ~np.isfinite(expansion.value + expansion.mean_hessian.sum(axis=(1, 2)))
         for part in (
             expansion.mean_gradient,
             expansion.mean_hessian,

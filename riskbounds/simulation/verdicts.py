@@ -8,6 +8,7 @@ import numpy as np
 
 from riskbounds.core.records import Estimate, Record
 from riskbounds.core.validation import Array
+from riskbounds.models.quadrature import TOLERANCE
 from riskbounds.simulation.ingredients import PsiEstimate
 from riskbounds.theory.evaluation import BoundValue
 
@@ -76,7 +77,8 @@ def judged(
     from scipy import special
 
     assert bound.value is not None
-    excess, violations = outcomes[bound.risk], None
+    # Quadrature's error is no sampling noise, and must not refute a bound that is nearly zero.
+    excess, violations = outcomes[bound.risk] - 10 * TOLERANCE, None
     if bound.confidence is None:
         mean = Estimate.of_mean(excess)
         refuted = mean.value - special.stdtrit(len(excess) - 1, LEVEL) * mean.stderr > bound.value

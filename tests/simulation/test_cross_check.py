@@ -126,6 +126,13 @@ def test_failed_fits_are_reported_and_refute_nothing(monkeypatch):
     assert "did NOT converge" in repr(report)
 
 
+def test_rounding_does_not_refute_a_bound_that_is_nearly_zero():
+    tiny = {"mean_norm": 0, "max_variance": 1e-30, "prior_variance": 1e-30}
+    report = check(**tiny)
+    assert report["fast"][0].value < 1e-20
+    assert not report.violated
+
+
 def test_a_fit_is_shared_just_where_no_floor_is_active():
     assert len(check(n=200).measured) == 1
     # For the square loss the paper's floor lies above the variance that VI would choose.
