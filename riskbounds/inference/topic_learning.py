@@ -45,7 +45,7 @@ def learn_topics(
     *,
     topics: int = 50,
     topic_floor: float | None = None,
-    leave_out: Any = (),
+    leave_out: Any = None,
     passes: int = 30,
     rng: Seed = None,
     progress: bool = False,
@@ -57,7 +57,7 @@ def learn_topics(
     is by default 0.01/words.
     """
     counts = read_corpus(corpus)
-    counts = counts[_training_rows(counts.sum(axis=1), leave_out)]
+    counts = counts[_training_rows(counts.sum(axis=1), () if leave_out is None else leave_out)]
     documents, words = counts.shape
     topics = validation.integer("topics", topics, at_least=2, at_most=MAX_DIM)
     entries = topics * max(words, documents)
@@ -92,7 +92,7 @@ def log_ratio_moments(dirichlets: Array) -> tuple[Array, Array]:
 
 def _training_rows(lengths: Array, leave_out: Any) -> Array:
     kept = lengths > 0
-    for row in np.ravel(leave_out) if np.isscalar(leave_out) else leave_out:
+    for row in leave_out if np.iterable(leave_out) else [leave_out]:
         kept[validation.integer("leave_out", row, at_least=0, at_most=len(kept) - 1)] = False
     if not kept.any():
         raise InputError("The corpus has no words to learn from, outside `leave_out`.")

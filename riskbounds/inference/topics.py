@@ -90,7 +90,7 @@ def checked_topics(topics: Any) -> Array:
             f"Each row of `topics` must be probabilities that sum to 1, but row {faulty.argmax()} "
             f"sums to {row.sum():.6g} and its least entry is {row.min():.3g}."
         )
-    return matrix
+    return matrix.copy()
 
 
 def document_risk(
