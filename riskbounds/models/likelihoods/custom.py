@@ -115,7 +115,7 @@ class Custom(Likelihood):
     def sample(self, score: Array, rng: np.random.Generator) -> Array:
         if self._own_law:
             labels, chances = self._law(score, np.zeros(()))
-            return np.where(rng.random(score.shape) < chances[0], labels[0], labels[1])
+            return np.asarray(np.where(rng.random(score.shape) < chances[0], *labels))
         if not callable(self._sampler):
             raise InputError("To check a custom loss, give `sampler` to simulate y, or `data`.")
         drawn, targets = np.asarray(self._sampler(score, rng), dtype=float), self._written.targets

@@ -111,7 +111,7 @@ class Tail:
         sign, growth = ops.relative(inner).sign, ops.growth(inner.order)
         if function in _BY_SIGN and sign:
             return self._times(sign, inner) if function is sympy.Abs else constant(function(sign))
-        if function in _ANALYTIC and growth <= 0:
+        if function in _ANALYTIC and growth <= 0 and ops.values(inner).bounded:
             level = dict(inner.terms).get(UNIT, sympy.S.Zero)
             return ops.taylor(function(level + STEP), ops.add(inner, constant(-level)))
         return self._far(function, sign, self._times(sign, inner)) if sign and growth > 0 else None

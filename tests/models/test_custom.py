@@ -1,0 +1,201 @@
+import json
+import pickle
+
+import mpmath as mp
+import numpy as np
+import pytest
+from scipy import integrate, stats
+
+import riskbounds
+from riskbounds import InputError
+from riskbounds.inference.linear import fit_linear
+from riskbounds.models import Custom, Gaussian, Logistic
+
+PROBIT = "-log(normcdf(y*f))"
+STUDENT = "(nu + 1)/2*log(1 + (y - f)**2/nu)"
+
+
+def values(report):
+    return {bound.name: bound.value for bound in report.bounds}
+
+
+@pytest.mark.parametrize("smoothing", [0, 0.01])
+def test_bounds_match_the_built_in_logistic(smoothing):
+    options = {"n": 10**4, "smoothing": smoothing}
+    own = values(riskbounds.bound("custom", loss="log(1 + exp(-f))", sampler="model", **options))
+    built_in = values(riskbounds.bound("logistic", **options))
+    for name in ("sharp", "fast") if smoothing else ("stability",):
+        assert built_in[name] * (1 - 1e-12) <= own[name] <= built_in[name] * (1 + 1e-5)
+
+
+@pytest.mark.parametrize(
+    ("loss", "reason"),
+    [
+        ("exp(f) - y*f", "tends to infinity"),
+        ("max(0, 1 - y*f)", "kink"),
+        ("sin(f**2)", "could not be bounded"),
+        ("log(1e20 + f)", "real and finite"),
+    ],
+)
+def test_no_bound_applies_without_a_global_curvature(loss, reason):
+    for bound in riskbounds.bound(Custom(loss), n=100).bounds:
+        assert bound.value is None
+        assert reason in bound.reason
+
+
+def test_fast_and_stability_need_their_own_conditions():
+    found = values(riskbounds.bound("custom", loss=PROBIT, sampler="probit", n=100))
+    assert found["sharp"] > 0
+    assert found["fast"] is None
+    for loss in ("log(1 + f**2)", "max(0, 1 - f)**2", "softplus(f) - abs(f - 9)/9"):
+        assert values(riskbounds.bound(Custom(loss), n=100))["stability"] is None
+
+
+def test_an_assumed_psi_is_refused_where_the_loss_outgrows_the_prior():
+    report = riskbounds.bound(Custom("f**2/2"), n=10**4, psi="sub-gaussian", psi_variance=1)
+    assert values(report)["paper"] is None
+
+
+def test_a_saved_setting_runs_again():
+    report = riskbounds.bound("custom", loss=STUDENT, where={"nu": {3, 4}}, n=100)
+    again = riskbounds.bound(**json.loads(report.to_json())["setting"])
+    assert values(again) == values(report)
+
+
+@pytest.mark.parametrize(
+    ("loss", "oracle"),
+    [
+        ("log(1 + exp(-f))", lambda f: mp.log1p(mp.exp(-f))),
+        ("-log(1 - sigmoid(f))", lambda f: mp.log1p(mp.exp(f))),
+        ("-log(normcdf(f))", lambda f: -mp.log(mp.ncdf(f))),
+        ("-log(1 - exp(-exp(f/9)))", lambda f: -mp.log(-mp.expm1(-mp.exp(f / 9)))),
+        ("log(cosh(3*f)) + (f - 1)**3", lambda f: mp.log(mp.cosh(3 * f)) + (f - 1) ** 3),
+    ],
+)
+def test_values_stay_accurate_far_from_zero(loss, oracle):
+    scores = np.array([-400, -45, -30, -2, 0, 0.5, 30, 45, 400])
+    found = Custom(loss, labels="binary").loss(scores, np.ones(9))
+    with mp.workdps(60):
+        exact = [[float(mp.diff(oracle, f, order)) for f in scores] for order in range(3)]
+    np.testing.assert_allclose(found[:2], exact[:2], rtol=1e-9, atol=1e-12)
+    np.testing.assert_allclose(found[2], exact[2], rtol=1e-4, atol=1e-9)
+
+
+@pytest.mark.parametrize("variance", [1e-3, 0.3, 9])
+def test_gibbs_loss_against_adaptive_quadrature(variance):
+    likelihood = Custom("2*log(1 + 25*f**2)", smoothing=0.01)
+
+    def integrand(f):
+        loss = -np.log(0.99 / (1 + 25 * (f - 7) ** 2) ** 2 + 0.01)
+        return loss * stats.norm.pdf(f, 7.1, variance**0.5)
+
+    reach = 9 * variance**0.5
+    exact, _ = integrate.quad(integrand, 7.1 - reach, 7.1 + reach, points=[7], epsabs=1e-12)
+    found = likelihood.gibbs(np.array([7.1]), np.array([variance]), np.array([7.0]))
+    assert found[0] == pytest.approx(exact, abs=1e-8)
+
+
+def test_a_kink_adds_to_the_expected_curvature():
+    found = Custom("max(0, 1 - f)").gibbs(np.array([0.3]), np.array([1.0]), np.array([1.0]))
+    density, mass = stats.norm.pdf(0.7), stats.norm.cdf(0.7)
+    np.testing.assert_allclose(found[:, 0], [0.7 * mass + density, -mass, density], atol=0.015)
+
+
+@pytest.mark.parametrize(
+    ("custom", "built_in"),
+    [
+        (Custom("log(1 + exp(-y*f))", smoothing=0.01), Logistic(smoothing=0.01)),
+        (Custom("f**2/2 + log(2*pi)/2", smoothing=0.01), Gaussian(smoothing=0.01)),
+    ],
+)
+def test_fits_match_the_built_in_likelihoods_after_pickling(custom, built_in):
+    rng = np.random.default_rng(0)
+    inputs = rng.standard_normal((80, 3))
+    targets = built_in.sample(inputs @ [1, -2, 0.5], rng)
+    first = fit_linear(custom, inputs, targets)
+    copy = fit_linear(pickle.loads(pickle.dumps(custom)), inputs, targets)
+    assert first.converged
+    np.testing.assert_array_equal(copy.mean, first.mean)
+    np.testing.assert_allclose(first.mean, fit_linear(built_in, inputs, targets).mean, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("loss", "options", "law"),
+    [
+        ("f**2", {"sampler": "gaussian:2"}, stats.norm(0.5, 2)),
+        ("f**2", {"sampler": "laplace"}, stats.laplace(0.5)),
+        ("f**2", {"sampler": "student-t:2:3"}, stats.t(2, 0.5, 3)),
+        ("f**2", {"sampler": lambda f, rng: f + rng.random(f.shape)}, stats.uniform(0.5)),
+        ("exp(f) - y*f", {"sampler": "poisson"}, stats.poisson(np.exp(0.5))),
+        (
+            "softplus(f) - y*f",
+            {"sampler": "logistic", "where": "y=0,1"},
+            stats.bernoulli(stats.logistic.cdf(0.5)),
+        ),
+        (PROBIT, {"sampler": "probit"}, stats.bernoulli(stats.norm.cdf(0.5))),
+        (
+            PROBIT,
+            {"sampler": "model", "smoothing": 0.5},
+            stats.bernoulli((stats.norm.cdf(0.5) + 1) / 3),
+        ),
+    ],
+)
+def test_samplers_follow_their_laws(loss, options, law):
+    drawn = Custom(loss, **options).sample(np.full(40_000, 0.5), np.random.default_rng(0))
+    for point in (0, 0.9, 4):
+        assert np.mean(drawn <= point) == pytest.approx(law.cdf(point), abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("options", "names"),
+    [
+        ({"loss": PROBIT, "sampler": "model"}, {"sharp", "fast"}),
+        ({"loss": STUDENT, "where": "nu=4", "sampler": "student-t:4"}, {"sharp"}),
+    ],
+)
+def test_bounds_hold_in_a_check(options, names):
+    report = riskbounds.check("custom", n=50, dim=2, replicates=8, jobs=1, **options)
+    assert names <= {bound.name for bound in report.bounds if bound.holds}
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"loss": None}, "`loss` is needed"),
+        ({"loss": "softplus(f)", "where": "f=-1:1"}, "cannot confine f"),
+        ({"loss": PROBIT, "labels": "binary", "where": "y=0,1"}, "`labels` is binary"),
+        ({"loss": PROBIT, "sampler": "student-t"}, "student-t:NU"),
+        ({"loss": PROBIT, "sampler": "gaussian:-1"}, "positive numbers"),
+        ({"loss": "exp(-y*f)", "sampler": "model"}, "same sum"),
+    ],
+)
+def test_bad_options_are_refused(options, message):
+    with pytest.raises(InputError, match=message):
+        Custom(**options)
+
+
+@pytest.mark.parametrize(
+    ("likelihood", "message"),
+    [
+        (Custom("exp(f) - y*f", where="y=0:1"), "A target is -1"),
+        (Custom(STUDENT, where="nu=3:5"), "single value"),
+        (Custom("-log(f)"), "no real value"),
+    ],
+)
+def test_a_fit_that_makes_no_sense_is_refused(likelihood, message):
+    with pytest.raises(InputError, match=message):
+        fit_linear(likelihood, np.eye(2), [1, -1])
+
+
+@pytest.mark.parametrize(
+    ("likelihood", "message"),
+    [
+        (Custom(PROBIT), "give `sampler`"),
+        (Custom(PROBIT, sampler="gaussian"), "A target is"),
+        (Custom("f**2", labels="real", sampler="probit"), "draws labels"),
+        (Custom("f**2", sampler=lambda f, rng: 0), "for each score"),
+    ],
+)
+def test_a_sampler_must_suit_the_loss(likelihood, message):
+    with pytest.raises(InputError, match=message):
+        likelihood.sample(np.zeros(3), np.random.default_rng(0))

@@ -1,0 +1,160 @@
+import json
+
+import mpmath as mp
+import pytest
+import sympy
+
+from riskbounds import curvature
+from riskbounds.theory.curvature.report import CurvatureReport
+
+STUDENT = "(nu + 1)/2*log(1 + (y - f)**2/nu)"
+HUBER = "min(abs(f), 1)*(abs(f) - min(abs(f), 1)/2)"
+
+
+@pytest.fixture(autouse=True)
+def _digits():
+    with mp.workdps(50):
+        yield
+
+
+def assert_encloses(constant, value, domain="the whole line"):
+    assert (constant.status, constant.domain) == ("proved", domain)
+    assert constant.lower <= value + mp.mpf(10) ** -30
+    assert value - mp.mpf(10) ** -30 <= constant.upper
+    assert constant.upper - constant.lower <= 1e-6 * abs(value) + 1e-12 * (value == 0)
+
+
+def peak(function):
+    """The greatest value on [−12, 12], from a grid and then golden sections."""
+    best = max((mp.mpf(k) / 8 for k in range(-96, 97)), key=function)
+    low, high = best - 0.125, best + 0.125
+    for _ in range(90):
+        left, right = low + 0.382 * (high - low), low + 0.618 * (high - low)
+        low, high = (left, high) if function(left) < function(right) else (low, right)
+    return function(low)
+
+
+def test_logistic():
+    report = curvature("log(1 + exp(-f))")
+    assert_encloses(report.curvature, 0.25)
+    assert_encloses(report.slope, 1)
+    assert (report.range.status, report.range.upper) == ("unbounded", None)
+
+
+def test_smoothed_logistic():
+    big = (1 + mp.mpf("0.01")) / (2 * mp.sqrt(mp.mpf("0.01")))
+    small = (big + mp.sqrt(big**2 + 8)) / 2
+    exact = mp.sqrt((big**2 - 1) * (small**2 - 1)) / (small + big) ** 2
+    for report in (
+        curvature("log(1 + exp(-f))", smoothing=0.01),
+        curvature("-log(0.99*sigmoid(y*f) + 0.01)", where={"y": {-1, 1}}),
+    ):
+        assert_encloses(report.curvature, exact)
+        assert_encloses(report.range, mp.log(100))
+
+
+def test_square_loss_from_sympy():
+    f = sympy.Symbol("f")
+    report = curvature(0.5 * (1 - 1 / (1 + sympy.exp(-f))) ** 2)
+    assert_encloses(report.curvature, (39 + 55 * mp.sqrt(33)) / 4608)
+    assert_encloses(report.slope, mp.mpf(4) / 27)
+    assert_encloses(report.range, 0.5)
+
+
+@pytest.mark.parametrize(
+    ("loss", "where", "density"),
+    [
+        ("-log(normcdf(y*f))", "y=±1", mp.ncdf),
+        (STUDENT, ["y=real", "nu=4"], lambda f: (1 + f * f / 4) ** -2.5),
+        (
+            STUDENT,
+            {"y": "real", "nu": 4.3217},
+            lambda f: (1 + f * f / mp.mpf("4.3217")) ** -mp.mpf("2.66085"),
+        ),
+        ("exp(f) - 3*f + log(6)", None, lambda f: mp.exp(3 * f - mp.exp(f)) / 6),
+        ("-log(1 - exp(-exp(f)))", None, lambda f: -mp.expm1(-mp.exp(f))),
+        ("-log(1/2 + atan(f)/pi)", None, lambda f: 0.5 + mp.atan(f) / mp.pi),
+        ("log(cosh(f))", None, mp.sech),
+    ],
+)
+def test_smoothed_losses_against_mpmath(loss, where, density):
+    def smoothed(f):
+        return -mp.log(mp.mpf("0.99") * density(f) + mp.mpf("0.01"))
+
+    report = curvature(loss, where=where, smoothing=0.01)
+    assert_encloses(report.curvature, peak(lambda f: mp.diff(smoothed, f, 2)))
+    assert_encloses(report.slope, peak(lambda f: abs(mp.diff(smoothed, f))))
+
+
+@pytest.mark.parametrize(
+    ("loss", "where", "value"),
+    [
+        ("-log(normcdf(f))", None, 1),  # Approached only as f → −∞, by cancellation.
+        (STUDENT, ["y=real", "nu=3:5"], "4/3"),
+        ("(5 + y)*log(5 + exp(f)) - y*f", "y=0:20", 6.25),
+        ("sqrt(d**2 + f**2)", {"d": (0.5, 2)}, 2),
+        (HUBER, None, 1),
+        ("max(0, 1 - f)**2", None, 2),
+        ("1 - max(0, 1 - f**2)**3", None, 6),
+        ("min(f**2, 2)", None, 2),
+        ("-abs(f)", None, 0),
+        ("-f**2", None, -2),
+        ("1e-30*softplus(f)", None, "25e-32"),
+        ("1 - exp(-100*(f - 100.3)**2)", None, 200),  # A narrow well, far from 0.
+    ],
+)
+def test_known_curvatures(loss, where, value):
+    assert_encloses(curvature(loss, where=where).curvature, mp.mpf(value))
+
+
+def test_a_tail_whose_order_depends_on_a_parameter():
+    report = curvature(STUDENT, where=["y=real", "nu=3:3.2"], smoothing=0.01)
+    assert_encloses(report.curvature, mp.mpf("1.32"))
+    assert_encloses(report.range, mp.log(100))
+
+
+@pytest.mark.parametrize(
+    ("loss", "where"),
+    [
+        ("exp(f) - y*f", "y=0:10"),
+        ("softplus(f) + 1e-50*exp(f)", None),
+        ("f**4", None),
+        ("y*softplus(f)", "y=0:inf"),
+        ("max(0, 1 - f)", None),
+        ("abs(y - f)/b", ["y=real", "b=1:2"]),
+        ("abs(f**2 - 2)", None),
+    ],
+)
+def test_unbounded_curvature(loss, where):
+    constant = curvature(loss, where=where).curvature
+    assert (constant.status, constant.upper) == ("unbounded", None)
+
+
+@pytest.mark.parametrize("loss", ["log(f)", "1/f", "sqrt(f)", "abs(f)**1.5", "abs(exp(f) - 2)"])
+def test_a_singular_loss_gets_no_bound(loss):
+    constant = curvature(loss).curvature
+    assert (constant.status, constant.upper) == ("unknown", None)
+    assert constant.reason
+
+
+@pytest.mark.parametrize("loss", ["sin(f**2)", "1/(f - 1e20)", "log(1e20 + f)"])
+def test_an_unproved_tail_is_not_called_global(loss):
+    constant = curvature(loss).curvature
+    assert (constant.status, constant.domain) == ("partial", "-32 ≤ f ≤ 32")
+
+
+def test_a_partial_result_names_the_shift_that_it_fixed():
+    constant = curvature("sin((y - f)**2)", where="y=real").slope
+    assert (constant.status, constant.domain) == ("partial", "-32 ≤ f ≤ 32, at y = 0")
+
+
+def test_a_confined_score():
+    assert_encloses(curvature("f - log(f)", where="f=0.1:inf").curvature, 100, "f ≥ 1/10")
+    report = curvature("exp(f)", where={"f": (-1, 2)})
+    assert_encloses(report.range, mp.exp(2) - mp.exp(-1), "-1 ≤ f ≤ 2")
+
+
+def test_a_report_can_be_rebuilt_and_run_again():
+    report = curvature(STUDENT, where={"y": (-mp.inf, mp.inf), "nu": {3, 4.5}})
+    stored = json.loads(report.to_json())
+    assert CurvatureReport.from_dict(stored) == report == curvature(**stored["setting"])
