@@ -8,6 +8,7 @@ _SIGNS = {
     "→": r"\to", "∂": r"\partial", "∇": r"\nabla", "∫": r"\int", "ℓ": r"\ell", "′": "'",
     "″": "''", "⟨": r"\langle", "⟩": r"\rangle", "⪯": r"\preceq", "⪰": r"\succeq",
     "⊗": r"\otimes", "∝": r"\propto", "ᵀ": r"{}^\top", "⁻": "{}^-", "₊": "{}_+",
+    "ℝ": r"\mathbf{R}", "ℤ": r"\mathbf{Z}", "∩": r"\cap",
     "<": "<", ">": ">", "|": "|", "~": r"\sim", "\u0302": r"\hat{}",
 }  # fmt: skip
 _SPECIALS = {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "[": "{[}", "*": "{*}"}

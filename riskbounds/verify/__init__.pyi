@@ -15,6 +15,7 @@ from .language.functions import det as det
 from .language.functions import eigenvalues as eigenvalues
 from .language.functions import inverse as inverse
 from .language.functions import xlogy as xlogy
+from .language.integrals import integral as integral
 from .language.integrals import normal_mean as normal_mean
 from .language.relations import at_most as at_most
 from .language.relations import equal as equal

@@ -81,7 +81,7 @@ def _standing(hunts: Sequence[Hunt], proofs: Sequence[Attempt]) -> _Fields:
     vacuous = not any(hunt.search.tried().admitted.any() for hunt in hunts)
     if len(proofs) == len(hunts) and all(proof.whole for proof in proofs) and not vacuous:
         if all(DECIDED in each.conclusions and not each.symbols for each in instances):
-            raise InputError("SymPy compared two numbers in floats: write at_most(a, b).")
+            raise InputError("SymPy compared two numbers before Arb could: write at_most(a, b).")
         identity = all(r.sign == "=" for each in instances for r in each.conclusions)
         return {
             "status": "proved",

@@ -1,5 +1,6 @@
 """Find the files that hold claims, and run them to collect those claims."""
 
+import ast
 import os
 import re
 import sys
@@ -34,7 +35,8 @@ def claim_files(path: Path) -> list[Path]:
 def opened(file: Path) -> Iterator[list[Claim]]:
     """Run the file afresh, and give its claims while it can still import its neighbours."""
     source = read_bytes(file)
-    root, package = file.resolve().parent, []
+    root = file.resolve().parent
+    package: list[str] = []
     while (root / "__init__.py").is_file() and root.name.isidentifier():
         root, package = root.parent, [root.name, *package]
     module = types.ModuleType(".".join([*package, f"{file.stem}_claims"]))
@@ -43,10 +45,18 @@ def opened(file: Path) -> Iterator[list[Claim]]:
     sys.path.insert(0, str(root))
     try:
         try:
-            exec(compile(source, str(file), "exec", dont_inherit=True), vars(module))
+            tree = ast.parse(source, str(file))
+            exec(compile(tree, str(file), "exec", dont_inherit=True), vars(module))
         except (Exception, SystemExit) as error:
             raise InputError(f"Cannot load {explained(error, str(file))}") from error
-        yield _claims_in(module)
+        claims = _claims_in(module)
+        # A second function of one name replaces the first, whose claim would go unchecked.
+        defined = [node.name for node in tree.body if isinstance(node, ast.FunctionDef)]
+        named = [name for name in defined if isinstance(vars(module).get(name), Claim)]
+        for names in named, [each.id for each in claims]:
+            if len(set(names)) < len(names):
+                raise InputError(f"{file} has two claims named {max(names, key=names.count)}.")
+        yield claims
     finally:
         sys.path.remove(str(root))
         sys.modules.pop(module.__name__, None)

@@ -6,7 +6,7 @@ import numpy as np
 
 from riskbounds.core.validation import Array
 from riskbounds.verify.evaluation.opaque import CASES
-from riskbounds.verify.instance import Instance
+from riskbounds.verify.instance import Instance, Point
 from riskbounds.verify.search import Scores, Search
 from riskbounds.verify.verdicts import Tightness
 from riskbounds.verify.witnesses import (
@@ -30,6 +30,7 @@ class Hunt:
         affordable = min((routine.cases for routine in instance.routines), default=CASES)
         self._slow, self._cases = affordable < CASES, cases or affordable
         self.search = Search(instance, seed)
+        self._judged: set[Point] = set()
         self.failure: Judgement | None = None
         self.trouble: Judgement | None = None
 
@@ -88,13 +89,14 @@ class Hunt:
     def _examine(self, scores: Scores) -> None:
         for index in _suspects(scores):
             violated = bool(scores.violated[index])
-            # A violation below the floats' resolution is worth a look only where looks are cheap.
-            few = self._slow
-            points = exact_points(self.instance, scores.points[:, index], few=few)
+            points = exact_points(self.instance, scores.points[:, index], few=self._slow)
+            # A violation too small for floats to see gets a look only as far as looks are cheap.
             for point in promising(
-                self.instance, self.search, points[-1:] if few and not violated else points
+                self.search, points[-1:] if self._slow and not violated else points
             ):
-                self.consider(judge(self.instance, point, self._seed), suspected=violated)
+                if point not in self._judged:
+                    self._judged.add(point)
+                    self.consider(judge(self.instance, point, self._seed), suspected=violated)
                 if self.failure:
                     return
 

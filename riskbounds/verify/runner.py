@@ -106,12 +106,9 @@ def _tasks(sources: Iterable[Source]) -> list[_Task]:
         if isinstance(source, Claim):
             tasks[source] = _Task(source.id, source)
             continue
-        found = {}
+        found: dict[Any, _Task] = {}
         for file in claim_files(Path(source)):
             with contextlib.redirect_stdout(sys.stderr), opened(file) as claims:
-                if len({each.id for each in claims}) < len(claims):
-                    ids = [each.id for each in claims]
-                    raise InputError(f"{file} has two claims named {max(ids, key=ids.count)}.")
                 for index, each in enumerate(claims):
                     origin = Path(inspect.getfile(inspect.unwrap(each.function))).resolve()
                     found.setdefault((origin, each.id), _Task(each.id, file, index))

@@ -105,7 +105,8 @@ class Search:
             left, right, noise = values[::2], values[1::2], errors[::2] + errors[1::2]
             gaps, sizes = left - right, abs(left) + abs(right)
             gaps[signs == "="] = abs(gaps[signs == "="])
-            admitted = np.where((signs == "<")[:, None], gaps < 0, gaps <= 0)[:given].all(axis=0)
+            met = np.where((signs == "<")[:, None], gaps < 0, gaps <= 0)
+            admitted = np.asarray(met[:given].all(axis=0))
             shortfall = np.arcsinh(gaps[:given].clip(0).sum(axis=0))
             usable = admitted & np.isfinite(sizes + noise)[given:].all(axis=0)
             excess = (gaps - noise)[given:]

@@ -65,7 +65,7 @@ def exact_points(instance: Instance, place: Array, *, few: bool = False) -> list
     fractions = [sympy.Rational(Fraction(x).limit_denominator(60)) for x in place]
     points = dict.fromkeys(map(instance.mended, roundings if few else [*roundings, fractions]))
     inside = [point for point in points if instance.contains(point)]
-    if instance.symbols and not (roundings and instance.contains(instance.mended(roundings[-1]))):
+    if instance.mended(roundings[-1]) not in inside:
         # Rounding left the domain's curved boundary, so step back toward the centre.
         centre = instance.place(np.full((len(place), 1), 0.5))[:, 0]
         for share in (1e-2, 1e-5, 1e-10):
@@ -82,8 +82,12 @@ def shrink(instance: Instance, search: Search, found: Judgement, seed: int) -> J
         before, entry, after = found.point[:index], found.point[index], found.point[index + 1 :]
         options = _simpler(entry, instance.sides[index])
         points = [instance.mended([*before, option, *after]) for option in options]
-        points = [point for point in points if _cost(point) < _cost(found.point)]
-        for point in promising(instance, search, points):
+        points = [
+            point
+            for point in points
+            if _cost(point) < _cost(found.point) and instance.contains(point)
+        ]
+        for point in promising(search, points):
             judgement, attempts = judge(instance, point, seed), attempts - 1
             if judgement.outcome is Outcome.FAILS:
                 found = judgement
@@ -93,12 +97,11 @@ def shrink(instance: Instance, search: Search, found: Judgement, seed: int) -> J
     return found
 
 
-def promising(instance: Instance, search: Search, points: Sequence[Point]) -> Iterator[Point]:
-    """Those points of the domain where floats do not already show that the claim holds."""
-    inside = [point for point in points if instance.contains(point)]
-    if inside:
-        scores = search.score(np.array(inside, dtype=float).T)
-        yield from (p for p, fine in zip(inside, scores.satisfied, strict=True) if not fine)
+def promising(search: Search, points: Sequence[Point]) -> Iterator[Point]:
+    """Those points where floats do not already show that the claim holds."""
+    if points:
+        scores = search.score(np.array(points, dtype=float).T)
+        yield from (p for p, fine in zip(points, scores.satisfied, strict=True) if not fine)
 
 
 def _judged(instance: Instance, point: Point, seed: int) -> Judgement:
@@ -152,19 +155,23 @@ def _trimmed(number: str) -> str:
 
 
 def _rounded(x: float, side: Real, digits: int, inward: bool) -> Expression:
-    for end in side.low, side.high:
-        if side.holds(end) and math.isclose(x, float(end), rel_tol=1e-15):
+    for end in side.closed_ends:
+        if math.isclose(x, float(end), rel_tol=1e-15):
             return end
     context = Context(prec=digits, rounding=ROUND_DOWN if inward else None)
-    return sympy.Rational(str(context.plus(Decimal(x))))
+    return sympy.Rational(*context.plus(Decimal(x)).as_integer_ratio())
 
 
 def _simpler(entry: Expression, side: Real) -> list[Expression]:
     x = float(entry)
-    ends = [end for end in (side.low, side.high) if side.holds(end)]
     roundings = [_rounded(x, side, d, inward) for d in (1, 2, 3, 5, 8) for inward in (False, True)]
     milder = [math.copysign(10.0 ** round(math.log10(abs(x)) / k), x) for k in (1, 2, 4) if x]
-    options = {*_SIMPLEST, *ends, *roundings, *(sympy.Rational(f"{y:g}") for y in milder)}
+    options = {
+        *_SIMPLEST,
+        *side.closed_ends,
+        *roundings,
+        *(sympy.Rational(f"{y:g}") for y in milder),
+    }
     return sorted(options, key=lambda option: (_cost([option]), float(option)))
 
 

@@ -17,6 +17,8 @@ Number: TypeAlias = Any
 
 FLOAT_DOUBT = 1e-12
 """A float that is no short decimal was computed, and is trusted to this relative error."""
+_CANCELLED = 1e-15
+"""It may also be what is left of a zero, as in 0.1 + 0.2 − 0.3."""
 _MOST_BITS = 20_000
 
 
@@ -50,7 +52,8 @@ class Exact:
         if node.is_Rational:
             return fmpq(node.p, node.q)
         if node.is_Float:
-            return interval(self(sympy.Rational(node))) * Interval.of(arb(1, FLOAT_DOUBT))
+            value = arb(self(sympy.Rational(node)))
+            return Interval.of(value * arb(1, FLOAT_DOUBT) + arb(0, _CANCELLED))
         if node in self._point:
             return self(self._point[node])
         if node.is_Atom and not node.is_real:

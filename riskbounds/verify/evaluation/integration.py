@@ -23,8 +23,13 @@ _CUTS = (12, 30, 80)
 _NEGLIGIBLE = 1e-20
 
 
-def integral(
-    integrand: Expression, x: Expression, parameters: Parameters, low: int = 0, high: int = 1
+def unit_integral(integrand: Expression, x: Expression, parameters: Parameters) -> Interval:
+    """The integral over [0, 1]."""
+    return _integral(integrand, x, parameters, 0, 1)
+
+
+def _integral(
+    integrand: Expression, x: Expression, parameters: Parameters, low: int, high: int
 ) -> Interval:
     """By Arb's Gauss–Legendre integrator, which bounds its own error."""
     fixed = {symbol: acb(value.ball()) for symbol, value in parameters.items()}
@@ -51,13 +56,14 @@ def integral(
 def normal_integral(integrand: Expression, z: Expression, parameters: Parameters) -> Interval:
     """The middle by Arb's integrator, and each tail from a bound on the integrand's growth."""
     for cut in _CUTS:
-        tails = sum(_Tail(z, side, cut, parameters).mass(integrand) for side in (-1, 1))
+        left, right = (_Tail(z, side, cut, parameters).mass(integrand) for side in (-1, 1))
+        tails = left + right
         if tails < _NEGLIGIBLE:
             break
     if not tails.is_finite():
         raise UnknownError("the tails of a Gaussian expectation could not be bounded")
     weighted = integrand * sympy.exp(-(z**2) / 2) / sympy.sqrt(2 * sympy.pi)
-    return integral(weighted, z, parameters, -cut, cut) + Interval(-tails, tails)
+    return _integral(weighted, z, parameters, -cut, cut) + Interval(-tails, tails)
 
 
 class _Tail:
@@ -91,7 +97,7 @@ class _Tail:
             factors, powers = zip(*map(self.size, node.args), strict=True)
             return math.prod(factors), sum(powers)
         if node.is_Pow and node.exp.is_Rational and node.exp > 0:
-            (factor, power), exponent = self.size(node.base), math.ceil(node.exp)
+            (factor, power), exponent = self.size(node.base), -(-node.exp.p // node.exp.q)
             return (factor if node.exp.is_Integer else 1 + factor) ** exponent, power * exponent
         if node.func is sympy.log:
             return self._sum(self.log_size(node.args[0]), self.log_size(node.args[0], -1))
@@ -136,14 +142,15 @@ def _analytic_rule(node: Expression) -> Callable[..., Any]:
         return lambda analytic, x: getattr(x, node.func.__name__)()
     if node.func not in _RULES:
         raise UnknownError(f"{node.func} cannot be integrated in Arb")
-    return _RULES[node.func]
+    rule: Callable[..., Any] = _RULES[node.func]
+    return rule
 
 
 _MEROMORPHIC = {
     *(sympy.exp, sympy.sin, sympy.cos, sympy.sinh, sympy.cosh, sympy.tanh),
     *(sympy.erf, sympy.erfc, sympy.gamma),
 }
-_RULES: dict[Any, Callable[..., Any]] = {
+_RULES: dict[Any, Any] = {
     sympy.Add: lambda analytic, *terms: functools.reduce(operator.add, terms),
     sympy.Mul: lambda analytic, *factors: functools.reduce(operator.mul, factors),
     sympy.Pow: lambda analytic, base, exponent: base.pow(exponent, analytic=analytic),

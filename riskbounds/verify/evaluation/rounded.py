@@ -116,7 +116,7 @@ _RULES: dict[Any, Callable[..., Any]] = {
     sympy.And: _folded(np.logical_and),
     sympy.Or: _folded(np.logical_or),
     sympy.Not: np.logical_not,
-    sympy.Pow: np.power,
+    sympy.Pow: lambda base, exponent: np.power(base, exponent) + _UNDERFLOW,
     sympy.exp: lambda x: np.exp(x) + _UNDERFLOW,
     sympy.log: np.log,
     sympy.Abs: np.abs,

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 import sympy
+from sympy.polys.matrices import DomainMatrix
 
 from riskbounds.core.enclosure import Expression
 from riskbounds.core.errors import InputError
@@ -90,12 +91,13 @@ class Vector(Shaped):
         self.radius = constant(radius)
         if not 0 < self.radius < sympy.oo:
             refuse("radius", radius, "a finite number > 0")
+        self._side = Real(-self.radius, self.radius)
 
     def __repr__(self) -> str:
         return f"the ball of radius {spelled(self.radius)} in ℝ^{self._sizes()}"
 
     def sides(self) -> list[Real]:
-        return [Real(-self.radius, self.radius)] * self.size
+        return [self._side] * self.size
 
     def place(self, units: Floats) -> Floats:
         centred = 2 * units - 1
@@ -115,14 +117,15 @@ class Symmetric(Shaped):
         self.spectrum = Real(low, high)
         if not (self.spectrum.has_low and self.spectrum.has_high):
             raise InputError(f"A spectrum must be bounded, got {self.spectrum}.")
+        reach = (self.spectrum.high - self.spectrum.low) / 2
+        self._off_diagonal = Real(-reach, reach)
 
     def __repr__(self) -> str:
         return f"the symmetric {self._sizes()} matrices with spectrum in {self.spectrum}"
 
     def sides(self) -> list[Real]:
-        reach = (self.spectrum.high - self.spectrum.low) / 2
         pairs = zip(*np.triu_indices(self.size), strict=True)
-        return [self.spectrum if i == j else Real(-reach, reach) for i, j in pairs]
+        return [self.spectrum if i == j else self._off_diagonal for i, j in pairs]
 
     def place(self, units: Floats) -> Floats:
         """The first coordinates give the eigenvalues, and the rest the angles of rotations."""
@@ -143,9 +146,19 @@ class Symmetric(Shaped):
 
     def constraints(self, entries: Sequence[Expression]) -> list[Expression]:
         """A matrix is semidefinite just if its characteristic coefficients alternate in sign."""
-        matrix, unit = self.assemble(entries), sympy.eye(self.size)
-        gaps = self.spectrum.low * unit - matrix, matrix - self.spectrum.high * unit
-        return [each for gap in gaps for each in gap.charpoly().all_coeffs()[1:]]
+        matrix, unit = self._arranged(np.array(entries)), np.eye(self.size, dtype=int)
+        gaps = unit * self.spectrum.low - matrix, matrix - unit * self.spectrum.high
+        exact = (DomainMatrix.from_list_sympy(*self.shape, gap.tolist()) for gap in gaps)
+        return [gap.domain.to_sympy(each) for gap in exact for each in gap.charpoly()[1:]]
+
+    def _meets_constraints(self, entries: Sequence[Expression]) -> bool:
+        """Floats decide, far more quickly, unless an eigenvalue is within rounding of a limit."""
+        spectrum = np.linalg.eigvalsh(self._arranged(np.array(entries, dtype=float)))
+        low, high = float(self.spectrum.low), float(self.spectrum.high)
+        room = min(spectrum[0] - low, high - spectrum[-1])
+        if abs(room) > 1e-9 * max(abs(low), abs(high)):
+            return bool(room > 0)
+        return super()._meets_constraints(entries)
 
     def _arranged(self, entries: Floats) -> Floats:
         matrix = np.empty(self.shape, entries.dtype)

@@ -22,8 +22,8 @@ def cube(width: int) -> strategies.SearchStrategy[Array]:
     """Points of the unit cube, often on its faces or at its centre."""
     # Hypothesis mixes literals from imported modules into draws of floats and of large integers,
     # and a seed would then not fix the result. Digits below 100 are safe from that.
-    digits = strategies.tuples(*[strategies.integers(0, 99)] * 3)
-    fractions = digits.map(lambda d: d[0] / 1e2 + d[1] / 1e4 + d[2] / 1e6)
+    digits = strategies.tuples(*[strategies.integers(0, 99)] * 2)
+    fractions = digits.map(lambda d: d[0] / 1e2 + d[1] / 1e4)
     coordinates = strategies.sampled_from([0.5, 1.0, 0.0]) | fractions
     return strategies.tuples(*[coordinates] * width).map(np.array)
 
@@ -68,7 +68,7 @@ class Domain(ABC):
         return (
             all(side.holds(entry) for side, entry in zip(self.sides(), entries, strict=True))
             and self.mended(entries) == list(entries)
-            and all(constraint >= 0 for constraint in self.constraints(entries))
+            and self._meets_constraints(entries)
         )
 
     def shown(self, entries: Sequence[Expression]) -> Any:
@@ -79,6 +79,9 @@ class Domain(ABC):
         """A Hypothesis strategy for these values, as floats or NumPy arrays."""
         points = cube(len(self.sides()))
         return points.map(lambda units: self._drawn(self.place(units[:, None])[:, 0]))
+
+    def _meets_constraints(self, entries: Sequence[Expression]) -> bool:
+        return all(constraint >= 0 for constraint in self.constraints(entries))
 
     def _drawn(self, entries: Array) -> Any:
         return float(entries[0])
@@ -94,6 +97,8 @@ class Real(Domain):
         self.high, self.has_high = _end(at_most, below, sympy.oo, "`at_most` or `below`")
         if not (self.low < self.high or (self.low == self.high and self.has_low and self.has_high)):
             raise InputError(f"The interval {Real.__repr__(self)} is empty.")
+        self.closed_ends = [self.low] * self.has_low + [self.high] * self.has_high
+        self._floats = float(self.low), float(self.high)
 
     def __repr__(self) -> str:
         if self.low == -sympy.oo and self.high == sympy.oo:
@@ -110,6 +115,10 @@ class Real(Domain):
         return sympy.Symbol(name, real=True, **facts)
 
     def holds(self, x: Expression) -> bool:
+        # SymPy compares slowly, and most numbers are far from both ends.
+        (low, high), near = self._floats, float(x)
+        if low < near - 1e-9 * abs(near) and near + 1e-9 * abs(near) < high:
+            return True
         return bool(
             (x >= self.low if self.has_low else x > self.low)
             and (x <= self.high if self.has_high else x < self.high)
@@ -119,7 +128,7 @@ class Real(Domain):
         return [self]
 
     def place(self, units: Array) -> Array:
-        low, high = float(self.low), float(self.high)
+        low, high = self._floats
         u = units.clip(0 if self.has_low else EDGE, 1 if self.has_high else 1 - EDGE)
         if self.low.is_infinite and self.high.is_infinite:
             x = (2 * u - 1) / np.minimum(u, 1 - u)

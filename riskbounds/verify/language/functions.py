@@ -75,7 +75,7 @@ class Eigenvalue(Routine):
 
 def _around(matrix: Any) -> Any:
     """A ball about 0 whose radius bounds the matrix's spectral norm."""
-    return arb(0, sum(abs(entry) for entry in matrix.entries()).upper())
+    return arb(0, sum(map(abs, matrix.entries()), arb(0)).upper())
 
 
 def _square(matrix: Any) -> Any:

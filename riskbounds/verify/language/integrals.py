@@ -10,7 +10,7 @@ from riskbounds.core.enclosure import Expression
 from riskbounds.core.errors import InputError
 from riskbounds.core.intervals import Interval
 from riskbounds.core.validation import Array
-from riskbounds.verify.evaluation.integration import integral, normal_integral
+from riskbounds.verify.evaluation.integration import normal_integral, unit_integral
 from riskbounds.verify.evaluation.opaque import Routine, nodes, routine_of
 from riskbounds.verify.evaluation.rounded import Rounded
 from riskbounds.verify.language.numbers import term
@@ -32,6 +32,14 @@ def normal_mean(
     return _integrated(term(function(term(mean) + sympy.sqrt(term(variance)) * z)), z, normal=True)
 
 
+def integral(function: Callable[[Expression], Any], low: Any, high: Any) -> Expression:
+    """∫ function(x) dx between finite limits. Unlike `sympy.Integral`, SymPy never evaluates it."""
+    low, high, t = term(low), term(high), sympy.Dummy("t", positive=True)
+    if low.is_infinite or high.is_infinite:
+        raise InputError(f"The limits of an integral must be finite, got {low} and {high}.")
+    return _integrated((high - low) * term(function(low + (high - low) * t)), t, normal=False)
+
+
 def computable(expression: Expression) -> Expression:
     """With sums and derivatives carried out, and integrals handed to quadrature."""
     pending = sympy.Integral, sympy.Sum, sympy.Product, sympy.Derivative, sympy.Subs, sympy.Limit
@@ -44,9 +52,7 @@ def _carried_out(node: Expression) -> Expression:
     if isinstance(node, sympy.Integral) and [len(limit) for limit in node.limits] == [3]:
         x, low, high = node.limits[0]
         if not (low.is_infinite or high.is_infinite):
-            t = sympy.Dummy("t", positive=True)
-            integrand = (high - low) * node.function.xreplace({x: low + (high - low) * t})
-            return _integrated(integrand, t, normal=False)
+            return integral(lambda point: node.function.xreplace({x: point}), low, high)
     done = node.doit()
     if done.has(type(node)):
         raise InputError(f"SymPy cannot carry out {node}.")
@@ -92,6 +98,6 @@ class Quadrature(Routine):
         return np.array([fine, error])
 
     def enclose(self, arguments: Sequence[Interval], seed: int) -> Interval:
-        method = normal_integral if self.normal else integral
+        method = normal_integral if self.normal else unit_integral
         variable, *parameters = self.symbols
         return method(self.integrand, variable, dict(zip(parameters, arguments, strict=True)))

@@ -159,7 +159,7 @@ def _middles(arguments: Sequence[Interval]) -> list[float]:
 
 def _flattened(arguments: Sequence[Any]) -> tuple[tuple[Any, ...], list[Expression]]:
     layout: list[Any] = []
-    entries = []
+    entries: list[Expression] = []
     for argument in arguments:
         if isinstance(argument, sympy.MatrixBase | list | tuple):
             matrix = sympy.Matrix(argument)

@@ -59,7 +59,7 @@ def is_smooth(expression: Expression) -> bool:
 def cases(expression: Expression) -> Iterator[tuple[Expression, Expression, tuple[Any, Any]]]:
     """Each kink or jump, a test, and its values where the test is > 0 and where it is < 0."""
     for node in nodes(expression):
-        first = node.args[0] if node.args else None
+        first = node.args[0] if node.args else node
         if node.func is sympy.Abs:
             yield node, first, (first, -first)
         elif node.func in (sympy.Max, sympy.Min):

@@ -28,10 +28,7 @@ def interior(region: Region) -> Box:
 
 def faces(region: Region) -> Iterator[tuple[dict[Expression, Expression], Box]]:
     """The region as disjoint open boxes, each with the values of the symbols that it fixes."""
-    options = [
-        [None] * bool(side.low < side.high) + [e for e in (side.low, side.high) if side.holds(e)]
-        for side in region.values()
-    ]
+    options = [[None] * bool(side.low < side.high) + side.closed_ends for side in region.values()]
     for ends in itertools.product(*options):
         fixed = {x: end for x, end in zip(region, ends, strict=True) if end is not None}
         yield fixed, tuple(side for side in interior(region) if side[0] not in fixed)
