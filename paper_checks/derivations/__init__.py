@@ -1,0 +1,1 @@
+"""This project's own results, in the order of docs/derivations.md."""

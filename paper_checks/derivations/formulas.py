@@ -1,0 +1,59 @@
+"""The library's three bounds are the formulas that docs/derivations.md arrives at."""
+
+from sympy import Max, exp, log
+
+from riskbounds.verify import Real, claim, equal
+
+from .._definitions import bound_formula
+
+POSITIVE = Real(above=0)
+SHARED = dict.fromkeys(("n", "eta", "M", "nu", "B_m", "mu_norm", "epsilon", "T"), POSITIVE)
+BOUNDED = SHARED | dict.fromkeys(("b_V", "B_V", "u"), POSITIVE)
+
+
+def _phi(t):
+    return t - 1 - log(t)
+
+
+def _kl(variance_cost, M, nu, B_m, mu_norm, **_):
+    return ((mu_norm + B_m) ** 2 / nu + M * variance_cost) / 2
+
+
+def _comparator(n, eta, epsilon, T, **rest):
+    return epsilon * T / 2 + _kl(_phi(epsilon / rest["nu"]), **rest) / (eta * n)
+
+
+def _largest_kl(b_V, B_V, **rest):
+    return _kl(Max(_phi(b_V / rest["nu"]), _phi(B_V / rest["nu"])), **rest)
+
+
+@claim(source="Derivations, sharp", expected="proved", lam=POSITIVE, **BOUNDED)
+def sharp_formula(lam, **given):
+    """`sharp` = G + (1/λ − 1/(ηn))₊·K_max + Ψ/λ, here with Hoeffding's Ψ."""
+    n, eta, u = given["n"], given["eta"], given["u"]
+    complexity = Max(1 / lam - 1 / (eta * n), 0) * _largest_kl(**given)
+    derived = _comparator(**given) + complexity + lam * u**2 / (8 * n)
+    return equal(bound_formula("sharp", psi="hoeffding", lambda_=lam, **given), derived)
+
+
+@claim(
+    source="Derivations, fast",
+    expected="tested",
+    prove=False,
+    beta=Real(above=0, below=1),
+    **BOUNDED,
+)
+def fast_formula(beta, **given):
+    """`fast` = c(β)·[G + (1/β − 1/η)₊·K_max/n]."""
+    n, eta, u = given["n"], given["eta"], given["u"]
+    factor = (u - 1 + exp(-u)) / ((1 - exp(-beta * u)) / beta - 1 + exp(-u))
+    complexity = Max(1 / (beta * n) - 1 / (eta * n), 0) * _largest_kl(**given)
+    derived = factor * (_comparator(**given) + complexity)
+    return equal(bound_formula("fast", beta=beta, **given), derived)
+
+
+@claim(source="Derivations, stability", expected="proved", rho=POSITIVE, **SHARED)
+def stability_formula(rho, **given):
+    """`stability` = G + ρ²·s_max·η."""
+    derived = _comparator(**given) + rho**2 * given["nu"] * given["eta"]
+    return equal(bound_formula("stability", rho=rho, **given), derived)

@@ -1,0 +1,222 @@
+"""`sharp`: the KL over Q, the bounds on Ψ, and the bound itself."""
+
+from sympy import Abs, Matrix, diag, exp, eye, log, sqrt
+
+import riskbounds
+from riskbounds import theory
+from riskbounds.theory import SYMBOLS
+from riskbounds.verify import (
+    Array,
+    Choice,
+    Distribution,
+    Integer,
+    PositiveDefinite,
+    Real,
+    Size,
+    Vector,
+    at_most,
+    claim,
+    equal,
+    normal_mean,
+    numeric,
+)
+
+from .._definitions import (
+    gaussian_kl,
+    logistic_loss,
+    normal_log_density,
+    spectrum,
+    squared_norm,
+)
+from .._finite import MODEL, FiniteModel
+from .._one_dimension import PROBLEM, Line, holds
+
+SOURCE, PSI, POSITIVE = "Derivations, sharp", "Derivations, Ψ", Real(above=0)
+MEAN_NORM, FLOOR, CAP = 2, 0.25, 2
+GAUSSIANS = {
+    "dim": Size(1, 3),
+    "m": Vector("dim", radius=MEAN_NORM),
+    "mu": Vector("dim", radius=2),
+    "s": Array("dim", Real(0.2, 4)),
+}
+
+
+@claim(
+    source=SOURCE,
+    expected="tested",
+    prove=False,
+    **GAUSSIANS,
+    V=PositiveDefinite("dim", FLOOR, CAP),
+)
+def largest_kl_bounds(dim, m, mu, s, V):
+    """KL(q‖p) ≤ K_max on Q, and K_max is no larger than Lemma 4's bound."""
+    limits = (sqrt(squared_norm(mu)) + MEAN_NORM, FLOOR, CAP, spectrum(s))
+    largest = theory.kl_bound_sharp(SYMBOLS, *limits)
+    return [
+        at_most(gaussian_kl(m, V, mu, diag(*s)), largest),
+        at_most(largest, theory.kl_bound_paper(SYMBOLS, *limits)),
+    ]
+
+
+@claim(source=SOURCE, expected="proved", radius=POSITIVE)
+def largest_kl_attained(radius):
+    """For Σ = diag(¼, 2) and μ = 0 it is attained, at V = diag(B_V, b_V)."""
+    s = Matrix([1, 8]) / 4
+    kl = gaussian_kl(Matrix([radius, 0]), diag(s[1], s[0]), Matrix([0, 0]), diag(*s))
+    return equal(kl, theory.kl_bound_sharp(SYMBOLS, radius, FLOOR, CAP, spectrum(s)))
+
+
+@claim(source=SOURCE, expected="tested", prove=False, **GAUSSIANS, epsilon=Real(0.01, 4))
+def comparator_kl_bounds(dim, m, mu, s, epsilon):
+    """KL(N(m, εI)‖p) ≤ K(ε)."""
+    radius = sqrt(squared_norm(mu)) + MEAN_NORM
+    bound = theory.kl_bound_isotropic(SYMBOLS, radius, epsilon, spectrum(s))
+    return at_most(gaussian_kl(m, epsilon * eye(dim), mu, diag(*s)), bound)
+
+
+@claim(source=SOURCE, expected="proved", x=Real(), epsilon=POSITIVE)
+def heat_equation(x, epsilon):
+    """The density of N(0, ε) grows with ε at half its second derivative, which gives ½εT."""
+    density = exp(normal_log_density(x, 0, epsilon))
+    slope = theory.point_cost(SYMBOLS, epsilon, density.diff(x, 2)) / epsilon
+    return equal(density.diff(epsilon), slope)
+
+
+@claim(
+    source=PSI,
+    expected="tested",
+    prove=False,
+    k=Size(2, 3),
+    loss=Distribution("k", Real(0, 2)),
+    t=Real(0.01, 9),
+)
+def psi_exact_bounds(k, loss, t):
+    """A loss of range u has Ψ ≤ n·φ(t/(eᵗ − 1)), where t = λu/n."""
+    log_moment = log(loss.mean(lambda value: exp(t * (loss.mean() - value))))
+    return at_most(3 * log_moment, theory.psi_exact(SYMBOLS, 3 * t, 3, 2))
+
+
+@claim(source=PSI, expected="proved", growth=POSITIVE)
+def psi_exact_attained(growth):
+    """A loss that is 0 with probability 1/t − 1/(eᵗ − 1), and otherwise 1, attains it."""
+    t = log(1 + growth)
+    chance = 1 / t - 1 / growth
+    log_moment = log(chance * exp(t) + 1 - chance) - t * chance
+    return equal(log_moment, theory.psi_exact(SYMBOLS, t, 1, 1))
+
+
+@claim(source=PSI, expected="proved", t=Real(0.01, 50))
+def psi_exact_improves_hoeffding(t):
+    """It is at most Hoeffding's λ²u²/(8n), a quarter of the printed bound."""
+    hoeffding = theory.psi_hoeffding(SYMBOLS, t, 1, 1)
+    quarter = equal(4 * hoeffding, theory.psi_printed(SYMBOLS, t, 1, 1))
+    return [at_most(theory.psi_exact(SYMBOLS, t, 1, 1), hoeffding), quarter]
+
+
+@claim(source=PSI, expected="tested", prove=False, **MODEL, lam=Real(0.01, 10))
+def psi_nonnegative(n, losses, chance, prior, lam):
+    """For ℓ ≥ 0, Ψ ≤ log E_p exp(λ²·E ℓ(w)²/(2n))."""
+    squares = losses.applyfunc(lambda loss: loss**2) * Matrix([1 - chance, chance])
+    bound = theory.psi_nonnegative(SYMBOLS, lam, n, [(squares[0], 1 - prior), (squares[1], prior)])
+    return at_most(FiniteModel(n, losses, chance, prior).psi(lam), bound)
+
+
+@claim(source=PSI, expected="proved", f=Real(at_least=0), side=Choice(-1, 1))
+def logistic_grows_linearly(f, side):
+    """The plain logistic loss is at most log 2 + |f|."""
+    return at_most(logistic_loss(side * f), log(2) + Abs(f))
+
+
+@claim(
+    source=PSI,
+    expected="tested",
+    prove=False,
+    n=Choice(1, 9),
+    chance=Real(0, 1),
+    share=Real(0.05, 0.95),
+    v=Real(0.1, 4),
+)
+def psi_linear_growth(n, chance, share, v):
+    """For it, Ψ ≤ 2t·log²2 − ½log(1 − 4tv), where t = λ²/(2n) and v is the prior variance of f."""
+    lam = share * sqrt(n / (2 * v))
+
+    def moment(w):
+        # The loss of the label −1 exceeds that of +1 by w.
+        step = lam * w / n
+        return (chance * exp(step * (1 - chance)) + (1 - chance) * exp(-step * chance)) ** n
+
+    bound = theory.psi_linear_growth(SYMBOLS, lam, n, log(2), v)
+    return at_most(log(normal_mean(moment, 0, v)), bound)
+
+
+@claim(
+    source=PSI, expected="proved", w=Real(), s=POSITIVE, noise=POSITIVE, kept=Real(above=0, below=1)
+)
+def quadratic_psi_diverges(w, s, noise, kept):
+    """At λ·s_max·B_H = 1/(1 − κ) > 1, a sample of zeros makes the prior's integrand constant.
+
+    Here y = 0, and x is 0 with probability κ and otherwise 1. So Ψ is infinite.
+    """
+    lam = 1 / (kept * s * theory.gaussian_curvature(SYMBOLS, 0, noise))
+    at_one, at_zero = (-normal_log_density(0, f, noise**2) for f in (w, 0))
+    return equal((lam * kept * (at_one - at_zero) + normal_log_density(w, 0, s)).diff(w), 0)
+
+
+def _ceiling_share(n, prior_variance, noise):
+    options = {"smoothing": 0, "psi": "sub-gaussian", "psi_variance": 0.01, "noise": noise}
+    report = riskbounds.bound("gaussian", n=n, prior_variance=prior_variance, **options)
+    used = [bound.constants["lambda"] for bound in report.bounds if bound.applies]
+    return max(used) * prior_variance / noise**2
+
+
+@claim(
+    source=PSI,
+    expected="tested",
+    prove=False,
+    n=Integer(1, 10**6),
+    s=Real(0.1, 9),
+    noise=Real(0.1, 9),
+    cases=15,
+)
+def quadratic_psi_is_refused(n, s, noise):
+    """Whatever is assumed of Ψ, no bound on the plain Gaussian loss uses λ·s_max·B_H ≥ 1."""
+    return numeric(_ceiling_share, n, s, noise, error=1e-12) < 1
+
+
+@claim(
+    source=SOURCE,
+    expected="tested",
+    prove=False,
+    smoothing=Real(0, 0.9),
+    chance=Real(0, 1),
+    **PROBLEM,
+)
+def sharp_holds(**problem):
+    """The excess risk of VI on the logistic loss, plain or smoothed, is at most `sharp`."""
+    return holds(Line.fitted_excess, "sharp", "logistic", **problem)
+
+
+def _at_floor(model, name):
+    def value(n, dim, eta, floor, prior_mean):
+        options = {"dim": dim, "eta": eta, "min_variance": floor, "prior_mean": prior_mean}
+        return riskbounds.bound_curve(model, name, n=n, **options)
+
+    return value
+
+
+@claim(
+    source=SOURCE,
+    expected="tested",
+    prove=False,
+    model=Choice("logistic", "gaussian", "square", "ctm"),
+    n=Integer(1, 10**8),
+    dim=Integer(1, 100),
+    eta=Real(0.001, 10),
+    floor=Real(1e-6, 1),
+    prior_mean=Real(-2, 2),
+)
+def sharp_is_at_most_paper(model, **setting):
+    """At equal b_V, `sharp` ≤ `paper`."""
+    order = [setting[key] for key in ("n", "dim", "eta", "floor", "prior_mean")]
+    sharp, paper = (numeric(_at_floor(model, name), *order) for name in ("sharp", "paper"))
+    return at_most(sharp, paper)

@@ -1,0 +1,154 @@
+"""Section B: the Gaussian KL, its strong convexity (Lemma 19) and its bound (Lemma 4, E1)."""
+
+from sympy import Matrix, Max, Min, diag, kronecker_product, log, sqrt, symbols
+
+import riskbounds
+from riskbounds import theory
+from riskbounds.theory import SYMBOLS
+from riskbounds.verify import (
+    Array,
+    PositiveDefinite,
+    Real,
+    Size,
+    Symmetric,
+    Vector,
+    at_most,
+    claim,
+    det,
+    eigenvalues,
+    equal,
+    inverse,
+    numeric,
+)
+
+from .._definitions import (
+    derivative,
+    gaussian_kl,
+    normal_log_density,
+    quadratic_mean,
+    spectrum,
+    squared_norm,
+)
+
+POSITIVE = Real(above=0)
+MEAN_NORM, FLOOR, CAP = 2, 0.5, 1.5
+COVARIANCE = PositiveDefinite("dim", FLOOR, CAP)
+VARIANCES = Array("dim", Real(0.2, 4))
+PAIR = {"m": Vector("dim", radius=MEAN_NORM), "V": COVARIANCE, "mu": Vector("dim", radius=2)}
+
+
+@claim(source="Equation (17)", expected="proved", dim=Size(1, 2), **PAIR, Sigma=COVARIANCE)
+def eq_17(dim, m, V, mu, Sigma):
+    """E_q log(q/p) = ½(tr Σ⁻¹V + (μ − m)ᵀΣ⁻¹(μ − m) + log|Σ|/|V| − M)."""
+    w = Matrix(symbols(f"w:{dim}", real=True))
+
+    def log_density(mean, covariance):
+        return -((w - mean).dot(inverse(covariance) * (w - mean)) + log(det(covariance))) / 2
+
+    # The log ratio is quadratic, so its mean needs only the first two moments.
+    ratio = log_density(m, V) - log_density(mu, Sigma)
+    hessian = Matrix([ratio]).jacobian(w).jacobian(w)
+    mean = ratio.subs(dict(zip(w, m, strict=True))) + (hessian * V).trace() / 2
+    return equal(mean, gaussian_kl(m, V, mu, Sigma))
+
+
+@claim(source="Equation (17)", expected="proved", m=Real(), v=POSITIVE, mu=Real(), s=POSITIVE)
+def eq_17_formula(m, v, mu, s):
+    """The library's formula is E_q log(q/p)."""
+    mean = quadratic_mean(
+        lambda w: normal_log_density(w, m, v) - normal_log_density(w, mu, s), m, v
+    )
+    return equal(theory.kl_divergence(SYMBOLS, (m - mu) ** 2 / s, [(v / s, 1)]), mean)
+
+
+@claim(
+    source="Equation (17)", expected="tested", prove=False, dim=Size(2, 3), **PAIR, Sigma=COVARIANCE
+)
+def eq_17_for_matrices(dim, m, V, mu, Sigma):
+    """riskbounds.gaussian_kl computes it."""
+    computed = numeric(riskbounds.gaussian_kl, m, V, mu, Sigma, error=1e-12)
+    return equal(computed, gaussian_kl(m, V, mu, Sigma))
+
+
+STEP = {"dm": Vector("dim"), "dV": Symmetric("dim", -1, 1)}
+
+
+@claim(source="Lemma 19, proof", expected="proved", dim=Size(1, 2), **PAIR, s=VARIANCES, **STEP)
+def lemma_19_hessian(dim, m, V, mu, s, dm, dV):
+    """The KL's Hessian is Σ⁻¹ in m and ½V⁻¹ ⊗ V⁻¹ in V."""
+    bend = derivative(lambda t: gaussian_kl(m + t * dm, V + t * dV, mu, diag(*s)), 0, 2)
+    flat, hessian = dV.reshape(dim**2, 1), kronecker_product(inverse(V), inverse(V)) / 2
+    return equal(bend, dm.dot(diag(*s).inv() * dm) + flat.dot(hessian * flat))
+
+
+@claim(
+    source="Lemma 19", expected="tested", prove=False, dim=Size(1, 2), **PAIR, s=VARIANCES, **STEP
+)
+def lemma_19(dim, m, V, mu, s, dm, dV):
+    """On Q the KL is σ-strongly convex, with σ = min(1/λ_max(Σ), 1/(2B_V²))."""
+    bend = derivative(lambda t: gaussian_kl(m + t * dm, V + t * dV, mu, diag(*s)), 0, 2)
+    sigma = theory.kl_strong_convexity(SYMBOLS, CAP, spectrum(s))
+    return at_most(sigma * (squared_norm(dm) + squared_norm(dV)), bend)
+
+
+@claim(
+    source="Lemma 4, proof",
+    expected="tested",
+    prove=False,
+    dim=Size(2, 3),
+    A=PositiveDefinite("dim", 0.01, 3),
+    B=Symmetric("dim", -3, 3),
+)
+def lemma_4_trace(dim, A, B):
+    """tr(AB) ≤ λ_max(B)·tr(A), for positive definite A."""
+    return at_most((A * B).trace(), eigenvalues(B)[-1] * A.trace())
+
+
+@claim(
+    source="Lemma 4, proof",
+    expected="tested",
+    prove=False,
+    dim=Size(2, 3),
+    x=Vector("dim"),
+    A=COVARIANCE,
+)
+def lemma_4_quadratic_form(dim, x, A):
+    """xᵀΣ⁻¹x ≤ ‖x‖²/λ_min(Σ)."""
+    return at_most(x.dot(inverse(A) * x), squared_norm(x) / eigenvalues(A)[0])
+
+
+@claim(source="Lemma 4, proof", expected="tested", prove=False, dim=Size(2, 3), A=COVARIANCE)
+def lemma_4_determinant(dim, A):
+    """λ_min(A)ᴹ ≤ det A ≤ λ_max(A)ᴹ."""
+    least, *_, most = eigenvalues(A)
+    return [at_most(least**dim, det(A)), at_most(det(A), most**dim)]
+
+
+@claim(source="Lemma 4, proof", expected="refuted", dim=Size(1, 2), m=PAIR["m"], mu=PAIR["mu"])
+def e1_step_printed(dim, m, mu):
+    """‖μ − m‖² ≤ ‖μ‖² + ‖m‖²."""
+    return at_most(squared_norm(mu - m), squared_norm(mu) + squared_norm(m))
+
+
+@claim(
+    source="Erratum E1", expected="tested", prove=False, dim=Size(1, 3), m=PAIR["m"], mu=PAIR["mu"]
+)
+def e1_step_repaired(dim, m, mu):
+    """‖μ − m‖² ≤ (‖μ‖ + ‖m‖)²."""
+    return at_most(squared_norm(mu - m), (sqrt(squared_norm(mu)) + sqrt(squared_norm(m))) ** 2)
+
+
+@claim(source="Lemma 4 (main paper)", expected="refuted", dim=Size(1, 2), **PAIR, s=VARIANCES)
+def e1_printed(dim, m, V, mu, s):
+    """KL ≤ ½((M·B_V + ‖μ‖² + B_m²)/λ_min(Σ) + M log(λ_max(Σ)/b_V) − M) on Q."""
+    spread = (dim * CAP + squared_norm(mu) + MEAN_NORM**2) / Min(*s)
+    bound = (spread + dim * log(Max(*s) / FLOOR) - dim) / 2
+    return at_most(gaussian_kl(m, V, mu, diag(*s)), bound)
+
+
+@claim(source="Erratum E1", expected="tested", prove=False, dim=Size(1, 3), **PAIR, s=VARIANCES)
+def e1_repaired(dim, m, V, mu, s):
+    """Lemma 4 holds with (‖μ‖ + B_m)² in place of ‖μ‖² + B_m²."""
+    radius = sqrt(squared_norm(mu)) + MEAN_NORM
+    bound = theory.kl_bound_paper(SYMBOLS, radius, FLOOR, CAP, spectrum(s))
+    return at_most(gaussian_kl(m, V, mu, diag(*s)), bound)
