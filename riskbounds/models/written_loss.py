@@ -19,6 +19,9 @@ from riskbounds.theory.curvature.domains import LINE, SIGNS, Domain
 from riskbounds.theory.curvature.parser import SCORE, TARGET, read, substituted
 from riskbounds.theory.curvature.pieces import kinks
 
+BITS = Domain((sympy.S.Zero, sympy.S.One))
+LABELS = (SIGNS, BITS)
+
 # A larger log loss is that of a probability so small that cancellation may have spoiled it.
 _TRUSTED_UP_TO = 10.0
 
@@ -39,12 +42,13 @@ class WrittenLoss:
             raise InputError("`where` cannot confine f here, since a Gaussian q gives every score.")
         if labels is not None:
             binary = validation.choice("labels", labels, ("binary", "real")) == "binary"
-            if binary != (domains.get(TARGET, SIGNS if binary else LINE) == SIGNS):
+            if binary != (domains.get(TARGET, SIGNS if binary else LINE) in LABELS):
                 raise InputError(f"`labels` is {labels}, but `where` has y={domains[TARGET]}.")
         if TARGET not in domains:
             domains[TARGET] = SIGNS if (binary if labels else _has_labels(plain, binary)) else LINE
         if not plain.has(TARGET):
-            argument = TARGET * SCORE if domains[TARGET] == SIGNS else TARGET - SCORE
+            margins = {SIGNS: TARGET * SCORE, BITS: (2 * TARGET - 1) * SCORE}
+            argument = margins.get(domains[TARGET], TARGET - SCORE)
             plain = substituted("loss", plain, {SCORE: argument})
         where_.check_symbols(plain, domains)
         return cls(plain, domains, validation.real("smoothing", smoothing, at_least=0, below=1))

@@ -105,6 +105,8 @@ def test_a_kink_adds_to_the_expected_curvature():
     ("custom", "built_in"),
     [
         (Custom("log(1 + exp(-y*f))", smoothing=0.01), Logistic(smoothing=0.01)),
+        (Custom("softplus(f) - y*f", where="y=0,1"), Logistic()),
+        (Custom("softplus(-f)", where="y=0,1"), Logistic()),
         (Custom("f**2/2 + log(2*pi)/2", smoothing=0.01), Gaussian(smoothing=0.01)),
     ],
 )
@@ -163,7 +165,7 @@ def test_bounds_hold_in_a_check(options, names):
     [
         ({"loss": None}, "`loss` is needed"),
         ({"loss": "softplus(f)", "where": "f=-1:1"}, "cannot confine f"),
-        ({"loss": PROBIT, "labels": "binary", "where": "y=0,1"}, "`labels` is binary"),
+        ({"loss": PROBIT, "labels": "binary", "where": "y=0:1"}, "`labels` is binary"),
         ({"loss": PROBIT, "sampler": "student-t"}, "student-t:NU"),
         ({"loss": PROBIT, "sampler": "gaussian:-1"}, "positive numbers"),
         ({"loss": "exp(-y*f)", "sampler": "model"}, "same sum"),

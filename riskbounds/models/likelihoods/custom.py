@@ -14,9 +14,9 @@ from riskbounds.models.likelihood import Derivatives, Likelihood
 from riskbounds.models.quadrature import TOLERANCE, integrate
 from riskbounds.models.resolution import measured_resolution
 from riskbounds.models.samplers import NamedSampler
-from riskbounds.models.written_loss import WrittenLoss
+from riskbounds.models.written_loss import BITS, LABELS, WrittenLoss
 from riskbounds.theory.curvature.constants import Prover
-from riskbounds.theory.curvature.domains import SIGNS, cases, spelled
+from riskbounds.theory.curvature.domains import cases, spelled
 from riskbounds.theory.problem import LossConstants
 
 # Bounds divide by their constants, and any larger number is a valid constant too.
@@ -74,7 +74,7 @@ class Custom(Likelihood):
 
     @property
     def binary(self) -> bool:
-        return self._written.targets == SIGNS
+        return self._written.targets in LABELS
 
     @cached_property
     def resolution(self) -> float:
@@ -92,6 +92,9 @@ class Custom(Likelihood):
         return replace(proved, **numbers)
 
     def loss(self, score: Array, target: Array) -> Derivatives:
+        if self._written.targets == BITS:
+            # The rest of the library codes two classes as ±1.
+            target = np.where(target == -1, 0.0, target)
         self._written.check_targets(target)
         return self._written.derivatives(score, target)
 
