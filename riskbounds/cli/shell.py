@@ -15,6 +15,9 @@ from riskbounds.core.files import check_writable
 from riskbounds.core.records import Report, report_format
 from riskbounds.core.validation import refuse
 
+# Rich lays out only about a thousand rows a second.
+_MOST_RICH_ROWS = 1000
+
 
 class _Numbers(click.ParamType[Any]):
     """A number, a list 1,2 or a matrix [[2,1],[1,2]]. The library judges any other text."""
@@ -108,6 +111,9 @@ def print_tables(tables: Iterable[Table], command: click.Command | None = None) 
         console.width = max(console.width, 160)
     for index, table in enumerate(tables):
         table = replace(table, notes=[with_flags(note, command) for note in table.notes])
+        if len(table.rows) > _MOST_RICH_ROWS:
+            click.echo("\n" * bool(index) + table.as_text())
+            continue
         console.print("\n" if index else "", text(table.title, "bold"), sep="", soft_wrap=True)
         if table.columns:
             grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
