@@ -10,6 +10,7 @@ from riskbounds.certificates.method import Method
 from riskbounds.certificates.prediction import Target
 from riskbounds.certificates.prior import Split, learn_prior
 from riskbounds.certificates.rows import CertifiedRows
+from riskbounds.core.errors import InputError
 from riskbounds.core.records import plain
 from riskbounds.core.validation import Seed
 from riskbounds.tables.dataset import read_dataset
@@ -56,6 +57,8 @@ def certify(
         delta=delta,
         rng=rng,
     )
+    if y is not None and target is not None:
+        raise InputError("Give the target as `y` or as the column `target`, not both.")
     reading: dict[str, Any] = {
         "target": target,
         "positive": positive,

@@ -72,7 +72,8 @@ def read_inputs(
     names = {name_key(code.name) for code in coding.columns if code.width}
     if not grid.named and format_options.get("header") is None and names <= _first_words(grid):
         # Above a few rows of labels, a header cannot be told but by its names.
-        grid = read_grid(source, **format_options | {"header": True})
+        format_options["header"] = True
+        grid = read_grid(source, **format_options)
     grid = replace(grid, columns=_matched(grid, coding, target))
     faults = {
         place: faulty_cells(column, numeric=code.role == "number")
@@ -85,7 +86,7 @@ def read_inputs(
 
 
 def _first_words(grid: Grid) -> set[str]:
-    # Words are numbered as they are met.
+    # Words are numbered in the order in which they were met.
     return {name_key(column.words[0]) for column in grid.columns if column.is_word[0]}
 
 

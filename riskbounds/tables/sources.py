@@ -24,14 +24,14 @@ _FORMATS = "save it as CSV, xlsx, LIBSVM or npz"
 def read_grid(
     source: Any,
     *,
-    header: bool | None = None,
+    header: bool | str | None = None,
     delimiter: str | None = None,
     decimal: str | None = None,
     sheet: str | None = None,
 ) -> Grid:
     """The cells of a file, a DataFrame, a matrix or a pair (X, y)."""
-    if header not in (None, True, False):
-        validation.refuse("header", header, "true or false")
+    if header is not None and not isinstance(header, bool):
+        header = validation.choice("header", header, ("yes", "no")) == "yes"
     mark = _MARKS.get(_sign_name("decimal", decimal, _MARKS) or "")
     delimiter = _sign_name("delimiter", delimiter, DELIMITERS)
     if isinstance(source, tuple) and len(source) == 2:

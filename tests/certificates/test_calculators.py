@@ -95,6 +95,12 @@ def test_the_exact_chance_of_failing_on_a_coin_is_within_delta(bound, n):
         assert binom.pmf(np.arange(n + 1), n, rate) @ (limits < rate) <= 0.05 + 1e-12
 
 
+@pytest.mark.parametrize("n", range(1, 8))
+def test_maurers_moment_is_within_2_root_n_below_his_8_rows_too(n):
+    counts = np.arange(n + 1)
+    assert binom.pmf(counts, n, counts / n).sum() <= 2 * math.sqrt(n)
+
+
 def test_an_estimated_risk_of_zero():
     assert estimated_risk_bound(0, 1000, delta=0.01) == pytest.approx(1 - 0.01 ** (1 / 1000))
 

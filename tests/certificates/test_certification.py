@@ -132,6 +132,7 @@ def test_a_class_that_the_priors_part_lacks():
         ({"inducing": 5}, "only if `model` is sparse-gp"),
         ({"smoothing": 0.1}, "only if `loss` is log"),
         ({"prior_fraction": 0.99}, "give more rows"),
+        ({"y": np.arange(160), "target": "dose"}, "not both"),
         ({"delta": 5}, "`delta`"),
         ({"rng": -1}, "`rng`"),
         ({"ignore": "height,dose,site"}, "No input column"),

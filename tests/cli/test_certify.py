@@ -61,6 +61,12 @@ def test_a_saved_certificate_predicts():
     assert riskbounds.load("predicted.json").prediction.tolist() == expected.tolist()
 
 
+def test_many_predictions_are_printed_a_line_each():
+    run("t.csv --output saved.json")
+    Path("new.csv").write_text("height,dose,site\n" + "170,1,north\n" * 1500)
+    assert len(run("new.csv --predict saved.json").stdout.splitlines()) == 1502
+
+
 def test_a_recheck_exits_with_1_on_a_lowered_bound():
     saved = printed("t.csv --output saved.json")
     assert run("t.csv --recheck saved.json --output again.json").exit_code == 0

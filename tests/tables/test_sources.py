@@ -115,7 +115,7 @@ def test_what_is_ambiguous_is_settled_by_an_option(read):
     text = "name,2023,2024\n" + "1,2,3\n" * 4
     with pytest.raises(InputError, match="set `header`"):
         read(text)
-    assert read(text, header=True).names == ["name", "2023", "2024"]
+    assert read(text, header="yes").names == ["name", "2023", "2024"]
 
 
 @pytest.mark.parametrize(
