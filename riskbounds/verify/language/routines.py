@@ -20,8 +20,8 @@ from riskbounds.verify.evaluation.opaque import Routine
 from riskbounds.verify.language.numbers import term
 
 ERROR_RATE = 1e-9
-"""The chance that Monte Carlo refutes a true claim, shared among up to 10,000 intervals."""
-_MISS = ERROR_RATE / 10_000
+"""The chance that Monte Carlo refutes a true claim, shared among up to a million intervals."""
+_MISS = ERROR_RATE / 1e6
 _CONFIRMING_BATCHES = 50
 _USUAL_ERROR = 1e-9
 

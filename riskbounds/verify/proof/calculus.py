@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import sympy
 
 from riskbounds.core.enclosure import Expression
-from riskbounds.verify.evaluation.opaque import nodes
+from riskbounds.verify.evaluation.opaque import length, nodes
 from riskbounds.verify.proof import algebra
 from riskbounds.verify.proof.obligations import obligations
 from riskbounds.verify.proof.regions import Box, enclosure, seen_signs, with_side
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from riskbounds.verify.proof.signs import Prover
 
 _LANDMARKS = tuple(map(sympy.S, (0, 1, -1, "1/2", 2, -2)))
+_LONGEST_LIMIT = 80
+"""SymPy can take minutes over the limit of a longer expression, above all with parameters."""
 
 
 def attempts(
@@ -140,6 +142,8 @@ def _limit(
         for part in [duty.expression.xreplace({x: end})]
     ):
         return value.xreplace({x: end})
+    if length(value) * len(box) > _LONGEST_LIMIT:
+        return None
     limit = _sympy_limit(value, x, end, direction)
     return limit if prover.regular(limit, box, smooth=False) else None
 
@@ -161,9 +165,9 @@ def _divided(value: Expression, divisor: Expression) -> Expression:
 
 @functools.lru_cache(maxsize=1024)
 def _stationary_points(value: Expression, box: Box, x: Expression) -> list[Expression]:
-    """Guesses: the slope's roots where they are easy to find, and the other symbols."""
+    """Guesses: the slope's roots where they are easy to find, the other symbols, 0 and 1."""
     slope = value.diff(x)
-    others = [sign * y for y, _, _ in box if y != x for sign in (1, -1)]
+    others = [sign * y for y, _, _ in box if y != x for sign in (1, -1)] + [*_LANDMARKS[:2]]
     guesses = [point for point in others if _is_flat(slope.xreplace({x: point}), box, defined=True)]
     roots = itertools.chain(
         *(_roots(base, x) for base, power in algebra.factors(slope) if power > 0)

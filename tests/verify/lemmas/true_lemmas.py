@@ -103,6 +103,11 @@ def pinsker(p, q):
     return p * log(p / q) + (1 - p) * log((1 - p) / (1 - q)) >= 2 * (p - q) ** 2
 
 
+@claim(expected="proved", p=Real(0, 1), t=Real())
+def hoeffding_for_a_coin(p, t):
+    return log(1 - p + p * exp(t)) - p * t <= t**2 / 8
+
+
 @claim(expected="proved", a=POSITIVE, b=POSITIVE, rate=POSITIVE)
 def best_rate(a, b, rate):
     return a / rate + b * rate >= 2 * sqrt(a * b)

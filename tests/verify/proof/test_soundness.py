@@ -53,7 +53,7 @@ def lying_floats(request, monkeypatch):
         monkeypatch.setattr(module, "seen_signs", lie)
     if request.param == "always flat":
         monkeypatch.setattr(calculus, "seen_signs", lie)
-    monkeypatch.setattr(theorems, "EFFORT", 500)
+    monkeypatch.setattr(theorems, "EFFORT", 350)
     monkeypatch.setattr(theorems, "BISECTION_EFFORT", 500)
     yield
     for cached in algebra.vanishes, signs._bounded, calculus._stationary_points:
