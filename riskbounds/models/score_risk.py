@@ -16,6 +16,8 @@ from riskbounds.models.risk import SINGLE_TOLERANCE, Expansion, Risk, Sketch
 # Rows at a time: few enough to stay in cache, and enough to hide Python's overhead.
 _BLOCK_ROWS = 16_384
 _BLOCK_ENTRIES = 2**21
+# Past this, a Hessian's rounding in float32 can outweigh the prior.
+_LARGEST_SINGLE_FEATURE = 30
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -128,13 +130,13 @@ class ScoreRisk(Risk):
         if not (plain and self.likelihood.single_precision):
             return None
         with np.errstate(over="ignore"):
-            return replace(
-                self,
-                weights=self.weights.astype(np.float32),
-                features=self.features.astype(np.float32),
-                targets=self.targets.astype(np.float32),
-                tolerance=SINGLE_TOLERANCE,
-            )
+            features = self.features.astype(np.float32)
+        if max(features.max(), -features.min()) > _LARGEST_SINGLE_FEATURE:
+            return None
+        weights, targets = self.weights.astype(np.float32), self.targets.astype(np.float32)
+        return replace(
+            self, weights=weights, features=features, targets=targets, tolerance=SINGLE_TOLERANCE
+        )
 
     def _gram(self, factors: Array) -> Array:
         return np.asarray((self.features * (factors * self.weights)[:, None, :]) @ self.features.mT)
