@@ -29,7 +29,8 @@ def certify(
     inducing: int | None = None,
     prior_fraction: float | None = None,
     delta: float = 0.05,
-    rng: Seed = 0,
+    seed: int = 0,
+    rng: Seed = None,
     target: str | int | None = None,
     positive: Any = None,
     missing: str | None = None,
@@ -43,7 +44,7 @@ def certify(
     """Fit a model to a table, and bound its risk on new rows with probability 1 − `delta`.
 
     `data` is a path, a DataFrame or a matrix. The target is `y`, or the column `target`, or else
-    the last column. The options are those of `riskbounds certify --help`, with `rng` for --seed.
+    the last column. The options are those of `riskbounds certify --help`; `rng` can set `seed`.
     Choose them before seeing a result: the best of J runs needs `delta`/J in each.
     """
     method = Method.of(
@@ -55,6 +56,7 @@ def certify(
         inducing=inducing,
         prior_fraction=prior_fraction,
         delta=delta,
+        seed=seed,
         rng=rng,
     )
     if y is not None and target is not None:

@@ -1,6 +1,5 @@
 """The options of `certify` that say what is fitted and what is certified, checked together."""
 
-import numbers
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -30,7 +29,7 @@ class Method(Record):
     inducing: int | None
     prior_fraction: float | None
     delta: float
-    rng: int
+    seed: int
 
     @classmethod
     def of(cls, **options: Any) -> Self:
@@ -69,7 +68,7 @@ class Method(Record):
                 validation.real, "prior_fraction", options["prior_fraction"], above=0, below=1
             ),
             delta=validation.real("delta", options["delta"], above=0, below=1),
-            rng=whole_seed(options["rng"]),
+            seed=validation.whole_seed(options["seed"], options.get("rng")),
         )
 
     def prior_rows(self, rows: int) -> int:
@@ -103,9 +102,3 @@ class Method(Record):
                 "set `positive` for classification, or `tolerance` for regression."
             )
         return self.loss or "miss"
-
-
-def whole_seed(rng: validation.Seed) -> int:
-    """A seed that can be saved: `rng` itself if it is a number, or else one drawn from it."""
-    generator = validation.generator(rng)
-    return int(rng) if isinstance(rng, numbers.Integral) else int(generator.integers(2**53))

@@ -74,7 +74,7 @@ def split_rows(rows: int, method: Method) -> tuple[Array, Array]:
     """The places of the prior's rows and of the certified ones, shuffled by the seed alone."""
     count = method.prior_rows(rows)
     # NumPy may change how it shuffles, but promises to keep the raw stream.
-    order = np.argsort(np.random.PCG64(method.rng).random_raw(rows), kind="stable")
+    order = np.argsort(np.random.PCG64(method.seed).random_raw(rows), kind="stable")
     return order[:count], order[count:]
 
 
@@ -95,7 +95,7 @@ def learn_prior(part: Dataset, method: Method, *, rows_to_certify: int) -> Prior
     scaling = Scaling(np.array(0.0), np.array(1.0)) if part.binary else Scaling.learn(part.target)
     targets = scaling(part.target)
     feature_map = FeatureMap.learn(
-        inputs, targets, kernel=method.kernel, inducing=inducing, seed=method.rng
+        inputs, targets, kernel=method.kernel, inducing=inducing, seed=method.seed
     )
     features = feature_map(inputs)
     pilot = fit_pilot(features, targets, binary=part.binary)

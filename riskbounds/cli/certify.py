@@ -11,7 +11,6 @@ from riskbounds.certificates.certification import certify
 from riskbounds.certificates.rechecking import Recheck
 from riskbounds.cli.shell import PATH, option, shell
 from riskbounds.cli.table_options import TABLE_OPTIONS
-from riskbounds.core import validation
 from riskbounds.core.errors import InputError
 from riskbounds.core.records import Report
 from riskbounds.tables.dataset import READING_OPTIONS
@@ -33,8 +32,6 @@ def _run(
         return certificate.predictions(data, **options)
     if recheck:
         return _saved(recheck, "recheck", options, READING_OPTIONS).recheck(data, **options)
-    if "seed" in options:
-        options["rng"] = validation.integer("seed", options.pop("seed"), at_least=0)
     return certify(data, **options)
 
 
@@ -74,7 +71,6 @@ command = shell(
         ),
         option("delta", "δ: the chance that the guarantee fails. [default: 0.05]"),
         option("seed", "The seed of the shuffle. [default: 0]"),
-        option("rng", "What a saved result calls the seed.", hidden=True),
         *TABLE_OPTIONS,
         option("predict", "Predict FILE's rows with this saved certificate.", PATH),
         option("recheck", "Check this saved certificate against FILE; exit 1 if it fails.", PATH),

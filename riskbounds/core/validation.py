@@ -97,6 +97,14 @@ def generator(rng: Seed) -> "np.random.Generator":
         refuse("rng", rng, "a whole number ≥ 0, a NumPy Generator or None")
 
 
+def whole_seed(seed: Any, rng: Seed) -> int:
+    """A seed that a result can record: `seed`, unless `rng` gives one or a Generator to draw it."""
+    if rng is None:
+        return integer("seed", seed, at_least=0)
+    source = generator(rng)
+    return int(rng) if isinstance(rng, int | np.integer) else int(source.integers(2**53))
+
+
 def within_limit(what: str, size: float, limit: float) -> None:
     """Refuse work past one of the limits in docs/limits.md, before it starts."""
     if size > limit:

@@ -50,7 +50,7 @@ def heading(
         as_printed = "" if printed is None else f" (printed: {rounded_up(printed)})"
         known += [f"B_H ≤ {rounded_up(exact)}{as_printed}", f"T ≤ {rounded_up(constants['trace'])}"]
     loss_range = constants["loss_range"]
-    known.append("unbounded loss" if loss_range is None else f"range u ≤ {rounded_up(loss_range)}")
+    known.append("no known range" if loss_range is None else f"range u ≤ {rounded_up(loss_range)}")
     return Table(f"Model: {setting['model']}", notes=[" ".join(options), ", ".join(known), *notes])
 
 

@@ -64,7 +64,7 @@ def check(
     sizes = sample_sizes(n, per_decade=1, at_most=MAX_CHECKED_N)
     boosting = validation.choice("posterior", posterior, ("gaussian", "boosted")) == "boosted"
     run: dict[str, Any] = {
-        "seed": _seed(seed, rng),
+        "seed": validation.whole_seed(seed, rng),
         "posterior": "boosted" if boosting else "gaussian",
     }
     if boosting:
@@ -110,13 +110,6 @@ def check(
         samples=tuple(least_n(BOUNDS[name], problem, excess) for name in names) if excess else (),
         setting=setting | {"n": sizes, "replicates": replicates, "excess": excess},
     )
-
-
-def _seed(seed: int, rng: Seed) -> int:
-    """A plain number, which the report can record and each chunk can start from."""
-    if isinstance(rng, np.random.Generator | np.random.SeedSequence):
-        return int(validation.generator(rng).integers(2**53))
-    return validation.integer("seed", seed if rng is None else rng, at_least=0)
 
 
 def _scenario(

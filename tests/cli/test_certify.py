@@ -45,7 +45,7 @@ def test_a_saved_result_or_a_toml_file_runs_it_again():
     run("t.csv --seed 5 --loss log --ignore dose,id --output saved.json")
     saved = json.loads(Path("saved.json").read_text(encoding="utf-8"))
     assert printed("--config saved.json") == saved
-    assert printed("--config saved.json --seed 6")["setting"]["rng"] == 6
+    assert printed("--config saved.json --seed 6")["setting"]["seed"] == 6
     Path("c.toml").write_text('data = "t.csv"\nseed = 5\nloss = "log"\nignore = ["dose", "id"]')
     assert printed("--config c.toml")["bound"] == saved["bound"]
 
