@@ -58,6 +58,14 @@ def largest_kl_bounds(dim, m, mu, s, V):
     ]
 
 
+@claim(source=SOURCE, expected="proved", t=POSITIVE)
+def variance_cost_is_convex(t):
+    """φ(t) is twice the KL between centred Gaussians of variance ratio t, and is convex."""
+    cost, origin = theory.variance_cost(SYMBOLS, t), Matrix([0])
+    kl = gaussian_kl(origin, Matrix([t]), origin, eye(1))
+    return [equal(cost, 2 * kl), at_most(0, cost.diff(t, 2))]
+
+
 @claim(source=SOURCE, expected="proved", radius=POSITIVE)
 def largest_kl_attained(radius):
     """For Σ = diag(¼, 2) and μ = 0 it is attained, at V = diag(B_V, b_V)."""

@@ -56,6 +56,19 @@ def lemma_10(w, v, alpha):
     return at_most(bend, theory.composite_hessian(SYMBOLS, curvature, 1, 2, 1))
 
 
+@claim(source="Lemma 10 (main paper)", expected="proved", c=Array(4, POSITIVE))
+def lemma_10_attained(c):
+    """It is attained where the loss and the score are both quadratic."""
+    curvature, slope, gradient, bend = c
+
+    def loss(w):
+        f = gradient * w + bend * w**2 / 2
+        return slope * f + curvature * f**2 / 2
+
+    bound = theory.composite_hessian(SYMBOLS, curvature, slope, gradient**2, bend)
+    return equal(derivative(loss, 0, 2), bound)
+
+
 @claim(source="Equation (19)", expected="proved", f=Real(), jet=Array(3, POSITIVE), odds=POSITIVE)
 def eq_19(f, jet, odds):
     """∂²(−log(p + α′)) = p′²/(p + α′)² − p″/(p + α′), whatever the values of p, p′ and p″."""
@@ -159,7 +172,7 @@ def gaussian_printed_constant(f, alpha, noise):
 @claim(source="Corollary 15, its assumption", expected="refuted", a=Real(1, 9), b=Real(1, 9))
 def e6_printed(a, b):
     """The logistic Gibbs loss is convex in the variance, so that Corollary 15 covers it."""
-    middle, *ends = (normal_mean(logistic_loss, 0, v) for v in ((a + b) / 2, a, b))
+    middle, *ends = (normal_mean(lambda f: log(1 + exp(-f)), 0, v) for v in ((a + b) / 2, a, b))
     return at_most(middle, sum(ends) / 2)
 
 

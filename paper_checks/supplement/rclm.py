@@ -196,4 +196,5 @@ def eq_15(n, losses, chance, prior, q, eta, lam):
     """E r(q*) ≤ r(q) + KL(q‖p)/(ηn) + (max KL + Ψ)/λ."""
     model = FiniteModel(n, losses, chance, prior)
     bound = theory.theorem_2(SYMBOLS, model.kl(q), model.largest_kl(), model.psi(lam), n, eta, lam)
-    return at_most(model.fitted_risk(eta) - model.risk(q), bound)
+    from_12_and_14 = model.kl(q) / (eta * n) + model.largest_kl() / lam + model.psi(lam) / lam
+    return [equal(bound, from_12_and_14), at_most(model.fitted_risk(eta) - model.risk(q), bound)]

@@ -142,9 +142,10 @@ def topic_second_term(K, h, beta):
     v=Vector(2),
 )
 def corollary_9(w, beta, v):
-    """B_H = 5 bounds the Hessian of the collapsed loss."""
+    """The sum of the two terms' bounds, B_H = 1 + 4, bounds the collapsed loss's Hessian."""
     bend = derivative(lambda t: collapsed_loss(w + t * v, beta), 0, 2)
-    return at_most(bend, theory.topic_hessian_printed(SYMBOLS))
+    bound = theory.topic_hessian_printed(SYMBOLS)
+    return [equal(bound, 1 + 4), at_most(bend, bound)]
 
 
 @claim(source="Equation (29)", expected="proved", w=WEIGHTS, beta=WORD)
