@@ -43,26 +43,25 @@ class Labelled:
     labels: Array
 
     def log_likelihood(self, weights: Array) -> Array:
-        # One point at a time keeps the margins in cache.
-        margins = (point @ self._signed for point in weights)
-        return np.array(
-            [np.sum(np.minimum(m, 0) - np.log(1 + np.exp(-np.abs(m)))) for m in margins]
-        )
+        # Single precision, a point at a time, is several times quicker. The sums are in double.
+        margins = (point @ self._signed for point in weights.astype(np.float32))
+        terms = (np.minimum(m, 0) - np.log(1 + np.exp(-np.abs(m))) for m in margins)
+        return np.array([term.sum(dtype=float) for term in terms])
 
     def log_density(self, weights: Array) -> Array:
         log_prior = -np.sum(weights**2 + np.log(2 * np.pi), axis=1) / 2
         return self.log_likelihood(weights) + log_prior
 
     def gradient(self, weights: Array) -> Array:
-        pulls = [self._signed @ expit(-point @ self._signed) for point in weights]
-        return np.array(pulls) - weights
+        margins = (point @ self._signed for point in weights.astype(np.float32))
+        return np.array([self._signed @ (1 - np.tanh(m / 2)) for m in margins]) / 2 - weights
 
     def take(self, rows: Array) -> "Labelled":
         return Labelled(self.inputs[rows], self.labels[rows])
 
     @cached_property
     def _signed(self) -> Array:
-        return np.ascontiguousarray(self.inputs.T * self.labels)
+        return np.ascontiguousarray(self.inputs.T * self.labels, dtype=np.float32)
 
 
 def scores(mixture: Mixture, train: Labelled, test: Labelled, seed: int) -> tuple[float, float]:
@@ -105,7 +104,7 @@ def splits(path: Path, folds: int, intercept: bool, seed: int) -> list[tuple[Lab
     show_default=True,
     help="A kind of atom to try. Can be repeated.",
 )
-@components_option(5)
+@components_option(3)
 @click.option("--folds", type=click.IntRange(min=2), default=5, show_default=True)
 @click.option("--intercept", is_flag=True, help="Add a column of ones to the inputs.")
 @seed_option

@@ -46,7 +46,9 @@ class Factorisation:
 
     def log_density(self, points: Array) -> Array:
         """Up to a constant. One point at a time, since each needs a matrix as large as the data."""
-        squares = [np.vdot(errors, errors) for errors in map(self._errors, points)]
+        squares = [
+            np.vecdot(errors, errors).sum(dtype=float) for errors in map(self._errors, points)
+        ]
         return -(np.array(squares) / self.noise**2 + np.sum(points**2, axis=1)) / 2
 
     def gradient(self, points: Array) -> Array:
@@ -64,7 +66,7 @@ class Factorisation:
         return np.mean((prediction - self.pixels)[~self.seen] ** 2), -energy / 2
 
     def _factors(self, point: Array) -> list[Array]:
-        return np.split(point.reshape(-1, self.rank), [len(self.pixels)])
+        return np.split(point.astype(self.pixels.dtype).reshape(-1, self.rank), [len(self.pixels)])
 
     def _errors(self, point: Array) -> Array:
         left, right = self._factors(point)
@@ -101,7 +103,8 @@ def main(data: Path, rank: tuple[int, ...], noise: float, components: int, seed:
     (faces,) = read_arrays(data, ("faces",))
     if faces.ndim < 2 or faces.size < 64:
         raise click.UsageError(f"faces in {data} must be a stack of images, of 64 pixels or more.")
-    pixels = faces.reshape(len(faces), -1) / 255
+    # Single precision halves the time, and its error is far below the Monte Carlo error.
+    pixels = (faces.reshape(len(faces), -1) / 255).astype(np.float32)
     seen = np.random.default_rng(seed).random(pixels.shape) < 0.5
     for size in rank:
         _run(Factorisation(pixels, seen, size, noise), components, seed)

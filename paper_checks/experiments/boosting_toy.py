@@ -94,7 +94,7 @@ def main(target: str, components: int, runs: int, seed: int, plot: Path | None) 
         f"KL(q‖p) by quadrature, over {runs} seeds",
         ("fit", "median", "worst", "most atoms", "runs with atoms on the bounds"),
         rows,
-        "The poster draws its fits and gives no KL. All variants but the last are its own.",
+        "All variants but the last are the poster's. It publishes no KL to compare with.",
     )
     if plot:
         figure = riskbounds.plots.new_figure((10, 7))

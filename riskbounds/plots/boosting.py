@@ -40,7 +40,7 @@ def plot_mixture(
     target = np.exp(logs - logs.max())
     target /= target.sum() * np.prod(ticks[:, 1] - ticks[:, 0])
 
-    ax, count = style.prepared(ax), len(mixture.weights)
+    ax, count = style.prepared(ax), np.count_nonzero(mixture.weights)
     curves = (
         ("target", target, "0.75", "solid", 4.0),
         ("first atom", _density(result.first_atom, grid), style.VERMILION, "dashed", 1.0),
@@ -54,7 +54,7 @@ def plot_mixture(
             ax.contour(*ticks, density, levels, colors=colour, linestyles=dashes, linewidths=width)
     labels = ("$x$", "density") if mixture.dim == 1 else ("$x_1$", "$x_2$")
     ax.set(xlabel=labels[0], ylabel=labels[1])
-    ax.legend(frameon=False)
+    ax.legend(edgecolor="none", framealpha=0.9)
     return ax
 
 

@@ -35,7 +35,7 @@ class Effort:
     replicate_pairs: int
     search_steps: int
     refine_steps: int
-    refits: int
+    final_refits: int
     patience: int
 
 
@@ -72,10 +72,10 @@ class Search:
                 atoms = _reweighed(atoms, surface.values.mean(axis=1), size)
         return atoms
 
-    def settle(self, atoms: Atoms, elbo: Objective) -> Settled:
+    def settle(self, atoms: Atoms, elbo: Objective, refits: int) -> Settled:
         """Ascend again and again, until the ELBO stops rising."""
         steps = self.effort.refine_steps
-        for _ in range(self.effort.refits):
+        for _ in range(refits):
             refitted = self.ascend(atoms, elbo, steps, reweigh=True)
             before, after = self.measure((atoms, elbo), (refitted, elbo))
             gain = Estimate.of_mean(after @ refitted.weights - before @ atoms.weights)

@@ -58,7 +58,7 @@ def boost_within(
         replicate_pairs=32,
         search_steps=8,
         refine_steps=36,
-        refits=0,
+        final_refits=0,
         patience=1,
     )
     target, limits = Target(log_density, gradient), _limits(family, single)

@@ -117,7 +117,7 @@ def effort(kind: str, dim: int, *, has_gradient: bool, components: int, restarts
         replicate_pairs=int(np.clip(512 // dim, 4, 128)),
         search_steps=20,
         refine_steps=120,
-        refits=20,
+        final_refits=2,
         patience=3,
     )
 

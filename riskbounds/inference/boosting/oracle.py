@@ -9,12 +9,14 @@ from riskbounds.inference.boosting import objectives
 from riskbounds.inference.boosting.ascent import Search, Settled
 from riskbounds.inference.boosting.atoms import Atoms
 
+_REFITS = 20
+
 
 def first_atom(search: Search, starts: Atoms) -> Settled:
     """The best single atom from these starts, refitted until its ELBO stops rising."""
     elbo = objectives.alone(search.target)
     found = search.ascend(search.limits.project(starts), elbo, 2 * search.effort.search_steps)
-    return search.settle(found[[search.best(found, elbo)]].weighted(np.ones(1)), elbo)
+    return search.settle(found[[search.best(found, elbo)]].weighted(np.ones(1)), elbo, _REFITS)
 
 
 def propose(search: Search, mixture: Atoms, entropy_weight: float, *, polish: bool) -> Atoms:

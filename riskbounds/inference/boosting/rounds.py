@@ -62,7 +62,8 @@ def rounds(
             mixture, failures = grown, 0
             if len(mixture) == components:
                 # No later round will finish what this one's refinement began.
-                mixture = search.settle(mixture, objectives.residual(search.target)).atoms
+                joint = objectives.residual(search.target)
+                mixture = search.settle(mixture, joint, search.effort.final_refits).atoms
         elif (failures := failures + 1) == search.effort.patience:
             return
 
