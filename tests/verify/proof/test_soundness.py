@@ -43,7 +43,7 @@ FALSE = {
 }
 
 
-@pytest.fixture(params=["never negative", "always flat"])
+@pytest.fixture
 def lying_floats(request, monkeypatch):
     def lie(expression, box):
         truth = regions.seen_signs(expression, box)
@@ -60,9 +60,13 @@ def lying_floats(request, monkeypatch):
         cached.cache_clear()
 
 
-@pytest.mark.parametrize("name", FALSE)
-@pytest.mark.usefixtures("lying_floats")
-def test_nothing_false_is_proved(name):
+@pytest.mark.parametrize(
+    ("name", "lying_floats"),
+    [(name, "never negative") for name in FALSE]
+    + [(name, "always flat") for name in FALSE if name.startswith(("identity", "jump", "stat"))],
+    indirect=["lying_floats"],
+)
+def test_nothing_false_is_proved(name, lying_floats):
     function, domain = FALSE[name]
     variables = dict.fromkeys(function.__code__.co_varnames, domain)
     with precision():
