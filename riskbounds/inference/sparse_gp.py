@@ -1,7 +1,7 @@
 """Sparse Gaussian processes, for regression and classification, under any of three algorithms."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -14,6 +14,7 @@ from riskbounds.core.validation import Array, Seed
 from riskbounds.inference.held_out import Losses, TwoLevelFit
 from riskbounds.inference.linear import checked_targets, objective_of
 from riskbounds.inference.optimiser import GaussianFit, minimise
+from riskbounds.inference.surrogate import minimise_surrogate
 from riskbounds.models.kernels import (
     MAX_INDUCING_POINTS,
     InducingFeatures,
@@ -23,7 +24,7 @@ from riskbounds.models.kernels import (
 from riskbounds.models.likelihoods.gaussian import Gaussian
 from riskbounds.models.likelihoods.logistic import Logistic, expected_sigmoid
 from riskbounds.models.risk import ALGORITHMS
-from riskbounds.models.score_risk import ScoreRisk
+from riskbounds.models.score_risk import ScoreRisk, SurrogateRisk
 from riskbounds.theory.gaussian import Family
 
 _PREDICTION_ROWS = 4096
@@ -97,7 +98,7 @@ def fit_sparse_gp(
     algorithm: str = "2Bi",
     target_mean: float = 0.0,
     family: Family | None = None,
-    eta: float = 1.0,
+    eta: float | None = None,
     rng: Seed = None,
 ) -> SparseGPFit:
     """Minimise the algorithm's summed loss plus KL/η, in O(nM²) time and O(nM) memory.
@@ -105,27 +106,46 @@ def fit_sparse_gp(
     `inputs` has shape (n, d), or (n,) for one input. `inducing` is the M points, or their number:
     then k-means places them, which is all that `rng` affects. `kernel` defaults to the unit RBF.
     In regression, `target_mean` is the GP's constant mean. Labels may be 0/1 or ±1.
+
+    `eta` defaults to 1. The algorithm "surrogate" is Theorem 14's instead: a convex bound on the
+    plain 2Bay loss of regression, plus (‖m‖² + ‖V‖_F²)/η, with η = 1/√n by default.
     """
     if not isinstance(likelihood, Gaussian | Logistic):
         validation.refuse("likelihood", likelihood, "a models.Gaussian or a models.Logistic")
     if not isinstance(kernel, Kernel | None):
         validation.refuse("kernel", kernel, "a models.Kernel")
-    algorithm = validation.choice("algorithm", algorithm, ALGORITHMS)
+    algorithm = validation.choice("algorithm", algorithm, (*ALGORITHMS, "surrogate"))
     target_mean = validation.real("target_mean", target_mean)
     if target_mean and likelihood.binary:
         validation.refuse("target_mean", target_mean, "0 in classification")
     inputs = _rows("inputs", inputs)
     targets = checked_targets(likelihood, targets, (len(inputs),)) - target_mean
     features = _features(kernel or Kernel(), inducing, inputs, rng)
-    risk = _risk(likelihood, features, inputs, targets).under(algorithm)
-    objective = objective_of(risk, 0.0, 1.0, family, eta)
+    risk = _risk(likelihood, features, inputs, targets)
+    if algorithm == "surrogate":
+        fit = _surrogate_fit(risk, family, len(inputs) ** -0.5 if eta is None else eta)
+    else:
+        objective = objective_of(risk.under(algorithm), 0, 1, family, 1 if eta is None else eta)
+        fit = GaussianFit.of(minimise(objective), objective)
     return SparseGPFit(
-        **vars(GaussianFit.of(minimise(objective), objective)),
+        **vars(fit),
         algorithm=algorithm,
         likelihood=likelihood,
         features=features,
         target_mean=target_mean,
     )
+
+
+def _surrogate_fit(risk: ScoreRisk, family: Family | None, eta: float) -> GaussianFit:
+    if not isinstance(risk.likelihood, Gaussian):
+        raise InputError("The `algorithm` surrogate is for regression: give a models.Gaussian.")
+    objective = objective_of(risk, 0, 1, family, eta)
+    rows = SurrogateRisk.of(risk, risk.likelihood.noise)
+    state = minimise_surrogate(rows, objective.family, 1 / objective.eta)
+    # Nothing in this objective keeps V from being singular, and then the KL is infinite.
+    with np.errstate(divide="ignore"):
+        fit = GaussianFit.of(state, objective)
+    return fit if state.q.variances.all() else replace(fit, kl=np.inf)
 
 
 def _features(kernel: Kernel, inducing: Any, inputs: Array, rng: Seed) -> InducingFeatures:

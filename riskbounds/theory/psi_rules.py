@@ -79,7 +79,7 @@ PSI_RULES = {
 
 
 def lambda_ceiling(ops: Arithmetic, given: Quantities) -> Value:
-    """For a quadratic loss exp(λ·r(w)) outgrows the prior past this λ, whatever is assumed."""
+    """For a quadratic loss, exp(λ·r(w)) can outgrow the prior past this λ."""
     return 1 / (largest(ops, given.spectrum) * given.loss.hessian)
 
 

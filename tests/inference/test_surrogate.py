@@ -2,8 +2,10 @@ import numpy as np
 import pytest
 from scipy import optimize
 
+from riskbounds import InputError
+from riskbounds.inference import fit_sparse_gp
 from riskbounds.inference.surrogate import minimise_surrogate
-from riskbounds.models import Gaussian
+from riskbounds.models import Gaussian, Logistic
 from riskbounds.models.score_risk import ScoreRisk, SurrogateRisk
 from riskbounds.theory import Family
 
@@ -47,3 +49,16 @@ def test_the_fit_is_scipys_minimum_of_the_definition(family):
     fit = minimise_surrogate(SurrogateRisk.of(rows, NOISE), family, RIDGE)
     assert fit.gap[0] <= 1e-7
     assert fit.value[0] == pytest.approx(least, abs=1e-6)
+
+
+def test_a_sparse_gp_fitted_by_it_has_a_lower_bayes_loss_than_surrogate_loss():
+    rng = np.random.default_rng(0)
+    inputs = rng.uniform(-2, 2, 400)
+    targets = np.sin(2 * inputs) + NOISE * rng.normal(size=400)
+    fit = fit_sparse_gp(Gaussian(noise=NOISE), inputs, targets, algorithm="surrogate", rng=0)
+    penalty = 20 * (fit.mean @ fit.mean + np.sum(fit.covariance**2))
+    assert fit.converged
+    assert 0 <= fit.objective - penalty - fit.score(inputs, targets).bayes < 1
+    assert np.corrcoef(fit.predict(inputs).mean, np.sin(2 * inputs))[0, 1] > 0.9
+    with pytest.raises(InputError, match="regression"):
+        fit_sparse_gp(Logistic(), inputs, targets > 0, algorithm="surrogate")
