@@ -34,13 +34,18 @@ class Trial:
 
     @classmethod
     def of(
-        cls, fits: Sequence[Any], score: Callable[[Any, Any], Losses], training: Any, test: Any
+        cls,
+        fits: Sequence[Any],
+        score: Callable[[Any, Any], Losses],
+        training: Any,
+        test: Any,
+        eta: float = 1.0,
     ) -> Self:
         def table(data: Any) -> Array:
             scores = [score(fit, data) for fit in fits]
             return np.array([[losses[loss] for loss in LOSSES] for losses in scores])
 
-        objectives = table(training) + np.array([[fit.kl] for fit in fits])
+        objectives = table(training) + np.array([[fit.kl / eta] for fit in fits])
         unbeaten = np.diag(objectives) <= objectives.min(axis=0) + _OBJECTIVE_TOLERANCE
         return cls(table(test), sum(fit.converged for fit in fits), int(unbeaten.sum()))
 

@@ -26,6 +26,7 @@ _LEAST_ROWS = 10
 @click.option("--target", help="The column to predict. By default the last.")
 @click.option("--kernel", default="rbf", help="rbf, matern12, matern32 or matern52.")
 @click.option("--inducing", type=COUNT, default=50, help="M, placed by k-means.")
+@click.option("--eta", type=float, default=1.0, help="η: a fit minimises its loss plus KL/η.")
 @click.option("--trials", type=TRIALS, default=30, help="Splits into halves.")
 @click.option("--plot", type=PICTURE, help="Draw the first trial's bands, if there is one input.")
 @seed_option
@@ -34,6 +35,7 @@ def main(
     target: str | None,
     kernel: str,
     inducing: int,
+    eta: float,
     trials: int,
     plot: Path | None,
     seed: int,
@@ -45,10 +47,9 @@ def main(
     for rng in progress(np.random.default_rng(seed).spawn(trials), "Trials"):
         training, test = np.array_split(rng.permutation(len(inputs)), 2)
         data = inputs[training], targets[training]
-        fits = fit_all(*data, kernel, inducing, rng)
-        results.append(
-            Trial.of(fits, lambda fit, rows: fit.score(inputs[rows], targets[rows]), training, test)
-        )
+        fits = fit_all(*data, kernel, inducing, eta, rng)
+        held_out = inputs[test], targets[test]
+        results.append(Trial.of(fits, lambda fit, rows: fit.score(*rows), data, held_out, eta))
         first = first or (fits, data)
     Comparison.of(results).show(
         f"Sparse GP with {len(fits[0].mean)} inducing points",
@@ -70,13 +71,14 @@ def read_regression(path: Path, target: str | None) -> tuple[Array, Array]:
 
 
 def fit_all(
-    inputs: Array, targets: Array, kernel: str, inducing: int, rng: np.random.Generator
+    inputs: Array, targets: Array, kernel: str, inducing: int, eta: float, rng: np.random.Generator
 ) -> list[SparseGPFit]:
     """The algorithms share their kernel, noise and inducing points, and so differ only in q."""
     learned = learn_kernel(inputs, targets, kernel=kernel, rng=rng)
     shared = {
         "kernel": learned.kernel,
         "inducing": inducing,
+        "eta": eta,
         "target_mean": targets.mean(),
         "rng": rng.integers(2**63),
     }

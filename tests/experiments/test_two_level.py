@@ -84,7 +84,7 @@ def test_the_sparse_gp_table_is_the_same_from_npz_and_csv(tmp_path):
     y = np.sin(2 * x) + 0.2 * rng.standard_normal(60)
     np.savez(tmp_path / "a.npz", x_train=x, y_train=y)
     np.savetxt(tmp_path / "a.csv", np.column_stack([x, y]), delimiter=",")
-    options = "--inducing 5 --trials 3"
+    options = "--inducing 5 --trials 3 --eta 4"
     output = run(sparse_gp, f"{options} --plot", tmp_path / "bands.svg", tmp_path / "a.npz")
     assert output == run(sparse_gp, options, tmp_path / "a.csv")
     assert "Of 9 fits, 9 converged, and 9 are the best" in output
