@@ -30,6 +30,8 @@ def fit_linear(
     `inputs` has shape (n, M), or (replicates, n, M) for many data sets at once. Binary targets
     may be 0/1 or ±1. The fit is deterministic.
     """
+    if not isinstance(likelihood, Likelihood):
+        validation.refuse("likelihood", likelihood, "a models.Likelihood, such as Logistic()")
     inputs = validation.array("inputs", inputs, ndim=(2, 3))
     targets = checked_targets(likelihood, targets, inputs.shape[:-1])
     rows, dim = inputs.shape[-2:]
@@ -47,6 +49,8 @@ def objective_of(
     risk: Risk, prior_mean: Any, prior_variance: Any, family: Family | None, eta: float
 ) -> Objective:
     """The objective for the options that every fitting function takes."""
+    if not isinstance(family, Family | None):
+        validation.refuse("family", family, "a theory.Family")
     check_dimension(risk.dim)
     prior = Prior.of(risk.dim, mean=prior_mean, variance=prior_variance)
     return Objective(risk, prior, family or Family(), validation.positive("eta", eta))

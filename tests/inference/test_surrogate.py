@@ -51,14 +51,16 @@ def test_the_fit_is_scipys_minimum_of_the_definition(family):
     assert fit.value[0] == pytest.approx(least, abs=1e-6)
 
 
-def test_a_sparse_gp_fitted_by_it_has_a_lower_bayes_loss_than_surrogate_loss():
+def test_a_sparse_gp_fitted_by_it_pays_the_bayes_loss_and_the_tangents_slack():
     rng = np.random.default_rng(0)
     inputs = rng.uniform(-2, 2, 400)
     targets = np.sin(2 * inputs) + NOISE * rng.normal(size=400)
     fit = fit_sparse_gp(Gaussian(noise=NOISE), inputs, targets, algorithm="surrogate", rng=0)
     penalty = 20 * (fit.mean @ fit.mean + np.sum(fit.covariance**2))
     assert fit.converged
-    assert 0 <= fit.objective - penalty - fit.score(inputs, targets).bayes < 1
+    ratios = fit.predict(inputs).variance / NOISE**2
+    above = fit.objective - penalty - fit.score(inputs, targets).bayes
+    assert above == pytest.approx(np.sum(ratios - np.log1p(ratios)) / 2)
     assert np.corrcoef(fit.predict(inputs).mean, np.sin(2 * inputs))[0, 1] > 0.9
     with pytest.raises(InputError, match="regression"):
         fit_sparse_gp(Logistic(), inputs, targets > 0, algorithm="surrogate")
