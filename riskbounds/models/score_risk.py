@@ -16,6 +16,8 @@ from riskbounds.models.risk import SINGLE_TOLERANCE, Expansion, Risk, Sketch
 # Rows at a time: few enough to stay in cache, and enough to hide Python's overhead.
 _BLOCK_ROWS = 16_384
 _BLOCK_ENTRIES = 2**21
+# Up to this many, dot products beat BLAS's matrix product, which first repacks its operands.
+_FEW_FEATURES = 8
 # Past this, a Hessian's rounding in float32 can outweigh the prior.
 _LARGEST_SINGLE_FEATURE = 30
 
@@ -139,7 +141,10 @@ class ScoreRisk(Risk):
         )
 
     def _gram(self, factors: Array) -> Array:
-        return np.asarray((self.features * (factors * self.weights)[:, None, :]) @ self.features.mT)
+        scaled = self.features * (factors * self.weights)[:, None, :]
+        if self.dim <= _FEW_FEATURES:
+            return np.asarray(np.vecdot(scaled[:, :, None], self.features[:, None]))
+        return np.asarray(scaled @ self.features.mT)
 
     def _blocks(self, count: int) -> Iterator[tuple[slice, slice, Self]]:
         size = min(_BLOCK_ROWS, _BLOCK_ENTRIES // self.dim)

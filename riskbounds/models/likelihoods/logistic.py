@@ -72,7 +72,7 @@ class Logistic(Likelihood):
         right = 1 / (1 + odds)
         wrong = odds * right
         if self.smoothing == 0:
-            return np.log1p(odds) + (against - clipped), wrong * -target, wrong * right
+            return against - clipped - np.log(right), wrong * -target, wrong * right
         odds *= self.smoothing
         kept = 1 / (1 + odds)
         forgiven = odds * kept
@@ -87,10 +87,11 @@ class Logistic(Likelihood):
             if against.max() > _linear_beyond(against):
                 return [weights @ part for part in self.loss(against, -np.ones(()))]
             odds = np.exp(against, out=against)
-            right = np.reciprocal(1 + odds)
+            right = odds + 1
+            np.reciprocal(right, out=right)
             first, second = weights @ right, weights @ (right * right)
             if self.smoothing == 0:
-                return -(weights @ np.log(right)), 1 - first, first - second
+                return -weights @ np.log(right, out=right), 1 - first, first - second
             kept = np.reciprocal(1 + self.smoothing * odds)
             slope = weights @ kept - first
             return weights @ np.log(kept / right), slope, weights @ (kept * kept) - second - slope
