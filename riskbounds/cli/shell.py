@@ -1,6 +1,8 @@
 """What every command shares: options that default to the library's, --config, --json, --output."""
 
+import os
 import re
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -97,33 +99,38 @@ def shell(
 
 
 def print_tables(tables: Iterable[Table], command: click.Command | None = None) -> None:
-    """Print with Rich. Every cell is passed as Text, so that none is read as markup."""
+    """Fit the tables to a terminal. A pipe or a file gets plain text, with no line folded."""
+    on_terminal = sys.stdout.isatty() or bool(os.environ.get("FORCE_COLOR"))
+    for index, table in enumerate(tables):
+        table = replace(table, notes=[with_flags(note, command) for note in table.notes])
+        click.echo("\n" * bool(index), nl=False)
+        if on_terminal and len(table.rows) <= _MOST_RICH_ROWS:
+            _print_fitted(table)
+        else:
+            click.echo(table.as_text())
+
+
+def _print_fitted(table: Table) -> None:
     from rich import box
     from rich.console import Console
     from rich.table import Table as Grid
     from rich.text import Text
 
     def text(cell: str, style: str = "") -> Text:
+        """As Text, no cell is read as markup."""
         return Text(printable(cell), style=style)
 
     console = Console()
-    if not console.is_terminal:
-        console.width = max(console.width, 160)
-    for index, table in enumerate(tables):
-        table = replace(table, notes=[with_flags(note, command) for note in table.notes])
-        if len(table.rows) > _MOST_RICH_ROWS:
-            click.echo("\n" * bool(index) + table.as_text())
-            continue
-        console.print("\n" if index else "", text(table.title, "bold"), sep="", soft_wrap=True)
-        if table.columns:
-            grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
-            for column in table.columns:
-                grid.add_column(text(column), overflow="fold")
-            for row in table.rows:
-                grid.add_row(*map(text, row))
-            console.print(grid)
-        for note in table.notes:
-            console.print(text(note), soft_wrap=not console.is_terminal)
+    console.print(text(table.title, "bold"))
+    if table.columns:
+        grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+        for column in table.columns:
+            grid.add_column(text(column), overflow="fold")
+        for row in table.rows:
+            grid.add_row(*map(text, row))
+        console.print(grid)
+    for note in table.notes:
+        console.print(text(note))
 
 
 def _configured(

@@ -59,7 +59,7 @@ def test_a_range_has_a_row_for_each_n_and_a_dash_where_a_bound_fails():
 
 @pytest.mark.parametrize("line", ["sparse-gp --target-bound 3 --n 1e30", "logistic --n 1:1e15:3"])
 def test_nothing_is_folded_on_a_terminal_of_80_columns(line):
-    terminal = CliRunner(env={"TTY_COMPATIBLE": "1", "COLUMNS": "80", "TERM": "xterm"})
+    terminal = CliRunner(env={"FORCE_COLOR": "1", "COLUMNS": "80", "TERM": "xterm"})
     shown = click.unstyle(terminal.invoke(cli, ["bound", *line.split()]).stdout)
     assert max(map(len, shown.splitlines())) <= 80
     assert shown.replace("─", "").split() == run(line).stdout.replace("─", "").split()

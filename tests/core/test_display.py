@@ -32,12 +32,20 @@ def test_missing_and_infinite_values():
     assert [rounded_up(x) for x in (None, math.inf, -math.inf, 0.25)] == ["–", "∞", "-∞", "0.25"]
 
 
+@pytest.fixture(params=["", "1"], ids=["pipe", "terminal"])
+def either_output(request, monkeypatch):
+    monkeypatch.setenv("FORCE_COLOR", request.param)
+    monkeypatch.setenv("TERM", "dumb")
+
+
+@pytest.mark.usefixtures("either_output")
 @pytest.mark.parametrize("text", NAMES)
 def test_text_stays_text_on_a_terminal(text, capsys):
     print_tables([everywhere(text)])
     assert capsys.readouterr().out.count(text) == everywhere(text).as_text().count(text) == 4
 
 
+@pytest.mark.usefixtures("either_output")
 def test_control_characters_are_spelled_out(capsys):
     table = everywhere("a\x1b[2J\nb")
     print_tables([table])
