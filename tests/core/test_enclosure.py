@@ -63,7 +63,7 @@ def test_an_enclosure_holds_the_value_at_every_point(expression):
     [sympy.log(x), 1 / x, sympy.sqrt(x), x**y, sympy.floor(x), sympy.I * x, sympy.Symbol("other")],
     ids=str,
 )
-@pytest.mark.parametrize("outer", [lambda e: e, sympy.sin, sympy.tanh, lambda e: e * y], ids=repr)
+@pytest.mark.parametrize("outer", [lambda e: e, sympy.sin, sympy.tanh, lambda e: e * y])
 def test_no_outer_function_hides_an_undefined_value(expression, outer):
     assert enclose(outer(expression), [x, y])(arb(0, 1), 0).is_nan()
 
