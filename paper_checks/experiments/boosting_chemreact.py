@@ -112,7 +112,7 @@ def main(
     data: Path, atoms: tuple[str, ...], components: int, folds: int, intercept: bool, seed: int
 ) -> None:
     pairs, measured = splits(data, folds, intercept, seed), defaultdict(list)
-    for train, test in pairs:
+    for fold, (train, test) in enumerate(pairs):
         for kind in atoms:
             result = riskbounds.boost(
                 train.log_density,
@@ -121,7 +121,8 @@ def main(
                 components=components,
                 atoms=kind,
                 progress=True,
-                rng=seed,
+                # Folds that shared their draws would share their Monte Carlo error too.
+                rng=seed + fold,
             )
             for name, mixture, elbo in (
                 (f"one {ATOMS[kind]}", result.first_atom, result.trace[0].elbo),

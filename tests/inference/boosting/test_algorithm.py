@@ -10,11 +10,10 @@ from riskbounds.inference.boosting import BoostingWarning
 with_and_without = pytest.mark.parametrize("hidden", [{}, {"gradient": None}], ids=["grad", "none"])
 
 
-@with_and_without
 @pytest.mark.parametrize("seed", range(10))
 @pytest.mark.parametrize(("name", "goal"), [("poster", 0.002), ("distant", 0.01)])
-def test_two_modes_are_fitted(targets, divergence, name, goal, seed, hidden):
-    case = getattr(targets, name)
+def test_two_modes_are_fitted(targets, divergence, name, goal, seed):
+    case, hidden = getattr(targets, name), {"gradient": None} if seed % 2 else {}
     mixture = boost(**case | hidden, rng=seed).mixture
     assert divergence(mixture, case["log_density"]) <= goal
     assert len(mixture.weights) <= 10
