@@ -1,12 +1,14 @@
-"""What the two-level experiments share as commands: errors, options and progress bars."""
+"""What the experiments share as commands: errors, options, progress bars and printing."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
+from rich import box
 from rich.console import Console
 from rich.progress import track
+from rich.table import Table
 
 import riskbounds
 
@@ -44,6 +46,17 @@ class Output(click.Path):
 PICTURE = Output(".png", ".pdf", ".svg")
 # A standard error needs two.
 TRIALS = click.IntRange(2, 10_000)
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+COUNT = click.IntRange(min=1)
+seed_option = click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True)
+
+
+def components_option(default: int) -> Callable[..., Any]:
+    meaning = "The most atoms in a mixture."
+    limits = click.IntRange(1, 100)
+    return click.option(
+        "--components", type=limits, default=default, show_default=True, help=meaning
+    )
 
 
 def progress(items: Sequence[Item], description: str) -> Iterable[Item]:
@@ -51,3 +64,12 @@ def progress(items: Sequence[Item], description: str) -> Iterable[Item]:
     return track(
         items, description, console=console, transient=True, disable=not console.is_terminal
     )
+
+
+def show(title: str, columns: Sequence[str], rows: Iterable[Sequence[str]], *notes: str) -> None:
+    table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for row in rows:
+        table.add_row(*row)
+    console = Console(markup=False, highlight=False)
+    console.width = console.width if console.is_terminal else 140
+    console.print(title, table, *notes, "", sep="\n")

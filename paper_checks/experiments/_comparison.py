@@ -7,7 +7,8 @@ from typing import Any, Self
 import numpy as np
 from scipy import stats
 
-from paper_checks.experiments.boosting_common import Array, show
+from paper_checks.experiments._arrays import Array
+from paper_checks.experiments._command import show
 from riskbounds.inference import Losses
 
 ALGORITHMS = ("2A", "2Bi", "2D")

@@ -10,9 +10,9 @@ import numpy as np
 from scipy.special import softmax
 
 import riskbounds
-from paper_checks.experiments._command import progress
+from paper_checks.experiments._arrays import Array
+from paper_checks.experiments._command import progress, show
 from paper_checks.experiments._comparison import ALGORITHMS, Trial, estimate
-from paper_checks.experiments.boosting_common import Array, show
 from riskbounds.inference import fit_topics
 from riskbounds.theory import Family
 

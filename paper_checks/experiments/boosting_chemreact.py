@@ -15,14 +15,8 @@ from scipy.special import expit
 from scipy.stats import mannwhitneyu
 
 import riskbounds
-from paper_checks.experiments.boosting_common import (
-    FILE,
-    Array,
-    components_option,
-    read_arrays,
-    seed_option,
-    show,
-)
+from paper_checks.experiments._arrays import Array, read_arrays
+from paper_checks.experiments._command import FILE, components_option, seed_option, show
 from riskbounds.inference.boosting import Mixture
 
 ATOMS = {"laplace": "Laplace", "diagonal": "diagonal Gaussian", "full": "full Gaussian"}

@@ -12,15 +12,8 @@ import click
 import numpy as np
 
 import riskbounds
-from paper_checks.experiments.boosting_common import (
-    COUNT,
-    FILE,
-    Array,
-    components_option,
-    read_arrays,
-    seed_option,
-    show,
-)
+from paper_checks.experiments._arrays import Array, read_arrays
+from paper_checks.experiments._command import COUNT, FILE, components_option, seed_option, show
 from riskbounds.inference.boosting import Mixture
 
 # Test MSE and test log-likelihood by rank, for one atom and then for boosting.

@@ -9,13 +9,8 @@ import numpy as np
 from scipy.integrate import trapezoid
 
 import riskbounds
-from paper_checks.experiments.boosting_common import (
-    COUNT,
-    Array,
-    components_option,
-    seed_option,
-    show,
-)
+from paper_checks.experiments._arrays import Array
+from paper_checks.experiments._command import COUNT, components_option, seed_option, show
 from riskbounds.inference.boosting import BoostingWarning, Mixture
 
 VARIANTS = ("fixed", "line-search", "corrective", "refined")

@@ -13,7 +13,17 @@ from typing import Any
 import click
 import numpy as np
 
-from paper_checks.experiments._command import TRIALS, Experiment, Output, progress
+from paper_checks.experiments._arrays import Array
+from paper_checks.experiments._command import (
+    COUNT,
+    FILE,
+    TRIALS,
+    Experiment,
+    Output,
+    progress,
+    seed_option,
+    show,
+)
 from paper_checks.experiments._comparison import VERDICTS, Comparison, estimate
 from paper_checks.experiments._documents import (
     CANNOT_MATCH,
@@ -23,7 +33,6 @@ from paper_checks.experiments._documents import (
     run_trial,
     show_corollary_9,
 )
-from paper_checks.experiments.boosting_common import COUNT, FILE, Array, seed_option, show
 from riskbounds.inference import learn_topics
 from riskbounds.tables import read_corpus
 

@@ -8,10 +8,10 @@ import click
 import numpy as np
 from scipy.special import softmax
 
-from paper_checks.experiments._command import TRIALS, Experiment, progress
+from paper_checks.experiments._arrays import Array
+from paper_checks.experiments._command import COUNT, TRIALS, Experiment, progress, seed_option, show
 from paper_checks.experiments._comparison import estimate
 from paper_checks.experiments._documents import draws_option, simulated_model
-from paper_checks.experiments.boosting_common import COUNT, Array, seed_option, show
 from riskbounds.inference import TopicFit, fit_topics, fit_topics_sgd
 
 PREDICTORS = ("2Bi", "2D", "2D by SGD without the running mean")

@@ -6,7 +6,16 @@ import click
 import numpy as np
 
 import riskbounds
-from paper_checks.experiments._command import PICTURE, TRIALS, Experiment, progress
+from paper_checks.experiments._arrays import Array
+from paper_checks.experiments._command import (
+    COUNT,
+    PICTURE,
+    TRIALS,
+    Experiment,
+    progress,
+    seed_option,
+    show,
+)
 from paper_checks.experiments._comparison import ALGORITHMS, LOSSES, Comparison, estimate
 from paper_checks.experiments._documents import (
     CANNOT_MATCH,
@@ -17,7 +26,6 @@ from paper_checks.experiments._documents import (
     show_corollary_9,
     simulated_model,
 )
-from paper_checks.experiments.boosting_common import COUNT, Array, seed_option, show
 from riskbounds.inference import TopicSGDFit, fit_topics, fit_topics_sgd
 
 TABLE_1 = {

@@ -11,9 +11,17 @@ import click
 import numpy as np
 
 import riskbounds
-from paper_checks.experiments._command import PICTURE, TRIALS, Experiment, progress
+from paper_checks.experiments._arrays import Array, read_arrays
+from paper_checks.experiments._command import (
+    COUNT,
+    FILE,
+    PICTURE,
+    TRIALS,
+    Experiment,
+    progress,
+    seed_option,
+)
 from paper_checks.experiments._comparison import ALGORITHMS, Comparison, Trial
-from paper_checks.experiments.boosting_common import COUNT, FILE, Array, read_arrays, seed_option
 from riskbounds.inference import SparseGPFit, fit_sparse_gp, learn_kernel
 from riskbounds.models import Gaussian
 from riskbounds.tables import read_dataset
