@@ -32,6 +32,10 @@ class _LazyGroup(click.Group):
             message = with_flags(str(error), self.get_command(ctx, ctx.invoked_subcommand or ""))
             click.echo(f"Error: {printable(message)}", err=True)
             ctx.exit(2)
+        except KeyboardInterrupt:
+            # Click would exit with 1, which here means that a bound was violated.
+            click.echo("\nInterrupted.", err=True)
+            ctx.exit(130)
 
 
 def with_flags(message: str, command: click.Command | None) -> str:

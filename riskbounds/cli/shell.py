@@ -3,7 +3,8 @@
 import os
 import re
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -82,10 +83,11 @@ def shell(
         report = run(**options)
         if output:
             report.save(output)
-        if as_json:
-            click.echo(report.to_json())
-        else:
-            print_tables(report.tables(), command)
+        with _printing():
+            if as_json:
+                click.echo(report.to_json())
+            else:
+                print_tables(report.tables(), command)
         raise click.exceptions.Exit(int(failed(report)))
 
     source = option("config", "A TOML file of these options, or a saved result. Flags win.", PATH)
@@ -96,6 +98,18 @@ def shell(
     everything = [*parameters, source, *delivery]
     command = click.Command(name, callback=callback, params=everything, help=summary)
     return command
+
+
+@contextmanager
+def _printing() -> Iterator[None]:
+    """A reader that leaves early, as `head` does, is no failure. A full disk is."""
+    try:
+        yield
+    except OSError as error:
+        # Python flushes once more as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):
+            raise InputError(f"Cannot write to standard output: {error.strerror}.") from error
 
 
 def print_tables(tables: Iterable[Table], command: click.Command | None = None) -> None:

@@ -1,10 +1,13 @@
 """Run a study's chunks on this machine's cores, or on a Dask cluster."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from riskbounds.core.errors import InputError, RiskboundsError
+from riskbounds.core.processes import in_parallel
 from riskbounds.core.validation import Array
 from riskbounds.simulation.replicates import Chunk, Study
 
@@ -15,12 +18,7 @@ def run_locally(
     study: Study, chunks: Sequence[Chunk], jobs: int | None
 ) -> Iterator[tuple[Chunk, Array]]:
     """Each chunk with its outcomes, as it finishes."""
-    import joblib
-
-    workers = max(1, min(jobs or joblib.cpu_count(), len(chunks)))
-    with joblib.parallel_config("loky", inner_max_num_threads=1):
-        pool = joblib.Parallel(workers, return_as="generator_unordered", batch_size=1)
-    yield from pool(joblib.delayed(_labelled)(study, chunk) for chunk in chunks)
+    return in_parallel(partial(_labelled, study), chunks, jobs, ordered=False)
 
 
 @contextmanager
@@ -31,12 +29,14 @@ def connected(address: str) -> Iterator[Any]:
     except ImportError as error:
         raise InputError("`scheduler` needs Dask: install riskbounds[dask].") from error
     try:
+        # A client that fails on its address leaves a traceback behind, so that is tried first.
+        distributed.comm.resolve_address(str(address))
         client = distributed.Client(str(address), timeout=_PATIENCE_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(
             f"`scheduler` is {address!r}, but no Dask scheduler answers there."
         ) from error
-    with client:
+    with _quiet(logging.getLogger("distributed")), client:
         try:
             client.wait_for_workers(1, timeout=_PATIENCE_SECONDS)
         except TimeoutError as error:
@@ -59,7 +59,19 @@ def run_on_cluster(
         for future in distributed.as_completed(pending, loop=client.loop):
             yield future.result()
     except (CancelledError, OSError, distributed.KilledWorker) as error:
-        raise RiskboundsError(f"The Dask cluster did not finish the work: {error}") from error
+        cause = str(error).partition("\n")[0]
+        raise RiskboundsError(f"The Dask cluster did not finish the work: {cause}") from error
+
+
+@contextmanager
+def _quiet(logger: logging.Logger) -> Iterator[None]:
+    """Dask logs a lost scheduler with tracebacks, where one sentence will say it."""
+    level = logger.level
+    logger.setLevel(logging.CRITICAL + 1)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)
 
 
 class _Sealed:

@@ -7,6 +7,7 @@ import os
 import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from operator import methodcaller
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -14,6 +15,7 @@ import joblib
 
 from riskbounds.core.errors import InputError
 from riskbounds.core.files import PathLike
+from riskbounds.core.processes import in_parallel
 from riskbounds.core.progress import tracked
 from riskbounds.core.validation import integer, refuse
 from riskbounds.verify.claims import Claim
@@ -48,8 +50,7 @@ def run(
         if not tasks:
             refuse("only", only, "a pattern that matches some claim's id, such as 'lemma*'")
     workers = max(1, min(cores, len(tasks) // _WORTH_A_WORKER))
-    pool = joblib.Parallel(workers, return_as="generator", batch_size=1)
-    verdicts = pool(joblib.delayed(task.check)(seed, Path.cwd()) for task in tasks)
+    verdicts = in_parallel(methodcaller("check", seed, Path.cwd()), tasks, workers, ordered=True)
     claims = tuple(tracked(verdicts, "Checking claims", total=len(tasks), show=progress))
     files = [os.fspath(source) for source in sources if not isinstance(source, Claim)]
     return VerifyReport(claims, setting={"paths": files, "only": only, "seed": seed})

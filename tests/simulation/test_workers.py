@@ -53,6 +53,11 @@ def test_an_unreachable_scheduler_is_named(monkeypatch):
             riskbounds.check("logistic", n=10, scheduler=address)
 
 
+def test_an_address_of_another_kind_is_named():
+    with pytest.raises(InputError, match="no Dask scheduler answers"):
+        riskbounds.check("logistic", n=10, scheduler="nonsense://nowhere")
+
+
 def test_a_scheduler_without_workers_is_named(monkeypatch):
     monkeypatch.setattr(workers, "_PATIENCE_SECONDS", 2)
     with local_cluster(n_workers=0) as cluster, pytest.raises(InputError, match="no workers"):

@@ -1,0 +1,53 @@
+"""Run work in other processes, which are silent on Ctrl-C and do not outlive this one."""
+
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TypeVar
+
+import joblib
+
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+
+
+def in_parallel(
+    work: Callable[[_Item], _Result], items: Sequence[_Item], jobs: int | None, *, ordered: bool
+) -> Iterator[_Result]:
+    """The result for each item, from at most `jobs` processes with one BLAS thread each."""
+    workers = min(jobs or joblib.cpu_count(), len(items))
+    if workers <= 1:
+        return map(work, items)
+    watchful = {"initializer": _follow, "initargs": (os.getpid(),)}
+    with joblib.parallel_config("loky", inner_max_num_threads=1, **watchful), _deaf():
+        kind = "generator" if ordered else "generator_unordered"
+        pool = joblib.Parallel(workers, return_as=kind, batch_size=1)
+        results: Iterator[_Result] = pool(map(joblib.delayed(work), items))
+    return results
+
+
+@contextmanager
+def _deaf() -> Iterator[None]:
+    """Ignore Ctrl-C for the moment in which workers start, since they inherit that."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler or signal.SIG_DFL)
+
+
+def _follow(parent: int) -> None:
+    def exit_when_orphaned() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    # On Windows a launcher can stand between the two, and then there is nothing to follow.
+    if os.name == "posix":
+        threading.Thread(target=exit_when_orphaned, daemon=True).start()
