@@ -7,6 +7,7 @@ import numpy as np
 
 from riskbounds.certificates.losses import LOSSES
 from riskbounds.core import validation
+from riskbounds.core.display import quoted
 from riskbounds.core.errors import InputError
 from riskbounds.core.records import Record
 from riskbounds.models.kernels import CORRELATIONS, MAX_INDUCING_POINTS
@@ -85,7 +86,7 @@ class Method(Record):
 
     def loss_for(self, part: Dataset) -> str:
         """The loss's name. Where the certified rows would have decided it, refuse."""
-        name = repr(part.target_name)
+        name = quoted(part.target_name)
         if part.binary:
             if self.loss == "miss":
                 raise InputError(

@@ -11,7 +11,7 @@ from riskbounds.certificates.guarantee import bound_from
 from riskbounds.certificates.method import Method
 from riskbounds.certificates.prior import Split, learn_prior
 from riskbounds.certificates.rows import FIXED_ALLOWANCE, CertifiedRows
-from riskbounds.core.display import Table, rounded_up
+from riskbounds.core.display import Table, quoted, rounded_up
 from riskbounds.core.errors import InputError
 from riskbounds.core.records import Report, plain
 from riskbounds.tables.dataset import READING_OPTIONS, Dataset, read_dataset
@@ -92,7 +92,7 @@ def recheck(certificate: "Certificate", source: Any, reading: dict[str, Any]) ->
 
 def _comparable(dataset: Dataset, certificate: "Certificate") -> Dataset:
     def outline(rows: int, inputs: int, classes: tuple[str, ...]) -> str:
-        kind = f"the classes {' and '.join(map(repr, map(folded, classes)))}"
+        kind = f"the classes {' and '.join(map(quoted, map(folded, classes)))}"
         return f"{rows:,} rows, {inputs:,} inputs and {kind if classes else 'a numeric target'}"
 
     found = outline(len(dataset.target), len(dataset.inputs.columns), dataset.classes)

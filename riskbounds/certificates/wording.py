@@ -3,7 +3,7 @@
 from decimal import Decimal
 from typing import TYPE_CHECKING
 
-from riskbounds.core.display import Table, rounded_up
+from riskbounds.core.display import Table, quoted, rounded_up
 
 if TYPE_CHECKING:
     from riskbounds.certificates.certificate import Certificate
@@ -25,7 +25,7 @@ def certificate_tables(certificate: "Certificate") -> list[Table]:
 def claim(certificate: "Certificate") -> str:
     """The guarantee in one sentence."""
     confidence = (100 * (1 - Decimal(repr(certificate.delta)))).normalize()
-    name, bound = repr(certificate.target.name), rounded_up(certificate.bound, 4)
+    name, bound = quoted(certificate.target.name), rounded_up(certificate.bound, 4)
     if certificate.loss == "log":
         statement = f"Gibbs and the Bayes predictor of {name} have an expected smoothed log loss"
     elif certificate.loss == "miss":
@@ -50,6 +50,8 @@ def _terms(certificate: "Certificate") -> list[str]:
                 f" p is a Gaussian density of deviation {loss.noise:.4g}, for the target in units "
                 f"of {float(scaling.unit):.4g}."
             )
+    elif certificate.bayes_bound >= 1:
+        bayes = "The Bayes predictor is guaranteed only twice the bound, which here is vacuous."
     else:
         bayes = (
             "The Bayes predictor, which uses the posterior's mean, is guaranteed twice the bound: "

@@ -27,6 +27,12 @@ def printable(text: str) -> str:
     return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda match: repr(match[0])[1:-1], text)
 
 
+def quoted(text: object, longest: int = 80) -> str:
+    """A user's text within quotes, as they wrote it. `repr` would double its backslashes."""
+    shown = printable(str(text))
+    return f"'{shown}'" if len(shown) <= longest else f"'{shown[:longest]}…'"
+
+
 @dataclass(frozen=True)
 class Table:
     """A titled grid of text, with notes below. With no columns it is a titled list of notes."""

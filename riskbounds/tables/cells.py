@@ -7,6 +7,7 @@ from decimal import Decimal
 
 import numpy as np
 
+from riskbounds.core.display import quoted
 from riskbounds.core.errors import InputError
 from riskbounds.core.validation import Array
 from riskbounds.tables.grid import NO_WORD, Column, folded
@@ -87,8 +88,8 @@ def decimal_marks(
                     row for row, cell in zip(row_numbers, column, strict=True) if found[0] in cell
                 )
                 raise InputError(
-                    f"Row {row}, column {name!r} holds {found[0].strip()!r}, where {mark!r} may "
-                    "mark decimals or thousands: set `decimal` to point or comma."
+                    f"Row {row}, column {quoted(name)} holds {quoted(found[0].strip())}, where "
+                    f"'{mark}' may mark decimals or thousands: set `decimal` to point or comma."
                 )
     return [mark or "." for mark in shown]
 

@@ -3,7 +3,6 @@
 import io
 import os
 import re
-import reprlib
 from array import array
 from collections.abc import Iterator
 from typing import Any
@@ -12,6 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from riskbounds.core import validation
+from riskbounds.core.display import quoted
 from riskbounds.core.errors import InputError
 from riskbounds.core.files import PathLike, decode
 from riskbounds.core.validation import Array
@@ -120,7 +120,7 @@ def _whole(field: str) -> int:
 
 def _malformed(path: PathLike, number: int, fields: list[str], wanted: str) -> InputError:
     return InputError(
-        f"Line {number} of {path} holds {reprlib.repr(' '.join(fields))}, "
+        f"Line {number} of {path} holds {quoted(' '.join(fields))}, "
         f"where the bag-of-words format has {wanted}."
     )
 

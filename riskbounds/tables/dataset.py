@@ -1,6 +1,5 @@
 """A user's table as inputs and a target, with every doubtful cell accounted for."""
 
-import reprlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from riskbounds.core import validation
+from riskbounds.core.display import quoted
 from riskbounds.core.errors import InputError
 from riskbounds.core.validation import Array
 from riskbounds.tables.cells import is_number, parse_number
@@ -77,7 +77,9 @@ def read_dataset(
     place = len(grid.columns) - 1 if target is None else grid.find("target", target)
     as_labels, ignored = _places(grid, "categorical", categorical), _places(grid, "ignore", ignore)
     if place in ignored:
-        raise InputError(f"`ignore` names the target, {grid.names[place]!r}: set another `target`.")
+        raise InputError(
+            f"`ignore` names the target, {quoted(grid.names[place])}: set another `target`."
+        )
     if positive is not None and not grid.columns[place].is_numeric:
         as_labels.add(place)
     faults = {
@@ -118,7 +120,8 @@ def describe_faults(grid: Grid, faults: dict[int, Array]) -> str:
     row, place = min(firsts)
     column, others = grid.columns[place], sum(int(mask.sum()) for mask in faults.values()) - 1
     more = f" ({others:,} more cells are missing or not numbers)" if others else ""
-    return f"Row {grid.row_numbers[row]}, column {column.name!r} {column.describe_cell(row)}{more}"
+    cell = f"Row {grid.row_numbers[row]}, column {quoted(column.name)}"
+    return f"{cell} {column.describe_cell(row)}{more}"
 
 
 def _settle(grid: Grid, faults: dict[int, Array], target: int, missing: str) -> Grid:
@@ -147,13 +150,13 @@ def _read_target(
     column: Column, positive: Any, as_labels: bool
 ) -> tuple[Array, tuple[str, ...], str]:
     """The target's values, its two classes if it has any, and a sentence on it."""
-    opening = f"The target is {column.name!r}"
+    opening = f"The target is {quoted(column.name)}"
     numeric = column.is_numeric and not as_labels
     if numeric and positive is None and len(np.unique(column.numbers)) > 2:
         return column.numbers, (), f"{opening}, a number."
     labels, places = column.categories()
     if len(labels) < 2:
-        raise InputError(f"{opening}, but it is always {labels[0]!r}: set another `target`.")
+        raise InputError(f"{opening}, but it is always {quoted(labels[0])}: set another `target`.")
     if positive is not None:
         text = str(positive)
         spellings = [folded(text)]
@@ -161,8 +164,8 @@ def _read_target(
         chosen = next((spelling for spelling in spellings if spelling in labels), None)
         if chosen is None:
             raise InputError(
-                f"`positive` is {reprlib.repr(positive)}, but the labels of "
-                f"{column.name!r} are {listed(labels)}."
+                f"`positive` is {quoted(positive)}, but the labels of "
+                f"{quoted(column.name)} are {listed(labels)}."
             )
     elif len(labels) == 2:
         chosen = labels[0] if labels[0] in _POSITIVE_WORDS else labels[1]
@@ -175,7 +178,7 @@ def _read_target(
     rest = [column.spelling(label) for label in labels if label != chosen]
     chosen = column.spelling(chosen)
     classes = (rest[0] if len(rest) == 1 else f"not {chosen}", chosen)
-    return values, classes, f"{opening}: {chosen!r} against {listed(rest)}."
+    return values, classes, f"{opening}: {quoted(chosen)} against {listed(rest)}."
 
 
 def _places(grid: Grid, option: str, wanted: Any) -> set[int]:

@@ -26,9 +26,10 @@ def read_matrix(matrix: Any, mark: str | None = None) -> Grid:
     else:
         values = _values(matrix)
         if values.ndim not in (1, 2):
+            hint = " A column's name goes in `target`." if isinstance(matrix, str) else ""
             raise InputError(
-                "The data must be a path, a DataFrame, a matrix or a pair (X, y), "
-                f"got {type(matrix).__name__} of shape {values.shape}."
+                "The data must be a table of rows and columns, in a file or in memory, "
+                f"got {type(matrix).__name__} of shape {values.shape}.{hint}"
             )
         parts = list(values.T) if values.ndim == 2 else [values]
         check_size(len(values), len(parts))

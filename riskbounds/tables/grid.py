@@ -1,7 +1,6 @@
 """What every format is read into: named columns whose cells are numbers, words or missing."""
 
 import re
-import reprlib
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -10,6 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from riskbounds.core.display import quoted
 from riskbounds.core.errors import InputError
 from riskbounds.core.validation import Array, within_limit
 
@@ -36,7 +36,7 @@ def number_label(number: float) -> str:
 def listed(names: Sequence[str], most: int = 8) -> str:
     """Users' names or labels, for a message."""
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(map(reprlib.repr, names[:most])) + more
+    return ", ".join(map(quoted, names[:most])) + more
 
 
 def check_size(rows: int, columns: int) -> None:
@@ -101,9 +101,7 @@ class Column:
     def describe_cell(self, row: int) -> str:
         if self.codes is None or self.codes[row] == NO_WORD:
             return "is missing"
-        return (
-            f"holds {reprlib.repr(self.spellings[self.codes[row]])}, which is not a finite number"
-        )
+        return f"holds {quoted(self.spellings[self.codes[row]])}, which is not a finite number"
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,7 +139,7 @@ class Grid:
         if text.strip().isdecimal() and 1 <= int(text) <= len(names):
             return int(text) - 1
         raise InputError(
-            f"`{option}` is {reprlib.repr(wanted)}, but {len(found) or 'no'} columns have that "
+            f"`{option}` is {quoted(wanted)}, but {len(found) or 'no'} columns have that "
             f"name: give one of {listed(names, 20)}, or a number from 1 to {len(names)}."
         )
 

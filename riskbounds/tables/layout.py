@@ -1,7 +1,6 @@
 """Find the table in rows of text: the titles above it, its header, and the notes below it."""
 
 import itertools
-import reprlib
 import statistics
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from riskbounds.core.display import quoted
 from riskbounds.core.errors import InputError
 from riskbounds.tables.cells import ColumnBuilder, decimal_marks, is_number, is_word
 from riskbounds.tables.grid import Grid, check_size, folded, unnamed
@@ -63,9 +63,11 @@ def grid_from_rows(
         finished.pop()
     notes = [f"Row {heading.number} is the header." if heading else "There is no header."]
     notes += ["Numbers have decimal commas."] * ("," in marks)
-    notes += [f"{column.name!r} is a number of {unit!r}." for column, unit in finished if unit]
     notes += [
-        f"Row {row.number} is not data, and was skipped: {reprlib.repr(' '.join(row.filled))}."
+        f"{quoted(column.name)} is a number of {quoted(unit)}." for column, unit in finished if unit
+    ]
+    notes += [
+        f"Row {row.number} is not data, and was skipped: {quoted(' '.join(row.filled))}."
         for row in skipped
     ]
     kept = tuple(column for column, _ in finished)
@@ -118,7 +120,7 @@ def _is_header(first: Row, rest: list[Row], numeric: list[int], words: int, numb
     if not members and words + strangers > numbers:
         return True
     raise InputError(
-        f"Row {first.number} could be a header or data, {reprlib.repr(first.filled)}: "
+        f"Row {first.number} could be a header or data, {quoted(' '.join(first.filled))}: "
         "set `header` to yes or no."
     )
 

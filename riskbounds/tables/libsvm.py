@@ -3,11 +3,11 @@
 import itertools
 import math
 import re
-import reprlib
 from array import array
 
 import numpy as np
 
+from riskbounds.core.display import quoted
 from riskbounds.core.errors import InputError
 from riskbounds.tables.cells import ColumnBuilder
 from riskbounds.tables.delimited import lines
@@ -61,4 +61,4 @@ def _pair(entry: str, row: int) -> tuple[int, float]:
             return int(index), float(value)
     except ValueError:
         pass
-    raise InputError(f"Row {row} holds {reprlib.repr(entry)}, where LIBSVM has index:number.")
+    raise InputError(f"Row {row} holds {quoted(entry)}, where LIBSVM has index:number.")

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from riskbounds.core.display import quoted
 from riskbounds.core.errors import InputError
 from riskbounds.tables.grid import Grid, folded, listed
 from riskbounds.tables.layout import SAMPLE_ROWS, grid_from_rows
@@ -35,7 +36,7 @@ def read_workbook(
         raise InputError(f"The workbook is damaged ({error}): save it again.") from error
     others = [other.title for other in book.worksheets if other is not chosen]
     aside = f"; `sheet` chooses another of {listed(others)}" if others else ""
-    return replace(grid, notes=(f"The sheet is {chosen.title!r}{aside}.", *grid.notes))
+    return replace(grid, notes=(f"The sheet is {quoted(chosen.title)}{aside}.", *grid.notes))
 
 
 def _choose(sheets: list[Any], name: str | None) -> Any:
@@ -49,7 +50,7 @@ def _choose(sheets: list[Any], name: str | None) -> Any:
         if folded(sheet.title) == folded(str(name)):
             return sheet
     titles = listed([sheet.title for sheet in sheets])
-    raise InputError(f"`sheet` is {name!r}, but the workbook's sheets are {titles}.")
+    raise InputError(f"`sheet` is {quoted(name)}, but the workbook's sheets are {titles}.")
 
 
 def _rows(sheet: Any) -> Iterator[list[str]]:

@@ -113,7 +113,7 @@ def test_arrays_of_every_kind_are_read_alike():
     [
         ((np.eye(3), [1, 2]), {}, "one value for each"),
         ([[1, 2], [3]], {}, "same length"),
-        (None, {}, "must be a path"),
+        (None, {}, "must be a table"),
         (np.ones((3, 1)), {}, "one column"),
         (np.ones((3, 2)), {}, "always '1'"),
         (np.eye(3), {"target": "z"}, "no columns have that name"),
