@@ -27,6 +27,12 @@ def argmin(function: Callable[[Value], Value], low: Value, high: Value, steps: i
     return best
 
 
+def argmin_up_to(function: Callable[[Value], Value], top: Value, log_span: float) -> Value:
+    """As `argmin`, on a log scale that ends at `top`, where the least may sit on a kink."""
+    inside = top * np.exp(argmin(lambda x: function(top * np.exp(x)), -log_span, 0.0))
+    return np.where(function(top) <= function(inside), top, inside)
+
+
 def first_true(holds: Callable[[int], bool], false_at: int, true_at: int) -> int:
     """An integer where `holds` turns true, by bisection on integers of any size."""
     while true_at - false_at > 1:

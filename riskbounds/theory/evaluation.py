@@ -151,7 +151,8 @@ def _enclosed(blank: BoundValue, bound: Bound, given: Quantities, chosen: Choice
     return replace(
         blank,
         value=value,
-        terms={name: upper(term) for name, term in derived.terms.items()},
+        # A term that is 0 has a ball around 0, whose upper end would be noise in a table or plot.
+        terms={name: upper(term) * (not term.contains(0)) for name, term in derived.terms.items()},
         constants=constants | chosen,
         applies=True,
         vacuous=loss_range is not None and value > upper(loss_range),

@@ -1,10 +1,8 @@
 """The rate M log n / n, for a bounded loss and data that come from the model."""
 
-import numpy as np
-
 from riskbounds.core.arithmetic import Arithmetic, Value
 from riskbounds.core.floats import FLOATS
-from riskbounds.core.search import argmin
+from riskbounds.core.search import argmin_up_to
 from riskbounds.theory.bounds.record import (
     EXACT_VI,
     Bound,
@@ -43,7 +41,7 @@ def _choose(problem: Problem, n: Value) -> Choices:
 
     # Past η the weight is zero and c(β) only grows.
     top = min(problem.eta, 1 - 1e-9)
-    beta = top * np.exp(argmin(lambda x: cost(top * np.exp(x)), -30.0, 0.0))
+    beta = argmin_up_to(cost, top, 30)
     return {"beta": beta, "epsilon": epsilon, "min_variance": floor}
 
 

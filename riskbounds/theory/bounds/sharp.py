@@ -4,7 +4,7 @@ import numpy as np
 
 from riskbounds.core.arithmetic import Arithmetic, Value
 from riskbounds.core.floats import FLOATS
-from riskbounds.core.search import argmin
+from riskbounds.core.search import argmin_up_to
 from riskbounds.theory.bounds.record import (
     EXACT_VI,
     Bound,
@@ -37,8 +37,7 @@ def _best_lambda(problem: Problem, n: Value, kl: Value) -> Value:
     top = np.minimum(given.eta * n, rule.limit(given, n))
     if given.loss.quadratic:
         top = np.minimum(top, 0.999 * lambda_ceiling(FLOATS, given))
-    inside = top * np.exp(argmin(lambda x: cost(top * np.exp(x)), -_LOG_LAMBDA_SPAN, 0.0))
-    return np.where(cost(top) <= cost(inside), top, inside)
+    return argmin_up_to(cost, top, _LOG_LAMBDA_SPAN)
 
 
 def _choose(problem: Problem, n: Value) -> Choices:
