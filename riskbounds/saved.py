@@ -18,8 +18,6 @@ _REPORTS = {
     "certify": "certificates.certificate.Certificate",
     "predict": "certificates.prediction.Predictions",
     "recheck": "certificates.rechecking.Recheck",
-    "predict": "certificates.prediction.Predictions",
-    "recheck": "certificates.rechecking.Recheck",
 }
 
 

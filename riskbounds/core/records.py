@@ -89,7 +89,22 @@ class Report(Tabulated):
         if suffix == ".json":
             write_text(path, self.to_json() + "\n")
         else:
-            write_text(path, "\n".join(map(_TABLE_FORMATS[suffix], self.tables())))
+            rows = self._rows() if suffix == ".csv" else ()
+            tables = [_tidy(rows)] if rows else self.tables()
+            write_text(path, "\n".join(map(_TABLE_FORMATS[suffix], tables)))
+
+    def _rows(self) -> Sequence[Mapping[str, Any]]:
+        """The result as data for a CSV file, if it has a better form for that than its tables."""
+        return ()
+
+
+def _tidy(rows: Sequence[Mapping[str, Any]]) -> Table:
+    """One header, and numbers in full. A cell with no value is empty."""
+    columns = list(dict.fromkeys(name for row in rows for name in row))
+    cells = ((plain(row.get(name)) for name in columns) for row in rows)
+    return Table(
+        "", columns, [["" if cell is None else str(cell) for cell in row] for row in cells]
+    )
 
 
 def report_format(path: PathLike) -> str:

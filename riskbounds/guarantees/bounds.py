@@ -1,6 +1,6 @@
 """What the theory guarantees at given sample sizes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -42,6 +42,12 @@ class BoundReport(Report):
             summaries.assumptions(self.bounds),
         ]
 
+    def _rows(self) -> Sequence[Mapping[str, Any]]:
+        names = ("n", "name", "value", "vacuous", "conditional", "reason")
+        return [
+            {name: getattr(bound, name) for name in names} | bound.terms for bound in self.bounds
+        ]
+
 
 def bound(model: str | Likelihood | None = None, *, n: Any = None, **options: Any) -> BoundReport:
     """Bound the excess risk of VI on `model`, by every theorem, at each sample size.
@@ -55,7 +61,7 @@ def bound(model: str | Likelihood | None = None, *, n: Any = None, **options: An
     return BoundReport(
         loss_constants(built.problem),
         all_bounds(built, built.problem, sizes),
-        built.idle_options(options),
+        built.remarks(options),
         setting=built.full_setting() | {"n": sizes},
     )
 

@@ -1,6 +1,6 @@
 """The least n at which each bound guarantees a wanted excess risk."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -54,6 +54,9 @@ class SamplesReport(Report):
             samples_table(self.samples, self.setting["excess"]),
         ]
 
+    def _rows(self) -> Sequence[Mapping[str, Any]]:
+        return [size.to_dict() for size in self.samples]
+
 
 def samples(
     model: str | Likelihood | None = None, *, excess: float | None = None, **options: Any
@@ -67,7 +70,7 @@ def samples(
     return SamplesReport(
         loss_constants(built.problem),
         tuple(least_n(BOUNDS[name], built.problem, wanted) for name in built.bound_names),
-        built.idle_options(options),
+        built.remarks(options),
         setting=built.full_setting() | {"excess": wanted},
     )
 

@@ -106,8 +106,10 @@ def polish(objective: Objective, start: Gaussians, *, tolerance: float) -> Itera
         trial = Iterates.at(objective, q.projected(objective.family))
         trial.evaluations += evaluations
         better = (trial.value <= state.value) | (trial.gap < state.gap)
+        # At a kink the gap never closes, and further rounds would only take time.
+        stalled = trial.value > state.value - 100 * tolerance and trial.gap > state.gap / 2
         state.adopt(np.zeros(1, dtype=int), trial, better)
-        if not better[0]:
+        if stalled:
             break
     return state
 

@@ -91,7 +91,7 @@ class Model(ABC):
         resolved = replace(self.setting, prior_variance=self.problem.prior.variance)
         return {"model": self.name, **resolved.as_options(self.options + _ALGORITHM_OPTIONS)}
 
-    def idle_options(self, given: Mapping[str, Any]) -> tuple[str, ...]:
+    def remarks(self, given: Mapping[str, Any]) -> tuple[str, ...]:
         """A note for each option that was given but plays no part in this model."""
         used = self.full_setting()
         idle = {name: self.name for name in given if name.rstrip("_") not in used}
@@ -187,6 +187,11 @@ class TopicModel(Model):
     @property
     def dim(self) -> int:
         return self.setting.topics - 1
+
+    def remarks(self, given: Mapping[str, Any]) -> tuple[str, ...]:
+        most = 1 / self.setting.topic_floor
+        crowded = f"This `topic_floor` is possible only with at most {most // 1:.0f} words."
+        return super().remarks(given) + (crowded,) * (self.setting.words > most)
 
     def constants(self, ops: Arithmetic) -> LossConstants:
         shape = (self.setting.topics, self.setting.topic_floor)

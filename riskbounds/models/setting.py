@@ -80,7 +80,7 @@ class Setting:
     psi_variance: float | None = _number(None, "s², for an assumed bound on Ψ.")
     psi_scale: float | None = _number(None, "c, for the sub-gamma bound on Ψ.")
 
-    algorithm: str = _word("2Bi", "ctm, sparse-gp: ordinary, collapsed or direct", ALGORITHMS)
+    algorithm: str = _word("2Bi", "ctm, sparse-gp: the algorithm", ALGORITHMS)
     topics: int = _number(10, "ctm: K, so that M = K − 1.", partial(_count, at_least=2))
     topic_floor: float = _number(
         0.001,

@@ -44,9 +44,11 @@ def plot_bounds(report: BoundReport, *, ax: Axes | None = None) -> Axes:
         proviso += f" (with probability {values[0].confidence:g})" if values[0].confidence else ""
         _curve(ax, values, None, marker, color=colour, linestyle=dashes, label=name + proviso)
     if isinstance(report, CheckReport):
-        _draw_measured(ax, [fit for fit in report.measured if fit.posterior != "surrogate"])
+        _draw_measured(ax, report)
     if (loss_range := report.constants["loss_range"]) is not None:
-        _shade_vacuous(ax, loss_range)
+        # The surrogate speaks of the unsmoothed loss, which has no range to exceed.
+        exception = " (but for surrogate)" if "surrogate" in applying(report) else ""
+        _shade_vacuous(ax, loss_range, "vacuous" + exception)
     if ax.get_legend_handles_labels()[0]:
         ax.legend(frameon=False, fontsize="small", loc="upper left", bbox_to_anchor=(1, 1))
     else:
@@ -76,6 +78,7 @@ def applying(report: BoundReport) -> dict[str, list[BoundValue]]:
 def title(report: BoundReport) -> str:
     setting = report.setting
     parts = [setting["model"], setting.get("algorithm"), f"M = {report.constants['dim']:,}"]
+    parts.append("boosted" if setting.get("posterior") == "boosted" else None)
     parts.append(PurePath(setting["data"]).name if setting.get("data") else None)
     return style.literal(", ".join(filter(None, parts)))
 
@@ -89,8 +92,12 @@ def _log_axes(report: BoundReport, ax: Axes | None) -> Axes:
         raise InputError(f"Only a result of bound or check can be drawn, got {type(report)}.")
     ax = style.prepared(ax)
     ax.set(xscale="log", yscale="log", xlabel="sample size $n$", ylabel="excess risk")
-    if len({bound.n for bound in report.bounds}) == 1:
-        ax.set_xlim(report.bounds[0].n / 10, report.bounds[0].n * 10.0)
+    sizes = [float(bound.n) for bound in report.bounds]
+    if max(sizes) < 30 * min(sizes):
+        # Over less than this, Matplotlib labels the minor ticks too, and they collide.
+        middle = np.sqrt(min(sizes) * max(sizes))
+        ax.set_xlim(middle / 10, middle * 10)
+        ax.xaxis.set_minor_formatter("")
     return ax
 
 
@@ -107,24 +114,36 @@ def _curve(
     )
 
 
-def _draw_measured(ax: Axes, fits: Sequence[Measured]) -> None:
-    """An estimate below zero has no place on the axis, so a triangle on its edge stands for it."""
-    below = set()
-    for risk, marker, face in (("gibbs", "o", "black"), ("bayes", "v", "white")):
-        shown = [fit for fit in fits if getattr(fit, risk).value > 0]
-        below |= {fit.n for fit in fits if getattr(fit, risk).value <= 0}
-        if shown:
-            ax.errorbar(
-                [fit.n for fit in shown],
-                [getattr(fit, risk).value for fit in shown],
-                [_STANDARD_ERRORS * getattr(fit, risk).stderr for fit in shown],
-                label=f"measured {risk.title()} (± {_STANDARD_ERRORS} s.e.)",
-                fmt=f"k{marker}",
-                markerfacecolor=face,
-                markersize=4.5,
-                elinewidth=0.9,
-                capsize=3,
-            )
+def _draw_measured(ax: Axes, report: CheckReport) -> None:
+    """The first fit at each n is black, and any other has its bound's colour."""
+    series: dict[str | None, list[Measured]] = {}
+    for fit in report.measured:
+        first = fit is next(other for other in report.measured if other.n == fit.n)
+        served = (bound.name for bound in report.bounds if bound.measured_id == fit.id)
+        series.setdefault(None if first else next(served, None), []).append(fit)
+    for name, fits in series.items():
+        colour = _LOOKS[name][0] if name else "black"
+        for risk, marker, face in (("gibbs", "o", colour), ("bayes", "v", "white")):
+            if shown := [fit for fit in fits if getattr(fit, risk).value > 0]:
+                remark = f"{name}'s own fit" if name else f"± {_STANDARD_ERRORS} s.e."
+                ax.errorbar(
+                    [fit.n for fit in shown],
+                    [getattr(fit, risk).value for fit in shown],
+                    [_STANDARD_ERRORS * getattr(fit, risk).stderr for fit in shown],
+                    label=f"measured {risk.title()} ({remark})",
+                    fmt=marker,
+                    color=colour,
+                    markerfacecolor=face,
+                    markersize=4.5,
+                    elinewidth=0.9,
+                    capsize=3,
+                )
+    _mark_exceptions(ax, report.measured)
+
+
+def _mark_exceptions(ax: Axes, fits: Sequence[Measured]) -> None:
+    # An estimate below zero has no place on the axis, so a triangle on its edge stands for it.
+    below = {fit.n for fit in fits if min(fit.gibbs.value, fit.bayes.value) <= 0}
     if below:
         edge: dict[str, Any] = {"transform": ax.get_xaxis_transform(), "clip_on": False}
         ax.plot(
@@ -135,9 +154,9 @@ def _draw_measured(ax: Axes, fits: Sequence[Measured]) -> None:
         ax.plot(*places, "o", ms=12, mfc="none", color=style.VERMILION, label="some fits failed")
 
 
-def _shade_vacuous(ax: Axes, loss_range: float) -> None:
+def _shade_vacuous(ax: Axes, loss_range: float, label: str) -> None:
     low, high = ax.get_ylim()
     if ax.has_data() and loss_range < 30 * high:
         high = max(high, 2.5 * loss_range)
-        ax.axhspan(loss_range, high, color="0.88", lw=0, zorder=0, label="vacuous")
+        ax.axhspan(loss_range, high, color="0.88", lw=0, zorder=0, label=label)
         ax.set_ylim(min(low, loss_range / 2), high)

@@ -34,6 +34,10 @@ from riskbounds.theory.evaluation import BoundValue
 
 MAX_CHECKED_N = 10**9
 MAX_FITS = 10**7
+_FLAT = (
+    "Warning: the risk is the same for every w drawn from the prior, so this check tests nothing. "
+    "A smoothed loss is flat where the targets lie far from all scores: rescale them."
+)
 _FOR_MIXTURES = ("sharp", "fast")
 
 
@@ -104,7 +108,7 @@ def check(
     return CheckReport(
         constants=loss_constants(problem),
         bounds=tuple(checked),
-        notes=scenario.notes + built.idle_options(options),
+        notes=scenario.notes + built.remarks(options) + (_FLAT,) * losses.flat,
         measured=tuple(measured),
         largest_hessian=losses.largest_hessian,
         samples=tuple(least_n(BOUNDS[name], problem, excess) for name in names) if excess else (),

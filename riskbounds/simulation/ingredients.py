@@ -9,6 +9,7 @@ import numpy as np
 from riskbounds.core.records import Estimate
 from riskbounds.core.validation import Array
 from riskbounds.models.gaussians import Gaussians
+from riskbounds.models.quadrature import TOLERANCE
 from riskbounds.simulation.populations import Population
 from riskbounds.theory.gaussian import Prior
 
@@ -27,11 +28,15 @@ class PsiEstimate(Estimate):
 
 @dataclass(frozen=True, eq=False)
 class PriorLosses:
-    """The population's losses at draws from the prior, as r(w) − ℓ(w, z)."""
+    """The population's losses at draws from the prior, as r(w) − ℓ(w, z).
+
+    They are `flat` if the risk is the same at every draw.
+    """
 
     deviations: Array
     chances: Array
     largest_hessian: float
+    flat: bool
 
     @classmethod
     def of(cls, population: Population, prior: Prior, rng: np.random.Generator) -> Self:
@@ -40,7 +45,9 @@ class PriorLosses:
         with np.errstate(all="ignore"):
             losses = np.vstack([rows.row_losses(Gaussians.points(w[None])) for w in points])
             hessian = rows.top_curvature(np.vstack([population.best, points[:_CURVATURE_DRAWS]]))
-            return cls((losses @ rows.weights[0])[:, None] - losses, rows.weights[0], hessian)
+            risks = losses @ rows.weights[0]
+            flat = bool(np.ptp(risks) < 10 * TOLERANCE)
+            return cls(risks[:, None] - losses, rows.weights[0], hessian, flat)
 
     def psi(self, lambda_: float, n: int) -> PsiEstimate:
         """Given w the rows are independent, so only the average over the prior is sampled."""

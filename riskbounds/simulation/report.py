@@ -1,7 +1,8 @@
 """A cross-check's result, and its tables."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from riskbounds.core.display import Table, rounded_up
 from riskbounds.guarantees import summaries
@@ -38,6 +39,22 @@ class CheckReport(BoundReport):
             summaries.assumptions(self.bounds),
         ]
 
+    def _rows(self) -> Sequence[Mapping[str, Any]]:
+        """A row for each bound beside its fit, and one for each fit that no bound speaks of."""
+        fits = {
+            fit.id: {"n": fit.n, "measured_id": fit.id}
+            | {"gibbs": fit.gibbs.value, "gibbs_stderr": fit.gibbs.stderr}
+            | {"bayes": fit.bayes.value, "bayes_stderr": fit.bayes.stderr}
+            | {"replicates": fit.replicates, "converged": fit.converged}
+            for fit in self.measured
+        }
+        rows = [
+            {**row, "holds": bound.holds, **fits.get(bound.measured_id or "", {})}
+            for row, bound in zip(super()._rows(), self.bounds, strict=True)
+        ]
+        spoken_of = {bound.measured_id for bound in self.bounds}
+        return rows + [row for name, row in fits.items() if name not in spoken_of]
+
     def _pairs(self) -> Iterator[tuple[CheckedBound, Measured]]:
         by_id = {measured.id: measured for measured in self.measured}
         return ((bound, by_id[bound.measured_id]) for bound in self.bounds if bound.measured_id)
@@ -63,6 +80,8 @@ class CheckReport(BoundReport):
             notes.append(
                 "The surrogate's risks are unsmoothed, less the least surrogate risk in Q."
             )
+        if self.setting.get("algorithm") == "2A":
+            notes.append("The best point is scored by 2A's harsher loss, so Bayes can be negative.")
         columns = ["n", "fit", "floor b_V", "Gibbs", "Bayes", "converged"]
         return Table("Measured excess risk, ± one standard error", columns, rows, notes)
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from riskbounds.core.display import quoted
 from riskbounds.core.errors import InputError
 from riskbounds.core.validation import Array, within_limit
 from riskbounds.inference.optimiser import check_dimension
@@ -104,7 +105,7 @@ def from_table(
     check_dimension(model.dim)
     if model.likelihood.binary and not dataset.binary:
         raise InputError(
-            f"{model.name} needs a target with two classes, but {dataset.target_name!r} has "
+            f"{model.name} needs a target with two classes, but {quoted(dataset.target_name)} has "
             f"{len(np.unique(targets)):,} values: set `positive`, or another `target`."
         )
     inputs, scaling = _scaled_inputs(model, inputs)

@@ -1,6 +1,7 @@
 import json
 from dataclasses import replace
 
+import pandas as pd
 import pytest
 from click.testing import CliRunner
 
@@ -80,3 +81,22 @@ def test_real_data(shared_data):
     report = json.loads(result.stdout)
     assert all(fit["converged"] == 10 for fit in report["measured"])
     assert {bound["name"] for bound in report["bounds"] if bound["holds"]} >= {"paper", "sharp"}
+
+
+def test_csv_is_one_table_of_the_numbers_in_json(tmp_path):
+    report = json.loads(run(*QUICK, "--json", "--output", tmp_path / "out.csv").stdout)
+    table = pd.read_csv(tmp_path / "out.csv", converters={"value": str, "gibbs": str})
+    assert table["name"].tolist() == [bound["name"] for bound in report["bounds"]]
+    sharp = table[table["name"] == "sharp"]
+    assert [*map(float, sharp["value"])] == [
+        b["value"] for b in report["bounds"] if b["name"] == "sharp"
+    ]
+    assert [*map(float, sharp["gibbs"])] == [fit["gibbs"]["value"] for fit in report["measured"]]
+
+
+@pytest.mark.parametrize("name", [r"\input{x}", "$x$", "[red]x", "=1+1"])
+def test_a_column_name_is_printed_as_written(tmp_path, name):
+    rows = tmp_path / "rows.csv"
+    rows.write_text(f"a,b,{name}\n" + "".join(f"{k % 7},{k % 3},{k % 2}\n" for k in range(30)))
+    assert f"'{name}'" in run(*QUICK, "--data", rows).stdout
+    assert f"'{name}' wrong" in run("certify", rows).stdout

@@ -56,3 +56,15 @@ def test_a_file_name_is_not_read_as_mathematics(ax, tmp_path):
 def test_other_results_are_refused(ax):
     with pytest.raises(riskbounds.InputError, match="bound or check"):
         plot_bounds(riskbounds.samples("logistic", excess=0.1), ax=ax)
+
+
+def test_a_second_fit_is_named_after_its_bound(ax):
+    plot_bounds(riskbounds.check("square", n=20_000, dim=2, replicates=2, jobs=1), ax=ax)
+    labels = set(ax.get_legend_handles_labels()[1])
+    assert {"measured Gibbs (± 2 s.e.)", "measured Gibbs (paper's own fit)"} < labels
+
+
+def test_a_term_that_is_zero_is_not_drawn(ax):
+    report = riskbounds.bound("logistic", n=3, eta=0.1)
+    assert report["sharp"][0].constants["lambda"] == pytest.approx(0.3)
+    assert "complexity" not in lines_of(plot_terms(report, "sharp", ax=ax))

@@ -224,3 +224,10 @@ def test_bad_options_are_named(model, options, cause):
 def test_a_table_that_does_not_suit_the_model_is_refused(table, model, options, cause):
     with pytest.raises(InputError, match=cause):
         check(model, data=table, **options)
+
+
+def test_a_saturated_loss_is_said_to_test_nothing(table):
+    options = {"loss": "(y - f)**2 / 2", "replicates": 2}
+    far = check("custom", data=table.assign(size=table["size"] + 400), **options)
+    assert any("tests nothing" in note for note in far.notes)
+    assert not any("tests nothing" in note for note in check().notes)
