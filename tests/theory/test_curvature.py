@@ -158,3 +158,17 @@ def test_a_report_can_be_rebuilt_and_run_again():
     report = curvature(STUDENT, where={"y": (-mp.inf, mp.inf), "nu": {3, 4.5}})
     stored = json.loads(report.to_json())
     assert CurvatureReport.from_dict(stored) == report == curvature(**stored["setting"])
+
+
+@pytest.mark.parametrize("loss", ["(1 - f/abs(f))/2", "max(0, 1 - 3*f)/(1 - 3*f)"])
+def test_a_step_between_smooth_pieces_gets_no_bound(loss):
+    report = curvature(loss)
+    assert (report.curvature.upper, report.slope.upper) == (None, None)
+
+
+def test_a_leading_term_that_the_remainder_outweighs_is_not_called_unbounded():
+    """ℓ″ = 12f² − Γ″(f) peaks near f = 5.5, and then falls to −∞."""
+    constant = curvature("f**4 - gamma(f)", where="f=1:inf").curvature
+    assert constant.status == "partial"
+    top = peak(lambda f: 12 * f**2 - mp.diff(mp.gamma, f, 2) if f > 1 else 0)
+    assert constant.lower <= top <= constant.upper

@@ -55,6 +55,11 @@ class Prover:
         self._slopes = [(derivative(loss), line) for loss, line in self._losses]
         self._curvatures = [(derivative(slope), line) for slope, line in self._slopes]
         self._joints = [joint for parts in cut for joint in joints(parts)]
+        self._seams = [
+            (case.loss, Line({**case.box, SCORE: (piece.box[SCORE][0],) * 2}, share))
+            for case, parts in zip(cases, cut, strict=True)
+            for piece in parts[1:]
+        ]
 
     @cached_property
     def curvature(self) -> Constant:
@@ -101,7 +106,8 @@ class Prover:
     @cached_property
     def _undefined(self) -> str | None:
         """Derivatives can be defined where the loss is not, as those of log f are for f < 0."""
-        place = _doubt(self._losses)
+        # The pieces of |f|/f are defined, but meet only if the uncut loss is defined between them.
+        place = _doubt([*self._losses, *self._seams])
         return place and f"ℓ could not be shown to be real and finite {place}"
 
     @cached_property

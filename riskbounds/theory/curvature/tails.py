@@ -56,6 +56,9 @@ class Tail:
             limit = ops.relative(leading) if growth >= 0 else Interval(ZERO, ZERO)
         except UndefinedError:
             return None
+        if remainder and lower(remainder[1].low) == -math.inf:
+            # A remainder with no floor, as in x − Γ(x), can outweigh terms of any order.
+            return TailBound(lower(values.low), upper(values.high))
         if growth > 0:
             return TailBound(math.inf if limit.sign > 0 else lower(values.low), upper(values.high))
         return TailBound(lower(limit.low), upper(values.high))
