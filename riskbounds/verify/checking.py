@@ -31,6 +31,8 @@ def check(claim: "Claim", seed: int) -> Verdict:
     """A claim that raises an exception is inconclusive, so that the rest of a run is not lost."""
     try:
         fields = _settled(claim, seed)
+        if fields["status"] == "refuted":
+            _check_assumptions(claim)
     except OutOfTime:
         fields = _inconclusive(f"the budget of {SEARCH_SECONDS} s ran out")
     except (Exception, SystemExit) as error:
@@ -72,6 +74,15 @@ def _settled(claim: "Claim", seed: int) -> _Fields:
     tightest = max(tightness, key=lambda each: round(each.ratio, 6), default=None)
     fields = _standing(hunts, proofs)
     return fields if fields["status"] == "inconclusive" else fields | {"tightness": tightest}
+
+
+def _check_assumptions(claim: "Claim") -> None:
+    """On symbols, Python's x != 0 is simply True, and the witness may then be x = 0."""
+    if all(Instance(claim.function, claim.variables, c).granted for c in _combinations(claim)):
+        raise InputError(
+            "An assumption is always True in Python, so it excludes nothing: "
+            "remove it, or for a != b write sympy.Ne(a, b)."
+        )
 
 
 def _standing(hunts: Sequence[Hunt], proofs: Sequence[Attempt]) -> _Fields:

@@ -10,7 +10,7 @@ from riskbounds.core.errors import InputError
 from riskbounds.core.validation import Array
 from riskbounds.verify.evaluation.opaque import nodes, routine_of
 from riskbounds.verify.language.domains import Choice, Domain, label
-from riskbounds.verify.language.relations import NEVER, as_statement
+from riskbounds.verify.language.relations import GRANTED, NEVER, as_statement
 
 Point: TypeAlias = Sequence[Expression]
 """An exact value for each of an instance's symbols."""
@@ -41,7 +41,9 @@ class Instance:
         self.sides = [side for domain in self.domains.values() for side in domain.sides()]
         values = {name: domain.assemble(part) for name, domain, part in self.parts(self.symbols)}
         statement = as_statement(function(**choices, **values))
-        self.assumptions, self.conclusions = statement.assumptions, statement.conclusions
+        self.assumptions = tuple(each for each in statement.assumptions if each != GRANTED)
+        self.conclusions = statement.conclusions
+        self.granted = GRANTED in statement.assumptions
         self.terms = [
             side for each in self.assumptions + self.conclusions for side in (each.left, each.right)
         ]

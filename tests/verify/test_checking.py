@@ -175,3 +175,13 @@ def test_a_supplied_witness_may_hold_arrays_and_distributions():
 def test_bad_options_are_refused_at_once(options, message):
     with pytest.raises(InputError, match=message):
         claim(lambda x: x <= 1, **options)
+
+
+def test_an_assumption_that_python_dropped_refutes_nothing():
+    dropped = verdict(lambda x: implies(x != 0, x**2 > 0), x=Real())
+    assert dropped.status == "inconclusive"
+    assert "sympy.Ne" in dropped.reason
+    assert verdict(lambda x: implies(sympy.Ne(x, 0), x**2 > 0), x=Real()).as_expected
+    assert verdict(lambda x: implies(sympy.Ne(x, 1), x**2 > 0), x=Real()).witness == {"x": "0"}
+    chosen = verdict(lambda n, x: implies(n != 2, at_most(n * x, 1)), n=Size(1, 3), x=UNIT)
+    assert (chosen.status, chosen.witness["n"]) == ("refuted", "3")

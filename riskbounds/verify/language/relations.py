@@ -79,6 +79,8 @@ DECIDED = Relation(sympy.S.Zero, "<", sympy.S.One)
 """Stands for a comparison that SymPy found true from the signs of its symbols."""
 NEVER = Relation(sympy.S.One, "≤", sympy.S.Zero)
 """Stands for an assumption that was plainly false."""
+GRANTED = Relation(sympy.S.Zero, "≤", sympy.S.One)
+"""Stands for an assumption that Python, rather than SymPy, found true."""
 
 
 def _statement(value: Any, *, assumed: bool) -> Statement:
@@ -87,19 +89,21 @@ def _statement(value: Any, *, assumed: bool) -> Statement:
     if isinstance(value, list | tuple | sympy.And):
         items = value.args if isinstance(value, sympy.And) else value
         parts = [_statement(item, assumed=assumed) for item in items]
-        if len({part.assumptions for part in parts}) > 1:
+        if len({frozenset(part.assumptions) - {GRANTED} for part in parts}) > 1:
             raise InputError("The items of a list must share their assumptions: split the claim.")
         conclusions = tuple(relation for part in parts for relation in part.conclusions)
         return Statement(parts[0].assumptions if parts else (), conclusions)
     if isinstance(value, sympy.Eq):
         return equal(value.lhs, value.rhs)
+    if isinstance(value, sympy.Ne):
+        return less_than(0, abs(value.lhs - value.rhs))
     if isinstance(value, sympy.Le | sympy.Ge | sympy.Lt | sympy.Gt):
         return _ordered(value.lts, "≤" if "=" in value.rel_op else "<", value.gts)
     if value is sympy.true:
         return Statement((), () if assumed else (DECIDED,))
     if isinstance(value, bool) or value is sympy.false:
         if assumed:
-            return Statement((), () if value else (NEVER,))
+            return Statement((), (GRANTED if value else NEVER,))
         raise InputError(
             f"The comparison became {value} before it could be checked: "
             "write equal(a, b), at_most(a, b) or less_than(a, b)."

@@ -142,16 +142,46 @@ def _limit(
         for part in [duty.expression.xreplace({x: end})]
     ):
         return value.xreplace({x: end})
-    if length(value) * len(box) > _LONGEST_LIMIT:
+    if length(value) * len(box) > _LONGEST_LIMIT or _has_rival_orders(value, x, end):
         return None
     limit = _sympy_limit(value, x, end, direction)
-    return limit if prover.regular(limit, box, smooth=False) else None
+    if not prover.regular(limit, box, smooth=False):
+        return None
+    # The value falls toward its limit, so a point below that exposes a mistake of SymPy's.
+    return None if -1 in seen_signs(value - limit, box) else limit
+
+
+def _has_rival_orders(value: Expression, x: Expression, end: Expression) -> bool:
+    """Whether other symbols may decide which term dominates as x goes to `end`.
+
+    SymPy then picks one without a word: it takes xᵃ/(x + xᵃ) to 1 at 0, even for a > 1.
+    """
+    rates = [
+        order.diff(x)
+        for order in map(_log_order, nodes(algebra.exponentials(value)))
+        if order.has(x) and (end.is_infinite or order.xreplace({x: end}).has(sympy.nan, sympy.zoo))
+    ]
+    if all(rate.free_symbols <= {x} for rate in rates):
+        return False
+    # Powers of a single exp(a·x) have one order for each sign of a, and SymPy does ask for that.
+    return any(rate.has(x) or not (rate / rates[0]).is_number for rate in rates)
+
+
+def _log_order(node: Expression) -> Expression:
+    """The logarithm of a term's growth or decay, where that is not just a fixed power."""
+    if node.func is sympy.exp or (node.is_Pow and node.exp.free_symbols):
+        return node.exp * sympy.log(node.base)
+    if node.func in (sympy.erf, sympy.erfc):
+        return node.args[0] ** 2
+    return sympy.loggamma(node.args[0]) if node.func is sympy.gamma else sympy.S.Zero
 
 
 @functools.lru_cache(maxsize=1024)
 def _sympy_limit(value: Expression, x: Expression, end: Expression, direction: int) -> Expression:
+    # The shortcuts in `limit` misread error functions: they take erfc(2 − 1/x) to 0 at 0⁺.
+    method = sympy.gruntz if value.has(sympy.erf, sympy.erfc) else sympy.limit
     try:
-        return sympy.limit(value, x, end, "+" if direction > 0 else "-")
+        return method(value, x, end, "+" if direction > 0 else "-")
     except (NotImplementedError, ValueError, TypeError, sympy.PoleError):
         return sympy.nan
 

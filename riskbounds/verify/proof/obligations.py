@@ -74,7 +74,10 @@ def cases(expression: Expression) -> Iterator[tuple[Expression, Expression, tupl
 
 
 def _of_power(node: Expression, smooth: bool) -> Iterator[Obligation]:
-    if not node.exp.is_Integer:
+    if node.base.is_zero:
+        # 0ˣ jumps at x = 0.
+        yield _IMPOSSIBLE
+    elif not node.exp.is_Integer:
         yield Obligation(node.base, strict=smooth or not node.exp.is_positive)
     elif node.exp < 0:
         yield Obligation(node.base, either_sign=True)

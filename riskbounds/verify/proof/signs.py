@@ -167,7 +167,9 @@ class Prover:
             # If the value moves with a maximum, or against a minimum, either branch is below it.
             slot = sympy.Dummy(real=True)
             weight = value.xreplace({node: slot}).diff(slot) * (-1 if node.func is sympy.Min else 1)
-            if not weight.has(slot, *KINKS, *JUMPS) and self.positive(weight, box, False, 1):
+            # A derivative is blind to a kink inside the condition of a jump.
+            linear = not (weight.has(slot, *KINKS) or value.has(*JUMPS))
+            if linear and self.positive(weight, box, False, 1):
                 yield any(proofs)
             elif len(usable) == 2:
                 yield all(proofs)

@@ -1,10 +1,27 @@
 """Floats only guide the prover. Here they lie to it, and it must still prove nothing false."""
 
 import pytest
-from sympy import Abs, Heaviside, Max, Min, Piecewise, Rational, atan, exp, floor, log, sqrt, tan
+from sympy import (
+    Abs,
+    Heaviside,
+    Max,
+    Min,
+    Piecewise,
+    Rational,
+    Symbol,
+    atan,
+    erfc,
+    exp,
+    floor,
+    log,
+    oo,
+    sinh,
+    sqrt,
+    tan,
+)
 
 from riskbounds.core.balls import precision
-from riskbounds.verify import Integer, Real, Simplex, at_most, equal, implies, less_than
+from riskbounds.verify import Integer, Real, Simplex, at_most, claim, equal, implies, less_than
 from riskbounds.verify.instance import Instance
 from riskbounds.verify.proof import algebra, calculus, regions, signs, theorems
 
@@ -28,6 +45,8 @@ FALSE = {
     "wrong branch of a maximum": (lambda x: at_most(Max(x, 2 * x), 1), UNIT),
     "jump at a cut": (lambda x: at_most(0, Piecewise((-1, x**2 <= 0), (x**2, True))), LINE),
     "jump at an end": (lambda x: at_most(1, Heaviside(x)), UNIT),
+    "kink inside a jump": (lambda x: at_most(0, Piecewise((-1, Abs(x) > x), (0, True))), LINE),
+    "identity but for zero to the zero": (lambda x: equal(0**x, 0), UNIT),
     "identity but for an end": (lambda x: equal(floor(x), 0), UNIT),
     "identity on half the line": (lambda x: equal(sqrt(x**2), x), LINE),
     "identity but for a hair": (lambda x: equal(log(2 * x), log(x) + log(2 + TINY)), POSITIVE),
@@ -71,3 +90,21 @@ def test_nothing_false_is_proved(name, lying_floats):
     variables = dict.fromkeys(function.__code__.co_varnames, domain)
     with precision():
         assert not theorems.prove(Instance(function, variables, {})).whole
+
+
+def test_a_limit_that_sympy_gets_wrong_proves_nothing():
+    """The ratio tends to 1 for a > 1, far beyond any search, and SymPy says 0."""
+    slow = claim(lambda x, a: at_most(x**a / (x + x**a), 0.6), x=Real(1), a=Real(1, 1.001))
+    assert slow.check().status == "tested"
+
+
+def test_only_orders_that_depend_on_a_parameter_are_rivals():
+    x, a = Symbol("x", positive=True), Symbol("a", positive=True)
+    assert calculus._has_rival_orders(sinh(a * x) / (sinh(a * x) + sinh(x)), x, oo)
+    assert not calculus._has_rival_orders(exp(a * x) / (1 + exp(2 * a * x)), x, oo)
+    assert not calculus._has_rival_orders((exp(a * x) - exp(x)) / x, x, Rational(0))
+
+
+def test_the_limit_of_an_error_function():
+    x = Symbol("x", positive=True)
+    assert calculus._sympy_limit(2 - erfc(2 - 1 / x), x, Rational(0), 1) == 0
