@@ -10,6 +10,7 @@ from riskbounds.core.errors import InputError
 from riskbounds.core.validation import Array
 from riskbounds.verify.evaluation.opaque import nodes, routine_of
 from riskbounds.verify.language.domains import Choice, Domain, label
+from riskbounds.verify.language.numbers import floats_as_meant
 from riskbounds.verify.language.relations import GRANTED, NEVER, as_statement
 
 Point: TypeAlias = Sequence[Expression]
@@ -40,7 +41,8 @@ class Instance:
             self._spans[name] = slice(start, len(self.symbols))
         self.sides = [side for domain in self.domains.values() for side in domain.sides()]
         values = {name: domain.assemble(part) for name, domain, part in self.parts(self.symbols)}
-        statement = as_statement(function(**choices, **values))
+        with floats_as_meant():
+            statement = as_statement(function(**choices, **values))
         self.assumptions = tuple(each for each in statement.assumptions if each != GRANTED)
         self.conclusions = statement.conclusions
         self.granted = GRANTED in statement.assumptions

@@ -185,3 +185,9 @@ def test_an_assumption_that_python_dropped_refutes_nothing():
     assert verdict(lambda x: implies(sympy.Ne(x, 1), x**2 > 0), x=Real()).witness == {"x": "0"}
     chosen = verdict(lambda n, x: implies(n != 2, at_most(n * x, 1)), n=Size(1, 3), x=UNIT)
     assert (chosen.status, chosen.witness["n"]) == ("refuted", "3")
+
+
+def test_a_tiny_float_is_not_rounded_away():
+    assert verdict(lambda x: at_most(1 + x + 1e-20, 1 + x), x=UNIT).status != "proved"
+    assert verdict(lambda x: at_most(0.3 * x, 0.1 * x + 0.2 * x), x=UNIT).status == "proved"
+    assert sympy.sympify(0.5).is_Float

@@ -1,11 +1,14 @@
 """Users' numbers as exact ones."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from decimal import Context, Decimal
 from fractions import Fraction
 from typing import Any
 
 import sympy
+from sympy.core.sympify import converter
 
 from riskbounds.core.enclosure import Expression
 from riskbounds.core.errors import InputError
@@ -24,6 +27,18 @@ def term(value: Any) -> Expression:
         raise InputError(f"Expected a number or a SymPy expression, got a {type(value).__name__}.")
     floats = {node: _meant(node) for node in nodes(expression) if node.is_Float}
     return expression.xreplace(floats) if floats else expression
+
+
+@contextmanager
+def floats_as_meant() -> Iterator[None]:
+    """Read each float as SymPy meets it, or else 1 + x + 1e-20 would round to 1 + x unseen."""
+    before = dict(converter)
+    converter[float] = lambda value: _meant(sympy.Float(value))
+    try:
+        yield
+    finally:
+        converter.clear()
+        converter.update(before)
 
 
 def constant(value: Any) -> Expression:
