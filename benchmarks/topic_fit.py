@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 from scipy import special
+from threadpoolctl import threadpool_limits
 
 from benchmarks.timing import Comparison, Timed, timed
 from riskbounds.inference import TopicFit, fit_topics, fit_topics_sgd
@@ -21,7 +22,9 @@ def comparisons() -> Iterator[Comparison]:
     shares = special.softmax(np.append(rng.standard_normal(TOPICS - 1), 0))
     counts = rng.multinomial(DOCUMENT, shares @ topics)
     for algorithm in LOSSES:
-        yield _compare(topics, counts, algorithm)
+        # Idle BLAS threads would be charged to the SGD's processor time.
+        with threadpool_limits(1):
+            yield _compare(topics, counts, algorithm)
 
 
 def _compare(topics: np.ndarray, counts: np.ndarray, algorithm: str) -> Comparison:

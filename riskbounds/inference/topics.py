@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from riskbounds.core import validation
 from riskbounds.core.display import Table
@@ -73,7 +74,9 @@ def fit_topics(
     topics = checked_topics(topics)
     risk = training_risk(topics, counts, algorithm, draws, rng)
     objective = objective_of(risk, prior_mean, prior_variance, family, eta)
-    fit = GaussianFit.of(minimise(objective), objective)
+    # At these sizes NumPy's and SciPy's BLAS threads only get in each other's way.
+    with threadpool_limits(1):
+        fit = GaussianFit.of(minimise(objective), objective)
     return TopicFit(**vars(fit), algorithm=risk.algorithm, topics=topics)
 
 
