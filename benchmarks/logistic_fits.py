@@ -1,6 +1,7 @@
 """200 plain logistic fits with full covariance, beside NumPyro's SVI and SciPy's L-BFGS-B."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 from scipy import optimize, special
@@ -19,8 +20,9 @@ WORKING_NODES, JUDGING_NODES = 6, 30
 def comparisons() -> Iterator[Comparison]:
     inputs, labels = _data()
     margins = inputs * labels[:, :, None]
-    ours = timed(lambda: fit_linear(Logistic(), inputs, labels, prior_variance=PRIOR_VARIANCE), 9)
-    ends = _packed(ours.result.mean, np.linalg.cholesky(ours.result.covariance))
+    fit = partial(fit_linear, Logistic(), inputs, labels, prior_variance=PRIOR_VARIANCE)
+    found = fit()
+    ends = _packed(found.mean, np.linalg.cholesky(found.covariance))
     judge = _rule(JUDGING_NODES)
     optima = np.array(
         [
@@ -38,6 +40,8 @@ def comparisons() -> Iterator[Comparison]:
             f"nats above the optimum: ours at most {above_optimum(ends).max():.1g}, "
             f"the peer's on average {above_optimum(theirs.result).mean():.1g}"
         )
+        # Timed right after the peer, since a shared machine's speed drifts.
+        ours = timed(fit, 15)
         return Comparison(f"{FITS} logistic fits, n = {ROWS}", peer, ours, theirs, accuracy)
 
     start, rule = _packed(np.zeros((1, DIM)), np.eye(DIM)[None])[0], _rule(WORKING_NODES)
@@ -120,4 +124,4 @@ def _numpyro(inputs: np.ndarray, labels: np.ndarray) -> Timed:
 
     arguments = (jax.random.split(jax.random.key(0), FITS), inputs, (labels + 1) / 2)
     compiled = jax.jit(jax.vmap(fit)).lower(*arguments).compile()
-    return timed(lambda: _packed(*map(np.asarray, compiled(*arguments))), 2)
+    return timed(lambda: _packed(*map(np.asarray, compiled(*arguments))), 3)

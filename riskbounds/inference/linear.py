@@ -1,5 +1,7 @@
 """VI for a linear predictor, from arrays."""
 
+import os
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -14,6 +16,9 @@ from riskbounds.models.risk import Risk
 from riskbounds.models.score_risk import ScoreRisk
 from riskbounds.theory.gaussian import Family, Prior
 
+# Enough for NumPy, which lets other threads run, to take most of a part's time.
+_PART_ROWS = 100_000
+
 
 def fit_linear(
     likelihood: Likelihood,
@@ -24,25 +29,37 @@ def fit_linear(
     prior_variance: Any = 1.0,
     family: Family | None = None,
     eta: float = 1.0,
+    jobs: int | None = None,
 ) -> GaussianFit:
     """Minimise Σ E_q ℓ(wᵀx, y) + KL(q‖prior)/η over full-covariance Gaussians in `family`.
 
     `inputs` has shape (n, M), or (replicates, n, M) for many data sets at once. Binary targets
-    may be 0/1 or ±1. The fit is deterministic.
+    may be 0/1 or ±1. A batch is shared among `jobs` threads, by default one a core, and the
+    fits do not depend on how many.
     """
     if not isinstance(likelihood, Likelihood):
         validation.refuse("likelihood", likelihood, "a models.Likelihood, such as Logistic()")
     inputs = validation.array("inputs", inputs, ndim=(2, 3))
     targets = checked_targets(likelihood, targets, inputs.shape[:-1])
-    rows, dim = inputs.shape[-2:]
-    risk = ScoreRisk(
-        likelihood=likelihood,
-        features=np.ascontiguousarray(inputs.reshape(-1, rows, dim).mT),
-        targets=targets.reshape(-1, rows),
-        weights=np.ones(targets.shape).reshape(-1, rows),
-    )
-    objective = objective_of(risk, prior_mean, prior_variance, family, eta)
-    return GaussianFit.of(minimise(objective), objective, batched=inputs.ndim == 3)
+    jobs = validation.integer("jobs", (os.cpu_count() or 1) if jobs is None else jobs)
+
+    def fitted(samples: slice | None) -> GaussianFit:
+        risk = ScoreRisk(
+            likelihood=likelihood,
+            features=np.ascontiguousarray(inputs[samples].mT),
+            targets=targets[samples],
+            weights=np.ones(targets[samples].shape),
+        )
+        objective = objective_of(risk, prior_mean, prior_variance, family, eta)
+        return GaussianFit.of(minimise(objective), objective, batched=samples is not None)
+
+    if inputs.ndim == 2:
+        return fitted(None)
+    size = max(1, _PART_ROWS // inputs.shape[1])
+    parts = [slice(first, first + size) for first in range(0, len(inputs), size)]
+    with ThreadPoolExecutor(jobs) as threads:
+        fields = zip(*(vars(fit).values() for fit in threads.map(fitted, parts)), strict=True)
+        return GaussianFit(*map(np.concatenate, fields))
 
 
 def objective_of(

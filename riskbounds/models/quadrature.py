@@ -17,7 +17,7 @@ MAX_NODES = 10**6
 _MOST_HERMITE_NODES = 24
 _REACH = 7.5
 # Temporaries of this size stay in the processor's cache.
-_BLOCK_BYTES = 192_000
+_BLOCK_BYTES = 400_000
 
 
 def normal_rule(spread: float, tolerance: float = TOLERANCE) -> tuple[Array, Array]:

@@ -14,7 +14,7 @@ from riskbounds.models.quadrature import integrate
 from riskbounds.models.risk import SINGLE_TOLERANCE, Expansion, Risk, Sketch
 
 # Rows at a time: few enough to stay in cache, and enough to hide Python's overhead.
-_BLOCK_ROWS = 16_384
+_BLOCK_ROWS = 50_000
 _BLOCK_ENTRIES = 2**21
 # Up to this many, dot products beat BLAS's matrix product, which first repacks its operands.
 _FEW_FEATURES = 8

@@ -224,3 +224,11 @@ def test_labels_may_be_a_column_or_zeros_and_ones():
 def test_bad_input_is_named(changes, cause):
     with pytest.raises(InputError, match=cause):
         fit_linear(Logistic(), **{"inputs": [[1], [2], [3]], "targets": [0, 1, 1]} | changes)
+
+
+def test_threads_change_no_fit_and_keep_the_order():
+    inputs, targets = data(Logistic(), (5, 50_000))
+    alone, shared = (fit_linear(Logistic(), inputs, targets, jobs=jobs) for jobs in (1, 3))
+    assert alone.to_dict() == shared.to_dict()
+    last = fit_linear(Logistic(), inputs[-1], targets[-1])
+    assert shared.objective[-1] == pytest.approx(last.objective, abs=1e-6)
