@@ -13,11 +13,17 @@ COMMAND = [sys.executable, "-m", "riskbounds"]
 BOUND = [*COMMAND, "bound", "logistic", "--n", "100"]
 
 
+def in_foreground():
+    """A group of its own that hears Ctrl-C, even if the tests run in the background."""
+    os.setsid()
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 @pytest.mark.parametrize(("stop", "code"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
 def test_a_stopped_check_keeps_its_chunks_and_leaves_no_worker(tmp_path, stop, code):
     line = f"check logistic --n 1000 --replicates 100000 --jobs 2 --cache {tmp_path}"
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with subprocess.Popen([*COMMAND, *line.split()], start_new_session=True, **pipes) as process:
+    with subprocess.Popen([*COMMAND, *line.split()], preexec_fn=in_foreground, **pipes) as process:
         try:
             while process.poll() is None and not any(tmp_path.glob("*.npy")):
                 time.sleep(0.05)
