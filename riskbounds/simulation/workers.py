@@ -36,7 +36,7 @@ def connected(address: str) -> Iterator[Any]:
         raise InputError(
             f"`scheduler` is {address!r}, but no Dask scheduler answers there."
         ) from error
-    with _quiet(logging.getLogger("distributed")), client:
+    with _quiet(logging.getLogger("distributed.client")), client:
         try:
             client.wait_for_workers(1, timeout=_PATIENCE_SECONDS)
         except TimeoutError as error:
