@@ -7,6 +7,7 @@ import numpy as np
 
 from riskbounds.core.validation import Array
 from riskbounds.inference.boosting.atoms import Atoms
+from riskbounds.models.gaussians import within_ball
 
 _NEAR = 1e-3
 
@@ -30,8 +31,7 @@ class Limits:
         """The atoms, moved within the limits."""
         means = np.clip(atoms.means, self.low, self.high)
         if self.radius < math.inf:
-            norms = np.linalg.norm(means, axis=1, keepdims=True)
-            means *= np.minimum(1, self.radius / np.maximum(norms, 1e-300))
+            means = within_ball(means, self.radius)
         return replace(atoms, means=means, scales=self._clipped(atoms))
 
     def reached(self, atoms: Atoms) -> Array:
