@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from riskbounds.certificates.features import FeatureMap, Scaling
+from riskbounds.certificates.features import FeatureMap
 from riskbounds.certificates.losses import Loss
 from riskbounds.certificates.method import Method
 from riskbounds.certificates.pilot import fit_pilot
@@ -20,6 +20,7 @@ from riskbounds.core.validation import Array, within_limit
 from riskbounds.tables.coding import Coding
 from riskbounds.tables.dataset import Dataset
 from riskbounds.tables.grid import Grid
+from riskbounds.tables.scaling import Scaling
 
 # The candidate priors' deviations, in standard errors of the pilot fit.
 WIDTHS = (1 / 8, 1 / 2, 2)

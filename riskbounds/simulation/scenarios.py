@@ -23,6 +23,7 @@ from riskbounds.simulation.populations import (
     Population,
     on_sphere,
 )
+from riskbounds.tables.scaling import Scaling
 from riskbounds.theory.problem import Problem
 
 _SIMULATED_ROWS = 5000
@@ -111,7 +112,7 @@ def from_table(
     inputs, scaling = _scaled_inputs(model, inputs)
     notes = [*dataset.notes, f"The table's rows are the population. {scaling}"]
     if isinstance(model.likelihood, Gaussian):
-        targets = _standardised(targets)
+        targets = Scaling.learn(targets)(targets)
         notes.append("The target is standardised too.")
     if "target_bound" in model.options:
         model = build_model(name, {**options, "target_bound": _target_bound(model, targets)})
@@ -171,14 +172,8 @@ def _inducing_features(
     return InducingFeatures(model.kernel, points)
 
 
-def _standardised(columns: Array) -> Array:
-    # Dividing first keeps the squares of very large or very small numbers finite.
-    columns = columns / np.abs(columns).max(axis=0)
-    return np.asarray((columns - columns.mean(axis=0)) / columns.std(axis=0))
-
-
 def _scaled_inputs(model: Model, inputs: Array) -> tuple[Array, str]:
-    inputs = _standardised(inputs)
+    inputs = Scaling.learn(inputs)(inputs)
     norms, wanted = np.linalg.norm(inputs, axis=1), model.setting.input_norm
     opening = "Each input is standardised, and then all are scaled"
     if isinstance(model, SparseGPModel):
