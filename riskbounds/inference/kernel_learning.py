@@ -12,6 +12,7 @@ from riskbounds.core.errors import InputError
 from riskbounds.core.records import Record
 from riskbounds.core.validation import Array, Seed
 from riskbounds.models.kernels import CORRELATIONS, Kernel
+from riskbounds.tables.scaling import Scaling
 
 SUBSAMPLE_ROWS = 600
 _ITERATIONS = 150
@@ -55,10 +56,10 @@ def learn_kernel(
             f"got shape {targets.shape}."
         )
     rows = validation.generator(rng).permutation(len(inputs))[:SUBSAMPLE_ROWS]
-    (points, units), (values, unit) = (
-        _standardised(inputs[rows]),
-        _standardised(targets.ravel()[rows]),
-    )
+    inputs, targets = inputs[rows], targets.ravel()[rows]
+    of_inputs, of_targets = Scaling.learn(inputs), Scaling.learn(targets)
+    points, units = of_inputs(inputs), of_inputs.unit
+    values, unit = of_targets(targets), of_targets.unit
     dim = points.shape[1]
     found = minimize(
         evidence_cost,
@@ -93,8 +94,3 @@ def evidence_cost(logs: Array, inputs: Array, targets: Array, name: str) -> tupl
     by_length = 2 * (pull.sum(axis=0) @ scaled**2 - np.einsum("ij,ij->j", scaled, pull @ scaled))
     by_variances = np.vdot(by_entry, signal), noise_variance * np.trace(by_entry)
     return float(cost), np.append(by_length, by_variances)
-
-
-def _standardised(values: Array) -> tuple[Array, Array]:
-    unit = np.where(np.ptp(values, axis=0) > 0, values.std(axis=0), 1.0)
-    return (values - values.mean(axis=0)) / unit, unit
