@@ -9,6 +9,7 @@ from .certificates.certification import certify as certify
 from .certificates.kl import kl_inverse as kl_inverse
 from .core.errors import InputError as InputError
 from .core.errors import RiskboundsError as RiskboundsError
+from .enclosure.curvature.report import curvature as curvature
 from .guarantees.bounds import bound as bound
 from .guarantees.bounds import bound_curve as bound_curve
 from .guarantees.corollaries import corollary as corollary
@@ -16,7 +17,6 @@ from .guarantees.sample_sizes import samples as samples
 from .inference.boosting.algorithm import boost as boost
 from .saved import load as load
 from .simulation.cross_check import check as check
-from .theory.curvature.report import curvature as curvature
 from .theory.gaussian import gaussian_kl as gaussian_kl
 
 __version__: str

@@ -14,7 +14,7 @@ _REPORTS = {
     "samples": "guarantees.sample_sizes.SamplesReport",
     "check": "simulation.report.CheckReport",
     "verify": "verify.verdicts.VerifyReport",
-    "curvature": "theory.curvature.report.CurvatureReport",
+    "curvature": "enclosure.curvature.report.CurvatureReport",
     "certify": "certificates.certificate.Certificate",
     "predict": "certificates.prediction.Predictions",
     "recheck": "certificates.rechecking.Recheck",

@@ -14,9 +14,9 @@ import numpy as np
 import sympy
 from scipy import special
 
-from riskbounds.core.enclosure import Expression, as_erfc
 from riskbounds.core.errors import InputError
 from riskbounds.core.validation import Array
+from riskbounds.enclosure.expressions import Expression, as_erfc
 
 _FUNCTIONS: dict[Any, Callable[..., Any]] = {
     sympy.Add: lambda *terms: reduce(operator.add, terms),

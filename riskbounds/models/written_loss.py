@@ -9,15 +9,15 @@ import numpy as np
 import sympy
 
 from riskbounds.core import validation
-from riskbounds.core.enclosure import Expression
 from riskbounds.core.errors import InputError
 from riskbounds.core.validation import Array
+from riskbounds.enclosure.curvature import domains as where_
+from riskbounds.enclosure.curvature.constants import derivative
+from riskbounds.enclosure.curvature.domains import LINE, SIGNS, Domain
+from riskbounds.enclosure.curvature.pieces import kinks
+from riskbounds.enclosure.expressions import Expression
+from riskbounds.enclosure.parser import SCORE, TARGET, read, substituted
 from riskbounds.models.expression_values import ExpressionValues
-from riskbounds.theory.curvature import domains as where_
-from riskbounds.theory.curvature.constants import derivative
-from riskbounds.theory.curvature.domains import LINE, SIGNS, Domain
-from riskbounds.theory.curvature.parser import SCORE, TARGET, read, substituted
-from riskbounds.theory.curvature.pieces import kinks
 
 BITS = Domain((sympy.S.Zero, sympy.S.One))
 LABELS = (SIGNS, BITS)

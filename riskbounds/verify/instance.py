@@ -5,9 +5,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from riskbounds.core.enclosure import Expression
 from riskbounds.core.errors import InputError
 from riskbounds.core.validation import Array
+from riskbounds.enclosure.expressions import Expression
 from riskbounds.verify.evaluation.opaque import nodes, routine_of
 from riskbounds.verify.language.domains import Choice, Domain, label
 from riskbounds.verify.language.numbers import floats_as_meant

@@ -11,9 +11,9 @@ import numpy as np
 import sympy
 
 from riskbounds.core.balls import precision
-from riskbounds.core.enclosure import Expression
-from riskbounds.core.intervals import UndefinedError
 from riskbounds.core.validation import Array
+from riskbounds.enclosure.expressions import Expression
+from riskbounds.enclosure.intervals import UndefinedError
 from riskbounds.verify.evaluation.exact import Exact, UnknownError, interval
 from riskbounds.verify.instance import Instance, Point
 from riskbounds.verify.language.domains import Real

@@ -10,13 +10,13 @@ import numpy as np
 from riskbounds.core.arithmetic import Arithmetic
 from riskbounds.core.errors import InputError
 from riskbounds.core.validation import Array
+from riskbounds.enclosure.curvature.constants import Prover
+from riskbounds.enclosure.curvature.domains import cases, spelled
 from riskbounds.models.likelihood import Derivatives, Likelihood
 from riskbounds.models.quadrature import TOLERANCE, integrate
 from riskbounds.models.resolution import measured_resolution
 from riskbounds.models.samplers import NamedSampler
 from riskbounds.models.written_loss import BITS, LABELS, WrittenLoss
-from riskbounds.theory.curvature.constants import Prover
-from riskbounds.theory.curvature.domains import cases, spelled
 from riskbounds.theory.problem import LossConstants
 
 # Bounds divide by their constants, and any larger number is a valid constant too.

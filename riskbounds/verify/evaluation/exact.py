@@ -8,8 +8,8 @@ from typing import Any, TypeAlias
 import sympy
 from flint import arb, fmpq
 
-from riskbounds.core.enclosure import Expression, rule_for
-from riskbounds.core.intervals import Interval, UndefinedError
+from riskbounds.enclosure.expressions import Expression, rule_for
+from riskbounds.enclosure.intervals import Interval, UndefinedError
 from riskbounds.verify.evaluation.opaque import routine_of
 
 Number: TypeAlias = Any

@@ -10,8 +10,8 @@ import sympy
 from flint import acb, arb
 
 from riskbounds.core.balls import precision, upper
-from riskbounds.core.enclosure import Enclosure, Expression
-from riskbounds.core.intervals import Interval
+from riskbounds.enclosure.expressions import Enclosure, Expression
+from riskbounds.enclosure.intervals import Interval
 from riskbounds.verify.evaluation.exact import Exact, UnknownError, interval
 from riskbounds.verify.evaluation.opaque import nodes
 

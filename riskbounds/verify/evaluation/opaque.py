@@ -6,9 +6,9 @@ from typing import Any
 
 import sympy
 
-from riskbounds.core.enclosure import Expression
-from riskbounds.core.intervals import Interval
 from riskbounds.core.validation import Array
+from riskbounds.enclosure.expressions import Expression
+from riskbounds.enclosure.intervals import Interval
 
 CASES = 2000
 

@@ -14,9 +14,9 @@ from typing import Any
 import numpy as np
 import sympy
 
-from riskbounds.core.enclosure import Expression
 from riskbounds.core.errors import InputError
 from riskbounds.core.validation import Array
+from riskbounds.enclosure.expressions import Expression
 from riskbounds.verify.evaluation.opaque import Routine, nodes, routine_of
 
 _COPIES = 4

@@ -9,10 +9,10 @@ import numpy as np
 import sympy
 from sympy.polys.matrices import DomainMatrix
 
-from riskbounds.core.enclosure import Expression
 from riskbounds.core.errors import InputError
 from riskbounds.core.validation import Array as Floats
 from riskbounds.core.validation import integer, refuse
+from riskbounds.enclosure.expressions import Expression
 from riskbounds.verify.language.domains import EDGE, Domain, Real
 from riskbounds.verify.language.numbers import constant, spelled
 

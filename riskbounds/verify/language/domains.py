@@ -8,9 +8,9 @@ import numpy as np
 import sympy
 from hypothesis import strategies
 
-from riskbounds.core.enclosure import Expression
 from riskbounds.core.errors import InputError
 from riskbounds.core.validation import Array, integer, within_limit
+from riskbounds.enclosure.expressions import Expression
 from riskbounds.verify.language.numbers import constant, spelled
 
 EDGE = 1e-12

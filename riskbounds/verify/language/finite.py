@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import sympy
 
-from riskbounds.core.enclosure import Expression
 from riskbounds.core.errors import InputError
 from riskbounds.core.validation import Array, integer, refuse, within_limit
+from riskbounds.enclosure.expressions import Expression
 from riskbounds.verify.language.arrays import Shaped, Simplex
 from riskbounds.verify.language.domains import Real
 from riskbounds.verify.language.numbers import term

@@ -10,10 +10,10 @@ import numpy as np
 import sympy
 from flint import arb, arb_mat
 
-from riskbounds.core.enclosure import Expression
 from riskbounds.core.errors import InputError
-from riskbounds.core.intervals import Interval
 from riskbounds.core.validation import Array
+from riskbounds.enclosure.expressions import Expression
+from riskbounds.enclosure.intervals import Interval
 from riskbounds.verify.evaluation.exact import UnknownError
 from riskbounds.verify.evaluation.opaque import Routine
 from riskbounds.verify.language.numbers import term

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import sympy
 
-from riskbounds.core.enclosure import Expression
 from riskbounds.core.errors import InputError
-from riskbounds.core.intervals import Interval
 from riskbounds.core.validation import Array
+from riskbounds.enclosure.expressions import Expression
+from riskbounds.enclosure.intervals import Interval
 from riskbounds.verify.evaluation.integration import normal_integral, unit_integral
 from riskbounds.verify.evaluation.opaque import Routine, nodes, routine_of
 from riskbounds.verify.evaluation.rounded import Rounded

@@ -10,8 +10,8 @@ from typing import Any
 import sympy
 from sympy.core.sympify import converter
 
-from riskbounds.core.enclosure import Expression
 from riskbounds.core.errors import InputError
+from riskbounds.enclosure.expressions import Expression
 from riskbounds.verify.evaluation.opaque import nodes
 
 

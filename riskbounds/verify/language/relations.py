@@ -5,8 +5,8 @@ from typing import Any, Literal, NoReturn
 
 import sympy
 
-from riskbounds.core.enclosure import Expression
 from riskbounds.core.errors import InputError
+from riskbounds.enclosure.expressions import Expression
 from riskbounds.verify.language.functions import eigenvalues
 from riskbounds.verify.language.integrals import computable
 from riskbounds.verify.language.numbers import term

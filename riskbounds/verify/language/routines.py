@@ -10,11 +10,11 @@ import sympy
 from flint import arb
 from scipy.special import ndtri
 
-from riskbounds.core.enclosure import Expression
 from riskbounds.core.errors import InputError
-from riskbounds.core.intervals import Interval
 from riskbounds.core.records import Estimate
 from riskbounds.core.validation import Array, integer, real
+from riskbounds.enclosure.expressions import Expression
+from riskbounds.enclosure.intervals import Interval
 from riskbounds.verify.evaluation.exact import FLOAT_DOUBT
 from riskbounds.verify.evaluation.opaque import Routine
 from riskbounds.verify.language.numbers import term

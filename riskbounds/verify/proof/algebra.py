@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import sympy
 
-from riskbounds.core.enclosure import Expression
+from riskbounds.enclosure.expressions import Expression
 from riskbounds.verify.evaluation.opaque import nodes
 from riskbounds.verify.proof.regions import Box, on_orthant, renamed, seen_signs, with_side
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import sympy
 
-from riskbounds.core.enclosure import Expression
+from riskbounds.enclosure.expressions import Expression
 from riskbounds.verify.evaluation.opaque import length, nodes
 from riskbounds.verify.proof import algebra
 from riskbounds.verify.proof.obligations import obligations

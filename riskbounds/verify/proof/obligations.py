@@ -6,7 +6,7 @@ from typing import Any
 
 import sympy
 
-from riskbounds.core.enclosure import Expression
+from riskbounds.enclosure.expressions import Expression
 from riskbounds.verify.evaluation.opaque import nodes
 
 KINKS = sympy.Abs, sympy.Max, sympy.Min

@@ -8,9 +8,9 @@ from typing import TypeAlias
 import numpy as np
 import sympy
 
-from riskbounds.core.enclosure import Enclosure, Expression
-from riskbounds.core.intervals import Interval
 from riskbounds.core.validation import Array
+from riskbounds.enclosure.expressions import Enclosure, Expression
+from riskbounds.enclosure.intervals import Interval
 from riskbounds.verify.evaluation.exact import Exact, interval
 from riskbounds.verify.evaluation.rounded import Rounded
 from riskbounds.verify.language.domains import Real

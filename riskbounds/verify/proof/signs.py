@@ -11,8 +11,8 @@ from collections.abc import Iterator
 
 import sympy
 
-from riskbounds.core.branch_and_bound import supremum
-from riskbounds.core.enclosure import Expression
+from riskbounds.enclosure.branch_and_bound import supremum
+from riskbounds.enclosure.expressions import Expression
 from riskbounds.verify.evaluation.opaque import length
 from riskbounds.verify.proof import algebra, calculus
 from riskbounds.verify.proof.obligations import JUMPS, KINKS, Obligation, cases, obligations

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import sympy
 
-from riskbounds.core.branch_and_bound import Supremum, supremum
-from riskbounds.core.enclosure import Expression
+from riskbounds.enclosure.branch_and_bound import Supremum, supremum
+from riskbounds.enclosure.expressions import Expression
 from riskbounds.verify.evaluation.opaque import length, nodes
 from riskbounds.verify.instance import Instance, Point
 from riskbounds.verify.language.domains import Real

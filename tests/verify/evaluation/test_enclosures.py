@@ -7,7 +7,7 @@ import sympy
 from sympy import Abs, Integral, Max, Rational, erfc, exp, log, sqrt
 
 from riskbounds.core.balls import precision
-from riskbounds.core.intervals import UndefinedError
+from riskbounds.enclosure.intervals import UndefinedError
 from riskbounds.verify import at_most, det, eigenvalues, inverse, monte_carlo, normal_mean
 from riskbounds.verify.evaluation.exact import Exact, interval
 from riskbounds.verify.evaluation.rounded import Rounded

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from riskbounds.core.balls import lower, precision, upper
-from riskbounds.core.enclosure import Enclosure, enclose
-from riskbounds.core.intervals import Interval
+from riskbounds.enclosure.expressions import Enclosure, enclose
+from riskbounds.enclosure.intervals import Interval
 
 x, y = sympy.symbols("x y", real=True)
 NAMES = "exp log sqrt Abs sign erf erfc sinh cosh tanh asinh acosh atanh sin cos tan asin acos atan"

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import sympy
 
 from riskbounds.core.balls import lower, precision
-from riskbounds.core.branch_and_bound import Box, Point, supremum
-from riskbounds.core.enclosure import Enclosure, Expression
-from riskbounds.core.intervals import Interval
-from riskbounds.theory.curvature.domains import inner_points
-from riskbounds.theory.curvature.parser import SCORE
-from riskbounds.theory.curvature.tails import Tail, TailBound
+from riskbounds.enclosure.branch_and_bound import Box, Point, supremum
+from riskbounds.enclosure.curvature.domains import inner_points
+from riskbounds.enclosure.expressions import Enclosure, Expression
+from riskbounds.enclosure.intervals import Interval
+from riskbounds.enclosure.parser import SCORE
+from riskbounds.enclosure.tails import Tail, TailBound
 
 # Boxes times the expression's distinct nodes: a few seconds' work.
 _WORK = 600_000

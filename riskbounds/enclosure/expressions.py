@@ -16,7 +16,7 @@ from flint import arb, fmpq
 
 from riskbounds.core.arithmetic import Value
 from riskbounds.core.balls import BALLS
-from riskbounds.core.intervals import INFINITY, ONE, ZERO, Interval, UndefinedError
+from riskbounds.enclosure.intervals import INFINITY, ONE, ZERO, Interval, UndefinedError
 
 Expression: TypeAlias = Any
 Rule: TypeAlias = Callable[..., Interval]

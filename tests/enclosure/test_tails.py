@@ -3,8 +3,8 @@ import pytest
 import sympy
 
 from riskbounds.core.balls import precision
-from riskbounds.theory.curvature.parser import SCORE, read
-from riskbounds.theory.curvature.tails import Tail
+from riskbounds.enclosure.parser import SCORE, read
+from riskbounds.enclosure.tails import Tail
 
 A = sympy.Symbol("a", real=True)
 

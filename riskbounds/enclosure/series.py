@@ -10,10 +10,10 @@ from dataclasses import dataclass
 
 import sympy
 
-from riskbounds.core.enclosure import Expression
-from riskbounds.core.intervals import ONE, ZERO, Interval, UndefinedError
-from riskbounds.theory.curvature.parser import has_high_root
-from riskbounds.theory.curvature.scales import (
+from riskbounds.enclosure.expressions import Expression
+from riskbounds.enclosure.intervals import ONE, ZERO, Interval, UndefinedError
+from riskbounds.enclosure.parser import has_high_root
+from riskbounds.enclosure.scales import (
     LOG,
     LOG_POWER,
     POWER,

@@ -2,7 +2,7 @@ import pytest
 import sympy
 
 from riskbounds import InputError, curvature
-from riskbounds.theory.curvature.parser import SCORE, read
+from riskbounds.enclosure.parser import SCORE, read
 
 
 def test_numbers_are_read_exactly():

@@ -13,9 +13,9 @@ import sympy
 from flint import arb
 
 from riskbounds.core.balls import upper
-from riskbounds.core.branch_and_bound import Box
-from riskbounds.core.enclosure import Enclosure, Expression
-from riskbounds.core.intervals import INFINITY, ONE, ZERO, Interval, UndefinedError
+from riskbounds.enclosure.branch_and_bound import Box
+from riskbounds.enclosure.expressions import Enclosure, Expression
+from riskbounds.enclosure.intervals import INFINITY, ONE, ZERO, Interval, UndefinedError
 
 Scale: TypeAlias = tuple[tuple[Expression, Expression], ...]
 

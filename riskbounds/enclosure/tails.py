@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import sympy
 
 from riskbounds.core.balls import lower, upper
-from riskbounds.core.branch_and_bound import Box
-from riskbounds.core.enclosure import Expression, rule_for
-from riskbounds.core.intervals import ONE, ZERO, Interval, UndefinedError
-from riskbounds.theory.curvature.scales import UNIT, monomial
-from riskbounds.theory.curvature.series import (
+from riskbounds.enclosure.branch_and_bound import Box
+from riskbounds.enclosure.expressions import Expression, rule_for
+from riskbounds.enclosure.intervals import ONE, ZERO, Interval, UndefinedError
+from riskbounds.enclosure.scales import UNIT, monomial
+from riskbounds.enclosure.series import (
     STEP,
     TERMS,
     Series,

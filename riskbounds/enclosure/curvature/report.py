@@ -8,10 +8,9 @@ import sympy
 
 from riskbounds.core import validation
 from riskbounds.core.display import Table, rounded_down, rounded_up
-from riskbounds.core.enclosure import Expression
 from riskbounds.core.records import Report
-from riskbounds.theory.curvature.constants import Constant, Prover
-from riskbounds.theory.curvature.domains import (
+from riskbounds.enclosure.curvature.constants import Constant, Prover
+from riskbounds.enclosure.curvature.domains import (
     Case,
     Domain,
     cases,
@@ -20,7 +19,8 @@ from riskbounds.theory.curvature.domains import (
     smoothed,
     spelled,
 )
-from riskbounds.theory.curvature.parser import SCORE, read
+from riskbounds.enclosure.expressions import Expression
+from riskbounds.enclosure.parser import SCORE, read
 
 _DIGITS = 9
 _WINDOWS = (32, 8)

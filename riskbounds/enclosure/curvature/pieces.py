@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import sympy
 
 from riskbounds.core.balls import precision
-from riskbounds.core.branch_and_bound import Box
-from riskbounds.core.enclosure import Enclosure, Expression
-from riskbounds.core.intervals import UndefinedError
-from riskbounds.theory.curvature.domains import Case, inner_points
-from riskbounds.theory.curvature.parser import SCORE, has_high_root, substituted
+from riskbounds.enclosure.branch_and_bound import Box
+from riskbounds.enclosure.curvature.domains import Case, inner_points
+from riskbounds.enclosure.expressions import Enclosure, Expression
+from riskbounds.enclosure.intervals import UndefinedError
+from riskbounds.enclosure.parser import SCORE, has_high_root, substituted
 
 _MOST_PIECES = 16
 

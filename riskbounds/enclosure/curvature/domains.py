@@ -9,12 +9,12 @@ from typing import Any
 
 import sympy
 
-from riskbounds.core.branch_and_bound import Box
-from riskbounds.core.enclosure import Expression
 from riskbounds.core.errors import InputError
 from riskbounds.core.symbols import SYMBOLS
 from riskbounds.core.validation import refuse, within_limit
-from riskbounds.theory.curvature.parser import SCORE, has_high_root, read, substituted
+from riskbounds.enclosure.branch_and_bound import Box
+from riskbounds.enclosure.expressions import Expression
+from riskbounds.enclosure.parser import SCORE, has_high_root, read, substituted
 
 MAX_CASES = 32
 MAX_INTERVALS = 3

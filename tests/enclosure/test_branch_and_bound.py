@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sympy import Rational, exp, oo, sqrt
 
-from riskbounds.core.branch_and_bound import supremum
+from riskbounds.enclosure.branch_and_bound import supremum
 
 x, y = sympy.symbols("x y")
 

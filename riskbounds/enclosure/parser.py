@@ -12,10 +12,10 @@ from typing import Any
 import sympy
 
 from riskbounds.core.balls import precision
-from riskbounds.core.enclosure import Enclosure, Expression
 from riskbounds.core.errors import InputError
 from riskbounds.core.symbols import SYMBOLS
 from riskbounds.core.validation import refuse, within_limit
+from riskbounds.enclosure.expressions import Enclosure, Expression
 
 MAX_CHARACTERS = 1000
 MAX_NODES = 200

@@ -15,8 +15,8 @@ from typing import Any, TypeAlias
 import sympy
 
 from riskbounds.core.balls import lower, precision, upper
-from riskbounds.core.enclosure import Enclosure, Expression
-from riskbounds.core.intervals import Interval
+from riskbounds.enclosure.expressions import Enclosure, Expression
+from riskbounds.enclosure.intervals import Interval
 
 Box: TypeAlias = Mapping[Expression, tuple[Any, Any]]
 """The two ends of each symbol, which may be infinite. A float is read as its binary value."""

@@ -10,13 +10,13 @@ import sympy
 from flint import arb
 
 from riskbounds.core.balls import lower, precision, upper
-from riskbounds.core.branch_and_bound import supremum
-from riskbounds.core.enclosure import Expression
 from riskbounds.core.records import Record
-from riskbounds.theory.curvature.domains import Case
-from riskbounds.theory.curvature.line import Found, Line
-from riskbounds.theory.curvature.parser import SCORE, check_size
-from riskbounds.theory.curvature.pieces import Joint, joints, kinks, pieces
+from riskbounds.enclosure.branch_and_bound import supremum
+from riskbounds.enclosure.curvature.domains import Case
+from riskbounds.enclosure.curvature.line import Found, Line
+from riskbounds.enclosure.curvature.pieces import Joint, joints, kinks, pieces
+from riskbounds.enclosure.expressions import Expression
+from riskbounds.enclosure.parser import SCORE, check_size
 
 WIDTH = 1e-6
 """The relative width of an enclosure that is called proved."""
