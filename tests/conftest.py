@@ -1,4 +1,7 @@
 import os
+import re
+import shutil
+import subprocess
 from pathlib import Path
 
 import matplotlib
@@ -21,3 +24,28 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("the real data sets are not beside this checkout")
     return folder
+
+
+@pytest.fixture
+def compiled(tmp_path):
+    """Compile LaTeX in a plain article, see that it stays on the page, and give the PDF's text."""
+    if not (shutil.which("pdflatex") and shutil.which("pdftotext")):
+        pytest.skip("needs pdflatex and pdftotext")
+
+    def run(*command):
+        return subprocess.run(
+            command, cwd=tmp_path, capture_output=True, errors="replace", check=False, timeout=120
+        )
+
+    def text_of(body):
+        preamble = r"\documentclass{article}\usepackage{amsmath,amssymb,booktabs}\begin{document}"
+        (tmp_path / "page.tex").write_text(f"{preamble}\n{body}\n\\end{{document}}", "utf-8")
+        result = run("pdflatex", "-interaction=nonstopmode", "-halt-on-error", "page.tex")
+        assert result.returncode == 0, result.stdout
+        overflows = re.findall(
+            r"(?:Overfull .* \(|too large for page by )([\d.]+)pt", result.stdout
+        )
+        assert all(float(points) < 10 for points in overflows), result.stdout
+        return run("pdftotext", "-layout", "page.pdf", "-").stdout
+
+    return text_of

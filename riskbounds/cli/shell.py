@@ -5,21 +5,16 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import click
 
-from riskbounds.cli.main import with_flags
-from riskbounds.core.display import Table, printable
+from riskbounds.cli.terminal import print_report
 from riskbounds.core.errors import InputError
 from riskbounds.core.files import check_writable
 from riskbounds.core.records import Report, report_format
 from riskbounds.core.validation import refuse
-
-# Rich lays out only about a thousand rows a second.
-_MOST_RICH_ROWS = 1000
 
 
 class _Numbers(click.ParamType[Any]):
@@ -71,9 +66,8 @@ def shell(
         given = {key: value for key, value in flags.items() if value not in (None, ())}
         stored = _configured(config, [*parameters, *delivery], shared_config) if config else {}
         options = stored | given
-        as_json, output = options.pop("json", False), options.pop("output", None)
-        if not isinstance(as_json, bool):
-            refuse("json", as_json, "true or false")
+        as_json, details = (_switch(name, options.pop(name, False)) for name in ("json", "details"))
+        output = options.pop("output", None)
         if output:
             report_format(output)
             check_writable(output)
@@ -87,17 +81,24 @@ def shell(
             if as_json:
                 click.echo(report.to_json())
             else:
-                print_tables(report.tables(), command)
+                print_report(report, command, details=details)
         raise click.exceptions.Exit(int(failed(report)))
 
     source = option("config", "A TOML file of these options, or a saved result. Flags win.", PATH)
     delivery = [
+        option("details", "Print every table, and not just a summary.", None, is_flag=True),
         option("json", "Print JSON instead of tables.", None, is_flag=True),
         option("output", "Also save the result, as .json, .md, .tex or .csv.", PATH),
     ]
     everything = [*parameters, source, *delivery]
     command = click.Command(name, callback=callback, params=everything, help=summary)
     return command
+
+
+def _switch(name: str, value: Any) -> bool:
+    if not isinstance(value, bool):
+        refuse(name, value, "true or false")
+    return value
 
 
 @contextmanager
@@ -110,41 +111,6 @@ def _printing() -> Iterator[None]:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if not isinstance(error, BrokenPipeError):
             raise InputError(f"Cannot write to standard output: {error.strerror}.") from error
-
-
-def print_tables(tables: Iterable[Table], command: click.Command | None = None) -> None:
-    """Fit the tables to a terminal. A pipe or a file gets plain text, with no line folded."""
-    on_terminal = sys.stdout.isatty() or bool(os.environ.get("FORCE_COLOR"))
-    for index, table in enumerate(tables):
-        table = replace(table, notes=[with_flags(note, command) for note in table.notes])
-        click.echo("\n" * bool(index), nl=False)
-        if on_terminal and len(table.rows) <= _MOST_RICH_ROWS:
-            _print_fitted(table)
-        else:
-            click.echo(table.as_text())
-
-
-def _print_fitted(table: Table) -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table as Grid
-    from rich.text import Text
-
-    def text(cell: str, style: str = "") -> Text:
-        """As Text, no cell is read as markup."""
-        return Text(printable(cell), style=style)
-
-    console = Console()
-    console.print(text(table.title, "bold"))
-    if table.columns:
-        grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
-        for column in table.columns:
-            grid.add_column(text(column), overflow="fold")
-        for row in table.rows:
-            grid.add_row(*map(text, row))
-        console.print(grid)
-    for note in table.notes:
-        console.print(text(note))
 
 
 def _configured(

@@ -5,11 +5,15 @@ import html
 import io
 import math
 import re
+import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
+from itertools import zip_longest
 
-from riskbounds.core.latex import escape_latex
+from riskbounds.core import booktabs
+from riskbounds.core.columns import GAP, fitted_widths, natural_widths, panels
+from riskbounds.core.latex import printable as printable
 
 
 def rounded_up(value: float | None, digits: int = 6) -> str:
@@ -22,11 +26,6 @@ def rounded_down(value: float | None, digits: int = 6) -> str:
     return _rounded(value, Context(prec=digits, rounding=ROUND_FLOOR))
 
 
-def printable(text: str) -> str:
-    """Text with its control characters spelled out, so that it cannot drive a terminal."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda match: repr(match[0])[1:-1], text)
-
-
 def quoted(text: object, longest: int = 80) -> str:
     """A user's text within quotes, as they wrote it. `repr` would double its backslashes."""
     shown = printable(str(text))
@@ -35,18 +34,23 @@ def quoted(text: object, longest: int = 80) -> str:
 
 @dataclass(frozen=True)
 class Table:
-    """A titled grid of text, with notes below. With no columns it is a titled list of notes."""
+    """A titled grid of text, with notes below. With no columns it is a titled list of notes.
+
+    Any of its text may be `latex.Math`. In a paper, `caption` takes the place of the title.
+    """
 
     title: str
     columns: Sequence[str] = ()
     rows: Sequence[Sequence[str]] = ()
     notes: Sequence[str] = ()
+    caption: str = ""
 
-    def as_text(self) -> str:
-        grid = [[printable(cell) for cell in row] for row in self._grid()]
-        widths = [max(map(len, column)) for column in zip(*grid, strict=True)]
-        lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in grid]
-        return "\n".join([printable(self.title), *lines, *map(printable, self.notes)])
+    def as_text(self, width: int | None = None) -> str:
+        """Plain text, folded to `width` if that is given."""
+        lines = _folded(self.title, width) if self.title else []
+        if self.columns:
+            lines += _aligned([[printable(cell) for cell in row] for row in self._grid()], width)
+        return "\n".join(lines + [line for note in self.notes for line in _folded(note, width, 2)])
 
     def as_html(self) -> str:
         def escape(text: str) -> str:
@@ -59,7 +63,7 @@ class Table:
         body = line(self.columns, "th") + "".join(line(row, "td") for row in self.rows)
         grid = f"<table>{body}</table>" if self.columns else ""
         notes = "".join(f"<p>{escape(note)}</p>" for note in self.notes)
-        return f"<p><b>{escape(self.title)}</b></p>{grid}{notes}"
+        return f"<p><b>{escape(self.title)}</b></p>" * bool(self.title) + grid + notes
 
     def as_markdown(self) -> str:
         def escape(text: str) -> str:
@@ -68,19 +72,14 @@ class Table:
         lines = ["| " + " | ".join(map(escape, row)) + " |" for row in self._grid()]
         if lines:
             lines.insert(1, "|" + " --- |" * len(self.columns))
-        blocks = [f"**{escape(self.title)}**", "\n".join(lines), *map(escape, self.notes)]
+        title = f"**{escape(self.title)}**" if self.title else ""
+        blocks = [title, "\n".join(lines), *map(escape, self.notes)]
         return "\n\n".join(filter(None, blocks)) + "\n"
 
     def as_latex(self) -> str:
-        def escape(text: str) -> str:
-            return escape_latex(printable(text))
-
-        lines = [" & ".join(map(escape, row)) + r" \\" for row in self._grid()]
-        if lines:
-            opening = rf"\begin{{tabular}}{{{'l' * len(self.columns)}}}"
-            lines = [opening, lines[0], r"\hline", *lines[1:], r"\end{tabular}"]
-        blocks = [rf"\textbf{{{escape(self.title)}}}", "\n".join(lines), *map(escape, self.notes)]
-        return "\n\n".join(filter(None, blocks)) + "\n"
+        if not self.columns:
+            return booktabs.paragraph(self.title, self.notes)
+        return booktabs.floats(self.caption or self.title, self._grid(), self.notes)
 
     def as_csv(self) -> str:
         buffer = io.StringIO()
@@ -90,6 +89,23 @@ class Table:
 
     def _grid(self) -> list[Sequence[str]]:
         return [self.columns, *self.rows] if self.columns else []
+
+
+def _folded(text: str, width: int | None, hanging: int = 0) -> list[str]:
+    text = printable(text)
+    if width is None or len(text) <= width:
+        return [text]
+    return textwrap.wrap(text, width, subsequent_indent=" " * hanging, break_on_hyphens=False)
+
+
+def _aligned(grid: Sequence[Sequence[str]], width: int | None) -> list[str]:
+    widths = natural_widths(grid) if width is None else fitted_widths(grid, width)
+    return [
+        (" " * GAP).join(map(str.ljust, line, (widths[i] for i in panel))).rstrip()
+        for panel in ([range(len(widths))] if width is None else panels(widths, width))
+        for row in grid
+        for line in zip_longest(*(_folded(row[i], widths[i]) for i in panel), fillvalue="")
+    ]
 
 
 def _rounded(value: float | None, context: Context) -> str:

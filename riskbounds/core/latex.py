@@ -1,17 +1,126 @@
-"""Plain text, with the mathematical signs that reports use, as LaTeX that pdflatex accepts."""
+"""Text as LaTeX that pdflatex accepts. Only `Math` is markup: all other text stays text."""
 
+import re
 import unicodedata
+from typing import Self
 
 _SIGNS = {
     "≤": r"\le", "≥": r"\ge", "≠": r"\ne", "≈": r"\approx", "±": r"\pm", "×": r"\times",
     "·": r"\cdot", "−": "-", "∞": r"\infty", "√": r"\surd", "‖": r"\|", "∈": r"\in",
     "→": r"\to", "∂": r"\partial", "∇": r"\nabla", "∫": r"\int", "ℓ": r"\ell", "′": "'",
-    "″": "''", "⟨": r"\langle", "⟩": r"\rangle", "⪯": r"\preceq", "⪰": r"\succeq",
+    "″": "''", "‴": "'''", "⟨": r"\langle", "⟩": r"\rangle", "⪯": r"\preceq", "⪰": r"\succeq",
     "⊗": r"\otimes", "∝": r"\propto", "ᵀ": r"{}^\top", "⁻": "{}^-", "₊": "{}_+",
-    "ℝ": r"\mathbf{R}", "ℤ": r"\mathbf{Z}", "∩": r"\cap",
+    "ℝ": r"\mathbf{R}", "ℤ": r"\mathbf{Z}", "ℕ": r"\mathbf{N}", "∩": r"\cap", "\u222a": r"\cup",
+    "∑": r"\sum", "∏": r"\prod", "∉": r"\notin", "⊂": r"\subset", "⊆": r"\subseteq",
+    "⇒": r"\Rightarrow", "⇔": r"\Leftrightarrow", "∧": r"\wedge", "∨": r"\vee", "¬": r"\neg",
+    "∀": r"\forall", "∃": r"\exists", "≻": r"\succ", "≺": r"\prec", "∘": r"\circ", "µ": r"\mu",
+    "½": r"\frac12", "¼": r"\frac14", "°": r"{}^\circ", "†": r"\dagger", "‡": r"\ddagger",
+    "ₙ": "{}_n", "ᵢ": "{}_i", "ⁿ": "{}^n", "⋮": r"\vdots",
     "<": "<", ">": ">", "|": "|", "~": r"\sim", "\u0302": r"\hat{}",
 }  # fmt: skip
-_SPECIALS = {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "[": "{[}", "*": "{*}"}
+_SPECIALS = {
+    "\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "[": "{[}", "*": "{*}",
+    '"': r'\texttt{"}', "`": r"\`{}", "–": "--", "—": "---", "…": r"\dots{}", "\u00a0": "~",
+    "‘": "`", "’": "'", "“": "``", "”": "''", "§": r"\S{}", "£": r"\pounds{}", "€": r"\texteuro{}",
+    "ß": r"\ss{}", "æ": r"\ae{}", "Æ": r"\AE{}", "ø": r"\o{}", "Ø": r"\O{}", "ł": r"\l{}",
+    "Ł": r"\L{}", "œ": r"\oe{}",
+}  # fmt: skip
+_ACCENTS = dict(
+    zip(
+        "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327",
+        "`'^~=u.\"rHvc",
+        strict=True,
+    )
+)
+
+# What reports write in plain text and a paper sets as mathematics. Quotations are users' text.
+_NOTATION = re.compile(
+    r"""(?<!\w)'[^']*'(?!\w)
+    | `(?P<name>\w+)`
+    | (?<![\w.\\-])(?P<number>-?\d+(?:\.\d+)?e[-+]\d\d+|-\d+(?:\.\d+)?)(?!\w|\.\d)
+    | (?<![\w\\])(?P<symbol>[BbCL]_[A-Za-z])(?!\w)""",
+    re.VERBOSE,
+)
+
+
+class Typeset(str):
+    """Text that also knows its form in LaTeX, and keeps it when added to other text."""
+
+    latex: str
+
+    def __new__(cls, text: str, latex: str = "") -> Self:
+        typeset = super().__new__(cls, text)
+        typeset.latex = latex
+        return typeset
+
+    def __add__(self, other: str) -> "Typeset":
+        return Typeset(f"{self}{other}", self.latex + to_latex(other))
+
+    def __radd__(self, other: str) -> "Typeset":
+        return Typeset(f"{other}{self}", to_latex(other) + self.latex)
+
+
+class Math(Typeset):
+    """A formula: `text` on a screen, and `latex` between dollars in a paper.
+
+    `latex` is written out unescaped, so it must never hold a user's text.
+    """
+
+    def __new__(cls, text: str, latex: str = "") -> Self:
+        return super().__new__(cls, text, f"${latex or text}$")
+
+
+def literal(text: str) -> Typeset:
+    """A user's text, in which nothing is taken for a number or a symbol."""
+    return Typeset(text, escape_latex(text))
+
+
+def to_latex(text: str) -> str:
+    """`text` for a paper, with numbers such as 4.4e-05 and symbols such as B_H as mathematics."""
+    if isinstance(text, Typeset):
+        return text.latex
+    parts, done = [], 0
+    for match in _NOTATION.finditer(text):
+        parts += [escape_latex(text[done : match.start()]), _notation(match)]
+        done = match.end()
+    return "".join([*parts, escape_latex(text[done:])])
+
+
+def escape_latex(text: str) -> str:
+    """LaTeX that prints `text` as it stands. A character that TeX lacks shows as its code point."""
+    spelled = "".join(map(_character, unicodedata.normalize("NFC", printable(text))))
+    return spelled if "--" not in text else re.sub(r"-(?=-)", "-{}", spelled)
+
+
+def printable(text: str) -> str:
+    """Text with its control characters spelled out, so that it cannot drive a terminal."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", lambda match: repr(match[0])[1:-1], text)
+
+
+def number_latex(number: str) -> str:
+    """A printed number, for math mode."""
+    mantissa, _, exponent = number.partition("e")
+    if not exponent:
+        return mantissa
+    factor = {"1": "", "-1": "-"}.get(mantissa, mantissa + r"{\times}")
+    return f"{factor}10^{{{int(exponent)}}}"
+
+
+def _notation(match: re.Match[str]) -> str:
+    if match["name"]:
+        return rf"\texttt{{{escape_latex(match['name'])}}}"
+    if match["number"]:
+        return f"${number_latex(match['number'])}$"
+    return f"${match['symbol']}$" if match["symbol"] else f"`{escape_latex(match[0][1:])}"
+
+
+def _character(character: str) -> str:
+    if character in _TRANSLATION or character.isascii():
+        return _TRANSLATION.get(character, character)
+    base, *marks = list(unicodedata.normalize("NFD", character))
+    if base.isascii() and base.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
+        return f"\\{_ACCENTS[marks[0]]}{{{base}}}"
+    return f"{{[}}U+{ord(character):04X}]"
 
 
 def _greek() -> dict[str, str]:
@@ -23,15 +132,10 @@ def _greek() -> dict[str, str]:
     }
 
 
-_TRANSLATION = str.maketrans(
+_TRANSLATION = (
     _SPECIALS
     | {sign: "\\" + sign for sign in "&%$#_{}"}
     | {sign: f"${command}$" for sign, command in (_SIGNS | _greek()).items()}
     | {sign: f"${{}}^{digit}$" for digit, sign in enumerate("⁰¹²³⁴⁵⁶⁷⁸⁹")}
     | {sign: f"${{}}_{digit}$" for digit, sign in enumerate("₀₁₂₃₄₅₆₇₈₉")}
 )
-
-
-def escape_latex(text: str) -> str:
-    """LaTeX that prints `text` as it stands."""
-    return text.translate(_TRANSLATION)

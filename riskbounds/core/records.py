@@ -6,19 +6,19 @@ import math
 import os
 import types
 import typing
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from riskbounds.core.booktabs import PREAMBLE
 from riskbounds.core.display import Table
 from riskbounds.core.errors import InputError
 from riskbounds.core.files import PathLike, write_text
 from riskbounds.core.version import SCHEMA, VERSION
-
-_TABLE_FORMATS = {".md": Table.as_markdown, ".tex": Table.as_latex, ".csv": Table.as_csv}
+from riskbounds.core.views import View
 
 
 @dataclass(frozen=True)
@@ -57,15 +57,27 @@ class Estimate(Record):
 class Tabulated(Record):
     """A record that shows itself as tables. Subclasses pass `repr=False` to keep that."""
 
+    def headline(self) -> str:
+        """The answer, in a sentence or two."""
+        return ""
+
+    def brief(self) -> Sequence[Table]:
+        """The tables that are shown by default, under the headline."""
+        return self.tables()
+
     def tables(self) -> Sequence[Table]:
-        """What a person should read of this result."""
+        """All that a person can read of this result."""
         raise NotImplementedError
 
+    def details(self) -> View:
+        """The headline and every table, to print or to show in a notebook."""
+        return View(self.headline(), self.tables())
+
     def __repr__(self) -> str:
-        return "\n\n".join(table.as_text() for table in self.tables())
+        return View(self.headline(), self.brief()).as_text()
 
     def _repr_html_(self) -> str:
-        return "".join(table.as_html() for table in self.tables())
+        return View(self.headline(), self.brief())._repr_html_()
 
 
 @dataclass(frozen=True, repr=False)
@@ -85,17 +97,33 @@ class Report(Tabulated):
 
     def save(self, path: PathLike) -> None:
         """Write the result as .json, which `riskbounds.load` reads, or as .md, .tex or .csv."""
-        suffix = report_format(path)
-        if suffix == ".json":
-            write_text(path, self.to_json() + "\n")
-        else:
-            rows = self._rows() if suffix == ".csv" else ()
-            tables = [_tidy(rows)] if rows else self.tables()
-            write_text(path, "\n".join(map(_TABLE_FORMATS[suffix], tables)))
+        write_text(path, _WRITERS[report_format(path)](self))
+
+    def _markdown(self) -> str:
+        return "\n".join(block.as_markdown() for block in self.details().blocks())
+
+    def _latex(self) -> str:
+        return "\n".join(table.as_latex() for table in self._paper_tables())
+
+    def _csv(self) -> str:
+        rows = self._rows()
+        return "\n".join(table.as_csv() for table in ([_tidy(rows)] if rows else self.tables()))
+
+    def _paper_tables(self) -> Sequence[Table]:
+        """The tables of a .tex file."""
+        return self.tables()
 
     def _rows(self) -> Sequence[Mapping[str, Any]]:
         """The result as data for a CSV file, if it has a better form for that than its tables."""
         return ()
+
+
+_WRITERS: dict[str, Callable[[Report], str]] = {
+    ".json": lambda report: report.to_json() + "\n",
+    ".md": lambda report: report._markdown(),
+    ".tex": lambda report: PREAMBLE + report._latex(),
+    ".csv": lambda report: report._csv(),
+}
 
 
 def _tidy(rows: Sequence[Mapping[str, Any]]) -> Table:
@@ -110,7 +138,7 @@ def _tidy(rows: Sequence[Mapping[str, Any]]) -> Table:
 def report_format(path: PathLike) -> str:
     """The format that a file's name asks for."""
     suffix = Path(path).suffix.lower()
-    if suffix != ".json" and suffix not in _TABLE_FORMATS:
+    if suffix not in _WRITERS:
         raise InputError(f"Cannot write {path}: the name must end in .json, .md, .tex or .csv.")
     return suffix
 

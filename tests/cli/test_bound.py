@@ -43,7 +43,7 @@ def test_json_is_the_librarys_record_with_the_promised_keys():
 
 
 def test_the_table_rounds_up_marks_and_explains():
-    shown = run("logistic --n 100").stdout
+    shown = run("logistic --n 100 --details").stdout
     row = next(line for line in shown.splitlines() if line.startswith("bound "))
     assert row.split() == ["bound", "3.99463", "7.59432", "!", "0.994777", "0.733356"]
     for part in ("fast*", "* only if the data", "! vacuous", "with --smoothing 0", "‖x‖ ≤ B_x"):

@@ -33,7 +33,7 @@ def test_json_is_the_librarys_record_with_the_promised_keys():
 
 def test_the_text_says_what_is_guaranteed_and_how_the_file_was_read():
     line = "t.csv --target SITE --positive North --delta 0.001"
-    shown = run(line).stdout
+    shown = run(f"{line} --details").stdout
     claim = shown.splitlines()[1]
     assert claim.startswith("With 99.9% confidence, on a new row the Gibbs predictor gets 'site'")
     assert 0 <= float(claim.split()[-1].rstrip(".")) - printed(line)["bound"] < 1e-4
@@ -64,7 +64,7 @@ def test_a_saved_certificate_predicts():
 def test_many_predictions_are_printed_a_line_each():
     run("t.csv --output saved.json")
     Path("new.csv").write_text("height,dose,site\n" + "170,1,north\n" * 1500)
-    assert len(run("new.csv --predict saved.json").stdout.splitlines()) == 1502
+    assert len(run("new.csv --predict saved.json --details").stdout.splitlines()) == 1502
 
 
 def test_a_recheck_exits_with_1_on_a_lowered_bound():

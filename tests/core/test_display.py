@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from riskbounds.cli.shell import print_tables
+from riskbounds.cli.terminal import print_tables
 from riskbounds.core.display import Table, rounded_down, rounded_up
 from riskbounds.core.latex import escape_latex
 from riskbounds.core.progress import tracked
@@ -41,14 +41,14 @@ def either_output(request, monkeypatch):
 @pytest.mark.usefixtures("either_output")
 @pytest.mark.parametrize("text", NAMES)
 def test_text_stays_text_on_a_terminal(text, capsys):
-    print_tables([everywhere(text)])
+    print_tables([everywhere(text)], 100)
     assert capsys.readouterr().out.count(text) == everywhere(text).as_text().count(text) == 4
 
 
 @pytest.mark.usefixtures("either_output")
 def test_control_characters_are_spelled_out(capsys):
     table = everywhere("a\x1b[2J\nb")
-    print_tables([table])
+    print_tables([table], 100)
     for shown in (capsys.readouterr().out, table.as_text(), table.as_markdown(), table.as_latex()):
         assert "\x1b" not in shown
         assert shown.count("x1b") == 4

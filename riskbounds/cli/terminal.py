@@ -1,0 +1,51 @@
+"""Print a report for people: a summary that fits one screen, or every table."""
+
+import os
+import shutil
+import sys
+from collections.abc import Iterable
+from dataclasses import replace
+
+import click
+
+from riskbounds.cli.main import with_flags
+from riskbounds.core.display import Table
+from riskbounds.core.records import Tabulated
+from riskbounds.core.views import SCREEN_LINES, SCREEN_WIDTH, View
+
+_MORE = "More with --details."
+_NARROWEST = 40
+
+
+def print_report(report: Tabulated, command: click.Command, *, details: bool) -> None:
+    """Print the headline and the brief tables; with `details`, all the tables."""
+
+    def view(tables: Iterable[Table]) -> View:
+        flagged = [
+            replace(table, notes=[with_flags(note, command) for note in table.notes])
+            for table in tables
+        ]
+        return View(with_flags(report.headline(), command), flagged)
+
+    columns = max(shutil.get_terminal_size().columns, _NARROWEST) if _on_terminal() else None
+    whole = view(report.tables())
+    if details:
+        print_tables(whole.blocks(), columns)
+        return
+    summary = view(report.brief()).abridged(SCREEN_LINES - 1, SCREEN_WIDTH)
+    print_tables(summary.blocks(), min(columns or SCREEN_WIDTH, SCREEN_WIDTH))
+    if summary != whole:
+        click.echo(_MORE)
+
+
+def print_tables(tables: Iterable[Table], width: int | None) -> None:
+    """Print tables folded to `width`, with their titles in bold on a terminal."""
+    colour = _on_terminal() and os.environ.get("TERM") != "dumb" and not os.environ.get("NO_COLOR")
+    for index, table in enumerate(tables):
+        title, text = Table(table.title).as_text(width), table.as_text(width)
+        styled = click.style(title, bold=True) + text.removeprefix(title)
+        click.echo("\n" * bool(index) + styled, color=colour)
+
+
+def _on_terminal() -> bool:
+    return sys.stdout.isatty() or bool(os.environ.get("FORCE_COLOR"))

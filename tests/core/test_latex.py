@@ -1,0 +1,46 @@
+import pickle
+
+import pytest
+
+from riskbounds.core.display import Table
+from riskbounds.core.latex import Math, literal, to_latex
+
+
+@pytest.mark.parametrize(
+    ("text", "latex"),
+    [
+        ("4.4e-05 ± 1e-06", r"$4.4{\times}10^{-5}$ $\pm$ $10^{-6}$"),
+        ("B_H is -0.5.", "$B_H$ is $-0.5$."),
+        ("100-1 of my_B_H, 2e5", r"100-1 of my\_B\_H, 2e5"),
+        ("the column 'B_H 1e-05'", r"the column `B\_H 1e-05'"),
+        (literal("B_H 1e-05"), r"B\_H 1e-05"),
+        ("set `eta`, or --eta", r"set \texttt{eta}, or -{}-eta"),
+        ("Größe 大", r"Gr\"{o}\ss{}e {[}U+5927]"),
+        ("50% of " + Math("‖m‖", r"\|m\|") + " & b_V", r"50\% of $\|m\|$ \& $b_V$"),
+    ],
+)
+def test_notation_becomes_mathematics_and_text_stays_text(text, latex):
+    assert to_latex(text) == latex
+
+
+def test_mathematics_is_plain_text_everywhere_else():
+    cell = pickle.loads(pickle.dumps("at " + Math("σ²", r"\sigma^2")))
+    table = Table("title", [cell], [["1"]], caption="A caption")
+    assert table.as_text() == "title\nat σ²\n1"
+    for part in (r"\caption{A caption}", r"\toprule", r"at $\sigma^2$ \\"):
+        assert part in table.as_latex()
+
+
+def test_a_table_of_any_shape_fits_the_page(compiled):
+    everything = "".join(
+        map(chr, [*range(32, 0x250), *range(0x370, 0x400), *range(0x2000, 0x2300)])
+    )
+    notes = [" ".join(everything), r"\end{table} $ \input{x}"]
+    wide = [[f"{row}", *["-1.23456e-05"] * 14] for row in range(60)]
+    prose = [["[a]", "some words " * 30, "* and more of them " * 9]] * 20
+    tables = [
+        Table("50% & $", ["n", *(f"bound_{j}" for j in range(14))], wide),
+        Table("prose", ["id", "what", "why"], prose, notes[1:]),
+        Table("notes", notes=notes),
+    ]
+    assert compiled("\n".join(table.as_latex() for table in tables)).count("1.23456") == 60 * 14
