@@ -12,6 +12,7 @@ BENCHMARKS = {
     "curve": "benchmarks.bound_curve:comparisons",
     "topics": "benchmarks.topic_fit:comparisons",
     "logistic": "benchmarks.logistic_fits:comparisons",
+    "lemmas": "benchmarks.lemma_rate:rate",
 }
 
 
