@@ -13,6 +13,6 @@ command = shell(
         *shared.PLOT_OPTIONS,
         *shared.MODEL_OPTIONS,
     ],
-    shared.with_pictures(bound),
+    bound,
     shared_config=shared.CONFIG_KEYS,
 )

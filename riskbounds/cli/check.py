@@ -26,7 +26,7 @@ command = shell(
         *TABLE_OPTIONS,
         *shared.MODEL_OPTIONS,
     ],
-    shared.with_pictures(partial(check, progress=True)),
+    partial(check, progress=True),
     failed=lambda report: report.violated,
     shared_config=shared.CONFIG_KEYS,
 )

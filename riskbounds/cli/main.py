@@ -1,15 +1,16 @@
 """The `riskbounds` command. Each subcommand is a module here, imported only when it runs."""
 
 import importlib
+import io
 import os
-import re
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import click
 
-from riskbounds.core.display import printable
-from riskbounds.core.errors import RiskboundsError
+from riskbounds.cli.failures import discard, report_failure
 from riskbounds.core.version import VERSION
 
 COMMANDS = ("bound", "samples", "check", "verify", "curvature", "certify")
@@ -25,32 +26,25 @@ class _LazyGroup(click.Group):
         command: click.Command = importlib.import_module(f"riskbounds.cli.{cmd_name}").command
         return command
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with _failures_reported(ctx):
+            return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
-        try:
+        with _failures_reported(ctx):
             return super().invoke(ctx)
-        except RiskboundsError as error:
-            message = with_flags(str(error), self.get_command(ctx, ctx.invoked_subcommand or ""))
-            click.echo(f"Error: {printable(message)}", err=True)
-            ctx.exit(2)
-        except KeyboardInterrupt:
-            # Click would exit with 1, which here means that a bound was violated.
-            click.echo("\nInterrupted.", err=True)
-            ctx.exit(130)
 
 
-def with_flags(message: str, command: click.Command | None) -> str:
-    """Show the library's `option_name` as the command's --option-name, or its ARGUMENT."""
-    parameters = command.params if command else []
-    flags = {flag for parameter in parameters for flag in parameter.opts}
-    arguments = {item.name: item for item in parameters if isinstance(item, click.Argument)}
-
-    def spelled(match: re.Match[str]) -> str:
-        if match[1] in arguments:
-            return arguments[match[1]].human_readable_name
-        flag = "--" + match[1].rstrip("_").replace("_", "-")
-        return flag if flag in flags else match[0]
-
-    return re.sub(r"`(\w+)`", spelled, message)
+@contextmanager
+def _failures_reported(ctx: click.Context) -> Iterator[None]:
+    """Python and Click would both exit with 1, which here is a verdict."""
+    try:
+        yield
+    except click.exceptions.Exit:
+        raise
+    except BaseException as error:  # a user's code may even call sys.exit
+        module = sys.modules.get(f"riskbounds.cli.{ctx.invoked_subcommand}")
+        ctx.exit(report_failure(error, getattr(module, "command", None)))
 
 
 @click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
@@ -60,6 +54,11 @@ def cli() -> None:
 
 
 def main() -> None:
+    for descriptor, stream in enumerate((sys.stdin, sys.stdout, sys.stderr)):
+        if stream is None:
+            # The next file to be opened would take its number, and with it any stray output.
+            discard(descriptor)
+    sys.stderr = sys.stderr or io.StringIO()
     # Reports hold Greek letters, which a legacy encoding must not garble in a file, or crash on.
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):

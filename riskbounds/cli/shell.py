@@ -1,18 +1,18 @@
 """What every command shares: options that default to the library's, --config, --json, --output."""
 
-import os
 import re
-import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
-from riskbounds.cli.terminal import print_report
-from riskbounds.core.errors import InputError
+from riskbounds.cli.delivery import Destination, deliver, refuse_overwriting
+from riskbounds.cli.failures import ExitCode
+from riskbounds.cli.terminal import print_report, printing
 from riskbounds.core.files import check_writable
+from riskbounds.core.progress import working
 from riskbounds.core.records import Report, report_format
 from riskbounds.core.validation import refuse
 
@@ -47,6 +47,23 @@ def option(name: str, meaning: str, kind: Any = NUMBERS, **extra: Any) -> click.
     return click.Option([flag, name], help=meaning, type=kind, default=None, **extra)
 
 
+class Picture(click.Option):
+    """A flag that names a picture's file. `page` is the function in `plots.pages` that draws it."""
+
+    def __init__(self, name: str, meaning: str, page: str) -> None:
+        super().__init__(["--" + name.replace("_", "-"), name], help=meaning, type=PATH)
+        self.page = page
+
+    def destination(self, path: Path) -> Destination:
+        # Matplotlib is slow to import.
+        from riskbounds.plots import pages, style
+
+        style.check_picture_path(path)
+        return Destination(
+            lambda report: style.save_figure(getattr(pages, self.page)(report), path)
+        )
+
+
 def shell(
     name: str,
     summary: str,
@@ -56,33 +73,36 @@ def shell(
     failed: Callable[[Any], bool] = lambda report: False,
     shared_config: Iterable[str] = (),
 ) -> click.Command:
-    """A command that calls `run` with the options that were given, and prints what it returns.
+    """A command that calls `run` with the options that were given, and delivers what it returns.
 
     It exits with 1 if `failed` says so of the report. `shared_config` names config keys of other
     commands that this one passes over, so that one file can serve them all.
     """
+    pictures = {str(each.name): each for each in parameters if isinstance(each, Picture)}
 
     def callback(config: Path | None, **flags: Any) -> None:
         given = {key: value for key, value in flags.items() if value not in (None, ())}
         stored = _configured(config, [*parameters, *delivery], shared_config) if config else {}
         options = stored | given
-        as_json, details = (_switch(name, options.pop(name, False)) for name in ("json", "details"))
-        output = options.pop("output", None)
-        if output:
-            report_format(output)
-            check_writable(output)
-            inputs = (path.resolve() for path in options.values() if isinstance(path, Path))
-            if output.resolve() in inputs:
-                raise InputError(f"`output` would replace {output}, which this command also uses.")
-        report = run(**options)
-        if output:
-            report.save(output)
-        with _printing():
+        as_json, details = (_switch(key, options.pop(key, False)) for key in ("json", "details"))
+        files = {key: options.pop(key) for key in ("output", *pictures) if key in options}
+        refuse_overwriting(files, options | {"config": config})
+        with working(f"riskbounds {name}", show=True):
+            destinations = [
+                *([_saved(files["output"])] if "output" in files else []),
+                Destination(partial(show, as_json=as_json, details=details), whole=as_json),
+                *(pictures[key].destination(files[key]) for key in pictures if key in files),
+            ]
+            report = run(**options)
+        code = deliver(report, destinations, command)
+        raise click.exceptions.Exit(code or (ExitCode.VERDICT if failed(report) else ExitCode.DONE))
+
+    def show(report: Report, *, as_json: bool, details: bool) -> None:
+        with printing():
             if as_json:
                 click.echo(report.to_json())
             else:
                 print_report(report, command, details=details)
-        raise click.exceptions.Exit(int(failed(report)))
 
     source = option("config", "A TOML file of these options, or a saved result. Flags win.", PATH)
     delivery = [
@@ -95,22 +115,16 @@ def shell(
     return command
 
 
+def _saved(path: Path) -> Destination:
+    whole = report_format(path) == ".json"
+    check_writable(path)
+    return Destination(lambda report: report.save(path), whole)
+
+
 def _switch(name: str, value: Any) -> bool:
     if not isinstance(value, bool):
         refuse(name, value, "true or false")
     return value
-
-
-@contextmanager
-def _printing() -> Iterator[None]:
-    """A reader that leaves early, as `head` does, is no failure. A full disk is."""
-    try:
-        yield
-    except OSError as error:
-        # Python flushes once more as it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if not isinstance(error, BrokenPipeError):
-            raise InputError(f"Cannot write to standard output: {error.strerror}.") from error
 
 
 def _configured(

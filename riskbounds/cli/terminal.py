@@ -1,20 +1,38 @@
 """Print a report for people: a summary that fits one screen, or every table."""
 
+import errno
 import os
 import shutil
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 import click
 
-from riskbounds.cli.main import with_flags
+from riskbounds.cli.failures import discard, with_flags
 from riskbounds.core.display import Table
+from riskbounds.core.errors import InputError, RiskboundsError
 from riskbounds.core.records import Tabulated
 from riskbounds.core.views import SCREEN_LINES, SCREEN_WIDTH, View
 
 _MORE = "More with --details."
 _NARROWEST = 40
+
+
+@contextmanager
+def printing() -> Iterator[None]:
+    """A reader that leaves early, as `head` does, is no failure. A full disk is."""
+    if sys.stdout is None or sys.stdout.closed:
+        raise RiskboundsError("Standard output is closed, so the result cannot be printed.")
+    try:
+        yield
+    except OSError as error:
+        with suppress(OSError):
+            discard(sys.stdout.fileno())
+        # On Windows, writing to a closed pipe is an "invalid argument".
+        if not isinstance(error, BrokenPipeError) and error.errno != errno.EINVAL:
+            raise InputError(f"Cannot write to standard output: {error.strerror}.") from error
 
 
 def print_report(report: Tabulated, command: click.Command, *, details: bool) -> None:

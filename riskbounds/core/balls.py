@@ -2,18 +2,22 @@
 
 import math
 import numbers
-from contextlib import AbstractContextManager
-from typing import Any
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from flint import arb, ctx, fmpq
 
 from riskbounds.core.arithmetic import Arithmetic, Value
 
+_PRECISION_LOCK = threading.RLock()
 
-def precision(bits: int = 128) -> AbstractContextManager[Any]:
-    """Scope Arb's precision, which is otherwise global."""
-    scope: AbstractContextManager[Any] = ctx.workprec(bits)
-    return scope
+
+@contextmanager
+def precision(bits: int = 128) -> Iterator[None]:
+    """Scope Arb's precision. It is one setting for the whole process, so threads take turns."""
+    with _PRECISION_LOCK, ctx.workprec(bits):
+        yield
 
 
 def upper(ball: Value) -> float:

@@ -56,13 +56,13 @@ def replacing(path: PathLike) -> Iterator[Path]:
 def write_text(path: PathLike, text: str) -> None:
     """Write UTF-8 text atomically."""
     with replacing(path) as scratch:
-        scratch.write_text(text, encoding="utf-8", newline="")
+        scratch.write_text(text, encoding="utf-8", errors="backslashreplace", newline="")
 
 
 @contextmanager
 def _scratch_beside(path: Path) -> Iterator[Path]:
-    scratch = Path(os.path.realpath(path)).parent / f".{os.urandom(8).hex()}.part"
     try:
+        scratch = Path(os.path.realpath(path)).parent / f".{os.urandom(8).hex()}.part"
         if path.exists() and not (path.is_file() and os.access(path, os.W_OK)):
             raise InputError(f"Cannot write {path}: it is not a writable file.")
         scratch.touch(exist_ok=False)

@@ -5,10 +5,14 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import TypeVar
 
 import joblib
+from joblib.externals.loky.process_executor import TerminatedWorkerError
+from threadpoolctl import threadpool_limits
+
+from riskbounds.core.errors import RiskboundsError
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
@@ -26,7 +30,40 @@ def in_parallel(
         kind = "generator" if ordered else "generator_unordered"
         pool = joblib.Parallel(workers, return_as=kind, batch_size=1)
         results: Iterator[_Result] = pool(map(joblib.delayed(work), items))
-    return results
+    return _unless_killed(results)
+
+
+class _OneBlasThread:
+    """The limit is the whole process's, so it lasts from the first entry to the last exit."""
+
+    def __init__(self) -> None:
+        self._lock, self._limit, self._users = threading.Lock(), ExitStack(), 0
+
+    @contextmanager
+    def __call__(self) -> Iterator[None]:
+        with self._lock:
+            if not self._users:
+                self._limit.enter_context(threadpool_limits(1))
+            self._users += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._users -= 1
+                if not self._users:
+                    self._limit.close()
+
+
+one_blas_thread = _OneBlasThread()
+
+
+def _unless_killed(results: Iterator[_Result]) -> Iterator[_Result]:
+    try:
+        yield from results
+    except TerminatedWorkerError as error:
+        raise RiskboundsError(
+            "A worker process was killed, perhaps for lack of memory: try fewer `jobs`."
+        ) from error
 
 
 @contextmanager

@@ -1,64 +1,75 @@
-"""Finished chunks on disk, so that an interrupted cross-check can resume."""
+"""Finished tasks on disk, so that an interrupted run can resume."""
 
 import hashlib
-import json
-from collections.abc import Mapping
-from dataclasses import dataclass
+import io
+import logging
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
+import joblib
 import numpy as np
+from numpy.typing import NDArray
 
 from riskbounds.core.errors import InputError
 from riskbounds.core.files import PathLike, check_writable, replacing
-from riskbounds.core.validation import Array
 from riskbounds.core.version import VERSION
-from riskbounds.models.gaussians import Gaussians
-from riskbounds.simulation.replicates import OUTCOME, Chunk, Study
+
+_CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 
-def prepared_folder(path: PathLike) -> Path:
-    """The cache's folder, made and tried before the work starts."""
-    folder = Path(path)
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"Cannot use {path} as `cache`: {error.strerror}.") from error
-    check_writable(folder / "chunk.npy")
-    return folder
+def fingerprint(*parts: object) -> str:
+    """A digest of some picklable data, and of the versions of the code that will use them."""
+    return str(joblib.hash((VERSION, np.__version__, parts), hash_name="sha1"))
 
 
-@dataclass(frozen=True)
 class Cache:
-    """A file a chunk, named by a digest of all that its numbers depend on."""
+    """A folder of named arrays, each with a checksum. Losing any of it costs only time.
 
-    folder: Path
-    identity: str
+    Arrays, unlike pickles, cannot run code when they are read from a shared folder.
+    """
 
-    @classmethod
-    def of(cls, folder: Path, study: Study, setting: Mapping[str, Any]) -> Self:
-        digest = hashlib.sha256(
-            json.dumps([VERSION, np.__version__, setting], sort_keys=True).encode()
-        )
-        # Losses stand for what no option shows: a file's contents, or a likelihood's code.
-        rng, population = np.random.default_rng(0), study.population
-        points = Gaussians.points(population.best + rng.standard_normal((2, study.prior.dim)))
-        for rows in (population.test(rng), population.draw(64, [rng])):
-            digest.update((rows.row_losses(points) * rows.weights).tobytes())
-        return cls(folder, digest.hexdigest())
+    def __init__(self, path: PathLike) -> None:
+        self.folder = Path(path)
+        self._warned = False
+        self._make_folder()
+        check_writable(self.folder / "chunk.npy")
 
-    def read(self, chunk: Chunk) -> Array | None:
-        """The chunk's outcomes; None if its file is missing or damaged."""
+    def read(self, name: str) -> NDArray[Any] | None:
+        """The array of this name; None if its file is missing or damaged."""
         try:
-            outcomes: Array = np.load(self._path(chunk), allow_pickle=False)
-        except (OSError, ValueError, EOFError):
+            stored = self._path(name).read_bytes()
+        except OSError:
             return None
-        shape = (len(chunk.algorithms), len(chunk.replicates))
-        return outcomes if (outcomes.dtype, outcomes.shape) == (OUTCOME, shape) else None
+        content, checksum = stored[:-_CHECKSUM_BYTES], stored[-_CHECKSUM_BYTES:]
+        if checksum != _checksum(name, content):
+            return None
+        array: NDArray[Any] = np.load(io.BytesIO(content), allow_pickle=False)
+        return array
 
-    def write(self, chunk: Chunk, outcomes: Array) -> None:
-        with replacing(self._path(chunk)) as scratch, scratch.open("wb") as file:
-            np.save(file, outcomes, allow_pickle=False)
+    def write(self, name: str, array: NDArray[Any]) -> None:
+        """Keep an array. If that fails, say so once and go on."""
+        buffer = io.BytesIO()
+        np.save(buffer, array, allow_pickle=False)
+        content = buffer.getvalue()
+        try:
+            self._make_folder()
+            with replacing(self._path(name)) as scratch:
+                scratch.write_bytes(content + _checksum(name, content))
+        except InputError as error:
+            if not self._warned:
+                logging.getLogger(__name__).warning("%s The run goes on without it.", error)
+            self._warned = True
 
-    def _path(self, chunk: Chunk) -> Path:
-        return self.folder / f"{hashlib.sha256(f'{self.identity}{chunk}'.encode()).hexdigest()}.npy"
+    def _make_folder(self) -> None:
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(f"Cannot use {self.folder} as `cache`: {error.strerror}.") from error
+
+    def _path(self, name: str) -> Path:
+        return self.folder / f"{name}.npy"
+
+
+def _checksum(name: str, content: bytes) -> bytes:
+    """It covers the name too, so that one task's file cannot pass for another's."""
+    return hashlib.sha256(name.encode() + content).digest()

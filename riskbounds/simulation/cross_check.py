@@ -1,33 +1,31 @@
 """Is the guarantee true, and how loose is it, when VI is really run?"""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import nullcontext
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from riskbounds.core import validation
 from riskbounds.core.errors import InputError
 from riskbounds.core.files import PathLike
-from riskbounds.core.progress import tracked
 from riskbounds.core.records import plain
 from riskbounds.core.validation import Array, Seed
 from riskbounds.guarantees.bounds import all_bounds, loss_constants
 from riskbounds.guarantees.sample_sizes import least_n
 from riskbounds.guarantees.sizes import sample_sizes
 from riskbounds.inference.surrogate import minimise_surrogate
+from riskbounds.models.gaussians import Gaussians
 from riskbounds.models.likelihood import Likelihood
 from riskbounds.models.model import build_model
-from riskbounds.simulation import scenarios, workers
-from riskbounds.simulation.cache import Cache, prepared_folder
+from riskbounds.simulation import scenarios
 from riskbounds.simulation.ingredients import PriorLosses
 from riskbounds.simulation.posteriors import as_surrogate
-from riskbounds.simulation.replicates import Algorithm, Chunk, Study
+from riskbounds.simulation.replicates import Algorithm, Study
 from riskbounds.simulation.report import CheckReport
 from riskbounds.simulation.scenarios import Scenario
 from riskbounds.simulation.verdicts import CheckedBound, Measured, judged
+from riskbounds.simulation.workers import Workers
 from riskbounds.tables.dataset import READING_OPTIONS
 from riskbounds.theory.bounds import BOUNDS
 from riskbounds.theory.evaluation import BoundValue
@@ -76,13 +74,10 @@ def check(
     replicates = validation.integer("replicates", replicates, at_least=2)
     validation.within_limit("`replicates` × sample sizes", replicates * len(sizes), MAX_FITS)
     excess = None if excess is None else validation.positive("excess", excess)
-    jobs = None if jobs is None else validation.integer("jobs", jobs, at_most=1024)
-    folder = None if cache is None else prepared_folder(cache)
     reading = {name: options.pop(name, None) for name in READING_OPTIONS}
     reading = {name: value for name, value in reading.items() if value is not None}
 
-    cluster = nullcontext() if scheduler is None else workers.connected(scheduler)
-    with cluster as client, threadpool_limits(1):
+    with Workers.opened(jobs=jobs, scheduler=scheduler, cache=cache, progress=progress) as pool:
         generator = np.random.default_rng(run["seed"])
         scenario = _scenario(model, options, data, reading, generator)
         bounds = _bounds(scenario, sizes, boosting)
@@ -90,9 +85,8 @@ def check(
         algorithms = {size: _algorithms(study, bounds, size) for size in sizes}
         chunks = [c for size in sizes for c in study.chunks(size, replicates, algorithms[size])]
         setting = scenario.model.full_setting() | run | _data_setting(data, reading)
-        store = None if folder is None else Cache.of(folder, study, setting)
-        finished = _finished(study, chunks, store, jobs, client)
-        outcomes = dict(tracked(finished, "Fitting", total=len(chunks), show=progress))
+        key = None if cache is None else (setting, _probe(study))
+        outcomes = dict(zip(chunks, pool.map(study.run, chunks, "Fitting", key=key), strict=True))
         losses = PriorLosses.of(study.population, study.prior, generator)
 
     measured: list[Measured] = []
@@ -173,23 +167,12 @@ def _algorithms(study: Study, bounds: Sequence[BoundValue], n: int) -> list[Algo
     return sorted(wanted)
 
 
-def _finished(
-    study: Study, chunks: Sequence[Chunk], cache: Cache | None, jobs: int | None, client: Any
-) -> Iterator[tuple[Chunk, Array]]:
-    pending = []
-    for chunk in chunks:
-        if cache and (outcomes := cache.read(chunk)) is not None:
-            yield chunk, outcomes
-        else:
-            pending.append(chunk)
-    for chunk, outcomes in (
-        workers.run_on_cluster(study, pending, client)
-        if client
-        else workers.run_locally(study, pending, jobs)
-    ):
-        if cache:
-            cache.write(chunk, outcomes)
-        yield chunk, outcomes
+def _probe(study: Study) -> list[Array]:
+    """Losses that stand for what no option shows: a file's contents, or a likelihood's code."""
+    rng, population = np.random.default_rng(0), study.population
+    points = Gaussians.points(population.best + rng.standard_normal((2, study.prior.dim)))
+    samples = (population.test(rng), population.draw(64, [rng]))
+    return [rows.row_losses(points) * rows.weights for rows in samples]
 
 
 def _measured(rows: Mapping[Algorithm, Array], n: int, posterior: str) -> dict[Algorithm, Measured]:

@@ -1,91 +1,90 @@
-"""Run a study's chunks on this machine's cores, or on a Dask cluster."""
+"""Map a function over tasks, on this machine's cores or on a Dask cluster, through a cache."""
 
-import logging
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, Self, TypeVar
 
-from riskbounds.core.errors import InputError, RiskboundsError
-from riskbounds.core.processes import in_parallel
-from riskbounds.core.validation import Array
-from riskbounds.simulation.replicates import Chunk, Study
+from riskbounds.core import validation
+from riskbounds.core.errors import RiskboundsError
+from riskbounds.core.files import PathLike
+from riskbounds.core.processes import in_parallel, one_blas_thread
+from riskbounds.core.progress import working
+from riskbounds.core.version import VERSION
+from riskbounds.simulation.cache import Cache, fingerprint
+from riskbounds.simulation.cluster import connected, on_cluster
 
-_PATIENCE_SECONDS = 5
-
-
-def run_locally(
-    study: Study, chunks: Sequence[Chunk], jobs: int | None
-) -> Iterator[tuple[Chunk, Array]]:
-    """Each chunk with its outcomes, as it finishes."""
-    return in_parallel(partial(_labelled, study), chunks, jobs, ordered=False)
+_Task = TypeVar("_Task")
+_Result = TypeVar("_Result")
 
 
-@contextmanager
-def connected(address: str) -> Iterator[Any]:
-    """A client of the scheduler at this address, once it has a worker."""
-    try:
-        import distributed
-    except ImportError as error:
-        raise InputError("`scheduler` needs Dask: install riskbounds[dask].") from error
-    try:
-        # A client that fails on its address leaves a traceback behind, so that is tried first.
-        distributed.comm.resolve_address(str(address))
-        client = distributed.Client(str(address), timeout=_PATIENCE_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise InputError(
-            f"`scheduler` is {address!r}, but no Dask scheduler answers there."
-        ) from error
-    with _quiet(logging.getLogger("distributed.client")), client:
-        try:
-            client.wait_for_workers(1, timeout=_PATIENCE_SECONDS)
-        except TimeoutError as error:
-            raise InputError(f"The scheduler at {address!r} has no workers.") from error
-        yield client
+@dataclass(frozen=True)
+class Workers:
+    """Where tasks run. Their results never depend on it."""
+
+    jobs: int | None = 1
+    client: Any = None
+    cache: Cache | None = None
+    progress: bool = False
+
+    @classmethod
+    @contextmanager
+    def opened(
+        cls,
+        *,
+        jobs: int | None = None,
+        scheduler: str | None = None,
+        cache: PathLike | None = None,
+        progress: bool = False,
+    ) -> Iterator[Self]:
+        """Check a user's options, before the work starts. Meanwhile BLAS uses one thread."""
+        jobs = None if jobs is None else validation.integer("jobs", jobs, at_most=1024)
+        store = None if cache is None else Cache(cache)
+        cluster = nullcontext() if scheduler is None else connected(scheduler)
+        with cluster as client, one_blas_thread():
+            yield cls(jobs, client, store, progress)
+
+    def map(
+        self,
+        work: Callable[[_Task], _Result],
+        tasks: Sequence[_Task],
+        description: str,
+        *,
+        key: object = None,
+    ) -> list[_Result]:
+        """The result of `work` on each task, in order. Both must be picklable.
+
+        Results are cached only under a `key`: picklable data that, with a task, fix its result.
+        They must then be arrays.
+        """
+        cache = None if key is None else self.cache
+        common = fingerprint(key) if cache else ""
+        names = [fingerprint(common, task) for task in tasks] if cache else []
+        with working(description, total=len(tasks), show=self.progress) as step:
+            results: list[Any] = list(map(cache.read, names)) if cache else [None] * len(tasks)
+            pending = [(index, task) for index, task in enumerate(tasks) if results[index] is None]
+            step.done = len(tasks) - len(pending)
+            for index, result in self._finishing(partial(_numbered, VERSION, work), pending):
+                results[index] = result
+                if cache:
+                    cache.write(names[index], results[index])
+                step.done += 1
+        return results
+
+    def _finishing(
+        self, work: Callable[[_Task], _Result], tasks: Sequence[_Task]
+    ) -> Iterator[_Result]:
+        if self.client:
+            return on_cluster(work, tasks, self.client)
+        return in_parallel(work, tasks, self.jobs, ordered=False)
 
 
-def run_on_cluster(
-    study: Study, chunks: Sequence[Chunk], client: Any
-) -> Iterator[tuple[Chunk, Array]]:
-    """As `run_locally`. The scheduler gives the chunks of a lost worker to another."""
-    from concurrent.futures import CancelledError
-
-    import distributed
-
-    # As a task's result the study outlives its worker, which scattered data would not.
-    shared = client.submit(_Sealed(study), pure=False)
-    pending = [client.submit(_Sealed(chunk).run, shared, pure=False) for chunk in chunks]
-    try:
-        for future in distributed.as_completed(pending, loop=client.loop):
-            yield future.result()
-    except (CancelledError, OSError, distributed.KilledWorker) as error:
-        cause = str(error).partition("\n")[0]
-        raise RiskboundsError(f"The Dask cluster did not finish the work: {cause}") from error
-
-
-@contextmanager
-def _quiet(logger: logging.Logger) -> Iterator[None]:
-    """Dask logs a lost scheduler with tracebacks, where one sentence will say it."""
-    level = logger.level
-    logger.setLevel(logging.CRITICAL + 1)
-    try:
-        yield
-    finally:
-        logger.setLevel(level)
-
-
-class _Sealed:
-    """Hides a record from Dask, which would take it apart in search of tasks."""
-
-    def __init__(self, content: Any) -> None:
-        self.content = content
-
-    def __call__(self) -> Any:
-        return self.content
-
-    def run(self, study: Study) -> tuple[Chunk, Array]:
-        return _labelled(study, self.content)
-
-
-def _labelled(study: Study, chunk: Chunk) -> tuple[Chunk, Array]:
-    return chunk, study.run(chunk)
+def _numbered(
+    version: str, work: Callable[[_Task], _Result], numbered: tuple[int, _Task]
+) -> tuple[int, _Result]:
+    if version != VERSION:
+        raise RiskboundsError(f"A worker has riskbounds {VERSION}, but needs {version}.")
+    index, task = numbered
+    with one_blas_thread():
+        return index, work(task)

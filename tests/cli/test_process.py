@@ -1,10 +1,13 @@
 """The command as a process: signals, pipes and the workers that it starts."""
 
+import json
 import os
+import re
 import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
 
@@ -51,3 +54,34 @@ def test_a_full_disk_is_named():
     os.close(full)
     assert result.returncode == 2
     assert result.stderr.startswith(b"Error: Cannot write to standard output")
+
+
+def test_with_standard_output_closed_the_files_are_still_written(tmp_path):
+    line = [*BOUND, "--output", tmp_path / "r.json"]
+    result = subprocess.run(line, preexec_fn=lambda: os.close(1), capture_output=True, check=False)
+    assert (result.returncode, result.stderr.count(b"\n")) == (3, 1)
+    assert b"Standard output is closed" in result.stderr
+    assert json.loads((tmp_path / "r.json").read_text())["bounds"]
+
+
+@pytest.mark.parametrize("line", [["--eta", "-1"], ["--no-such-flag"]])
+def test_bad_input_keeps_its_code_when_the_message_cannot_be_written(line):
+    with Path("/dev/full").open("w") as full:
+        assert subprocess.run([*BOUND, *line], stderr=full, check=False).returncode == 2
+
+
+def test_slow_work_shows_its_progress_on_a_terminal():
+    script = """
+import time
+from riskbounds.core.progress import tracked, working
+with working("[/all]", show=True):
+    for _ in tracked(range(4), "Inner", total=4):
+        time.sleep(0.5)
+"""
+    reader, terminal = os.openpty()
+    environment = os.environ | {"TERM": "xterm"}
+    subprocess.run([sys.executable, "-c", script], stderr=terminal, env=environment, check=True)
+    shown = os.read(reader, 10_000).decode(errors="replace")
+    for descriptor in (reader, terminal):
+        os.close(descriptor)
+    assert re.search(r"\[/all\] 0:00:0.*Inner.*[23]/4", shown, re.DOTALL)

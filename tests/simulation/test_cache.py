@@ -1,3 +1,5 @@
+import shutil
+
 import numpy as np
 import pytest
 
@@ -5,6 +7,7 @@ import riskbounds
 from riskbounds import InputError
 from riskbounds.simulation import cache
 from riskbounds.simulation.replicates import Study
+from riskbounds.simulation.workers import Workers
 
 
 @pytest.fixture
@@ -71,13 +74,48 @@ def test_an_edited_file_is_never_reused(tmp_path, runs):
         assert len(runs) == computed
 
 
-@pytest.mark.parametrize("kept", [0, 40, 150])
-def test_a_damaged_chunk_is_computed_again(tmp_path, runs, kept):
-    first = check(tmp_path, replicates=3)
+DAMAGE = {
+    "emptied": lambda content: b"",
+    "cut short": lambda content: content[:150],
+    "zeroed": lambda content: content[:1024].ljust(len(content), b"\0"),
+    "one bit": lambda content: content[:500] + bytes([content[500] ^ 1]) + content[501:],
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_a_damaged_chunk_is_computed_again(tmp_path, damage):
+    def doubled(task):
+        computed.append(task)
+        return np.full(500, 2.0 * task)
+
+    computed, pool = [], Workers(cache=cache.Cache(tmp_path))
+    pool.map(doubled, [1], "", key="k")
     (file,) = tmp_path.iterdir()
-    file.write_bytes(file.read_bytes()[:kept])
-    assert check(tmp_path, replicates=3).to_dict() == first.to_dict()
-    assert len(runs) == 2
+    file.write_bytes(DAMAGE[damage](file.read_bytes()))
+    for _ in range(2):
+        np.testing.assert_array_equal(pool.map(doubled, [1], "", key="k"), np.full((1, 500), 2))
+    assert computed == [1, 1]
+
+
+def test_one_chunk_cannot_pass_for_another(tmp_path):
+    store = cache.Cache(tmp_path)
+    store.write("a", np.ones(3))
+    shutil.copy(tmp_path / "a.npy", tmp_path / "b.npy")
+    assert (store.read("a").sum(), store.read("b")) == (3, None)
+
+
+@pytest.mark.parametrize("blocked", [False, True])
+def test_a_run_goes_on_without_its_folder(tmp_path, caplog, blocked):
+    def deleting(task):
+        if task == 1:
+            shutil.rmtree(folder)
+            if blocked:
+                folder.touch()
+        return np.array(task)
+
+    folder = tmp_path / "cache"
+    assert Workers(cache=cache.Cache(folder)).map(deleting, range(4), "", key=0) == [0, 1, 2, 3]
+    assert (len(caplog.records), len(list(tmp_path.glob("*/*")))) == ((1, 0) if blocked else (0, 3))
 
 
 def test_a_file_in_place_of_the_folder_is_refused_at_once(tmp_path, runs):

@@ -1,3 +1,4 @@
+import os
 import socket
 import threading
 
@@ -5,9 +6,10 @@ import pytest
 from distributed import Client, LocalCluster
 
 import riskbounds
-from riskbounds import InputError
-from riskbounds.simulation import workers
+from riskbounds import InputError, RiskboundsError
+from riskbounds.simulation import cluster as dask_cluster
 from riskbounds.simulation.cache import Cache
+from riskbounds.simulation.workers import Workers
 
 OPTIONS = {"n": [20, 50], "replicates": 150, "dim": 2}
 
@@ -45,7 +47,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_numbers(alone, tmp_path, m
 
 
 def test_an_unreachable_scheduler_is_named(monkeypatch):
-    monkeypatch.setattr(workers, "_PATIENCE_SECONDS", 0.3)
+    monkeypatch.setattr(dask_cluster, "_CONNECT_SECONDS", 0.3)
     with socket.socket() as unheard:
         unheard.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{unheard.getsockname()[1]}"
@@ -59,6 +61,25 @@ def test_an_address_of_another_kind_is_named():
 
 
 def test_a_scheduler_without_workers_is_named(monkeypatch):
-    monkeypatch.setattr(workers, "_PATIENCE_SECONDS", 2)
+    monkeypatch.setattr(dask_cluster, "_CONNECT_SECONDS", 2)
     with local_cluster(n_workers=0) as cluster, pytest.raises(InputError, match="no workers"):
         riskbounds.check("logistic", n=10, scheduler=cluster.scheduler_address)
+
+
+def test_a_cluster_that_loses_its_only_worker_says_so(monkeypatch, caplog):
+    monkeypatch.setattr(dask_cluster, "_REPLACEMENT_SECONDS", 0.2)
+    monkeypatch.setattr(dask_cluster, "_POLL_SECONDS", 0.1)
+    with (
+        local_cluster(n_workers=1, processes=False, protocol="tcp") as cluster,
+        Workers.opened(scheduler=cluster.scheduler_address) as pool,
+    ):
+        assert pool.map(lambda pair: pair * 2, [(len, "a"), ()], "") == [(len, "a") * 2, ()]
+        cluster.sync(cluster.workers[0].close)
+        with pytest.raises(RiskboundsError, match="lost all its workers"):
+            pool.map(abs, [-1], "")
+    assert "no workers left" in caplog.text
+
+
+def test_a_killed_worker_is_named():
+    with pytest.raises(RiskboundsError, match="worker process was killed"):
+        Workers(jobs=2).map(os._exit, [1, 1], "")
