@@ -3,6 +3,7 @@
 import difflib
 import json
 import tomllib
+from collections import Counter
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,7 @@ def read_config(path: Path, known: Collection[str]) -> dict[str, Any]:
     text, _ = decode(read_bytes(path))
     is_json = path.suffix.lower() == ".json"
     try:
-        stored = json.loads(text) if is_json else _toml(text)
+        stored = json.loads(text, object_pairs_hook=_unique) if is_json else _toml(text)
     except (ValueError, RecursionError) as error:
         raise InputError(
             f"{path} is not valid {'JSON' if is_json else 'TOML'}: {error}."
@@ -39,6 +40,14 @@ def read_config(path: Path, known: Collection[str]) -> dict[str, Any]:
             raise InputError(f"{path} gives {key!r} twice, under two spellings.")
         options[names[spelling]] = value
     return options
+
+
+def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """JSON would let the last of two values win in silence."""
+    for key, count in Counter(key for key, _ in pairs).items():
+        if count > 1:
+            raise ValueError(f"it gives {key!r} twice")
+    return dict(pairs)
 
 
 def _toml(text: str) -> dict[str, Any]:

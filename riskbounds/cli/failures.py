@@ -15,6 +15,7 @@ from riskbounds.core.errors import InputError, RiskboundsError
 
 _TRACEBACK = "RISKBOUNDS_TRACEBACK"
 _LONGEST_CAUSE = 200
+_OPTION = re.compile(r"`(\w+)`")
 
 
 class ExitCode(IntEnum):
@@ -53,6 +54,7 @@ def discard(descriptor: int) -> None:
     """Send a broken stream nowhere, as Python flushes it once more on exit."""
     with suppress(OSError):
         os.dup2(os.open(os.devnull, os.O_RDWR), descriptor)
+        os.set_inheritable(descriptor, True)
 
 
 def with_flags(message: str, command: click.Command | None) -> str:
@@ -67,7 +69,7 @@ def with_flags(message: str, command: click.Command | None) -> str:
         flag = "--" + match[1].rstrip("_").replace("_", "-")
         return flag if flag in flags else match[0]
 
-    return re.sub(r"`(\w+)`", spelled, message)
+    return _OPTION.sub(spelled, message)
 
 
 def _sentence(error: BaseException) -> str:

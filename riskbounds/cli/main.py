@@ -1,7 +1,6 @@
 """The `riskbounds` command. Each subcommand is a module here, imported only when it runs."""
 
 import importlib
-import io
 import os
 import sys
 from collections.abc import Iterator
@@ -53,12 +52,16 @@ def cli() -> None:
     """Compute and verify excess-risk bounds for variational inference."""
 
 
-def main() -> None:
-    for descriptor, stream in enumerate((sys.stdin, sys.stdout, sys.stderr)):
-        if stream is None:
-            # The next file to be opened would take its number, and with it any stray output.
+def _reopen_closed_streams() -> None:
+    """Libraries expect all three, and the next file to be opened would take a closed one's place."""
+    for descriptor, name in enumerate(("stdin", "stdout", "stderr")):
+        if getattr(sys, name) is None:
             discard(descriptor)
-    sys.stderr = sys.stderr or io.StringIO()
+            setattr(sys, name, os.fdopen(descriptor, "w" if descriptor else "r", closefd=False))
+
+
+def main() -> None:
+    _reopen_closed_streams()
     # Reports hold Greek letters, which a legacy encoding must not garble in a file, or crash on.
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):

@@ -23,7 +23,7 @@ _NARROWEST = 40
 @contextmanager
 def printing() -> Iterator[None]:
     """A reader that leaves early, as `head` does, is no failure. A full disk is."""
-    if sys.stdout is None or sys.stdout.closed:
+    if sys.__stdout__ is None or sys.stdout.closed:
         raise RiskboundsError("Standard output is closed, so the result cannot be printed.")
     try:
         yield

@@ -90,8 +90,9 @@ def test_a_config_can_ask_for_json_and_for_a_file_beside_it(run, tmp_path):
         (b"\x89PNG\x00\xff", "a.toml", "not valid TOML"),
         ('{"setting": ', "a.json", "not valid JSON"),
         ("[1]", "a.json", "an object of options"),
+        ('{"n": 10, "n": 20}', "a.json", "'n' twice"),
     ],
-    ids=range(14),
+    ids=range(15),
 )
 def test_a_bad_config_gets_code_2_and_one_line(run, content, name, cause):
     result = run(content, "bound", name)

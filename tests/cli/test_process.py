@@ -64,6 +64,12 @@ def test_with_standard_output_closed_the_files_are_still_written(tmp_path):
     assert json.loads((tmp_path / "r.json").read_text())["bounds"]
 
 
+def test_workers_start_with_every_stream_closed(tmp_path):
+    line = f"check logistic --n 10 --replicates 30 --jobs 2 --output {tmp_path}/r.json"
+    subprocess.run([*COMMAND, *line.split()], preexec_fn=lambda: os.closerange(0, 3), check=False)
+    assert json.loads((tmp_path / "r.json").read_text())["measured"]
+
+
 @pytest.mark.parametrize("line", [["--eta", "-1"], ["--no-such-flag"]])
 def test_bad_input_keeps_its_code_when_the_message_cannot_be_written(line):
     with Path("/dev/full").open("w") as full:
