@@ -53,7 +53,7 @@ def cli() -> None:
 
 
 def _reopen_closed_streams() -> None:
-    """Libraries expect all three, and the next file to be opened would take a closed one's place."""
+    """Libraries expect all three, and the next file opened would take a closed one's place."""
     for descriptor, name in enumerate(("stdin", "stdout", "stderr")):
         if getattr(sys, name) is None:
             discard(descriptor)

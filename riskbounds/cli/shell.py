@@ -54,14 +54,16 @@ class Picture(click.Option):
         super().__init__(["--" + name.replace("_", "-"), name], help=meaning, type=PATH)
         self.page = page
 
-    def destination(self, path: Path) -> Destination:
+    def destination(self, path: Path, details: bool) -> Destination:
         # Matplotlib is slow to import.
         from riskbounds.plots import pages, style
 
+        def draw(report: Report) -> None:
+            with working(f"Drawing {path}", show=True):
+                style.save_figure(getattr(pages, self.page)(report, details=details), path)
+
         style.check_picture_path(path)
-        return Destination(
-            lambda report: style.save_figure(getattr(pages, self.page)(report), path)
-        )
+        return Destination(draw)
 
 
 def shell(
@@ -91,7 +93,11 @@ def shell(
             destinations = [
                 *([_saved(files["output"])] if "output" in files else []),
                 Destination(partial(show, as_json=as_json, details=details), whole=as_json),
-                *(pictures[key].destination(files[key]) for key in pictures if key in files),
+                *(
+                    pictures[key].destination(files[key], details)
+                    for key in pictures
+                    if key in files
+                ),
             ]
             report = run(**options)
         code = deliver(report, destinations, command)
@@ -106,7 +112,7 @@ def shell(
 
     source = option("config", "A TOML file of these options, or a saved result. Flags win.", PATH)
     delivery = [
-        option("details", "Print every table, and not just a summary.", None, is_flag=True),
+        option("details", "Print every table, and draw every bound.", None, is_flag=True),
         option("json", "Print JSON instead of tables.", None, is_flag=True),
         option("output", "Also save the result, as .json, .md, .tex or .csv.", PATH),
     ]

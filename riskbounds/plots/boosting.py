@@ -14,6 +14,7 @@ from riskbounds.inference.boosting.options import corners
 from riskbounds.inference.boosting.results import BoostResult
 from riskbounds.inference.boosting.target import PointFunction, Target
 from riskbounds.plots import style
+from riskbounds.plots.legends import add_legend
 
 _SHARES = (0.99, 0.9, 0.5)
 # Errors below this are rounding, and would stretch the axis.
@@ -23,10 +24,32 @@ _FLOOR = 1e-12
 def plot_mixture(
     result: BoostResult, log_density: PointFunction, *, box: Any = None, ax: Axes | None = None
 ) -> Axes:
-    """The mixture and its first atom against the target, in one or two dimensions.
+    """Draw a boosted mixture and its first atom against the target, in one or two dimensions.
 
-    The picture covers `box`, by default where the mixture lies, so give one to see missed modes.
-    The target is normalised within it. In two dimensions, contours hold 50%, 90% and 99%.
+    Parameters
+    ----------
+    result : BoostResult
+        What `boost` returned.
+    log_density : callable
+        The target that `boost` was given. It is normalised within the picture.
+    box : (low, high), optional
+        The corners of the picture. By default it covers the mixture, so give one to see any
+        modes that were missed.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes. In two dimensions, the contours hold 50%, 90% and 99% of the mass.
+
+    Examples
+    --------
+    >>> import riskbounds
+    >>> def log_density(x):
+    ...     return -(x**4).sum(axis=1)
+    >>> result = riskbounds.boost(log_density, dim=1, components=1, rng=0)
+    >>> ax = riskbounds.plots.plot_mixture(result, log_density, box=(-3, 3))
     """
     if not isinstance(result, BoostResult):
         validation.refuse("result", result, "what `boost` returns")
@@ -54,12 +77,31 @@ def plot_mixture(
             ax.contour(*ticks, density, levels, colors=colour, linestyles=dashes, linewidths=width)
     labels = ("$x$", "density") if mixture.dim == 1 else ("$x_1$", "$x_2$")
     ax.set(xlabel=labels[0], ylabel=labels[1])
-    ax.legend(edgecolor="none", framealpha=0.9)
+    add_legend(ax)
     return ax
 
 
 def plot_rate(run: FiniteRun, *, ax: Axes | None = None) -> Axes:
-    """A run's error under its duality gap and its rate, on logarithmic axes."""
+    """Draw the error of a Frank–Wolfe run under its duality gap and its rate.
+
+    Parameters
+    ----------
+    run : FiniteRun
+        What `finite_frank_wolfe` returned.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes, both logarithmic.
+
+    Examples
+    --------
+    >>> from riskbounds.inference.boosting import finite_frank_wolfe
+    >>> from riskbounds.plots import plot_rate
+    >>> ax = plot_rate(finite_frank_wolfe([[3, 2], [2, 3]], [1, 1.2], iterations=20))
+    """
     if not isinstance(run, FiniteRun):
         validation.refuse("run", run, "what `finite_frank_wolfe` returns")
     ax, steps = style.prepared(ax), np.arange(1, len(run.errors))
@@ -73,7 +115,7 @@ def plot_rate(run: FiniteRun, *, ax: Axes | None = None) -> Axes:
             shown = np.maximum(values[1:], _FLOOR)
             ax.loglog(steps, shown, label=label, color=colour, linestyle=dashes)
     ax.set(xlabel="step t", ylabel="KL above its minimum (nats)")
-    ax.legend(frameon=False, title="infinite curvature: no rate" if run.rates is None else None)
+    add_legend(ax, title="infinite curvature: no rate" if run.rates is None else None)
     return ax
 
 

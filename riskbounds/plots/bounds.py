@@ -1,162 +1,153 @@
 """Bounds against n on logarithmic axes, with any measured risks; and one bound's terms."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PurePath
-from typing import Any
 
-import numpy as np
 from matplotlib.axes import Axes
 
+from riskbounds.core import validation
 from riskbounds.core.errors import InputError
-from riskbounds.guarantees import summaries
 from riskbounds.guarantees.bounds import BoundReport
 from riskbounds.plots import style
-from riskbounds.simulation.report import CheckReport
-from riskbounds.simulation.verdicts import Measured
-from riskbounds.theory.evaluation import BoundValue
+from riskbounds.plots.curves import Panel, Station, along_n
+from riskbounds.plots.legends import add_legend
+from riskbounds.plots.looks import BOUND_LOOKS, TERM_LOOKS, Look, looks_for
 
-# Dashes and markers repeat what colour says, for readers without it.
-_LOOKS: dict[str, tuple[str, Any, str]] = {
-    "paper": (style.VERMILION, "-", "s"),
-    "paper-rate": (style.ORANGE, ":", "x"),
-    "sharp": (style.BLUE, "-", "D"),
-    "fast": (style.GREEN, "--", "^"),
-    "stability": (style.PURPLE, "-.", "P"),
-    "surrogate": (style.SKY, (0, (6, 2)), "*"),
-}
-_TERM_LOOKS = {
-    "curvature": (style.BLUE, "--"),
-    "regulariser": (style.ORANGE, "-."),
-    "complexity": (style.GREEN, ":"),
-    "concentration": (style.PURPLE, (0, (6, 2))),
-    "stability": (style.VERMILION, (0, (6, 2))),
-}
-_MOST_MARKERS = 8
-_STANDARD_ERRORS = 2
+N_LABEL, RISK_LABEL = "sample size $n$", "excess risk"
+_PAPERS = ("paper", "sharp")
+_TOTAL = Look("black", "-", "o")
 
 
-def plot_bounds(report: BoundReport, *, ax: Axes | None = None) -> Axes:
-    """Draw the result of `bound` or `check`: each bound, and measured risks with error bars."""
-    ax = _log_axes(report, ax)
-    for name, values in applying(report).items():
-        colour, dashes, marker = _LOOKS[name]
-        proviso = " (data from the model)" if values[0].conditional else ""
-        proviso += f" (with probability {values[0].confidence:g})" if values[0].confidence else ""
-        _curve(ax, values, None, marker, color=colour, linestyle=dashes, label=name + proviso)
-    if isinstance(report, CheckReport):
-        _draw_measured(ax, report)
-    if (loss_range := report.constants["loss_range"]) is not None:
-        # The surrogate speaks of the unsmoothed loss, which has no range to exceed.
-        exception = " (but for surrogate)" if "surrogate" in applying(report) else ""
-        _shade_vacuous(ax, loss_range, "vacuous" + exception)
-    if ax.get_legend_handles_labels()[0]:
-        ax.legend(frameon=False, fontsize="small", loc="upper left", bbox_to_anchor=(1, 1))
-    else:
-        ax.text(0.5, 0.5, "No bound applies.", transform=ax.transAxes, ha="center")
-    ax.set_title(title(report), loc="left")
-    return ax
+def plot_bounds(
+    report: BoundReport, *, ax: Axes | None = None, names: Iterable[str] | str | None = None
+) -> Axes:
+    """Draw bounds against n, with any measured risks and the slope of each curve.
+
+    Parameters
+    ----------
+    report : BoundReport
+        The result of `bound` or `check`.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, a new figure.
+    names : list of str or "all", optional
+        The bounds to draw. By default: the paper's, those that are best at some n, and your own.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes. A slope in the legend is fitted to the curve's last decade.
+
+    Examples
+    --------
+    >>> import riskbounds
+    >>> report = riskbounds.bound("logistic", n="1e2:1e6")
+    >>> ax = riskbounds.plots.plot_bounds(report, names=["paper", "sharp"])
+    >>> [line.get_label() for line in ax.lines]
+    ['paper', 'sharp']
+    """
+    stations = _stations(report)
+    looks = chosen_looks(stations, names)
+    panel = Panel(style.prepared(ax), stations)
+    draw_bounds(panel, looks)
+    panel.ax.set(xlabel=N_LABEL, ylabel=RISK_LABEL)
+    panel.ax.set_title(title(report), loc="left", fontsize=style.text_points(panel.ax))
+    add_legend(panel.ax, panel.remarks())
+    return panel.ax
 
 
 def plot_terms(report: BoundReport, name: str, *, ax: Axes | None = None) -> Axes:
-    """Draw the terms that add up to one bound. A term is left out where it is zero."""
-    ax, values = _log_axes(report, ax), _by_size(report[name])
-    _curve(ax, values, None, "o", color="black", label="total")
-    for term in dict.fromkeys(term for value in values for term in value.terms):
-        if any(value.terms.get(term, 0) > 0 for value in values):
-            colour, dashes = _TERM_LOOKS[term]
-            _curve(ax, values, term, ".", color=colour, linestyle=dashes, label=term)
-    ax.legend(frameon=False, fontsize="small")
-    ax.set_title(name, loc="left")
-    return ax
+    """Draw the terms that add up to one bound, against n.
+
+    Parameters
+    ----------
+    report : BoundReport
+        The result of `bound` or `check`.
+    name : str
+        The bound.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes. A term is left out where it is zero.
+
+    Examples
+    --------
+    >>> import riskbounds
+    >>> ax = riskbounds.plots.plot_terms(riskbounds.bound("logistic", n="1e2:1e6"), "sharp")
+    >>> ax.lines[0].get_label()
+    'total'
+    """
+    stations = _stations(report)
+    name = report[name][0].name
+    panel = Panel(style.prepared(ax), stations)
+    draw_terms(panel, name, term_looks(stations, [name]))
+    panel.ax.set(xlabel=N_LABEL, ylabel=RISK_LABEL)
+    panel.ax.set_title(style.literal(name), loc="left", fontsize=style.text_points(panel.ax))
+    add_legend(panel.ax, panel.remarks())
+    return panel.ax
 
 
-def applying(report: BoundReport) -> dict[str, list[BoundValue]]:
-    groups = summaries.by_name(_by_size(report.bounds))
-    return {name: group for name, group in groups.items() if any(b.applies for b in group)}
+def draw_bounds(panel: Panel, looks: Mapping[str, Look]) -> None:
+    """These bounds, and all that was measured."""
+    panel.bounds(looks)
+    panel.measurements(looks)
+    panel.shade_vacuous()
+    if not panel.ax.has_data():
+        panel.ax.text(0.5, 0.5, "No bound applies.", transform=panel.ax.transAxes, ha="center")
+
+
+def draw_terms(panel: Panel, name: str, looks: Mapping[str, Look]) -> None:
+    """One bound, and those of these terms that it has."""
+    values = [station.bounds.get(name) for station in panel.stations]
+    panel.curve("total", (v.value if v else None for v in values), _TOTAL)
+    for term, look in looks.items():
+        panel.curve(style.literal(term), (v.terms.get(term) if v else None for v in values), look)
+
+
+def term_looks(stations: Sequence[Station], names: Iterable[str]) -> dict[str, Look]:
+    """A look for each term of these bounds."""
+    values = [s.bounds[name] for name in names for s in stations if name in s.bounds]
+    return looks_for((term for value in values for term in value.terms), TERM_LOOKS)
+
+
+def chosen_looks(stations: Sequence[Station], names: Iterable[str] | str | None) -> dict[str, Look]:
+    """The bounds to draw, each with a look that does not depend on that choice."""
+    looks = looks_for((name for station in stations for name in station.bounds), BOUND_LOOKS)
+    if names is None:
+        wanted = {name for station in stations for name in _worth_showing(station)}
+    elif names == "all":
+        wanted = {name for s in stations for name, bound in s.bounds.items() if bound.applies}
+    else:
+        listed = [names] if isinstance(names, str) else names
+        wanted = {validation.choice("names", name, looks) for name in listed}
+    return {name: look for name, look in looks.items() if name in wanted}
 
 
 def title(report: BoundReport) -> str:
+    """The model and the data, in a line."""
     setting = report.setting
     parts = [setting["model"], setting.get("algorithm"), f"M = {report.constants['dim']:,}"]
     parts.append("boosted" if setting.get("posterior") == "boosted" else None)
     parts.append(PurePath(setting["data"]).name if setting.get("data") else None)
-    return style.literal(", ".join(filter(None, parts)))
+    return style.literal(", ".join(filter(None, parts)), 50)
 
 
-def _by_size(values: Sequence[BoundValue]) -> list[BoundValue]:
-    return sorted(values, key=lambda value: value.n)
+def _worth_showing(station: Station) -> set[str]:
+    """The paper's bounds, the user's, any that is violated, and the least of each kind."""
+    names, least = set(), {}
+    applying = [bound for bound in station.bounds.values() if bound.applies]
+    for bound in sorted(applying, key=lambda bound: -(bound.value or 0)):
+        proven = getattr(bound, "proven", True)
+        if bound.name in _PAPERS or not proven or getattr(bound, "holds", None) is False:
+            names.add(bound.name)
+        if proven:
+            least[bound.conditional, bound.confidence, bound.risk] = bound.name
+    return names | set(least.values())
 
 
-def _log_axes(report: BoundReport, ax: Axes | None) -> Axes:
+def _stations(report: BoundReport) -> list[Station]:
     if not isinstance(report, BoundReport):
         raise InputError(f"Only a result of bound or check can be drawn, got {type(report)}.")
-    ax = style.prepared(ax)
-    ax.set(xscale="log", yscale="log", xlabel="sample size $n$", ylabel="excess risk")
-    sizes = [float(bound.n) for bound in report.bounds]
-    if max(sizes) < 30 * min(sizes):
-        # Over less than this, Matplotlib labels the minor ticks too, and they collide.
-        middle = np.sqrt(min(sizes) * max(sizes))
-        ax.set_xlim(middle / 10, middle * 10)
-        ax.xaxis.set_minor_formatter("")
-    return ax
-
-
-def _curve(
-    ax: Axes, values: Sequence[BoundValue], term: str | None, marker: str, **look: Any
-) -> None:
-    heights = np.array([v.terms.get(term) if term else v.value for v in values], dtype=float)
-    ax.plot(
-        [float(value.n) for value in values],
-        np.where(heights > 0, heights, np.nan),
-        marker=marker if len(values) <= _MOST_MARKERS else None,
-        markersize=4.5,
-        **look,
-    )
-
-
-def _draw_measured(ax: Axes, report: CheckReport) -> None:
-    """The first fit at each n is black, and any other has its bound's colour."""
-    series: dict[str | None, list[Measured]] = {}
-    for fit in report.measured:
-        first = fit is next(other for other in report.measured if other.n == fit.n)
-        served = (bound.name for bound in report.bounds if bound.measured_id == fit.id)
-        series.setdefault(None if first else next(served, None), []).append(fit)
-    for name, fits in series.items():
-        colour = _LOOKS[name][0] if name else "black"
-        for risk, marker, face in (("gibbs", "o", colour), ("bayes", "v", "white")):
-            if shown := [fit for fit in fits if getattr(fit, risk).value > 0]:
-                remark = f"{name}'s own fit" if name else f"± {_STANDARD_ERRORS} s.e."
-                ax.errorbar(
-                    [fit.n for fit in shown],
-                    [getattr(fit, risk).value for fit in shown],
-                    [_STANDARD_ERRORS * getattr(fit, risk).stderr for fit in shown],
-                    label=f"measured {risk.title()} ({remark})",
-                    fmt=marker,
-                    color=colour,
-                    markerfacecolor=face,
-                    markersize=4.5,
-                    elinewidth=0.9,
-                    capsize=3,
-                )
-    _mark_exceptions(ax, report.measured)
-
-
-def _mark_exceptions(ax: Axes, fits: Sequence[Measured]) -> None:
-    # An estimate below zero has no place on the axis, so a triangle on its edge stands for it.
-    below = {fit.n for fit in fits if min(fit.gibbs.value, fit.bayes.value) <= 0}
-    if below:
-        edge: dict[str, Any] = {"transform": ax.get_xaxis_transform(), "clip_on": False}
-        ax.plot(
-            sorted(below), [0] * len(below), "k", marker=11, ls="", label="measured below 0", **edge
-        )
-    if failed := [fit for fit in fits if fit.converged < fit.replicates]:
-        places = ([fit.n for fit in failed], [fit.gibbs.value for fit in failed])
-        ax.plot(*places, "o", ms=12, mfc="none", color=style.VERMILION, label="some fits failed")
-
-
-def _shade_vacuous(ax: Axes, loss_range: float, label: str) -> None:
-    low, high = ax.get_ylim()
-    if ax.has_data() and loss_range < 30 * high:
-        high = max(high, 2.5 * loss_range)
-        ax.axhspan(loss_range, high, color="0.88", lw=0, zorder=0, label=label)
-        ax.set_ylim(min(low, loss_range / 2), high)
+    return along_n(report)

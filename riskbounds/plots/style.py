@@ -1,7 +1,9 @@
-"""What every picture shares: colours, axes that need no display, and atomic saving."""
+"""What every picture shares: colours, sizes, axes that need no display, and atomic saving."""
 
 from pathlib import Path
+from typing import Any
 
+import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -15,40 +17,100 @@ ORANGE, SKY, GREEN, BLUE, VERMILION, PURPLE = (
 )  # fmt: skip
 COLOURS = (BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY)
 SIZE = (7.0, 4.4)
-_FORMATS = (".png", ".pdf", ".svg")
+COLUMN_INCHES = 3.25
+_NARROW_INCHES = 4.0
+_NARROW_POINTS = 8
+
+# Journals refuse Matplotlib's default, Type 3.
+_TRUETYPE: Any = {"pdf.fonttype": 42, "ps.fonttype": 42}
+# Without dates, the same result gives the same file.
+_METADATA: dict[str, Any] = {".png": {}, ".pdf": {"CreationDate": None}, ".svg": {"Date": None}}
+
+
+class _PaperFigure(Figure):
+    """A figure that embeds real fonts, however it is saved."""
+
+    def savefig(self, *arguments: Any, **options: Any) -> None:
+        with matplotlib.rc_context(_TRUETYPE):
+            super().savefig(*arguments, **options)
 
 
 def prepared(ax: Axes | None) -> Axes:
-    """The user's axes or new ones, with a light grid and no box."""
+    """The user's axes or new ones, with a light grid, no box, and text that suits their width."""
     if ax is None:
         from matplotlib import pyplot
 
-        _, ax = pyplot.subplots(figsize=SIZE, layout="constrained")
+        _, ax = pyplot.subplots(figsize=SIZE, layout="constrained", FigureClass=_PaperFigure)
     ax.spines[["top", "right"]].set_visible(False)
     ax.grid(visible=True, which="major", color="0.92", linewidth=0.6)
     ax.set_axisbelow(True)
+    points = text_points(ax)
+    if points < matplotlib.rcParams["font.size"]:
+        ax.tick_params(which="both", labelsize=points - 1)
+        for label in (ax.xaxis.label, ax.yaxis.label):
+            label.set_fontsize(points)
     return ax
 
 
-def literal(text: str) -> str:
-    """Users' text, so that Matplotlib does not read it as mathematics."""
-    return printable(text).replace("$", r"\$")
+def text_points(ax: Axes) -> float:
+    """The size of text on these axes: Matplotlib's, but no more than a paper's column allows."""
+    usual = float(matplotlib.rcParams["font.size"])
+    return min(usual, _NARROW_POINTS) if ax.bbox.width < _NARROW_INCHES * ax.figure.dpi else usual
+
+
+def literal(text: str, longest: int = 40) -> str:
+    """Users' text, so that Matplotlib neither reads it as mathematics nor runs out of room."""
+    shown = printable(text)
+    shown = shown if len(shown) <= longest else shown[: longest - 1] + "…"
+    # A label that starts with an underscore would be left out of the legend.
+    return " " * shown.startswith("_") + shown.replace("$", r"\$")
 
 
 def new_figure(size: tuple[float, float] = SIZE) -> Figure:
-    """A figure outside pyplot, which needs no display."""
-    return Figure(figsize=size, layout="constrained")
+    """Make a figure outside pyplot, which needs no display and embeds TrueType fonts.
+
+    Parameters
+    ----------
+    size : (float, float)
+        Its width and height, in inches. A paper's column is about 3.25 wide.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        An empty figure with a constrained layout.
+
+    Examples
+    --------
+    >>> from riskbounds.plots import new_figure
+    >>> left, right = new_figure((6.75, 2.5)).subplots(1, 2)
+    """
+    return _PaperFigure(figsize=size, layout="constrained")
 
 
 def check_picture_path(path: PathLike) -> None:
     """Refuse a picture's path before the work starts."""
-    if Path(path).suffix.lower() not in _FORMATS:
-        raise InputError(f"Cannot write {path}: the name must end in {', '.join(_FORMATS)}.")
+    if Path(path).suffix.lower() not in _METADATA:
+        raise InputError(f"Cannot write {path}: the name must end in {', '.join(_METADATA)}.")
     check_writable(path)
 
 
 def save_figure(figure: Figure, path: PathLike) -> None:
-    """Write a figure atomically, as PNG, PDF or SVG by the file's name."""
+    """Write any figure with TrueType fonts, replacing an old file only once the new is whole.
+
+    Parameters
+    ----------
+    figure : matplotlib.figure.Figure
+        The figure, which may be your own.
+    path : str or path
+        A name that ends in .png, .pdf or .svg.
+
+    Examples
+    --------
+    >>> from riskbounds.plots import new_figure, save_figure
+    >>> save_figure(new_figure(), "empty.pdf")
+    """
     check_picture_path(path)
-    with replacing(path) as scratch:
-        figure.savefig(scratch, format=Path(path).suffix[1:].lower(), dpi=160)
+    suffix = Path(path).suffix.lower()
+    settings = _TRUETYPE | {"svg.hashsalt": "riskbounds"}
+    with replacing(path) as scratch, matplotlib.rc_context(settings):
+        figure.savefig(scratch, format=suffix[1:], dpi=300, metadata=_METADATA[suffix])

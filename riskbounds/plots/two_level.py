@@ -13,6 +13,7 @@ from riskbounds.inference.sparse_gp import Prediction
 from riskbounds.inference.topic_sgd import TopicSGDFit
 from riskbounds.models.risk import ALGORITHMS, LOSS_NAMES
 from riskbounds.plots import style
+from riskbounds.plots.legends import add_legend
 
 # Dashes repeat what colour says, for readers without it.
 _LOOKS = list(zip(style.COLOURS, itertools.cycle(("-", "--", ":", "-."))))
@@ -26,10 +27,34 @@ def plot_bands(
     data: tuple[Any, Any] | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw named predictions at `inputs`, which lie on a line, over the points `data` = (x, y).
+    """Draw sparse GPs' predictions along a line.
 
     Regression shows the mean of y with two standard deviations either side, and classification
     the probability of the label 1.
+
+    Parameters
+    ----------
+    inputs : array_like, shape (m,)
+        Where the predictions were made.
+    predictions : dict of str to Prediction
+        Each prediction, under its name in the legend.
+    data : (x, y), optional
+        Points to draw beneath.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from riskbounds import inference, plots
+    >>> x = np.linspace(0, 3, 10)
+    >>> guess = inference.Prediction(np.sin(x), np.zeros(10), target_variance=np.full(10, 0.1))
+    >>> ax = plots.plot_bands(x, {"sine": guess}, data=(x, np.sin(x)))
     """
     inputs = validation.array("inputs", inputs, ndim=(1, 2))
     if any(len(each.mean) != inputs.size for each in predictions.values()):
@@ -53,14 +78,36 @@ def plot_bands(
     if data is not None:
         ax.scatter(*data, s=7, color="0.25", linewidths=0, label="data")
     ax.set_xlabel("x")
-    ax.legend(frameon=False)
+    add_legend(ax)
     return ax
 
 
 def plot_training(
     fits: Iterable[TopicSGDFit], *, loss: str = "objective", ax: Axes | None = None
 ) -> Axes:
-    """Draw each fit's "objective", or its held-out "2A", "2Gib" or "2Bay" loss, against steps."""
+    """Draw the training curves of SGD on a topic model.
+
+    Parameters
+    ----------
+    fits : list of TopicSGDFit
+        What `fit_topics_sgd` returned. Fits of one algorithm share a colour.
+    loss : {"objective", "2A", "2Gib", "2Bay"}
+        The objective, or a loss on the held-out words.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes.
+
+    Examples
+    --------
+    >>> from riskbounds import inference, plots
+    >>> topics = [[0.8, 0.2], [0.3, 0.7]]
+    >>> fit = inference.fit_topics_sgd(topics=topics, counts=[4, 1], steps=10, rng=0)
+    >>> ax = plots.plot_training([fit])
+    """
     loss = validation.choice("loss", loss, ("objective", *LOSS_NAMES.values()))
     fits, held_out = list(fits), loss != "objective"
     if held_out and not all(fit.curve.held_out for fit in fits):
@@ -75,5 +122,5 @@ def plot_training(
     ax.set_xscale("symlog", linthresh=1, linscale=0.3)
     ax.set_xlim(left=0)
     ax.set(xlabel="SGD steps", ylabel=f"held-out {loss} loss" if held_out else "objective")
-    ax.legend(title="algorithm", frameon=False)
+    add_legend(ax, title="algorithm")
     return ax
