@@ -22,7 +22,25 @@ _REPORTS = {
 
 
 def load(path: PathLike) -> Report:
-    """The record that the command returned, ready to print, plot or predict with."""
+    """Open a saved result, without computing anything.
+
+    Parameters
+    ----------
+    path : str or path
+        A JSON file that `--output` or `save` wrote, with this or any earlier release.
+
+    Returns
+    -------
+    Report
+        The record that the command returned, ready to print, plot or predict with.
+
+    Examples
+    --------
+    >>> import riskbounds
+    >>> riskbounds.bound("logistic", n=100).save("result.json")
+    >>> riskbounds.load("result.json")["sharp"][0].n
+    100
+    """
     try:
         stored = json.loads(decode(read_bytes(path))[0])
     except (ValueError, RecursionError) as error:

@@ -1,4 +1,4 @@
-"""Gaussians given by numbers: the prior, the family Q, and the KL between two matrices' worth."""
+"""Gaussians given by numbers: the prior, the family Q, and the KL between any two of them."""
 
 import math
 from dataclasses import dataclass
@@ -114,10 +114,26 @@ class Prior:
 
 
 def gaussian_kl(mean: Any, cov: Any, prior_mean: Any, prior_cov: Any) -> float:
-    """KL(N(mean, cov) ‖ N(prior_mean, prior_cov)) in nats: equation (17).
+    """KL(N(mean, cov) ‖ N(prior_mean, prior_cov)), by equation (17).
 
-    A covariance is a matrix, a diagonal or one variance for all coordinates. The result is
-    infinite if `cov` is singular; `prior_cov` must be positive definite.
+    Parameters
+    ----------
+    mean, prior_mean : float or array_like
+        The means: vectors, or one number for all coordinates.
+    cov, prior_cov : float or array_like
+        The covariances: matrices, diagonals, or one variance for all coordinates. `prior_cov` must
+        be positive definite.
+
+    Returns
+    -------
+    float
+        The KL, in nats. It is infinite if `cov` is singular.
+
+    Examples
+    --------
+    >>> import riskbounds
+    >>> riskbounds.gaussian_kl([1, 1], 1, 0, 1)
+    1.0
     """
     given = {"mean": mean, "cov": cov, "prior_mean": prior_mean, "prior_cov": prior_cov}
     axes = {name: (0, 1) if name.endswith("mean") else (0, 1, 2) for name in given}

@@ -38,24 +38,51 @@ def boost(
 ) -> BoostResult:
     """Fit a mixture q to an unnormalised density p, by Frank–Wolfe on KL(q‖p).
 
-    Args:
-        log_density: Maps points of shape (k, dim) to (k,). It must be finite everywhere.
-        dim: The dimension of a point.
-        gradient: Maps (k, dim) to (k, dim). Without it, score-function estimates are used.
-        box: (low, high), numbers or vectors. It limits the atoms' means, and is searched for
-            modes. By default, 20 standard deviations either side of the first atom.
-        components: The most atoms to use.
-        atoms: "full" or "diagonal" Gaussians, or "laplace". By default, full up to 20 dimensions.
-        variant: "refined" moves all atoms after each addition, and keeps only what raises the
-            ELBO. "fixed", "line-search" and "corrective" are the poster's variants 0, 1 and 2.
-        scale_range: (low, high), limits on the atoms' standard deviations along every axis. By
-            default they are relative to the first atom's.
-        entropy_weight: The RELBO's λ, or a function of t = 1, 2, …. By default 1/√(t + 1).
-        restarts: How many starting points each call of the oracle tries.
-        tolerance: Stop once the duality gap, plus two standard errors, is below this many nats.
-            The gap is a diagnostic: a small one does not prove a good fit.
-        progress: Show a bar on standard error.
-        rng: A seed or a NumPy Generator.
+    Parameters
+    ----------
+    log_density : callable
+        Maps points of shape (k, dim) to (k,). It must be finite everywhere.
+    dim : int
+        The dimension of a point.
+    gradient : callable, optional
+        Maps (k, dim) to (k, dim). Without it, score-function estimates are used.
+    box : (low, high), optional
+        Numbers or vectors. It limits the atoms' means, and is searched for modes. By default, 20
+        standard deviations either side of the first atom.
+    components : int
+        The most atoms (mixture components) to use.
+    atoms : {"full", "diagonal", "laplace"}, optional
+        Gaussians with such covariances, or Laplace laws. By default, full up to 20 dimensions.
+    variant : {"refined", "fixed", "line-search", "corrective"}
+        The first moves all atoms after each addition, and keeps only what raises the ELBO. The
+        others are the poster's variants 0, 1 and 2.
+    scale_range : (low, high), optional
+        Limits on the atoms' standard deviations along every axis. By default they are relative to
+        the first atom's.
+    entropy_weight : float or callable, optional
+        The residual ELBO's λ, or a function of t = 1, 2, …. By default 1/√(t + 1).
+    restarts : int
+        How many starting points each search for an atom tries.
+    tolerance : float
+        Stop once the duality gap, plus two standard errors, is below this many nats. The gap is a
+        diagnostic: a small one does not prove a good fit.
+    progress : bool
+        Show a bar on standard error.
+    rng : int or numpy.random.Generator, optional
+        The source of randomness.
+
+    Returns
+    -------
+    BoostResult
+        The `mixture`, the `first_atom` that it grew from, and the `trace` of the ELBO.
+
+    Examples
+    --------
+    >>> import riskbounds
+    >>> def log_density(x):
+    ...     return -((x - 3) ** 2).sum(axis=1)
+    >>> riskbounds.boost(log_density, dim=1, components=2, rng=0).mixture.mean.round(1)
+    array([3.])
     """
     target, generator = Target(log_density, gradient), validation.generator(rng)
     dim, components = validation.integer("dim", dim), validation.integer("components", components)
@@ -77,35 +104,36 @@ def boost(
     loop = rounds(
         search, first.atoms, components=components, variant=variant, entropy_weight=schedule
     )
-    trace, mixture, closed = [], first.atoms, False
+    trace, mixture, gap_closed = [], first.atoms, False
     for current in tracked(loop, "Boosting", total=components, show=progress):
         mixture, (elbo, gap) = current.mixture, elbo_and_gap(current)
         trace.append(BoostStep(len(mixture), elbo, gap, current.entropy_weight))
-        if closed := max(gap.value, 0) + 2 * gap.stderr < tolerance:
+        if gap_closed := max(gap.value, 0) + 2 * gap.stderr < tolerance:
             break
 
-    pinned = search.limits.reached(mixture) | region.widest.reached(mixture)
-    if pinned.sum() > 1 or mixture.weights @ pinned > _NOTABLE_WEIGHT:
+    on_bounds = search.limits.reached(mixture) | region.widest.reached(mixture)
+    weight = mixture.weights @ on_bounds
+    if on_bounds.sum() > 1 or weight > _NOTABLE_WEIGHT:
         _warn(
-            f"{pinned.sum()} of {len(mixture)} atoms, with {mixture.weights @ pinned:.0%} of the "
+            f"{on_bounds.sum()} of {len(mixture)} atoms, with {weight:.0%} of the "
             "weight, sit on the bounds of their parameters: widen `box` or `scale_range` if the "
             "target has mass there, and check that it can be normalised."
         )
     if not first.converged:
         _warn("The first atom's ELBO was still rising: give a `box`, or rescale the variables.")
     return BoostResult(
-        mixture=_published(mixture),
-        first_atom=_published(first.atoms),
+        mixture=_as_mixture(mixture),
+        first_atom=_as_mixture(first.atoms),
         trace=tuple(trace),
         variant=variant,
-        stopped="gap" if closed else "components" if len(mixture) == components else "stalled",
+        stopped="gap" if gap_closed else "components" if len(mixture) == components else "stalled",
         converged=first.converged,
-        on_bounds=int(pinned.sum()),
+        on_bounds=int(on_bounds.sum()),
         evaluations=target.evaluations,
     )
 
 
-def _published(atoms: Atoms) -> Mixture:
+def _as_mixture(atoms: Atoms) -> Mixture:
     return Mixture(atoms.kind, atoms.weights, atoms.means, atoms.scales)
 
 

@@ -22,13 +22,13 @@ _PRECISION_CHANGE = (0.4, 100.0)
 _LOG_WEIGHT_CHANGE = 1.0
 _REPLICATES = 16
 # A refit that gains fewer nats than this, in all or for each dimension, is the last.
-_SETTLED = 1e-3
-_SETTLED_EACH = 1e-4
+_TOLERANCE = 1e-3
+_TOLERANCE_PER_DIM = 1e-4
 
 
 @dataclass(frozen=True, kw_only=True)
 class Effort:
-    """How hard to work. Draws come in mirrored pairs, and are counted for each atom."""
+    """How hard to work. Draws come in antithetic pairs, and are counted for each atom."""
 
     restarts: int
     step_pairs: int
@@ -40,7 +40,7 @@ class Effort:
 
 
 @dataclass(frozen=True)
-class Settled:
+class Ascent:
     atoms: Atoms
     converged: bool
 
@@ -55,35 +55,35 @@ class Search:
     rng: np.random.Generator
 
     def ascend(
-        self, atoms: Atoms, objective: Objective, steps: int, *, reweigh: bool = False
+        self, atoms: Atoms, objective: Objective, steps: int, *, update_weights: bool = False
     ) -> Atoms:
-        """Move the atoms, and their weights if `reweigh`, up the objective."""
-        stride = _Stride(atoms)
+        """Move the atoms, and their weights if `update_weights`, up the objective."""
+        region = _TrustRegion(atoms)
         for step in range(steps):
             # Steps of 1/t over the last third average the noise away.
             size = 1 / (2 + max(0, step - 2 * steps // 3))
             noise = atoms.noise(self.effort.step_pairs, self.rng)
-            surface = objective(atoms, noise, self.target.gradient is not None)
-            found = derivatives.estimate(atoms, noise, surface)
+            evaluation = objective(atoms, noise, self.target.gradient is not None)
+            found = derivatives.estimate(atoms, noise, evaluation)
             newton, scales = _natural_step(atoms, found, size)
-            means = atoms.means + stride.towards(atoms, found.slope, newton)
+            means = atoms.means + region.towards(atoms, found.gradient, newton)
             atoms = self.limits.project(replace(atoms, means=means, scales=scales))
-            if reweigh:
-                atoms = _reweighed(atoms, surface.values.mean(axis=1), size)
+            if update_weights:
+                atoms = _updated_weights(atoms, evaluation.values.mean(axis=1), size)
         return atoms
 
-    def settle(self, atoms: Atoms, elbo: Objective, refits: int) -> Settled:
+    def converge(self, atoms: Atoms, elbo: Objective, refits: int) -> Ascent:
         """Ascend again and again, until the ELBO stops rising."""
         steps = self.effort.refine_steps
         for _ in range(refits):
-            refitted = self.ascend(atoms, elbo, steps, reweigh=True)
+            refitted = self.ascend(atoms, elbo, steps, update_weights=True)
             before, after = self.measure((atoms, elbo), (refitted, elbo))
             gain = Estimate.of_mean(after @ refitted.weights - before @ atoms.weights)
             atoms = refitted if gain.value > -2 * gain.stderr else atoms
-            if gain.value < max(_SETTLED, _SETTLED_EACH * atoms.dim) + gain.stderr:
-                return Settled(atoms, converged=True)
+            if gain.value < max(_TOLERANCE, _TOLERANCE_PER_DIM * atoms.dim) + gain.stderr:
+                return Ascent(atoms, converged=True)
             steps = min(2 * steps, 4 * self.effort.refine_steps)
-        return Settled(atoms, converged=False)
+        return Ascent(atoms, converged=False)
 
     def measure(self, *pairs: tuple[Atoms, Objective]) -> list[Array]:
         """Independent estimates of each atom's E_s f, as (replicates, k), on shared fresh noise."""
@@ -99,7 +99,7 @@ class Search:
         return int(objective(atoms, noise, False).values.mean(axis=1).argmax())
 
 
-class _Stride:
+class _TrustRegion:
     """Momentum within a trust region, both cut back whenever a mean overshoots.
 
     Newton's step alone diverges or crawls where an atom cannot follow the target's correlations.
@@ -124,16 +124,16 @@ class _Stride:
 
 def _natural_step(atoms: Atoms, found: Derivatives, size: float) -> tuple[Array, Array]:
     """The mean's step, in units of the noise, and the new scales."""
-    bends, axes = np.linalg.eigh(found.bend) if atoms.full else (found.bend, None)
-    precisions = np.maximum(1 - size * bends, _PRECISION_CHANGE[0])
+    curvatures, axes = np.linalg.eigh(found.hessian) if atoms.full else (found.hessian, None)
+    precisions = np.maximum(1 - size * curvatures, _PRECISION_CHANGE[0])
     widening = np.minimum(precisions, _PRECISION_CHANGE[1]) ** -0.5
     if axes is None:
-        return size * found.slope / precisions, atoms.scales * widening
-    newton = (found.slope[:, None] @ axes / precisions[:, None]) @ axes.mT
+        return size * found.gradient / precisions, atoms.scales * widening
+    newton = (found.gradient[:, None] @ axes / precisions[:, None]) @ axes.mT
     return size * newton[:, 0], atoms.scales @ (axes * widening[:, None]) @ axes.mT
 
 
-def _reweighed(atoms: Atoms, rewards: Array, size: float) -> Atoms:
+def _updated_weights(atoms: Atoms, rewards: Array, size: float) -> Atoms:
     change = size * (rewards - atoms.weights @ rewards)
     change = np.clip(change, -_LOG_WEIGHT_CHANGE, _LOG_WEIGHT_CHANGE)
     return atoms.weighted(np.maximum(atoms.weights * np.exp(change), 1e-12))

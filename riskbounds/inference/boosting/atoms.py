@@ -16,20 +16,20 @@ _CHUNK_NUMBERS = 2**18
 
 
 @dataclass(frozen=True)
-class Surface:
+class Evaluation:
     """A function's values at some points, and its gradients there if they are wanted."""
 
     values: Array
     gradients: Array | None = None
 
-    def __sub__(self, other: Self) -> "Surface":
+    def __sub__(self, other: Self) -> "Evaluation":
         if self.gradients is None or other.gradients is None:
-            return Surface(self.values - other.values)
-        return Surface(self.values - other.values, self.gradients - other.gradients)
+            return Evaluation(self.values - other.values)
+        return Evaluation(self.values - other.values, self.gradients - other.gradients)
 
-    def __truediv__(self, divisor: float) -> "Surface":
+    def __truediv__(self, divisor: float) -> "Evaluation":
         gradients = None if self.gradients is None else self.gradients / divisor
-        return Surface(self.values / divisor, gradients)
+        return Evaluation(self.values / divisor, gradients)
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +96,7 @@ class Atoms:
         return self.means[:, None] + self.stretch(noise)
 
     def noise(self, pairs: int, rng: np.random.Generator) -> Array:
-        """A Latin hypercube and its mirror image: means over it are unbiased, and vary little."""
+        """An antithetic Latin hypercube: means over it are unbiased, and vary little."""
         cells = rng.permuted(np.broadcast_to(np.arange(pairs), (self.dim, pairs)), axis=1).T
         half = self.quantiles((cells + rng.random(cells.shape)) / pairs)
         return np.concatenate([half, -half])
@@ -112,7 +112,7 @@ class Atoms:
         """Minus the gradient of the noise's log density."""
         return _ROOT_TWO * np.sign(noise) if self.kind == "laplace" else noise
 
-    def each(self, noise: Array, *, gradients: bool = False) -> Surface:
+    def each(self, noise: Array, *, gradients: bool = False) -> Evaluation:
         """Each atom's own log density, at the points that `noise` stands for."""
         if self.kind == "laplace":
             energy = _ROOT_TWO * np.abs(noise).sum(axis=-1) + self.dim * math.log(2) / 2
@@ -120,22 +120,22 @@ class Atoms:
             squares = np.einsum("...i,...i->...", noise, noise)
             energy = (squares + self.dim * math.log(2 * math.pi)) / 2
         slopes = self._times(-self.score(noise), self._inverses) if gradients else None
-        return Surface(-energy - self._log_volumes[:, None], slopes)
+        return Evaluation(-energy - self._log_volumes[:, None], slopes)
 
     def table(self, points: Array) -> Array:
         """The log density of every atom at every point, of shape (k, n)."""
         return np.hstack([self._at(chunk, False).values for chunk in self._chunks(points)])
 
-    def mixed(self, points: Array, *, gradients: bool = False) -> Surface:
+    def mixed(self, points: Array, *, gradients: bool = False) -> Evaluation:
         """The exact log density of the mixture, at points of any leading shape."""
         with np.errstate(divide="ignore"):
             log_weights = np.log(self.weights)[:, None]
         parts = [blend(self._at(chunk, gradients), log_weights) for chunk in self._chunks(points)]
         values = np.concatenate([part.values for part in parts]).reshape(points.shape[:-1])
         slopes = [part.gradients for part in parts if part.gradients is not None]
-        return Surface(values, np.concatenate(slopes).reshape(points.shape) if slopes else None)
+        return Evaluation(values, np.concatenate(slopes).reshape(points.shape) if slopes else None)
 
-    def _at(self, points: Array, gradients: bool) -> Surface:
+    def _at(self, points: Array, gradients: bool) -> Evaluation:
         return self.each(self.shrink(points - self.means[:, None]), gradients=gradients)
 
     def _chunks(self, points: Array) -> list[Array]:
@@ -158,13 +158,13 @@ class Atoms:
         return np.asarray(volumes)
 
 
-def blend(parts: Surface, log_weights: Array) -> Surface:
+def blend(parts: Evaluation, log_weights: Array) -> Evaluation:
     """log Σ weight·exp(part), along the first axis."""
     terms = parts.values + log_weights
     peak = terms.max(axis=0)
     shares = np.exp(terms - peak)
     total = shares.sum(axis=0)
     if parts.gradients is None:
-        return Surface(peak + np.log(total))
+        return Evaluation(peak + np.log(total))
     gradients = np.einsum("k...,k...i->...i", shares / total, parts.gradients)
-    return Surface(peak + np.log(total), gradients)
+    return Evaluation(peak + np.log(total), gradients)

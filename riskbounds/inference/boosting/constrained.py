@@ -13,7 +13,7 @@ from riskbounds.core import validation
 from riskbounds.core.records import Estimate, Record
 from riskbounds.core.validation import Array, Seed
 from riskbounds.inference.boosting.ascent import Effort, Search
-from riskbounds.inference.boosting.atoms import Atoms, Surface
+from riskbounds.inference.boosting.atoms import Atoms, Evaluation
 from riskbounds.inference.boosting.limits import Limits
 from riskbounds.inference.boosting.objectives import alone
 from riskbounds.inference.boosting.rounds import elbo_gain, rounds
@@ -21,12 +21,12 @@ from riskbounds.inference.boosting.target import PointFunction, Target
 from riskbounds.theory.gaussian import Family
 
 # Student's t on the gain's 16 replicates passes this with probability under 0.1%.
-_CLEAR = 4.0
+_CRITICAL_T = 4.0
 # Keeps rounding from carrying an atom out of Q.
 _MARGIN = 1e-9
 _REACH = 20.0
 # A gain of fewer nats than this would be lost in its own standard error.
-_LEAST_ROOM = 0.003
+_LEAST_KL = 0.003
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,22 +64,22 @@ def boost_within(
     target, limits = Target(log_density, gradient), _limits(family, single)
     search = Search(target, limits, effort, validation.generator(rng))
     components = validation.integer("components", components)
-    *_, last = rounds(search, single, components=components if _has_room(search, single) else 1)
+    *_, last = rounds(search, single, components=components if _can_improve(search, single) else 1)
     mixture = last.mixture
     if mixture is not single:
         # The draws that let each atom in cannot also vouch for the result.
         gain = elbo_gain(search, mixture, over=single)
-        if gain.value > _CLEAR * gain.stderr:
+        if gain.value > _CRITICAL_T * gain.stderr:
             covariances, entropy = mixture.scales @ mixture.scales.mT, _entropy(search, mixture)
             return MixtureWithin(mixture.weights, mixture.means, covariances, entropy, gain)
     entropy = Estimate(float(np.linalg.slogdet(2 * math.pi * math.e * covariance)[1] / 2), 0.0)
     return MixtureWithin(np.ones(1), mean[None], covariance[None], entropy, Estimate(0.0, 0.0))
 
 
-def _has_room(search: Search, single: Atoms) -> bool:
+def _can_improve(search: Search, single: Atoms) -> bool:
     """Whether the Gaussian is visibly off. Near the target, KL is half the variance of log(p/q)."""
     noise = single.noise(4 * search.effort.replicate_pairs, search.rng)
-    return bool(alone(search.target)(single, noise, False).values.var() / 2 > _LEAST_ROOM)
+    return bool(alone(search.target)(single, noise, False).values.var() / 2 > _LEAST_KL)
 
 
 def _limits(family: Family, single: Atoms) -> Limits:
@@ -100,7 +100,7 @@ def _limits(family: Family, single: Atoms) -> Limits:
 
 
 def _entropy(search: Search, mixture: Atoms) -> Estimate:
-    def overlap(atoms: Atoms, noise: Array, gradients: bool) -> Surface:
+    def overlap(atoms: Atoms, noise: Array, gradients: bool) -> Evaluation:
         return atoms.each(noise) - atoms.mixed(atoms.place(noise))
 
     # Each atom's own entropy is known, so only their overlap is left to chance.

@@ -55,6 +55,28 @@ def atom_curvature(
 
     Bounded parameters are not enough. C lies between sup χ² and 2 sup χ² over pairs of atoms, so
     it is finite just if the widest atom is under √2 times the narrowest (Laplace: 2 times).
+
+    Parameters
+    ----------
+    dim : int
+        The dimension.
+    box : (low, high)
+        The limits of the atoms' means: numbers or vectors.
+    scale_range : (low, high)
+        The limits of their standard deviations.
+    atoms : {"full", "diagonal", "laplace"}
+        Their kind.
+
+    Returns
+    -------
+    AtomCurvature
+        Whether C is `finite`, its `lower` and `upper` bounds, and the `rate` that follows.
+
+    Examples
+    --------
+    >>> from riskbounds.inference.boosting import atom_curvature
+    >>> atom_curvature(dim=1, box=(-1, 1), scale_range=(1, 2)).finite
+    False
     """
     dim, kind = validation.integer("dim", dim), validation.choice("atoms", atoms, KINDS)
     validation.within_limit("`dim`", dim, options.MAX_NUMBERS)

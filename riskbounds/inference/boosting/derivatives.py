@@ -1,7 +1,7 @@
 """Estimate how E_s f changes with an atom's mean and scale, in the atom's own units.
 
-The slope is E[∇f] and the bend is E[∇f εᵀ], with gradients taken in the noise ε. For a quadratic
-f the bend is its Hessian. The noise comes in mirrored pairs, which keeps the two apart.
+The expected gradient is E[∇f], and the expected Hessian is E[∇f εᵀ], by Stein's identity for a
+Gaussian; both are taken in the noise ε. Antithetic pairs of draws keep the two apart.
 """
 
 from dataclasses import dataclass
@@ -9,13 +9,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from riskbounds.core.validation import Array
-from riskbounds.inference.boosting.atoms import Atoms, Surface
+from riskbounds.inference.boosting.atoms import Atoms, Evaluation
 
 
 @dataclass(frozen=True)
 class Derivatives:
-    slope: Array
-    bend: Array
+    gradient: Array
+    hessian: Array
 
 
 def quadratic_terms(kind: str, dim: int) -> int:
@@ -23,15 +23,15 @@ def quadratic_terms(kind: str, dim: int) -> int:
     return dim * (dim + 1) // 2 if kind == "full" else dim
 
 
-def estimate(atoms: Atoms, noise: Array, surface: Surface) -> Derivatives:
-    """By reparameterisation if the surface has gradients, and otherwise from its values."""
-    if surface.gradients is None:
-        return _from_values(atoms, noise, surface.values)
-    gradients = atoms.pull_back(surface.gradients)
+def estimate(atoms: Atoms, noise: Array, evaluation: Evaluation) -> Derivatives:
+    """By reparameterisation if the evaluation has gradients, and otherwise from its values."""
+    if evaluation.gradients is None:
+        return _from_values(atoms, noise, evaluation.values)
+    gradients = atoms.pull_back(evaluation.gradients)
     if atoms.full:
         # Regression, unlike the plain mean, is exact for a Gaussian target however ill-conditioned.
-        bend = np.linalg.solve(noise.T @ noise, noise.T) @ gradients
-        return Derivatives(gradients.mean(axis=1), (bend + bend.mT) / 2)
+        hessian = np.linalg.solve(noise.T @ noise, noise.T) @ gradients
+        return Derivatives(gradients.mean(axis=1), (hessian + hessian.mT) / 2)
     return Derivatives(gradients.mean(axis=1), (gradients * noise).mean(axis=1))
 
 
@@ -39,17 +39,17 @@ def _from_values(atoms: Atoms, noise: Array, values: Array) -> Derivatives:
     """The score-function estimate, with a fitted quadratic as its control variate."""
     pairs = len(noise) // 2
     noise, ahead, behind = noise[:pairs], values[:, :pairs], values[:, pairs:]
-    slope, odd_rest = _regress(noise, (ahead - behind) / 2)
+    gradient, odd_rest = _regress(noise, (ahead - behind) / 2)
     rows, columns = np.triu_indices(atoms.dim) if atoms.full else np.diag_indices(atoms.dim)
     products, even = noise[:, rows] * noise[:, columns], (ahead + behind) / 2
     fitted, even_rest = _regress(products - products.mean(0), even - even.mean(1, keepdims=True))
     if atoms.full:
         # A Gaussian's scores are the regressors, so nothing is left for them to find.
-        bend = np.zeros_like(atoms.scales)
-        bend[:, rows, columns] = fitted
-        return Derivatives(slope, bend + bend.mT)
+        hessian = np.zeros_like(atoms.scales)
+        hessian[:, rows, columns] = fitted
+        return Derivatives(gradient, hessian + hessian.mT)
     score = atoms.score(noise) / pairs
-    return Derivatives(slope + odd_rest @ score, 2 * fitted + even_rest @ (score * noise))
+    return Derivatives(gradient + odd_rest @ score, 2 * fitted + even_rest @ (score * noise))
 
 
 def _regress(design: Array, responses: Array) -> tuple[Array, Array]:

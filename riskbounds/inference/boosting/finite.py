@@ -57,8 +57,30 @@ def finite_frank_wolfe(
 ) -> FiniteRun:
     """Minimise KL(q‖target) over mixtures of the rows of `atoms`, starting from the first row.
 
-    Rows and `target` are masses on the same outcomes, and are normalised here. The oracle returns
-    the worst atom that still finds the share `accuracy` of the duality gap.
+    Parameters
+    ----------
+    atoms : array_like, shape (k, m)
+        Each row holds masses on the same m outcomes, and is normalised here.
+    target : array_like, shape (m,)
+        Positive masses, also normalised here.
+    variant : {"fixed", "line-search", "corrective"}
+        How the weights are updated.
+    iterations : int
+        The number of steps.
+    accuracy : float
+        The oracle returns the worst atom that still finds this share of the duality gap.
+
+    Returns
+    -------
+    FiniteRun
+        The `errors`, duality `gaps` and `rates` at each step, and the last `weights`.
+
+    Examples
+    --------
+    >>> from riskbounds.inference.boosting import finite_frank_wolfe
+    >>> run = finite_frank_wolfe([[3, 2], [2, 3]], [1, 1.2])
+    >>> print((run.errors <= run.rates).all())
+    True
     """
     problem, variant = (
         _problem(atoms, target),

@@ -17,10 +17,27 @@ MAX_SAMPLED_NUMBERS = 10**9
 
 @dataclass(frozen=True, eq=False)
 class Mixture(Record):
-    """k atoms of one `kind`: "full" or "diagonal" Gaussians, or products of "laplace" laws.
+    """A mixture of k atoms of one kind.
 
-    `scales` holds standard deviations, of shape (k, dim). For full Gaussians it holds matrices A,
-    of shape (k, dim, dim), whose covariances are AAᵀ.
+    Parameters
+    ----------
+    kind : {"full", "diagonal", "laplace"}
+        Gaussians with such covariances, or products of Laplace laws.
+    weights : ndarray, shape (k,)
+        The atoms' weights, which sum to 1.
+    means : ndarray, shape (k, dim)
+        Their means.
+    scales : ndarray
+        Their standard deviations, of shape (k, dim). For full Gaussians, matrices A of shape (k,
+        dim, dim), whose covariances are AAᵀ.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from riskbounds.inference.boosting import Mixture
+    >>> pair = Mixture("diagonal", np.full(2, 0.5), np.array([[0.0], [4.0]]), np.ones((2, 1)))
+    >>> pair.mean, pair.sample(3, rng=0).shape
+    (array([2.]), (3, 1))
     """
 
     kind: str

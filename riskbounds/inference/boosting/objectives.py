@@ -1,4 +1,4 @@
-"""What atoms climb. Each objective gives the function f whose mean E_s f an atom s should raise.
+"""The atoms' objectives. Each gives the function f whose mean E_s f an atom s should raise.
 
 An atom's own density inside f is held fixed, which drops a term of mean zero from the gradient,
 and with it all the noise once the fit is exact.
@@ -10,17 +10,17 @@ from typing import TypeAlias
 import numpy as np
 
 from riskbounds.core.validation import Array
-from riskbounds.inference.boosting.atoms import Atoms, Surface, blend
+from riskbounds.inference.boosting.atoms import Atoms, Evaluation, blend
 from riskbounds.inference.boosting.target import Target
 
-Objective: TypeAlias = Callable[[Atoms, Array, bool], Surface]
+Objective: TypeAlias = Callable[[Atoms, Array, bool], Evaluation]
 """From atoms, their shared noise, and whether gradients are wanted, to f at each atom's points."""
 
 
 def alone(target: Target) -> Objective:
     """log p − log s: the ELBO of each atom by itself."""
 
-    def objective(atoms: Atoms, noise: Array, gradients: bool) -> Surface:
+    def objective(atoms: Atoms, noise: Array, gradients: bool) -> Evaluation:
         own = atoms.each(noise, gradients=gradients)
         return target.at(atoms.place(noise), gradients=gradients) - own
 
@@ -30,7 +30,7 @@ def alone(target: Target) -> Objective:
 def residual(target: Target, mixture: Atoms | None = None) -> Objective:
     """log p − log q. Without a `mixture`, q is made of the moving atoms: the joint ELBO."""
 
-    def objective(atoms: Atoms, noise: Array, gradients: bool) -> Surface:
+    def objective(atoms: Atoms, noise: Array, gradients: bool) -> Evaluation:
         points = atoms.place(noise)
         fitted = (mixture or atoms).mixed(points, gradients=gradients)
         return target.at(points, gradients=gradients) - fitted
@@ -42,7 +42,7 @@ def relbo(target: Target, mixture: Atoms, entropy_weight: float) -> Objective:
     """The RELBO over λ: (log p − log q)/λ − log s."""
     unexplained = residual(target, mixture)
 
-    def objective(atoms: Atoms, noise: Array, gradients: bool) -> Surface:
+    def objective(atoms: Atoms, noise: Array, gradients: bool) -> Evaluation:
         own = atoms.each(noise, gradients=gradients)
         return unexplained(atoms, noise, gradients) / entropy_weight - own
 
@@ -56,11 +56,11 @@ def added(target: Target, mixture: Atoms, shares: Array) -> Objective:
     """
     log_weights = np.log([1 - shares, shares])[..., None]
 
-    def objective(atoms: Atoms, noise: Array, gradients: bool) -> Surface:
+    def objective(atoms: Atoms, noise: Array, gradients: bool) -> Evaluation:
         points = atoms.place(noise)
         parts = mixture.mixed(points, gradients=gradients), atoms.each(noise, gradients=gradients)
         slopes = [part.gradients for part in parts if part.gradients is not None]
-        both = Surface(np.stack([p.values for p in parts]), np.stack(slopes) if slopes else None)
+        both = Evaluation(np.stack([p.values for p in parts]), np.stack(slopes) if slopes else None)
         return target.at(points, gradients=gradients) - blend(both, log_weights)
 
     return objective

@@ -6,17 +6,17 @@ import numpy as np
 
 from riskbounds.core.validation import Array
 from riskbounds.inference.boosting import objectives
-from riskbounds.inference.boosting.ascent import Search, Settled
+from riskbounds.inference.boosting.ascent import Ascent, Search
 from riskbounds.inference.boosting.atoms import Atoms
 
 _REFITS = 20
 
 
-def first_atom(search: Search, starts: Atoms) -> Settled:
+def first_atom(search: Search, starts: Atoms) -> Ascent:
     """The best single atom from these starts, refitted until its ELBO stops rising."""
     elbo = objectives.alone(search.target)
     found = search.ascend(search.limits.project(starts), elbo, 2 * search.effort.search_steps)
-    return search.settle(found[[search.best(found, elbo)]].weighted(np.ones(1)), elbo, _REFITS)
+    return search.converge(found[[search.best(found, elbo)]].weighted(np.ones(1)), elbo, _REFITS)
 
 
 def propose(search: Search, mixture: Atoms, entropy_weight: float, *, polish: bool) -> Atoms:
@@ -26,11 +26,11 @@ def propose(search: Search, mixture: Atoms, entropy_weight: float, *, polish: bo
     climbed = search.ascend(starts, relbo, steps // 2 if polish else 2 * steps)
     # The RELBO can drag a start past the mode that it lay beside, or back to the mixture itself,
     # which would show no gap however poor the fit.
-    rivals = climbed[[search.best(climbed, relbo)]].joined(starts)
+    candidates = climbed[[search.best(climbed, relbo)]].joined(starts)
     if not polish:
-        return rivals
-    shares = 30.0 ** -search.rng.random(len(rivals)) / (len(mixture) + 1)
-    return search.ascend(rivals, objectives.added(search.target, mixture, shares), steps)
+        return candidates
+    shares = 30.0 ** -search.rng.random(len(candidates)) / (len(mixture) + 1)
+    return search.ascend(candidates, objectives.added(search.target, mixture, shares), steps)
 
 
 def _starts(search: Search, mixture: Atoms) -> Atoms:
@@ -41,14 +41,16 @@ def _starts(search: Search, mixture: Atoms) -> Atoms:
     pools = parents.place(noise * rng.uniform(1, 2, (count, 1, 1)))
     pools[1::2] = rng.uniform(limits.low, limits.high, pools[1::2].shape)
     heights = search.target.at(pools).values
-    surplus = heights - mixture.mixed(pools).values
+    log_ratios = heights - mixture.mixed(pools).values
     level = mixture.weights @ objectives.residual(search.target)(mixture, noise, False).values
-    promise = _promise(heights, surplus - level.mean())
-    means = pools[np.arange(count), promise.argmax(axis=1)]
+    scores = _start_scores(heights, log_ratios - level.mean())
+    means = pools[np.arange(count), scores.argmax(axis=1)]
     return limits.project(replace(parents, means=means, scales=parents.scales / 2))
 
 
-def _promise(heights: Array, surplus: Array) -> Array:
+def _start_scores(heights: Array, log_ratios: Array) -> Array:
     """The log of p − q where p is well above q; in a pool with no such point, of p/q."""
-    missed = surplus > 1
-    return np.where(missed.any(axis=1, keepdims=True), np.where(missed, heights, -np.inf), surplus)
+    missed = log_ratios > 1
+    return np.where(
+        missed.any(axis=1, keepdims=True), np.where(missed, heights, -np.inf), log_ratios
+    )

@@ -37,7 +37,7 @@ class BoostResult(Tabulated):
     """A boosted mixture, the single atom that it grew from, and the way between them.
 
     `stopped` is "gap", "components" or "stalled". `converged` says whether the first atom's fit
-    settled, `on_bounds` counts the atoms at a limit of their parameters, and `evaluations` counts
+    converged, `on_bounds` counts the atoms at a limit of their parameters, and `evaluations` counts
     the points given to the log density.
     """
 
@@ -54,6 +54,13 @@ class BoostResult(Tabulated):
     def elbo(self) -> Estimate:
         """The mixture's ELBO: the log normalising constant, less KL(q‖p)."""
         return self.trace[-1].elbo
+
+    def headline(self) -> str:
+        atoms, gain = len(self.mixture.weights), self.elbo.value - self.trace[0].elbo.value
+        reached = f"The ELBO is {self.elbo.value:.4f} ± {self.elbo.stderr:.2g}"
+        if atoms == 1:
+            return f"{reached}, with a single atom."
+        return f"{reached} with {atoms} atoms: {gain:+.3g} nats against the first alone."
 
     def tables(self) -> Sequence[Table]:
         rows = [

@@ -63,7 +63,7 @@ def rounds(
             if len(mixture) == components:
                 # No later round will finish what this one's refinement began.
                 joint = objectives.residual(search.target)
-                mixture = search.settle(mixture, joint, search.effort.final_refits).atoms
+                mixture = search.converge(mixture, joint, search.effort.final_refits).atoms
         elif (failures := failures + 1) == search.effort.patience:
             return
 
@@ -76,11 +76,11 @@ def elbo_gain(search: Search, mixture: Atoms, *, over: Atoms) -> Estimate:
 
 
 def elbo_and_gap(current: Round) -> tuple[Estimate, Estimate]:
-    """The ELBO, and ⟨q − s, log(q/p)⟩ at the best atom s in sight, which is chosen beforehand."""
+    """The ELBO, and ⟨q − s, log(q/p)⟩ at the best known atom s, which is chosen beforehand."""
     search, mixture = current.search, current.mixture
     unexplained = objectives.residual(search.target, mixture)
-    in_sight = mixture.joined(current.proposals)
-    steepest = in_sight[[search.best(in_sight, unexplained)]]
+    candidates = mixture.joined(current.proposals)
+    steepest = candidates[[search.best(candidates, unexplained)]]
     own, towards = search.measure((mixture, unexplained), (steepest, unexplained))
     elbos = own @ mixture.weights
     return Estimate.of_mean(elbos), Estimate.of_mean(towards[:, 0] - elbos)
@@ -106,6 +106,6 @@ def _refined_step(search: Search, mixture: Atoms, proposals: Atoms) -> Atoms:
     grown = mixture.joined(proposals[[chosen]])
     grown = grown.weighted(np.append((1 - share) * mixture.weights, share))
     joint = objectives.residual(search.target)
-    grown = search.ascend(grown, joint, search.effort.refine_steps, reweigh=True)
+    grown = search.ascend(grown, joint, search.effort.refine_steps, update_weights=True)
     kept = grown[grown.weights > _LEAST_WEIGHT]
     return kept.weighted(kept.weights)

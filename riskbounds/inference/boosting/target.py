@@ -9,7 +9,7 @@ import numpy as np
 from riskbounds.core import validation
 from riskbounds.core.errors import InputError
 from riskbounds.core.validation import Array
-from riskbounds.inference.boosting.atoms import Atoms, Surface
+from riskbounds.inference.boosting.atoms import Atoms, Evaluation
 
 PointFunction: TypeAlias = Callable[[Array], Any]
 
@@ -17,7 +17,7 @@ PointFunction: TypeAlias = Callable[[Array], Any]
 _BATCH = 512
 # Far in a tail only the sign of a value matters, and larger ones would overflow when squared.
 _LARGEST = 1e100
-_NUDGE = 1e-2
+_DIFFERENCE_STEP = 1e-2
 
 
 @dataclass
@@ -34,15 +34,15 @@ class Target:
         if not (self.gradient is None or callable(self.gradient)):
             validation.refuse("gradient", self.gradient, "a function or None")
 
-    def at(self, points: Array, *, gradients: bool = False) -> Surface:
+    def at(self, points: Array, *, gradients: bool = False) -> Evaluation:
         """Values at points of any leading shape, with gradients if asked for and known."""
         rows = points.reshape(-1, points.shape[-1])
         self.evaluations += len(rows)
         values = _called("log_density", self.log_density, rows, ()).reshape(points.shape[:-1])
         if not gradients or self.gradient is None:
-            return Surface(values)
+            return Evaluation(values)
         slopes = _called("gradient", self.gradient, rows, rows.shape[1:])
-        return Surface(values, slopes.reshape(points.shape))
+        return Evaluation(values, slopes.reshape(points.shape))
 
     def contradicts_gradient(self, atom: Atoms) -> bool:
         """Whether central differences disagree with the gradient at most points under an atom."""
@@ -50,7 +50,7 @@ class Target:
             return False
         # A generator of its own leaves the fit's draws as they would be without this check.
         points = atom.place(atom.noise(8, np.random.default_rng(0)))[0]
-        step = _NUDGE * (np.roll(points, 1, axis=0) - points)
+        step = _DIFFERENCE_STEP * (np.roll(points, 1, axis=0) - points)
         ahead, behind = self.at(np.stack([points + step, points - step])).values
         slopes = _called("gradient", self.gradient, points, points.shape[1:])
         mismatch = np.abs(2 * np.sum(slopes * step, axis=1) - (ahead - behind))

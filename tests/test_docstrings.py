@@ -1,0 +1,23 @@
+"""The public docstrings are the API's reference, so they are complete and their examples run."""
+
+import doctest
+import runpy
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from matplotlib import pyplot
+
+generator = SimpleNamespace(**runpy.run_path(Path(__file__).parents[1] / "docs/generate_api.py"))
+PUBLIC = {f"{module}.{name}": value for module, name, value in generator.public()}
+
+
+@pytest.mark.parametrize("name", [name for name in PUBLIC if ">>>" in (PUBLIC[name].__doc__ or "")])
+def test_the_examples_run(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)
+    # With no names given, an example must import all that it uses, as its reader must.
+    for test in doctest.DocTestFinder().find(PUBLIC[name], name, globs={}):
+        runner.run(test)
+    pyplot.close("all")
+    assert runner.tries > runner.failures == 0
