@@ -7,15 +7,15 @@ from typing import Self
 _SIGNS = {
     "≤": r"\le", "≥": r"\ge", "≠": r"\ne", "≈": r"\approx", "±": r"\pm", "×": r"\times",
     "·": r"\cdot", "−": "-", "∞": r"\infty", "√": r"\surd", "‖": r"\|", "∈": r"\in",
-    "→": r"\to", "∂": r"\partial", "∇": r"\nabla", "∫": r"\int", "ℓ": r"\ell", "′": "'",
-    "″": "''", "‴": "'''", "⟨": r"\langle", "⟩": r"\rangle", "⪯": r"\preceq", "⪰": r"\succeq",
-    "⊗": r"\otimes", "∝": r"\propto", "ᵀ": r"{}^\top", "⁻": "{}^-", "₊": "{}_+",
+    "→": r"\to", "∂": r"\partial", "∇": r"\nabla", "∫": r"\int", "ℓ": r"\ell", "′": "{}'",
+    "″": "{}''", "‴": "{}'''", "⟨": r"\langle", "⟩": r"\rangle", "⪯": r"\preceq", "⪰": r"\succeq",
+    "⊗": r"\otimes", "∝": r"\propto", "ᵀ": r"{}^\top",
     "ℝ": r"\mathbf{R}", "ℤ": r"\mathbf{Z}", "ℕ": r"\mathbf{N}", "∩": r"\cap", "\u222a": r"\cup",
     "∑": r"\sum", "∏": r"\prod", "∉": r"\notin", "⊂": r"\subset", "⊆": r"\subseteq",
     "⇒": r"\Rightarrow", "⇔": r"\Leftrightarrow", "∧": r"\wedge", "∨": r"\vee", "¬": r"\neg",
     "∀": r"\forall", "∃": r"\exists", "≻": r"\succ", "≺": r"\prec", "∘": r"\circ", "µ": r"\mu",
-    "½": r"\frac12", "¼": r"\frac14", "°": r"{}^\circ", "†": r"\dagger", "‡": r"\ddagger",
-    "ₙ": "{}_n", "ᵢ": "{}_i", "ⁿ": "{}^n", "⋮": r"\vdots",
+    "°": r"{}^\circ", "†": r"\dagger", "‡": r"\ddagger",
+    "⋮": r"\vdots",
     "<": "<", ">": ">", "|": "|", "~": r"\sim", "\u0302": r"\hat{}",
 }  # fmt: skip
 _SPECIALS = {
@@ -114,9 +114,20 @@ def _notation(match: re.Match[str]) -> str:
     return f"${match['symbol']}$" if match["symbol"] else f"`{escape_latex(match[0][1:])}"
 
 
+def math_sign(character: str) -> str | None:
+    """A sign, a Greek letter, a fraction or a raised or lowered character, for math mode."""
+    kind, _, _ = unicodedata.decomposition(character).partition(" ")
+    if character in _MATH or kind not in _COMPOSED:
+        return _MATH.get(character)
+    parts = unicodedata.normalize("NFKC", character).replace("−", "-").split("⁄")
+    return _COMPOSED[kind] % tuple(parts) if "".join(parts).isascii() else None
+
+
 def _character(character: str) -> str:
-    if character in _TRANSLATION or character.isascii():
-        return _TRANSLATION.get(character, character)
+    if sign := math_sign(character):
+        return f"${sign}$"
+    if character in _TEXT or character.isascii():
+        return _TEXT.get(character, character)
     base, *marks = list(unicodedata.normalize("NFD", character))
     if base.isascii() and base.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
         return f"\\{_ACCENTS[marks[0]]}{{{base}}}"
@@ -132,10 +143,6 @@ def _greek() -> dict[str, str]:
     }
 
 
-_TRANSLATION = (
-    _SPECIALS
-    | {sign: "\\" + sign for sign in "&%$#_{}"}
-    | {sign: f"${command}$" for sign, command in (_SIGNS | _greek()).items()}
-    | {sign: f"${{}}^{digit}$" for digit, sign in enumerate("⁰¹²³⁴⁵⁶⁷⁸⁹")}
-    | {sign: f"${{}}_{digit}$" for digit, sign in enumerate("₀₁₂₃₄₅₆₇₈₉")}
-)
+_MATH = _SIGNS | _greek()
+_TEXT = _SPECIALS | {sign: "\\" + sign for sign in "&%$#_{}"}
+_COMPOSED = {"<super>": "{}^{%s}", "<sub>": "{}_{%s}", "<fraction>": r"\frac{%s}{%s}"}

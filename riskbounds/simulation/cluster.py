@@ -56,9 +56,12 @@ def on_cluster(
             future.add_done_callback(finished.put)
         for _ in tasks:
             yield _next_finished(finished, client).result()
-    except (CancelledError, OSError, distributed.KilledWorker) as error:
-        cause = str(error).partition("\n")[0]
-        raise RiskboundsError(f"The Dask cluster did not finish the work: {cause}") from error
+    except distributed.KilledWorker as error:
+        raise _unfinished("its workers kept dying, perhaps for lack of memory") from error
+    except CancelledError as error:
+        raise _unfinished("its scheduler is gone, or cancelled the tasks") from error
+    except OSError as error:
+        raise _unfinished(str(error).partition("\n")[0].rstrip(".")) from error
 
 
 def _next_finished(finished: queue.SimpleQueue[Any], client: Any) -> Any:
@@ -69,7 +72,7 @@ def _next_finished(finished: queue.SimpleQueue[Any], client: Any) -> Any:
             return finished.get(timeout=_POLL_SECONDS)
         except queue.Empty:
             if client.status != "running":
-                raise ConnectionError("its scheduler is gone.") from None
+                raise _unfinished("its scheduler is gone") from None
         if client.nthreads():
             deadline = None
         elif deadline is None:
@@ -78,7 +81,11 @@ def _next_finished(finished: queue.SimpleQueue[Any], client: Any) -> Any:
                 "The Dask cluster has no workers left: waiting %s s for one.", _REPLACEMENT_SECONDS
             )
         elif time.monotonic() > deadline:
-            raise ConnectionError("it lost all its workers, and none came back.")
+            raise _unfinished("it lost all its workers, and none came back")
+
+
+def _unfinished(cause: str) -> RiskboundsError:
+    return RiskboundsError(f"The Dask cluster did not finish the work: {cause}.")
 
 
 @contextmanager

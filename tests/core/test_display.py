@@ -76,7 +76,7 @@ def test_text_stays_text_in_markdown(text):
         (r"\input{notes}", r"\textbackslash{}input\{notes\}"),
         ("$5 & 50%_#", r"\$5 \& 50\%\_\#"),
         ("[red]^~", r"{[}red]\textasciicircum{}$\sim$"),
-        ("λ ≤ Ψ²", r"$\lambda$ $\le$ $\Psi$${}^2$"),
+        ("λ ≤ Ψ²", r"$\lambda$ $\le$ $\Psi$${}^{2}$"),
     ],
 )
 def test_text_stays_text_in_latex(text, latex):

@@ -1,9 +1,11 @@
 import pickle
+import random
 
 import pytest
 
 from riskbounds.core.display import Table
 from riskbounds.core.latex import Math, literal, to_latex
+from riskbounds.core.notation import typeset
 
 
 @pytest.mark.parametrize(
@@ -21,6 +23,26 @@ from riskbounds.core.latex import Math, literal, to_latex
 )
 def test_notation_becomes_mathematics_and_text_stays_text(text, latex):
     assert to_latex(text) == latex
+
+
+@pytest.mark.parametrize(
+    ("sentence", "latex"),
+    [
+        ("for a w with ‖w*‖ ≤ ⅔B_m.", r"for a $w$ with $\|w{}^*\|\le\frac{2}{3}B_{m}$."),
+        ("η = 1, λ = √n, and N(0, I)", r"$\eta=1$, $\lambda=\sqrt{n}$, and $N(0,I)$"),
+        ("at n = 10,000: 1e-05 by 2A", r"at $n=10{,}000$: $10^{-5}$ by 2A"),
+        ("* the log loss, x_y_z, 5% of $", r"{*} the log loss, x\_y\_z, 5\% of \$"),
+    ],
+)
+def test_the_formulas_in_our_sentences_are_found(sentence, latex):
+    assert typeset(sentence) == sentence
+    assert to_latex(typeset(sentence)).replace(" ", "") == latex.replace(" ", "")
+
+
+def test_any_sentence_compiles(compiled):
+    rng, letters = random.Random(0), [*"an_ ,.(){}^*'′²₁√‖λ≤=1e-$\\", " ", "log", "B_H"]
+    sentences = ["".join(rng.choices(letters, k=8)) for _ in range(3000)]
+    assert "The end" in compiled("\n\n".join([*(typeset(s).latex for s in sentences), "The end"]))
 
 
 def test_mathematics_is_plain_text_everywhere_else():
