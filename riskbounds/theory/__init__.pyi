@@ -2,6 +2,13 @@ from .arithmetics import BALLS as BALLS
 from .arithmetics import FLOATS as FLOATS
 from .arithmetics import SYMBOLS as SYMBOLS
 from .arithmetics import Arithmetic as Arithmetic
+from .concentration import eigenvalue_tail as eigenvalue_tail
+from .concentration import norm_quantile as norm_quantile
+from .deviations import poisson_deviation as poisson_deviation
+from .deviations import score_deviation as score_deviation
+from .deviations import topic_laplacian as topic_laplacian
+from .deviations import topic_point_radius as topic_point_radius
+from .deviations import topic_share_kl as topic_share_kl
 from .divergence import default_prior_variance as default_prior_variance
 from .divergence import kl_bound_isotropic as kl_bound_isotropic
 from .divergence import kl_bound_paper as kl_bound_paper
@@ -12,6 +19,9 @@ from .divergence import variance_cost as variance_cost
 from .evaluation import BoundValue as BoundValue
 from .evaluation import expression as expression
 from .gaussian import Family as Family
+from .heat_flow import blur_mass as blur_mass
+from .heat_flow import blur_path as blur_path
+from .heat_flow import blurred_kl as blurred_kl
 from .losses import composite_hessian as composite_hessian
 from .losses import gaussian_curvature as gaussian_curvature
 from .losses import gaussian_curvature_printed as gaussian_curvature_printed
@@ -28,6 +38,9 @@ from .losses import topic_hessian as topic_hessian
 from .losses import topic_hessian_2a as topic_hessian_2a
 from .losses import topic_hessian_printed as topic_hessian_printed
 from .losses import topic_trace as topic_trace
+from .optimality import kl_bound_stationary as kl_bound_stationary
+from .optimality import leverage_sum as leverage_sum
+from .optimality import logistic_variance_weight as logistic_variance_weight
 from .problem import LossConstants as LossConstants
 from .psi import psi_exact as psi_exact
 from .psi import psi_hoeffding as psi_hoeffding

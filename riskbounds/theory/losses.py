@@ -3,7 +3,7 @@
 A curvature bounds ℓ″ in the score f. For f = wᵀx the Hessian in w is ℓ″xxᵀ, of rank one, so its
 top eigenvalue B_H and its trace T are both at most the curvature times B_x². The smoothed log
 loss is −log((1−α)p + α). Functions named `printed` give the supplement's constant; the others
-give the exact supremum, as derived in docs/derivations.md.
+give the exact supremum, as derived in docs/derivations/constants.md.
 """
 
 from riskbounds.core.arithmetic import Arithmetic, Value, formula

@@ -1,0 +1,127 @@
+"""How far a sample can flatter a Gaussian, for any smooth loss: blur it, and pay on the way.
+
+The Gaussian N(m, V) has ‖m − m₀‖ ≤ R and V ⪯ B_V·I. It is blurred to N(m, V + tI), for t up to a
+time t₁. docs/derivations/uniform.md has the proof.
+"""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from riskbounds.core.arithmetic import Arithmetic, Value, formula
+from riskbounds.theory.divergence import kl_divergence
+
+_CELLS = 24
+
+
+@formula
+def blurred_kl(ops: Arithmetic, time: Value, dim: Value, radius: Value, variance: Value) -> Value:
+    """Give κ(t), which bounds the KL from N(m, V + tI) to one fixed Gaussian.
+
+    That Gaussian is N(m₀, (t + c₀)I), where c₀ = max(R²/M, B_V/2).
+
+    Parameters
+    ----------
+    ops : Arithmetic
+        The arithmetic to work in.
+    time : number
+        t > 0.
+    dim : number
+        M.
+    radius : number
+        R ≥ ‖m − m₀‖.
+    variance : number
+        B_V, a cap on the eigenvalues of V.
+
+    Returns
+    -------
+    number
+        κ(t). It is attained at V = 0.
+
+    Examples
+    --------
+    >>> from riskbounds.theory import FLOATS, blurred_kl
+    >>> print(f"{blurred_kl(FLOATS, 1, 9, 3, 1):.4f}")
+    3.1192
+    """
+    reference = time + blur_scale(ops, dim, radius, variance)
+    return kl_divergence(ops, ops.square(radius) / reference, [(time / reference, dim)])
+
+
+@formula
+def blur_path(ops: Arithmetic, time: Value, dim: Value, radius: Value, variance: Value) -> Value:
+    """Bound the integral of √(κ(t)/2) from 0 to t₁, to within about half a percent.
+
+    Parameters
+    ----------
+    ops : Arithmetic
+        The arithmetic to work in.
+    time : number
+        t₁ > 0.
+    dim, radius, variance : number
+        M, R and B_V, as in `blurred_kl`.
+
+    Returns
+    -------
+    number
+        An upper bound: the integrand is convex, so the trapezoid rule overestimates it.
+
+    Examples
+    --------
+    >>> from riskbounds.theory import FLOATS, blur_path
+    >>> print(f"{blur_path(FLOATS, 5, 9, 3, 1):.2f}")
+    5.10
+    """
+    times = [time * step**3 / _CELLS**3 for step in range(1, _CELLS + 1)]
+    heights = [ops.sqrt(blurred_kl(ops, t, dim, radius, variance) / 2) for t in times]
+    # κ has a pole at 0, so the first cell goes by the Cauchy–Schwarz inequality.
+    mean_log = 1 + ops.log1p(blur_scale(ops, dim, radius, variance) / times[0])
+    return times[0] * ops.sqrt(dim * mean_log) / 2 + _trapezoids(times, heights)
+
+
+@formula
+def blur_mass(ops: Arithmetic, time: Value, dim: Value, radius: Value, variance: Value) -> Value:
+    """Bound s·I, where √(s·I) turns the spread of a loss's gradient into that of its blurred risk.
+
+    With s = t₁ + B_V/2, I is the integral of χ²(ρ)/ρ over [0, 1]. χ²(ρ) bounds the divergence from
+    N(m₀, sI) of the blurred Gaussian, after an Ornstein–Uhlenbeck step of correlation √ρ.
+
+    Parameters
+    ----------
+    ops : Arithmetic
+        The arithmetic to work in.
+    time : number
+        t₁ > 0.
+    dim, radius, variance : number
+        M, R and B_V, as in `blurred_kl`.
+
+    Returns
+    -------
+    number
+        An upper bound: the integrand is convex, so the trapezoid rule overestimates it.
+
+    Examples
+    --------
+    >>> from riskbounds.theory import FLOATS, blur_mass
+    >>> print(f"{blur_mass(FLOATS, 5, 9, 3, 1):.1f}")
+    16.4
+    """
+    scale = time + variance / 2
+    distance, stretch = ops.square(radius) / scale, variance / (2 * scale)
+
+    def height(share: Value) -> Value:
+        volume = -dim * ops.log1p(-ops.square(share * stretch)) / 2
+        return ops.expm1(volume + share * distance / (1 - share * stretch)) / share
+
+    shares = [ops.number(step) / _CELLS for step in range(_CELLS + 1)]
+    return scale * _trapezoids(shares, [distance, *map(height, shares[1:])])
+
+
+@formula
+def blur_scale(ops: Arithmetic, dim: Value, radius: Value, variance: Value) -> Value:
+    """c₀, by which the reference Gaussian is wider than the blur."""
+    return ops.maximum(ops.square(radius) / dim, variance / 2)
+
+
+def _trapezoids(places: Sequence[Value], heights: Sequence[Value]) -> Value:
+    cells = zip(pairwise(places), pairwise(heights), strict=True)
+    return sum((right - left) * (first + second) for (left, right), (first, second) in cells) / 2

@@ -1,0 +1,100 @@
+"""A smooth loss of a score wᵀx, known by the ranges of its derivatives."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from riskbounds.core.arithmetic import Value
+from riskbounds.core.balls import BALLS, upper
+from riskbounds.theory import losses
+from riskbounds.theory.deviations import score_deviation
+from riskbounds.theory.shapes.shape import Deviation, Region, Shape, by_heat_flow
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ranges:
+    """Bounds that hold at every score and target, as balls or floats. None means infinite."""
+
+    curvature: Value
+    """At least ℓ″, and 0."""
+    concavity: Value
+    """At least −ℓ″, and 0."""
+    loss_range: Value = None
+    slope: Value = None
+    """At least |ℓ′|."""
+    collapsed_concavity: Value = None
+    """`concavity` for −log E exp(−ℓ) over a Gaussian score, if known better than from the rest."""
+    bayes_slopes: tuple[Value, Value] | None = None
+    """An interval for ℓ′, in the margin if it is a loss of one. None if this is no log loss."""
+    bayes_spreads: tuple[Value, Value] | None = None
+    """An interval for (ℓ″ − ℓ′²)/2."""
+
+
+class ScoreShape(Shape, ABC):
+    """Averaging over a latent variance keeps each range, but for the collapsed loss's concavity."""
+
+    @abstractmethod
+    def ranges(self) -> Ranges | None: ...
+
+    def deviations(self, region: Region) -> Iterator[Deviation]:
+        known, norm = self.ranges(), BALLS.number(region.input_norm)
+        if known is None:
+            return
+        if region.bayes:
+            if known.bayes_slopes and known.bayes_spreads:
+                yield by_contraction(region, 0, known.bayes_slopes, known.bayes_spreads)
+            return
+        concavity = _concavity(known, region)
+        if concavity is not None and not (known.slope is None and known.loss_range is None):
+            yield by_heat_flow(
+                region.dim,
+                region.mean_norm,
+                region.max_variance,
+                laplacian_range=(BALLS.number(known.curvature) + concavity) * norm * norm,
+                loss_range=known.loss_range,
+                slope=None if known.slope is None else BALLS.number(known.slope) * norm,
+            )
+
+    def gap(self, region: Region) -> float | None:
+        known, gaps = self.ranges(), []
+        if known and known.loss_range is not None:
+            gaps.append(BALLS.number(known.loss_range))
+        if known and known.slope is not None and not region.bayes:
+            distance = 2 * BALLS.number(region.reach) + BALLS.sqrt(region.variance)
+            gaps.append(BALLS.number(known.slope) * distance)
+        return min(map(upper, gaps), default=None)
+
+
+@dataclass(frozen=True)
+class SquareShape(ScoreShape):
+    """½(1 − σ(yf))², with labels drawn from σ(y·w*ᵀx) for `central`."""
+
+    def ranges(self) -> Ranges:
+        return Ranges(
+            curvature=losses.square_curvature(BALLS),
+            concavity=(55 * BALLS.sqrt(33) - 39) / 4608,
+            loss_range=losses.square_loss_range(BALLS),
+            slope=BALLS.number(4) / 27,
+        )
+
+    def central_factor(self, region: Region, eta: float) -> tuple[float, float]:
+        beta = BALLS.number(min(eta, 2.0))
+        return min(eta, 2.0), upper(-beta / (2 * BALLS.expm1(-beta * (4 - beta) / 8)))
+
+
+def by_contraction(
+    region: Region, bend: float, slopes: tuple[Value, Value], spreads: tuple[Value, Value]
+) -> Deviation:
+    """C from intervals for a loss's derivatives in the mean and the variance of the score."""
+    box = region.dim, region.reach, region.variance
+    constant = upper(score_deviation(BALLS, bend, slopes, spreads, *box))
+    return Deviation(constant if constant >= 0 else math.inf, "contraction")
+
+
+def _concavity(known: Ranges, region: Region) -> Value:
+    if not (region.latent and region.collapsed):
+        return BALLS.number(known.concavity)
+    if known.collapsed_concavity is not None:
+        return BALLS.number(known.collapsed_concavity)
+    return known.bayes_spreads and -2 * BALLS.number(known.bayes_spreads[0])

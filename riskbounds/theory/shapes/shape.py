@@ -1,0 +1,147 @@
+"""What a loss can tell the bounds about itself over the family Q, and a general way to find it."""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from riskbounds.core.arithmetic import Arithmetic, Value
+from riskbounds.core.balls import BALLS, precision, upper
+from riskbounds.core.floats import FLOATS
+from riskbounds.theory.heat_flow import blur_mass, blur_path, blur_scale, blurred_kl
+
+_TIMES = np.geomspace(1e-4, 1e6, 241)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Region:
+    """The family Q and the inputs, as plain numbers, and how the algorithm scores a Gaussian."""
+
+    dim: int
+    mean_norm: float
+    max_variance: float
+    input_norm: float = 1.0
+    target_bound: float | None = None
+    latent: bool = False
+    """Whether the score has a variance τ² of its own given w, with ‖x‖² + τ² ≤ B_x²."""
+    collapsed: bool = True
+    """Whether a latent level is averaged inside the logarithm, as under 2Bi and 2D."""
+    bayes: bool = False
+    """Whether q is averaged inside the logarithm too, as under 2D."""
+
+    @cached_property
+    def reach(self) -> float:
+        """B, the largest mean of a score."""
+        return _product(self.mean_norm, self.input_norm)
+
+    @cached_property
+    def variance(self) -> float:
+        """S², the largest variance that q gives a score."""
+        return _product(self.max_variance, self.input_norm, self.input_norm)
+
+    @cached_property
+    def deviation(self) -> float:
+        """The largest standard deviation of a score, its latent variance included."""
+        with precision():
+            widest = BALLS.maximum(self.max_variance, int(self.latent))
+            return upper(widest.sqrt() * BALLS.number(self.input_norm))
+
+
+@dataclass(frozen=True, order=True)
+class Deviation:
+    """A C with E (r − r̂)(q) ≤ C/√n, for any q in Q that may depend on the sample."""
+
+    constant: float
+    method: str
+    assumptions: tuple[str, ...] = ()
+
+
+class Shape:
+    """The form of a loss. A method gives None, or nothing, where the form is of no help.
+
+    Methods run at Arb's raised precision, and round their floats to the safe side.
+    """
+
+    @property
+    def convex(self) -> bool:
+        """Whether the loss is convex in w."""
+        return False
+
+    @property
+    def plain_logistic(self) -> bool:
+        """Whether the loss is log(1 + exp(−yf))."""
+        return False
+
+    @property
+    def quadratic_noise(self) -> float | None:
+        """σ_Y, if the loss is (y − f)²/(2σ_Y²) plus a constant."""
+        return None
+
+    def deviations(self, region: Region) -> Iterable[Deviation]:
+        """A constant for `uniform` by each method that applies."""
+        return ()
+
+    def lacks(self, region: Region) -> str:
+        """What `deviations` would need, if it gives none."""
+        return "bounds on the loss's curvature from both sides, and on its range or its slope"
+
+    def gap(self, region: Region) -> float | None:
+        """A bound on how far the loss of any q in Q is from that of any point of the ball."""
+        return None
+
+    def trace(self, region: Region) -> float | None:
+        """T for the means of the Hessian over Q, where the Hessian itself has no bound."""
+        return None
+
+    def central_factor(self, region: Region, eta: float) -> tuple[float, float] | None:
+        """A β and its c(β) for `central`, where the law of the data is the loss's `central_law`."""
+        return None
+
+    def point_radius(self, region: Region) -> float | None:
+        """R, if the Bayes loss of each q in Q is the loss of a point within R of a fixed one.
+
+        The loss's Laplacian must then lie within ±T.
+        """
+        return None
+
+
+def by_heat_flow(
+    dim: int,
+    radius: Value,
+    variance: Value,
+    *,
+    laplacian_range: Value,
+    loss_range: Value = None,
+    slope: Value = None,
+    slope_growth: Value = 0,
+) -> Deviation:
+    """C for a smooth loss, from the range A of its Laplacian, and its range u or its slope L.
+
+    The numbers are balls or floats. Under N(m₀, sI) the root mean square of ∇ℓ − ∇r is at most
+    `slope` + `slope_growth`·√s.
+    """
+
+    def constant(ops: Arithmetic, lift: Callable[[Value], Value], time: Value) -> Value:
+        family = (ops.number(dim), lift(radius), lift(variance))
+        ends = []
+        if loss_range is not None:
+            ends.append(lift(loss_range) * ops.sqrt(blurred_kl(ops, time, *family) / 2))
+        if slope is not None:
+            spread = lift(slope) + lift(slope_growth) * ops.sqrt(time + lift(variance) / 2)
+            ends.append(spread * ops.sqrt(blur_mass(ops, time, *family)))
+        path = lift(laplacian_range) * blur_path(ops, time, *family) / 2
+        return path + ops.minimum(ends[0], ends[-1])
+
+    with np.errstate(all="ignore"):
+        # By the slope, the best blur is as wide as the ball; by the range, as one axis of it.
+        scales = [blur_scale(FLOATS, size, float(radius), float(variance)) for size in (dim, 1)]
+        times = np.multiply.outer(scales, _TIMES).ravel()
+        time = times[np.argmin(np.nan_to_num(constant(FLOATS, float, times), nan=math.inf))]
+    return Deviation(upper(constant(BALLS, BALLS.number, BALLS.number(time))), "the heat flow")
+
+
+def _product(*factors: float) -> float:
+    with precision():
+        return upper(math.prod(map(BALLS.number, factors)))
