@@ -15,12 +15,11 @@ from typing import Any, TypeAlias
 import sympy
 
 from riskbounds.core.balls import lower, precision, upper
+from riskbounds.enclosure.boxes import Box, Point
+from riskbounds.enclosure.derivatives import differentiated
 from riskbounds.enclosure.expressions import Enclosure, Expression
 from riskbounds.enclosure.intervals import Interval
 
-Box: TypeAlias = Mapping[Expression, tuple[Any, Any]]
-"""The two ends of each symbol, which may be infinite. A float is read as its binary value."""
-Point: TypeAlias = dict[Expression, Expression]
 _Sides: TypeAlias = tuple[tuple[float, float], ...]
 
 _FARTHEST = 1e100
@@ -47,7 +46,7 @@ class Supremum:
 
 def supremum(
     expression: Expression,
-    box: Box,
+    box: Mapping[Expression, tuple[Any, Any]],
     *,
     constraints: Sequence[Expression] = (),
     threshold: float | None = None,
@@ -64,7 +63,7 @@ def supremum(
     or lower > threshold. `attained` is a value reached elsewhere: the search also ends once upper
     is within tolerance of that.
     """
-    search = _Search(expression, box, constraints)
+    search = _Search(expression, Box(box), constraints)
 
     def settled(top: float) -> bool:
         if threshold is not None:
@@ -103,7 +102,7 @@ class _Search:
             sympy.DiracDelta(step.args[0], evaluate=False)
             for step in value.atoms(sympy.sign, sympy.Heaviside)
         ]
-        slopes = [value.diff(x) for x in self.variables]
+        slopes = [differentiated(value, x) for x in self.variables]
         self.at_point = Enclosure([value, *limits], self.variables)
         self.on_box = Enclosure([value, *limits, *slopes, *jumps], self.variables)
         self.constraints = len(limits)
@@ -184,12 +183,10 @@ class _Search:
         return max(ranks, key=ranks.__getitem__, default=None)
 
 
-def _chart(x: Expression, low: Any, high: Any) -> tuple[Expression, tuple[float, float]]:
+def _chart(
+    x: Expression, low: Expression, high: Expression
+) -> tuple[Expression, tuple[float, float]]:
     """The symbol in terms of a variable `x` whose ends are floats, so that none is rounded."""
-    low, high = (
-        sympy.Rational(end) if isinstance(end, float) and math.isfinite(end) else sympy.S(end)
-        for end in (low, high)
-    )
     if not low <= high or low == sympy.oo or high == -sympy.oo:
         raise ValueError(f"The interval from {low} to {high} is empty.")
     if all(

@@ -79,7 +79,10 @@ def rule_for(node: Expression) -> tuple[Rule, Sequence[Expression]]:
         return lambda: Interval.of(arb(ratio)), ()
     if node.is_Float:
         # As in BALLS, a float is both its binary value and the decimal that it was written as.
-        readings = sympy.Rational(node), sympy.Rational(repr(float(node)) if node < 1e308 else node)
+        readings = (
+            sympy.Rational(node),
+            sympy.Rational(repr(float(node)) if abs(node) < 1e308 else node),
+        )
         binary, decimal = (fmpq(reading.p, reading.q) for reading in readings)
         return lambda: Interval.of(arb(binary).union(arb(decimal))), ()
     if node in _CONSTANTS:

@@ -13,8 +13,8 @@ import sympy
 from flint import arb
 
 from riskbounds.core.balls import upper
-from riskbounds.enclosure.branch_and_bound import Box
-from riskbounds.enclosure.expressions import Enclosure, Expression
+from riskbounds.enclosure.boxes import Box, compiled
+from riskbounds.enclosure.expressions import Expression
 from riskbounds.enclosure.intervals import INFINITY, ONE, ZERO, Interval, UndefinedError
 
 Scale: TypeAlias = tuple[tuple[Expression, Expression], ...]
@@ -56,18 +56,22 @@ class Scales:
     def __init__(self, start: float, parameters: Box) -> None:
         self._start = arb(start)
         self._symbols = list(parameters)
-        self._intervals = [
-            Interval(_end(low).low, _end(high).high) for low, high in parameters.values()
-        ]
+        self._intervals = parameters.intervals()
         self.value = functools.cache(self._value)
         self.span = functools.cache(self._span)
 
     def over(self, expression: Expression, symbol: Expression, interval: Interval) -> Interval:
         """The values of an expression in the parameters and one more symbol."""
-        [image] = _compiled(expression, (symbol, *self._symbols))(interval, *self._intervals)
+        [image] = compiled(expression, (symbol, *self._symbols))(interval, *self._intervals)
         if image is None:
             raise UndefinedError
         return image
+
+    def argument(self, coefficient: Expression) -> Expression:
+        """A coefficient that SymPy can take a function of: it would choke on exp(exp(77000))."""
+        if coefficient.is_number and abs(self.value(coefficient)).high > 2**_MOST_BITS:
+            raise UndefinedError
+        return coefficient
 
     def growth(self, scale: Scale) -> int:
         """1 if the scale tends to infinity, −1 if to zero, and 0 if it is constant."""
@@ -96,10 +100,7 @@ class Scales:
         sizes = (max(abs(n.p), n.q).bit_length() for n in coefficient.atoms(sympy.Rational))
         if max(sizes, default=0) > _MOST_BITS:
             raise UndefinedError
-        image = self.over(coefficient, sympy.S.Infinity, Interval(ZERO, ZERO))
-        if coefficient.is_number and abs(image).high > 2**_MOST_BITS:
-            raise UndefinedError
-        return image
+        return self.over(coefficient, sympy.S.Infinity, Interval(ZERO, ZERO))
 
     def _span(self, scale: Scale) -> Interval:
         """The values of a scale, which its value at `start` bounds if it is monotone."""
@@ -123,13 +124,3 @@ class Scales:
             return Interval(ZERO, INFINITY)
         first = level.exp()
         return Interval(first.low, INFINITY) if growth > 0 else Interval(ZERO, first.high)
-
-
-@functools.lru_cache(maxsize=4096)
-def _compiled(expression: Expression, symbols: tuple[Expression, ...]) -> Enclosure:
-    return Enclosure([expression], symbols)
-
-
-def _end(number: Expression) -> Interval:
-    [image] = _compiled(number, ())()
-    return image or Interval(-INFINITY, INFINITY)

@@ -114,7 +114,7 @@ class SeriesArithmetic(Scales):
         scale, level, rest = [], sympy.S.Zero, []
         for order, coefficient in series.terms:
             if order == UNIT:
-                level = coefficient
+                level = self.argument(coefficient)
             elif order == LOG:
                 scale.append((POWER, coefficient))
             elif len(order) == 1 and order[0][0] == POWER and _is_rank(order[0][1]):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import sympy
 
 from riskbounds.core.balls import lower, upper
-from riskbounds.enclosure.branch_and_bound import Box
+from riskbounds.enclosure.boxes import Box
 from riskbounds.enclosure.expressions import Expression, rule_for
 from riskbounds.enclosure.intervals import ONE, ZERO, Interval, UndefinedError
 from riskbounds.enclosure.scales import UNIT, monomial
@@ -22,6 +22,7 @@ from riskbounds.enclosure.series import (
 
 _ANALYTIC = (sympy.erf, sympy.erfc, sympy.sin, sympy.cos, sympy.atan, sympy.asinh)
 _BY_SIGN = (sympy.Abs, sympy.sign, sympy.Heaviside, sympy.DiracDelta)
+_EXPANDED = (sympy.exp, sympy.log, sympy.tanh, sympy.cosh, sympy.sinh, *_ANALYTIC, *_BY_SIGN)
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,7 @@ class Tail:
             return ops.power(self._expanded(node.base), node.exp)
         if node.func in (sympy.Max, sympy.Min):
             return self._extreme(node)
-        if node.func is sympy.polygamma:
+        if node.func not in _EXPANDED:
             return self._enclosed(node)
         return self._applied(node.func, self._expanded(node.args[0])) or self._enclosed(node)
 
@@ -115,7 +116,7 @@ class Tail:
         if function in _BY_SIGN and sign:
             return self._times(sign, inner) if function is sympy.Abs else constant(function(sign))
         if function in _ANALYTIC and growth <= 0 and ops.values(inner).bounded:
-            level = dict(inner.terms).get(UNIT, sympy.S.Zero)
+            level = ops.argument(dict(inner.terms).get(UNIT, sympy.S.Zero))
             return ops.taylor(function(level + STEP), ops.add(inner, constant(-level)))
         return self._far(function, sign, self._times(sign, inner)) if sign and growth > 0 else None
 

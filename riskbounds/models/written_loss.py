@@ -11,6 +11,8 @@ import sympy
 from riskbounds.core import validation
 from riskbounds.core.errors import InputError
 from riskbounds.core.validation import Array
+from riskbounds.enclosure.algebra import is_expandable
+from riskbounds.enclosure.boxes import inner_points
 from riskbounds.enclosure.curvature import domains as where_
 from riskbounds.enclosure.curvature.constants import derivative
 from riskbounds.enclosure.curvature.domains import LINE, SIGNS, Domain
@@ -60,7 +62,7 @@ class WrittenLoss:
     @property
     def some_targets(self) -> Array:
         values = self.targets.values
-        return np.array(where_.inner_points(*values) if self.targets.interval else values, float)
+        return np.array(inner_points(*values) if self.targets.interval else values, float)
 
     @cached_property
     def expression(self) -> Expression:
@@ -76,7 +78,7 @@ class WrittenLoss:
             return False
         chance = where_.likelihood_of(self.plain)
         total = sympy.Add(*(substituted("loss", chance, {TARGET: y}) for y in self.targets.values))
-        return where_.is_expandable(total) and not sympy.cancel(total.rewrite(sympy.erf)).has(SCORE)
+        return is_expandable(total) and not sympy.cancel(total.rewrite(sympy.erf)).has(SCORE)
 
     def check_targets(self, target: Array) -> None:
         """The constants hold only for the targets that they were proved for."""

@@ -3,6 +3,7 @@ import pytest
 import sympy
 
 from riskbounds.core.balls import precision
+from riskbounds.enclosure.boxes import Box
 from riskbounds.enclosure.parser import SCORE, read
 from riskbounds.enclosure.tails import Tail
 
@@ -31,7 +32,7 @@ A = sympy.Symbol("a", real=True)
 def test_a_tail_bound_holds_at_every_point_tried(text, direction):
     expression = read("loss", text)
     oracle = sympy.lambdify([SCORE, A], expression, "mpmath")
-    box = {A: (sympy.S.Half, sympy.Integer(2))}
+    box = Box({A: (0.5, 2)})
     for start in (4, 256):
         with precision(), mp.workdps(300):
             scores = [direction * start * mp.mpf(1.25) ** k for k in range(12)]

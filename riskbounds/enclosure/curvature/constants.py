@@ -11,10 +11,12 @@ from flint import arb
 
 from riskbounds.core.balls import lower, precision, upper
 from riskbounds.core.records import Record
-from riskbounds.enclosure.branch_and_bound import supremum
 from riskbounds.enclosure.curvature.domains import Case
+from riskbounds.enclosure.curvature.landmarks import patches
 from riskbounds.enclosure.curvature.line import Found, Line
-from riskbounds.enclosure.curvature.pieces import Joint, joints, kinks, pieces
+from riskbounds.enclosure.curvature.pieces import Joint, Partition, cut_at_kinks, kinks
+from riskbounds.enclosure.curvature.regions import Region
+from riskbounds.enclosure.derivatives import differentiated
 from riskbounds.enclosure.expressions import Expression
 from riskbounds.enclosure.parser import SCORE, check_size
 
@@ -23,7 +25,6 @@ WIDTH = 1e-6
 MAX_DERIVATIVE_NODES = 3000
 # A supremum of zero has no relative width.
 _ABSOLUTE_WIDTH = 1e-12
-_JOINT_BOXES = 200
 
 _Parts: TypeAlias = Sequence[tuple[Expression, Line]]
 """Expressions, each on its own line, of which the greatest is wanted."""
@@ -49,26 +50,15 @@ class Prover:
 
     def __init__(self, cases: Sequence[Case]) -> None:
         self._domain = _spelled(*cases[0].box[SCORE])
-        cut = [pieces(case) for case in cases]
-        share = 1 / sum(map(len, cut))
-        self._losses = [(piece.loss, Line(piece.box, share)) for parts in cut for piece in parts]
-        self._slopes = [(derivative(loss), line) for loss, line in self._losses]
-        self._curvatures = [(derivative(slope), line) for slope, line in self._slopes]
-        self._joints = [joint for parts in cut for joint in joints(parts)]
-        self._seams = [
-            (case.loss, Line({**case.box, SCORE: (piece.box[SCORE][0],) * 2}, share))
-            for case, parts in zip(cases, cut, strict=True)
-            for piece in parts[1:]
-        ]
+        self._cases = cases
 
     @cached_property
     def curvature(self) -> Constant:
         if fault := self._undefined or self._rough:
             return self._without_bound("unknown", fault)
         for joint in self._joints:
-            rise = _rise(joint, 1)
-            if rise.upper > 0:
-                status, verb = ("unbounded", "jumps") if rise.lower > 0 else ("unknown", "may jump")
+            if (jumps := joint.jumps(1)) is not False:
+                status, verb = ("unbounded", "jumps") if jumps else ("unknown", "may jump")
                 return self._without_bound(status, f"ℓ′ {verb} up at the kink f = {joint.place}")
         return self._supremum("ℓ″", self._curvatures)
 
@@ -83,7 +73,7 @@ class Prover:
         if self._undefined:
             return self._without_bound("unknown", self._undefined)
         sides = self._losses, _negated(self._losses)
-        seen = [_glance(side) for side in sides]
+        seen = [_sampled(side) for side in sides]
         if math.inf in seen:
             way = "above" if seen[0] == math.inf else "below"
             return self._without_bound("unbounded", f"ℓ is not bounded {way}")
@@ -98,27 +88,50 @@ class Prover:
     @cached_property
     def convex(self) -> bool:
         """Whether ℓ is proved to be convex in f."""
-        if self._undefined or self._rough or any(_rise(j, -1).upper > 0 for j in self._joints):
+        if self._undefined or self._rough or any(j.jumps(-1) is not False for j in self._joints):
             return False
         concavities = _negated(self._curvatures)
-        return _glance(concavities) <= 0 and _search(concavities, 0.0, 0.0).upper <= 0
+        return _sampled(concavities) <= 0 and _search(concavities, 0.0, 0.0).upper <= 0
 
     @cached_property
     def _undefined(self) -> str | None:
         """Derivatives can be defined where the loss is not, as those of log f are for f < 0."""
-        # The pieces of |f|/f are defined, but meet only if the uncut loss is defined between them.
-        place = _doubt([*self._losses, *self._seams])
+        # The pieces of |f|/f are defined too, so this asks about the loss before it is cut.
+        share = 1 / len(self._cases)
+        place = _undefined_at([(case.loss, Line(Region(case.box), share)) for case in self._cases])
         return place and f"ℓ could not be shown to be real and finite {place}"
 
     @cached_property
     def _rough(self) -> str | None:
         # An enclosure of δ(g) exists only where g has no zero.
         spikes = [(sympy.DiracDelta(g), line) for loss, line in self._losses for g in kinks(loss)]
-        place = _doubt(spikes)
+        place = _undefined_at(spikes)
         return place and f"ℓ may not be twice differentiable {place}"
 
+    @cached_property
+    def _partitions(self) -> list[Partition]:
+        return [partition for case in self._cases for partition in cut_at_kinks(case)]
+
+    @cached_property
+    def _joints(self) -> list[Joint]:
+        return [joint for partition in self._partitions for joint in partition.joints()]
+
+    @cached_property
+    def _losses(self) -> _Parts:
+        pieces = ((piece, each.region) for each in self._partitions for piece in each.pieces)
+        cover = [patch for piece, region in pieces for patch in patches(piece, region)]
+        return [(patch.loss, Line(patch.region, 1 / len(cover))) for patch in cover]
+
+    @cached_property
+    def _slopes(self) -> _Parts:
+        return [(derivative(loss), line) for loss, line in self._losses]
+
+    @cached_property
+    def _curvatures(self) -> _Parts:
+        return [(derivative(slope), line) for slope, line in self._slopes]
+
     def _supremum(self, name: str, parts: _Parts) -> Constant:
-        seen = _glance(parts)
+        seen = _sampled(parts)
         if seen == math.inf:
             return self._without_bound("unbounded", f"{name} tends to infinity")
         found = _search(parts, seen, _tolerance(seen))
@@ -143,7 +156,7 @@ class Prover:
 
 def derivative(expression: Expression) -> Expression:
     """The derivative in f, unless it is too large to work with."""
-    result = expression.diff(SCORE)
+    result = differentiated(expression, SCORE)
     check_size("loss", result, MAX_DERIVATIVE_NODES)
     return result
 
@@ -152,8 +165,8 @@ def _negated(parts: _Parts) -> _Parts:
     return [(-expression, line) for expression, line in parts]
 
 
-def _glance(parts: _Parts) -> float:
-    return max(line.glance(expression) for expression, line in parts)
+def _sampled(parts: _Parts) -> float:
+    return max(line.sampled(expression) for expression, line in parts)
 
 
 def _search(parts: _Parts, seen: float, tolerance: float) -> Found:
@@ -166,17 +179,12 @@ def _search(parts: _Parts, seen: float, tolerance: float) -> Found:
     return Found(seen, highest.upper, highest.place)
 
 
-def _doubt(parts: _Parts) -> str | None:
+def _undefined_at(parts: _Parts) -> str | None:
     """Where an expression may be undefined, if anywhere."""
     # Any enclosure of a sine is at most 1, so the search stops as soon as there is one.
     sines = [(sympy.sin(expression, evaluate=False), line) for expression, line in parts]
     found = _search(sines, 2.0, 0.0)
     return found.place if found.upper == math.inf else None
-
-
-def _rise(joint: Joint, sign: int) -> Found:
-    found = supremum(sign * joint.jump, joint.parameters, threshold=0, budget=_JOINT_BOXES)
-    return Found(found.lower, found.upper, str(joint.place))
 
 
 def _tolerance(value: float) -> float:

@@ -12,13 +12,13 @@ import sympy
 from riskbounds.core.errors import InputError
 from riskbounds.core.symbols import SYMBOLS
 from riskbounds.core.validation import refuse, within_limit
-from riskbounds.enclosure.branch_and_bound import Box
+from riskbounds.enclosure.algebra import expanded
+from riskbounds.enclosure.boxes import Box
 from riskbounds.enclosure.expressions import Expression
-from riskbounds.enclosure.parser import SCORE, has_high_root, read, substituted
+from riskbounds.enclosure.parser import SCORE, read, substituted
 
 MAX_CASES = 32
 MAX_INTERVALS = 3
-_MAX_EXPANSION = 500
 _SPELLINGS = "a number, values such as -1,1 or ±1, an interval such as 2:5, or real"
 _INFINITIES = {"inf": sympy.oo, "+inf": sympy.oo, "-inf": -sympy.oo}
 
@@ -104,17 +104,8 @@ def cases(loss: Expression, domains: Mapping[Expression, Domain]) -> list[Case]:
                 case = substituted("loss", case, {symbol: sympy.S.Zero})
         box = {SCORE: score.values} | {s: ends for s, ends in spans.items() if case.has(s)}
         if score != LINE or case.xreplace({SCORE: -SCORE}) not in found:
-            found[case] = Case(case, {s: (low, high) for s, (low, high) in box.items()})
+            found[case] = Case(case, Box({s: (low, high) for s, (low, high) in box.items()}))
     return list(found.values())
-
-
-def inner_points(low: Expression, high: Expression) -> list[Expression]:
-    """Two exact points of an interval: its ends, where those are finite."""
-    if low.is_infinite and high.is_infinite:
-        return [sympy.S.NegativeOne, sympy.S.One]
-    if low.is_infinite or high.is_infinite:
-        return [low, low + 1] if high.is_infinite else [high - 1, high]
-    return [low, high]
 
 
 def smoothed(loss: Expression, smoothing: float) -> Expression:
@@ -133,28 +124,8 @@ def likelihood_of(loss: Expression) -> Expression:
 
 def is_shift(loss: Expression, symbol: Expression) -> bool:
     """Whether the symbol only slides the loss along the line, as y does in y − f."""
-    for sign in (1, -1):
-        moved = loss.xreplace({SCORE: SCORE + sign * symbol})
-        if moved.has(symbol) and is_expandable(moved):
-            moved = moved.expand(power_exp=False, power_base=False, log=False)
-        if not moved.has(symbol):
-            return True
-    return False
-
-
-def is_expandable(expression: Expression) -> bool:
-    """Whether multiplying the expression out is sure to be quick."""
-    return _expanded_size(expression) <= _MAX_EXPANSION
-
-
-def _expanded_size(node: Expression) -> float:
-    """A bound on the number of terms that expanding `node` makes anywhere."""
-    sizes = [min(_expanded_size(part), _MAX_EXPANSION + 1) for part in node.args]
-    if node.is_Pow and has_high_root(node.exp):
-        return math.inf
-    if node.is_Pow and node.exp.is_Rational:
-        return float(sizes[0] ** min(max(1, abs(node.exp.p) // node.exp.q), 10))
-    return sum(sizes) if node.is_Add else math.prod(sizes)
+    moved = (loss.xreplace({SCORE: SCORE + sign * symbol}) for sign in (1, -1))
+    return any(not (each.has(symbol) and expanded(each).has(symbol)) for each in moved)
 
 
 def _domain(value: Any) -> Domain:

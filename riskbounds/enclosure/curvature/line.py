@@ -1,14 +1,15 @@
 """The supremum of an expression over all scores: branch and bound near 0, series beyond."""
 
-import itertools
 import math
 from dataclasses import dataclass
 
 import sympy
 
 from riskbounds.core.balls import lower, precision
-from riskbounds.enclosure.branch_and_bound import Box, Point, supremum
-from riskbounds.enclosure.curvature.domains import inner_points
+from riskbounds.enclosure.algebra import sign_on
+from riskbounds.enclosure.boxes import Box, Point
+from riskbounds.enclosure.branch_and_bound import supremum
+from riskbounds.enclosure.curvature.regions import Region
 from riskbounds.enclosure.expressions import Enclosure, Expression
 from riskbounds.enclosure.intervals import Interval
 from riskbounds.enclosure.parser import SCORE
@@ -18,6 +19,8 @@ from riskbounds.enclosure.tails import Tail, TailBound
 _WORK = 600_000
 _STARTS = (3, 4, 6, 8, 12, 16, 24, 32, 64, 128, 256, 2**10, 2**12, 2**16, 2**20, 2**30, 2**50)
 _GRID = (*(k / 4 for k in range(-32, 33)), *(s * 1.5**k for s in (1, -1) for k in range(5, 20)))
+# A feature at either end of the unit interval may be of any width.
+_NEAR_ENDS = tuple(x for k in range(3, 40) for x in (0.5**k, 1 - 0.5**k))
 
 
 @dataclass(frozen=True)
@@ -30,51 +33,63 @@ class Found:
 
 
 class Line:
-    """A box whose side for f may be infinite, with a share of the work allowed for a search."""
+    """A region whose side for f may be infinite, with a share of the work allowed for a search."""
 
-    def __init__(self, box: Box, share: float) -> None:
+    def __init__(self, region: Region, share: float) -> None:
         self._work = _WORK * max(share, 1 / 8)
-        self.box = box
-        self._parameters = {symbol: ends for symbol, ends in box.items() if symbol != SCORE}
+        self.region, self.box = region, region.box
+        self._parameters = self.box.without(SCORE)
         self._tails: dict[object, Tail] = {}
 
-    def glance(self, expression: Expression) -> float:
+    def sampled(self, expression: Expression) -> float:
         """A quick lower bound on the supremum, from a grid and the limits at infinity."""
-        best = -math.inf
+        expression, best = self.region.on_box(expression), -math.inf
         low, high = self.box[SCORE]
-        grid = [Interval.between(x, x) for x in _GRID if low <= x <= high]
+        grid = (*_GRID, *_NEAR_ENDS) if (low, high) == (0, 1) else _GRID
+        scores = [Interval.between(x, x) for x in grid if low <= x <= high]
+        at = Enclosure([expression], [SCORE, *self._parameters])
         with precision():
-            for fixed in _samples(self._parameters):
-                points = Enclosure([*fixed.values(), *inner_points(low, high)], [])()
-                known = [point for point in points if point is not None]
-                at = Enclosure([expression], [*fixed, SCORE])
-                for score in (*grid, *known[len(fixed) :]):
-                    [value] = at(*known[: len(fixed)], score)
+            for corner in self._parameters.corners():
+                fixed = _single(corner).intervals()
+                for score in scores:
+                    [value] = at(score, *fixed)
                     best = best if value is None else max(best, lower(value.low))
             for variable, direction in self._open_ends(self.box):
-                others = {symbol: ends for symbol, ends in self.box.items() if symbol != variable}
-                for fixed in _samples(others):
-                    best = max(best, self._limit(expression, variable, direction, fixed))
+                for corner in self.box.without(variable).corners():
+                    best = max(best, self._limit(expression, variable, direction, corner))
         return best
 
     def search(self, expression: Expression, attained: float, tolerance: float) -> Found:
         """Bound the supremum to within `tolerance` of itself or of `attained`, if possible."""
+        expression = self.region.on_box(expression)
         ends, beyond = list(self.box[SCORE]), -math.inf
-        for _, direction in self._open_ends({SCORE: self.box[SCORE]}):
-            start, bound = self._tail(expression, direction, attained + tolerance)
-            if bound == math.inf:
-                return Found(-math.inf, bound, f"as f → {'∞' if direction > 0 else '−∞'}")
-            ends[direction > 0], beyond = direction * start, max(beyond, bound)
+        for variable, direction in self._open_ends(self.box):
+            if variable == SCORE and expression.has(SCORE):
+                start, bound = self._tail(expression, direction, attained + tolerance)
+                if bound == math.inf:
+                    return Found(-math.inf, bound, self._towards(direction))
+                ends[direction > 0], beyond = direction * start, max(beyond, bound)
         nodes = len(set(sympy.preorder_traversal(expression)))
         found = supremum(
             expression,
-            {**self.box, SCORE: (ends[0], ends[1])},
+            self.box.with_side(SCORE, *ends),
             relative=0,
             absolute=tolerance,
             attained=attained,
             budget=int(self._work / max(nodes, 15)),
         )
-        return Found(found.lower, max(found.upper, beyond), _near(found.hardest))
+        return Found(found.lower, max(found.upper, beyond), self._near(found.hardest or {}))
+
+    def _towards(self, direction: int) -> str:
+        step = self.region.on_box(SCORE).diff(SCORE)
+        return f"as f → {'∞' if direction * sign_on(self.box, step) > 0 else '−∞'}"
+
+    def _near(self, point: Point) -> str:
+        with precision():
+            places = {x: _single(point).enclose(self.region.on_box(x)) for x in point}
+        known = {x: round(lower(at.low), 9) + 0 for x, at in places.items() if at is not None}
+        order = sorted(known, key=lambda x: x != SCORE)
+        return "near " + ", ".join(f"{x} = {known[x]:.6g}" for x in order)
 
     def _tail(self, expression: Expression, direction: int, goal: float) -> tuple[int, float]:
         """The nearest start of a tail that stays below `goal`, or else nearly as low as any."""
@@ -97,14 +112,13 @@ class Line:
         start = _STARTS[-1]
         if direction * self.box[variable][direction < 0] > start:
             return -math.inf
-        box = {symbol: (value, value) for symbol, value in fixed.items()}
-        bound = self._bound(expression, variable, direction, start, box)
+        bound = self._bound(expression, variable, direction, start, _single(fixed))
         return -math.inf if bound is None else bound.lower
 
     def _bound(
         self, expression: Expression, variable: Expression, direction: int, start: int, others: Box
     ) -> TailBound | None:
-        key = variable, direction, start, tuple(others.items())
+        key = variable, direction, start, others
         if key not in self._tails:
             self._tails[key] = Tail(variable, direction, start, others)
         return self._tails[key].bound(expression)
@@ -119,11 +133,5 @@ class Line:
         ]
 
 
-def _near(point: Point | None) -> str:
-    places = (f"{name} = {round(float(value), 9) + 0:.6g}" for name, value in (point or {}).items())
-    return "near " + ", ".join(places)
-
-
-def _samples(box: Box) -> list[Point]:
-    corners = itertools.product(*(inner_points(*ends) for ends in box.values()))
-    return [dict(zip(box, corner, strict=True)) for corner in corners]
+def _single(point: Point) -> Box:
+    return Box({symbol: (value, value) for symbol, value in point.items()})

@@ -92,7 +92,7 @@ def _constants(asked: Sequence[Case], domains: Mapping[Expression, Domain]) -> d
         window = sympy.Max(low, -reach), sympy.Min(high, reach)
         missing = [name for name, constant in found.items() if constant.status == "unknown"]
         if missing and window != (low, high) and window[0] < window[1]:
-            prover = Prover([Case(case.loss, {**case.box, SCORE: window}) for case in asked])
+            prover = Prover([Case(case.loss, case.box.with_side(SCORE, *window)) for case in asked])
             for name in missing:
                 if (near := getattr(prover, name)).upper is not None:
                     part, why = near.domain + at, found[name].reason

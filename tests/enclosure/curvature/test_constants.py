@@ -9,6 +9,7 @@ from riskbounds.enclosure.curvature.report import CurvatureReport
 
 STUDENT = "(nu + 1)/2*log(1 + (y - f)**2/nu)"
 HUBER = "min(abs(f), 1)*(abs(f) - min(abs(f), 1)/2)"
+MOVING_HUBER = "min(abs(y - f), d)*(abs(y - f) - min(abs(y - f), d)/2)"
 
 
 @pytest.fixture(autouse=True)
@@ -107,6 +108,66 @@ def test_known_curvatures(loss, where, value):
     assert_encloses(curvature(loss, where=where).curvature, mp.mpf(value))
 
 
+@pytest.mark.parametrize(
+    ("loss", "where", "bend", "slope"),
+    [
+        (MOVING_HUBER, ["y=real", "d=0.5:2"], 1, 2),
+        ("min(f**2, d**2)/2 + d*max(abs(f) - d, 0)", "d=0:3", 1, 3),
+        ("c**2/6*(1 - max(0, 1 - (f/c)**2)**3)", "c=4:5", 1, 16 / mp.sqrt(125)),
+        ("min(f**2, c)", "c=1:2.25", 2, 3),
+        ("max(0, 1 - y*f)**2", "y=-1:2", 8, None),
+        ("max(t*(y - f), (t - 1)*(y - f))", ["y=real", "t=0.25:0.5"], None, 0.75),
+        ("t*abs(f) + softplus(f)", "t=-1:0", 0.25, 1.5),
+        ("t*abs(f)", "t=-2:0.001", None, 2),
+    ],
+)
+def test_kinks_that_move_with_a_parameter(loss, where, bend, slope):
+    report = curvature(loss, where=where)
+    for constant, value in (report.curvature, bend), (report.slope, slope):
+        if value is None:
+            assert constant.status == "unbounded"
+        else:
+            assert constant.status == "proved"
+            assert constant.lower - 1e-15 <= value <= constant.upper + 1e-15
+
+
+def test_kinks_that_pass_the_ends_of_a_confined_score():
+    report = curvature(MOVING_HUBER, where=["y=-1:1", "d=0.5:2", "f=-2:1"])
+    assert_encloses(report.curvature, 1, "-2 ≤ f ≤ 1")
+    assert_encloses(report.range, 2 * (3 - 1), "-2 ≤ f ≤ 1")
+
+
+def test_smoothed_huber_for_a_range_of_widths():
+    report = curvature(MOVING_HUBER, where=["y=real", "d=0.5:2"], smoothing=0.01)
+    assert_encloses(report.curvature, mp.mpf("0.99"))
+    assert_encloses(report.range, mp.log(100))
+
+
+def test_a_clipped_loss():
+    report = curvature("min(softplus(f), 3)")
+    assert_encloses(report.curvature, 0.25)
+    assert_encloses(report.slope, 1 - mp.exp(-3))
+
+
+def test_a_power_that_is_just_smooth_enough():
+    assert_encloses(curvature("abs(f)**2.5", where="f=-1:1").curvature, 3.75, "-1 ≤ f ≤ 1")
+
+
+@pytest.mark.parametrize(
+    ("loss", "where", "value"),
+    [
+        ("log(1 + exp(1000*(f - 77)))/100000", None, 2.5),
+        ("softplus(-1e6*(f + 12345.678))", None, 2.5e11),
+        ("softplus(1000*(f - 77)) + softplus(-2000*(f + 600))", None, 1e6),
+        ("softplus(k*(f - 77))/k", "k=100:1000", 250),
+        ("log(cosh(300*f - 9000))", None, 9e4),
+        ("-log(normcdf(100*(f - 50)))", None, 1e4),
+    ],
+)
+def test_a_narrow_bump_far_out(loss, where, value):
+    assert_encloses(curvature(loss, where=where).curvature, value)
+
+
 def test_a_tail_whose_order_depends_on_a_parameter():
     report = curvature(STUDENT, where=["y=real", "nu=3:3.2"], smoothing=0.01)
     assert_encloses(report.curvature, mp.mpf("1.32"))
@@ -123,6 +184,7 @@ def test_a_tail_whose_order_depends_on_a_parameter():
         ("max(0, 1 - f)", None),
         ("abs(y - f)/b", ["y=real", "b=1:2"]),
         ("abs(f**2 - 2)", None),
+        ("abs(exp(f) - 2)", None),
     ],
 )
 def test_unbounded_curvature(loss, where):
@@ -130,7 +192,7 @@ def test_unbounded_curvature(loss, where):
     assert (constant.status, constant.upper) == ("unbounded", None)
 
 
-@pytest.mark.parametrize("loss", ["log(f)", "1/f", "sqrt(f)", "abs(f)**1.5", "abs(exp(f) - 2)"])
+@pytest.mark.parametrize("loss", ["log(f)", "1/f", "sqrt(f)", "abs(f)**1.5", "abs(sin(f))"])
 def test_a_singular_loss_gets_no_bound(loss):
     constant = curvature(loss).curvature
     assert (constant.status, constant.upper) == ("unknown", None)
