@@ -4,6 +4,8 @@ SymPy evaluates as it builds, so each node is vetted before it is built as well 
 """
 
 import ast
+import itertools
+import math
 import re
 from collections.abc import Callable, Mapping
 from decimal import Decimal
@@ -24,6 +26,7 @@ MAX_EXPONENT = 200
 MAX_DIGITS = 100
 # A number's root of a higher degree makes SymPy factorise huge integers.
 _MAX_ROOT = 1000
+_SIGN_BITS = 2048
 
 SCORE, TARGET = sympy.symbols("f y", real=True)
 _CONSTANTS = {"pi": sympy.pi, "e": sympy.E, "E": sympy.E}
@@ -61,7 +64,7 @@ def substituted(name: str, node: Expression, values: Mapping[Expression, Express
     if node.is_Symbol:
         return sympy.Symbol(node.name, real=True)
     if node.is_Float:
-        return _vetted(name, SYMBOLS.number(float(node)))
+        return _vetted(name, _decimal(node))
     if node.is_Atom:
         return _vetted(name, node)
     if node.func not in _NODES:
@@ -119,6 +122,16 @@ def _parsed(name: str, text: str) -> Expression:
     return expression
 
 
+def _decimal(number: Expression) -> Expression:
+    """A SymPy Float as it is printed, unless it came from a Python float and so prints shorter."""
+    nearest = float(number)
+    if math.isfinite(nearest) and (number - nearest).is_zero:
+        return SYMBOLS.number(nearest)
+    # Past this size `_vetted` refuses any number, and building it exactly might take for ever.
+    beyond = sympy.Integer(10) ** (MAX_DIGITS + 1)
+    return sympy.Rational(str(number)) if 1 / beyond < abs(number) < beyond else beyond
+
+
 def _literal(name: str, text: str, value: float) -> Expression:
     """The number exactly as it was written: 0.1 is one tenth."""
     if isinstance(value, int):
@@ -149,6 +162,9 @@ def _built(name: str, function: Any, *arguments: Expression) -> Expression:
                 _check_power(name, logarithm.args[0], product.as_coeff_Mul()[0])
     if function in (sympy.gamma, sympy.loggamma) and last.is_number and abs(last) > MAX_EXPONENT:
         raise _explosive(name, f"takes gamma of a number past {MAX_EXPONENT}")
+    if function in (sympy.Max, sympy.Min):
+        for first, second in itertools.combinations(arguments, 2):
+            _check_sign(name, first - second)
     try:
         return _vetted(name, function(*arguments))
     except InputError:
@@ -178,7 +194,20 @@ def _vetted(name: str, node: Expression) -> Expression:
                 raise InputError(f"`{name}` has a part that is not a finite real number.")
             if abs(value).high > 10**MAX_DIGITS:
                 raise _explosive(name, f"has a number of more than {MAX_DIGITS} digits")
+            _check_sign(name, part)
     return node
+
+
+def _check_sign(name: str, number: Expression) -> None:
+    """SymPy simplifies by a number's sign, and its floats take sinh(log(1 + 10⁻⁴⁰)) for 0."""
+    if not number.is_number or number.is_Rational:
+        return
+    with precision(_SIGN_BITS):
+        [value] = Enclosure([number], [])()
+    sign = 0 if value is None else value.sign
+    beliefs = {1: number.is_positive, -1: number.is_negative, 0: number.is_zero}
+    if any(belief not in (None, way == sign) for way, belief in beliefs.items()):
+        raise InputError(f"`{name}` has a number too near 0 for its sign to be trusted: {number}.")
 
 
 def _explosive(name: str, fault: str) -> InputError:

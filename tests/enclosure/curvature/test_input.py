@@ -1,3 +1,5 @@
+from contextlib import suppress
+
 import pytest
 import sympy
 
@@ -65,3 +67,17 @@ def test_bad_losses_are_refused(loss, message):
 def test_bad_values_are_refused(where, message):
     with pytest.raises(InputError, match=message):
         curvature("f**a", where=where)
+
+
+@pytest.mark.parametrize("tiny", ["sinh(log(1 + 1e-50))", "loggamma(1 + 1e-50)"])
+def test_a_number_that_sympy_may_take_for_zero_is_kept_or_refused(tiny):
+    """Each is over 10⁻⁵⁰/2 in size. What SymPy believes depends on the order of its queries."""
+    with suppress(InputError):
+        assert curvature(f"f**2 + abs({tiny})*1e50*f**2").curvature.upper > 3
+
+
+def test_a_sympy_float_keeps_the_digits_that_a_python_float_lacks():
+    long = sympy.Float("1.00000000000000000000001", 30)
+    assert read("loss", long * SCORE) == (1 + sympy.Rational(1, 10**23)) * SCORE
+    with pytest.raises(InputError, match="digits"):
+        curvature(SCORE**2 + sympy.Float("1e-400") * sympy.exp(SCORE))
