@@ -9,7 +9,10 @@ from riskbounds.core.display import Table
 from riskbounds.core.records import Tabulated
 from riskbounds.inference.optimiser import GaussianFit
 from riskbounds.models.gaussians import Gaussians
-from riskbounds.models.risk import ALGORITHMS, LOSS_NAMES, Risk
+from riskbounds.models.risk import Risk
+from riskbounds.theory.criteria import Criterion
+
+LOSS_NAMES = tuple(criterion.loss_name for criterion in Criterion)
 
 
 @dataclass(frozen=True, repr=False)
@@ -26,16 +29,16 @@ class Losses(Tabulated):
 
     @classmethod
     def of(cls, risk: Risk, q: Gaussians) -> Self:
-        ordinary, gibbs, bayes = (risk.under(name).value(q).item() for name in ALGORITHMS)
+        ordinary, gibbs, bayes = (risk.under(each).value(q).item() for each in Criterion)
         return cls(ordinary, gibbs, bayes, float(risk.weights.sum()))
 
     def __getitem__(self, loss: str) -> float:
         values = (self.ordinary, self.gibbs, self.bayes)
-        by_name = dict(zip(LOSS_NAMES.values(), values, strict=True))
+        by_name = dict(zip(LOSS_NAMES, values, strict=True))
         return by_name[validation.choice("loss", loss, by_name)]
 
     def tables(self) -> Sequence[Table]:
-        names = list(LOSS_NAMES.values())
+        names = list(LOSS_NAMES)
         row = [f"{self[name]:.6g}" for name in names]
         return [Table(f"Losses summed over n = {self.n:g}", names, [row])]
 

@@ -14,7 +14,8 @@ from riskbounds.inference.optimiser import GaussianFit, check_dimension, minimis
 from riskbounds.models.likelihood import Likelihood
 from riskbounds.models.risk import Risk
 from riskbounds.models.score_risk import ScoreRisk
-from riskbounds.theory.gaussian import Family, Prior
+from riskbounds.theory.families import Family
+from riskbounds.theory.gaussian import Prior
 
 # Enough for NumPy, which lets other threads run, to take most of a part's time.
 _PART_ROWS = 100_000

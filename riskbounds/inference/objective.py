@@ -8,7 +8,8 @@ import numpy as np
 from riskbounds.core.validation import Array
 from riskbounds.models.gaussians import Gaussians, within_ball
 from riskbounds.models.risk import Expansion, Risk
-from riskbounds.theory.gaussian import Family, Prior
+from riskbounds.theory.families import Family
+from riskbounds.theory.gaussian import Prior
 
 # Where the loss curves downwards, one step may widen q by no more than this factor.
 _MOST_WIDENING = 4.0
@@ -54,7 +55,7 @@ class Objective:
     def step(self, q: Gaussians, at_q: Expansion) -> Step:
         """A Newton step in m and a natural-gradient step in V, each solved exactly within Q."""
         precisions, axes = np.linalg.eigh(2 * self.eta * at_q.covariance_gradient)
-        if self.risk.algorithm == "2D":
+        if self.risk.criterion.pools_weights:
             curvatures, directions = np.linalg.eigh(at_q.mean_hessian)
         else:
             curvatures, directions = precisions / self.eta, axes

@@ -48,19 +48,18 @@ def check_dimension(dim: int) -> None:
     within_limit("The dimension of a full covariance", dim, MAX_DIM)
 
 
-def minimise(objective: Objective, *, rival: Gaussians | None = None) -> Iterates:
-    """Fit every replicate. Where a fit is worse than its `rival` in Q, start again from that.
+def minimise(objective: Objective) -> Iterates:
+    """Fit every replicate. For a loss that is not convex, the optimum may be local."""
+    return _minimise_from(objective, _start(objective))
 
-    The bounds' proofs use optimality only to compare the fit with N(ŵ, εI). With that as the
-    rival, a merely local optimum cannot break them.
-    """
-    state = _minimise_from(objective, _start(objective))
-    if rival is not None:
-        beaten = np.flatnonzero(~(state.value <= objective.value(rival) + GAP_TOLERANCE))
-        if len(beaten):
-            again = _minimise_from(objective[beaten], rival[beaten])
-            state.adopt(beaten, again, again.value < state.value[beaten])
-    return state
+
+def restart_where_beaten(objective: Objective, state: Iterates, others: Gaussians) -> Array:
+    """Where one of `others` in Q beats the fit, start again from it. Gives those replicates."""
+    beaten = np.flatnonzero(~(state.value <= objective.value(others) + GAP_TOLERANCE))
+    if len(beaten):
+        again = _minimise_from(objective[beaten], others[beaten])
+        state.adopt(beaten, again, again.value < state.value[beaten])
+    return beaten
 
 
 def _start(objective: Objective) -> Gaussians:
@@ -77,7 +76,7 @@ def _start(objective: Objective) -> Gaussians:
 
 
 def _minimise_from(objective: Objective, start: Gaussians) -> Iterates:
-    steps = 3 if objective.risk.algorithm == "2D" else _DESCENT_STEPS
+    steps = 3 if objective.risk.criterion.pools_weights else _DESCENT_STEPS
     state = descend(objective, start, tolerance=GAP_TOLERANCE, steps=steps)
     for replicate in np.flatnonzero(~state.converged(GAP_TOLERANCE))[:, None]:
         polished = polish(objective[replicate], state.q[replicate], tolerance=GAP_TOLERANCE)

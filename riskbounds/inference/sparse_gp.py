@@ -23,9 +23,9 @@ from riskbounds.models.kernels import (
 )
 from riskbounds.models.likelihoods.gaussian import Gaussian
 from riskbounds.models.likelihoods.logistic import Logistic, expected_sigmoid
-from riskbounds.models.risk import ALGORITHMS
 from riskbounds.models.score_risk import ScoreRisk, SurrogateRisk
-from riskbounds.theory.gaussian import Family
+from riskbounds.theory.criteria import Criterion
+from riskbounds.theory.families import Family
 
 _PREDICTION_ROWS = 4096
 
@@ -95,7 +95,7 @@ def fit_sparse_gp(
     *,
     kernel: Kernel | None = None,
     inducing: Any = 10,
-    algorithm: str = "2Bi",
+    algorithm: str = Criterion.COLLAPSED.value,
     target_mean: float = 0.0,
     family: Family | None = None,
     eta: float | None = None,
@@ -114,7 +114,7 @@ def fit_sparse_gp(
         validation.refuse("likelihood", likelihood, "a models.Gaussian or a models.Logistic")
     if not isinstance(kernel, Kernel | None):
         validation.refuse("kernel", kernel, "a models.Kernel")
-    algorithm = validation.choice("algorithm", algorithm, (*ALGORITHMS, "surrogate"))
+    algorithm = str(validation.choice("algorithm", algorithm, (*Criterion, "surrogate")))
     target_mean = validation.real("target_mean", target_mean)
     if target_mean and likelihood.binary:
         validation.refuse("target_mean", target_mean, "0 in classification")
@@ -125,7 +125,9 @@ def fit_sparse_gp(
     if algorithm == "surrogate":
         fit = _surrogate_fit(risk, family, len(inputs) ** -0.5 if eta is None else eta)
     else:
-        objective = objective_of(risk.under(algorithm), 0, 1, family, 1 if eta is None else eta)
+        objective = objective_of(
+            risk.under(Criterion(algorithm)), 0, 1, family, 1 if eta is None else eta
+        )
         fit = GaussianFit.of(minimise(objective), objective)
     return SparseGPFit(
         **vars(fit),

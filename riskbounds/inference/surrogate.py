@@ -9,7 +9,7 @@ from riskbounds.inference.descent import Iterates
 from riskbounds.inference.optimiser import GAP_TOLERANCE
 from riskbounds.models.gaussians import Gaussians
 from riskbounds.models.score_risk import SurrogateRisk
-from riskbounds.theory.gaussian import Family
+from riskbounds.theory.families import Family
 
 _STEPS = 3000
 _MEMORY = 10

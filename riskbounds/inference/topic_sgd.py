@@ -26,6 +26,7 @@ from riskbounds.inference.topics import (
 )
 from riskbounds.models.gaussians import Gaussians
 from riskbounds.models.topic_risk import TopicRisk, proportions
+from riskbounds.theory.criteria import Criterion
 from riskbounds.theory.gaussian import Prior
 
 MAX_STEPS = 10**8
@@ -68,7 +69,7 @@ def fit_topics_sgd(
     *,
     prior_mean: Any = 0.0,
     prior_variance: Any = 1.0,
-    algorithm: str = "2Bi",
+    algorithm: str = Criterion.COLLAPSED.value,
     eta: float = 1.0,
     steps: int = 5000,
     step_size: float = 0.04,
@@ -104,13 +105,13 @@ def fit_topics_sgd(
         objective.eta,
         validation.real("step_size", step_size, above=0, at_most=10),
         validation.integer("draws_per_step", draws_per_step, at_most=SCORING_DRAWS),
-        running_mean and risk.algorithm == "2D",
+        running_mean and risk.criterion.pools_weights,
         descent,
     )
 
     seconds, values, losses = [], [], []
     clock = time.process_time()
-    shown = tracked(range(steps + 1), f"SGD on {risk.algorithm}", total=steps + 1, show=progress)
+    shown = tracked(range(steps + 1), f"SGD on {risk.criterion}", total=steps + 1, show=progress)
     for step, affine in zip(shown, iterates, strict=False):
         if step in marks:
             seconds.append(time.process_time() - clock)
@@ -133,7 +134,7 @@ def fit_topics_sgd(
         gap=gap,
         converged=gap <= _GAP_TOLERANCE,
         evaluations=steps,
-        algorithm=risk.algorithm,
+        algorithm=risk.criterion.value,
         topics=topics,
         curve=curve,
     )

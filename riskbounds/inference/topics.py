@@ -16,9 +16,9 @@ from riskbounds.inference.held_out import Losses, TwoLevelFit
 from riskbounds.inference.linear import objective_of
 from riskbounds.inference.optimiser import GaussianFit, check_dimension, minimise
 from riskbounds.models.gaussians import Gaussians
-from riskbounds.models.risk import ALGORITHMS
 from riskbounds.models.topic_risk import TopicRisk, proportions, sobol_draws
-from riskbounds.theory.gaussian import Family
+from riskbounds.theory.criteria import Criterion
+from riskbounds.theory.families import Family
 
 FITTING_DRAWS = 1024
 SCORING_DRAWS = 4096
@@ -58,7 +58,7 @@ def fit_topics(
     *,
     prior_mean: Any = 0.0,
     prior_variance: Any = 1.0,
-    algorithm: str = "2Bi",
+    algorithm: str = Criterion.COLLAPSED.value,
     family: Family | None = None,
     eta: float = 1.0,
     draws: int = FITTING_DRAWS,
@@ -77,7 +77,7 @@ def fit_topics(
     # At these sizes NumPy's and SciPy's BLAS threads only get in each other's way.
     with threadpool_limits(1):
         fit = GaussianFit.of(minimise(objective), objective)
-    return TopicFit(**vars(fit), algorithm=risk.algorithm, topics=topics)
+    return TopicFit(**vars(fit), algorithm=risk.criterion.value, topics=topics)
 
 
 def checked_topics(topics: Any) -> Array:
@@ -114,14 +114,14 @@ def document_risk(
 
 def training_risk(topics: Array, counts: Any, algorithm: str, draws: int, rng: Seed) -> TopicRisk:
     """A document's risk under an algorithm that can be run on it."""
-    algorithm = validation.choice("algorithm", algorithm, ALGORITHMS)
+    criterion = Criterion.named(algorithm)
     risk = document_risk(topics, counts, draws, rng)
-    if algorithm == "2A" and not risk.topics.all():
+    if not criterion.pools_latent and not risk.topics.all():
         raise InputError(
             "2A's loss is infinite for every q, as a topic gives a word of the document "
             "probability 0: put a floor on `topics`, or choose another `algorithm`."
         )
-    return risk.under(algorithm)
+    return risk.under(criterion)
 
 
 def topic_losses(risk: TopicRisk, q: Gaussians) -> Losses:

@@ -7,7 +7,8 @@ from typing import Self
 import numpy as np
 
 from riskbounds.core.validation import Array
-from riskbounds.theory.gaussian import Family, Prior
+from riskbounds.theory.families import Family
+from riskbounds.theory.gaussian import Prior
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,3 +87,10 @@ def within_ball(vectors: Array, radius: float) -> Array:
     norms = np.linalg.norm(vectors, axis=-1, keepdims=True)
     factor = np.divide(radius, norms, out=np.ones_like(norms), where=norms > radius)
     return np.asarray(vectors * factor)
+
+
+def on_sphere(count: int, dim: int, rng: np.random.Generator) -> Array:
+    """Uniform unit vectors, one a row."""
+    vectors = rng.standard_normal((count, dim))
+    vectors /= np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[:, None]
+    return vectors

@@ -16,7 +16,8 @@ from riskbounds.models.likelihoods import LIKELIHOODS, likelihood_class
 from riskbounds.models.setting import Setting
 from riskbounds.theory import losses
 from riskbounds.theory.divergence import default_prior_variance
-from riskbounds.theory.gaussian import Family, Prior
+from riskbounds.theory.families import Family
+from riskbounds.theory.gaussian import Prior
 from riskbounds.theory.problem import LossConstants, Problem
 from riskbounds.theory.psi_rules import PSI_RULES
 

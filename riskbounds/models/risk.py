@@ -10,12 +10,10 @@ import numpy as np
 from riskbounds.core.validation import Array
 from riskbounds.models.gaussians import Gaussians
 from riskbounds.models.quadrature import TOLERANCE
+from riskbounds.theory.criteria import Criterion
 
 SINGLE_TOLERANCE = 1e-6
 """The `tolerance` of a sketch in single precision."""
-LOSS_NAMES = {"2A": "2A", "2Bi": "2Gib", "2D": "2Bay"}
-"""Each algorithm, and the paper's name for the loss that it minimises."""
-ALGORITHMS = tuple(LOSS_NAMES)
 
 
 @dataclass(frozen=True)
@@ -38,14 +36,13 @@ class Sketch:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Risk(ABC):
-    """Rows with `weights` of shape (replicates, rows), under one algorithm's loss.
+    """Rows with `weights` of shape (replicates, rows), under one of the three losses of q.
 
-    Without a latent level, 2A and 2Bi are both the Gibbs loss, and 2D is the Bayes loss. A risk
-    of one replicate can be evaluated at any number of Gaussians.
+    A risk of one replicate can be evaluated at any number of Gaussians.
     """
 
     weights: Array
-    algorithm: str = "2Bi"
+    criterion: Criterion = Criterion.COLLAPSED
     tolerance: float = TOLERANCE
     """About how far off the loss of one row may be."""
 
@@ -77,8 +74,8 @@ class Risk(ABC):
         """Each row's Bayes loss under a mixture, from its losses under the components."""
         return mixed_log_losses(losses, weights)
 
-    def under(self, algorithm: str) -> Self:
-        return replace(self, algorithm=algorithm)
+    def under(self, criterion: Criterion) -> Self:
+        return replace(self, criterion=criterion)
 
     def pilot(self) -> "Risk | None":
         """An easier risk whose best point is a good place to start, if there is one."""

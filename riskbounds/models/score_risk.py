@@ -43,9 +43,8 @@ class ScoreRisk(Risk):
         return self._part(replicates, slice(None))
 
     def pilot(self) -> Self:
-        algorithm = "2A" if self.algorithm == "2A" else "2Bi"
         rows = self._single or self
-        return replace(rows, likelihood=self.likelihood.pilot(), algorithm=algorithm)
+        return replace(rows, likelihood=self.likelihood.pilot(), criterion=self.criterion.gibbs)
 
     def sketches(self) -> Sequence[Sketch]:
         # One more step, which is taken unchecked, typically gains three digits on this gap.
@@ -111,10 +110,10 @@ class ScoreRisk(Risk):
         total = variance if latent is None else variance + latent
         if latent is None and q.are_points:
             return likelihood.loss(mean, self.targets)
-        if self.algorithm == "2D":
+        if self.criterion.pools_weights:
             loss, slope, curvature = likelihood.bayes(mean, total, self.targets)
             return loss, slope, curvature, likelihood.bayes_spread(loss, slope, curvature)
-        if self.algorithm == "2A" or latent is None:
+        if not self.criterion.pools_latent or latent is None:
             return likelihood.gibbs(mean, total, self.targets, self.tolerance)
         if q.are_points:
             return likelihood.bayes(mean, latent, self.targets)
@@ -128,7 +127,7 @@ class ScoreRisk(Risk):
     @cached_property
     def _single(self) -> Self | None:
         """These rows in float32, whose exp and log are several times quicker."""
-        plain = self.latent_variance is None and self.algorithm != "2D"
+        plain = self.latent_variance is None and not self.criterion.pools_weights
         if not (plain and self.likelihood.single_precision):
             return None
         with np.errstate(over="ignore"):

@@ -10,7 +10,7 @@ from riskbounds.core import validation
 from riskbounds.core.errors import InputError
 from riskbounds.core.records import plain
 from riskbounds.models.kernels import CORRELATIONS, MAX_INDUCING_POINTS
-from riskbounds.models.risk import ALGORITHMS
+from riskbounds.theory.criteria import Criterion
 from riskbounds.theory.psi_rules import PSI_RULES
 
 _MAX_DIM = 10**15
@@ -80,7 +80,9 @@ class Setting:
     psi_variance: float | None = _number(None, "s², for an assumed bound on Ψ.")
     psi_scale: float | None = _number(None, "c, for the sub-gamma bound on Ψ.")
 
-    algorithm: str = _word("2Bi", "ctm, sparse-gp: the algorithm", ALGORITHMS)
+    algorithm: str = _word(
+        "2Bi", "ctm, sparse-gp: the algorithm", [each.value for each in Criterion]
+    )
     topics: int = _number(10, "ctm: K, so that M = K − 1.", partial(_count, at_least=2))
     topic_floor: float = _number(
         0.001,

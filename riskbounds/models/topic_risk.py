@@ -55,7 +55,7 @@ class TopicRisk(Risk):
         return self if len(self) == 1 else replace(self, weights=self.weights[replicates])
 
     def sketches(self) -> Sequence[Sketch]:
-        if self.algorithm == "2A":
+        if not self.criterion.pools_latent:
             # Its loss is cheap anyway, and has local optima among which a sketch would stray.
             return []
         single = replace(
@@ -68,15 +68,15 @@ class TopicRisk(Risk):
         # The draws come in opposite pairs, and the first few Sobol points are themselves even.
         few = single.draws[: len(self.draws) // 8]
         coarse = replace(single, draws=np.concatenate([few, -few]))
-        if self.algorithm == "2D":
-            return [Sketch(coarse.under("2Bi"), 1.0)]
+        if self.criterion.pools_weights:
+            return [Sketch(coarse.under(self.criterion.gibbs), 1.0)]
         return [Sketch(coarse, 1.0), Sketch(single, 1e-7)]
 
     def row_losses(self, q: Gaussians) -> Array:
         def losses(shares: Array) -> Array:
-            if self.algorithm == "2A":
+            if not self.criterion.pools_latent:
                 return np.asarray(-shares.mean(axis=0) @ np.log(self.topics))
-            if self.algorithm == "2D":
+            if self.criterion.pools_weights:
                 return np.asarray(-np.log(shares.mean(axis=0) @ self.topics))
             return np.asarray(-np.log(shares @ self.topics).mean(axis=0))
 
@@ -90,12 +90,14 @@ class TopicRisk(Risk):
         Under 2D, `pooled` is a better estimate of E h(w) than these points' own mean.
         """
         shares = proportions(points)
-        if self.algorithm == "2A":
+        if not self.criterion.pools_latent:
             costs = -np.log(self.topics) @ counts
             value = shares.mean(axis=0) @ costs
         else:
             if pooled is None:
-                pooled = shares.mean(axis=0, keepdims=True) if self.algorithm == "2D" else shares
+                pooled = (
+                    shares.mean(axis=0, keepdims=True) if self.criterion.pools_weights else shares
+                )
             chances = pooled @ self.topics
             value = -np.mean(np.log(chances) @ counts)
             costs = np.divide(-counts, chances, out=chances) @ self.topics.T
@@ -112,7 +114,7 @@ class TopicRisk(Risk):
             gradient[index] = pulls.mean(axis=0)
             if not q.are_points:
                 in_root[index] = pulls.T @ self.draws / len(pulls)
-            if self.algorithm == "2D":
+            if self.criterion.pools_weights:
                 pooling[index] = self._pooling_hessian(proportions(points), counts[index])
         if q.are_points:
             return Expansion(value, gradient, pooling, in_root)
@@ -128,7 +130,7 @@ class TopicRisk(Risk):
             return np.asarray(kept[..., None] * (np.eye(self.dim) - kept[..., None, :]))
 
         def hessians(shares: Array) -> Array:
-            if self.algorithm == "2A":
+            if not self.criterion.pools_latent:
                 costs = -np.log(self.topics.T)
                 offsets = np.eye(self.dim + 1, self.dim) - shares[:-1]
                 loads = shares * (costs - (costs @ shares)[:, None])

@@ -9,11 +9,12 @@ from matplotlib.axes import Axes
 
 from riskbounds.core import validation
 from riskbounds.core.errors import InputError
+from riskbounds.inference.held_out import LOSS_NAMES
 from riskbounds.inference.sparse_gp import Prediction
 from riskbounds.inference.topic_sgd import TopicSGDFit
-from riskbounds.models.risk import ALGORITHMS, LOSS_NAMES
 from riskbounds.plots import style
 from riskbounds.plots.legends import add_legend
+from riskbounds.theory.criteria import Criterion
 
 # Dashes repeat what colour says, for readers without it.
 _LOOKS = list(zip(style.COLOURS, itertools.cycle(("-", "--", ":", "-."))))
@@ -108,13 +109,13 @@ def plot_training(
     >>> fit = inference.fit_topics_sgd(topics=topics, counts=[4, 1], steps=10, rng=0)
     >>> ax = plots.plot_training([fit])
     """
-    loss = validation.choice("loss", loss, ("objective", *LOSS_NAMES.values()))
+    loss = validation.choice("loss", loss, ("objective", *LOSS_NAMES))
     fits, held_out = list(fits), loss != "objective"
     if held_out and not all(fit.curve.held_out for fit in fits):
         raise InputError(f"To draw the loss {loss}, give `fit_topics_sgd` some `held_out` words.")
     ax, labelled = style.prepared(ax), set()
     for fit in fits:
-        curve, (colour, dashes) = fit.curve, _LOOKS[ALGORITHMS.index(fit.algorithm)]
+        curve, (colour, dashes) = fit.curve, _LOOKS[list(Criterion).index(Criterion(fit.algorithm))]
         values = [losses[loss] for losses in curve.held_out] if held_out else curve.objective
         label = None if fit.algorithm in labelled else fit.algorithm
         ax.plot(curve.steps, values, color=colour, linestyle=dashes, label=label)

@@ -8,18 +8,18 @@ from typing import Self
 import numpy as np
 
 from riskbounds.core.validation import Array, within_limit
-from riskbounds.models.gaussians import Gaussians, within_ball
+from riskbounds.models.best_point import best_point, thinned
+from riskbounds.models.gaussians import on_sphere
 from riskbounds.models.kernels import InducingFeatures
 from riskbounds.models.likelihood import Likelihood
 from riskbounds.models.risk import Risk
 from riskbounds.models.score_risk import ScoreRisk
 from riskbounds.models.topic_risk import TopicRisk, sobol_draws
+from riskbounds.theory.criteria import Criterion
 
 MAX_SAMPLE_ENTRIES = 10**8
 _TEST_INPUTS = 256
 _TEST_DRAWS = 1024
-_PROBE_ROWS = 20_000
-_STARTS = 16
 
 
 class Population(ABC):
@@ -41,7 +41,7 @@ class Population(ABC):
 
     def probe(self, rng: np.random.Generator) -> Risk:
         """Like `test`, but never too many rows to evaluate at hundreds of points."""
-        return _thinned(self.test(rng), rng)
+        return thinned(self.test(rng), rng)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,11 +54,7 @@ class FinitePopulation(Population):
     @classmethod
     def searched(cls, rows: Risk, radius: float, rng: np.random.Generator) -> Self:
         """These rows, with the best point that a search from many starts finds."""
-        rough = _thinned(rows, rng)
-        starts = on_sphere(_STARTS, rows.dim, rng) * np.linspace(0, radius, _STARTS)[:, None]
-        ends = np.array([_descend(rough, start, radius) for start in starts])
-        leader = ends[np.nanargmin(rough.value(Gaussians.points(ends)))]
-        return cls(rows, _descend(rows, leader, radius))
+        return cls(rows, best_point(rows, radius, rng))
 
     def draw(self, n: int, generators: Sequence[np.random.Generator]) -> Risk:
         return self.rows.resampled(n, generators)
@@ -79,7 +75,7 @@ class ModelPopulation(Population):
     """Inputs uniform on a sphere, and targets from the model at the point `best`."""
 
     likelihood: Likelihood
-    algorithm: str
+    algorithm: Criterion
     input_dim: int
     input_norm: float
     inducing: InducingFeatures | None
@@ -127,44 +123,9 @@ class ModelPopulation(Population):
     ) -> ScoreRisk:
         return ScoreRisk(
             likelihood=self.likelihood,
-            algorithm=self.algorithm,
+            criterion=self.algorithm,
             weights=weights,
             features=features,
             targets=targets,
             latent_variance=latent,
         )
-
-
-def on_sphere(count: int, dim: int, rng: np.random.Generator) -> Array:
-    """Uniform unit vectors, one a row."""
-    vectors = rng.standard_normal((count, dim))
-    vectors /= np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[:, None]
-    return vectors
-
-
-def _thinned(rows: Risk, rng: np.random.Generator) -> Risk:
-    if rows.weights.size <= _PROBE_ROWS:
-        return rows
-    sample = rows.resampled(_PROBE_ROWS, [rng])
-    return replace(sample, weights=sample.weights / _PROBE_ROWS)
-
-
-def _descend(rows: Risk, start: Array, radius: float) -> Array:
-    """A local minimum of the risk over the ball."""
-    from scipy.optimize import minimize
-
-    def risk(point: Array) -> tuple[float, Array]:
-        at_point = rows.expand(Gaussians.points(radius * point[None]))
-        return float(at_point.value[0]), radius * at_point.mean_gradient[0]
-
-    if radius == 0:
-        return start
-    inside = {"type": "ineq", "fun": lambda u: 1 - u @ u, "jac": lambda u: -2 * u}
-    options = {"ftol": 1e-15, "maxiter": 500}
-    with np.errstate(all="ignore"):
-        found = minimize(
-            risk, start / radius, jac=True, method="SLSQP", constraints=inside, options=options
-        )
-    # Rounding can end SLSQP's search at a worse point than it began with.
-    ends = np.stack([within_ball(radius * found.x, radius), start])
-    return np.asarray(ends[np.nanargmin(rows.value(Gaussians.points(ends)))])

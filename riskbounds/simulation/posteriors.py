@@ -9,13 +9,14 @@ import numpy as np
 from riskbounds.core.validation import Array
 from riskbounds.inference.descent import Iterates
 from riskbounds.inference.objective import Objective
-from riskbounds.inference.optimiser import GAP_TOLERANCE, minimise
+from riskbounds.inference.optimiser import GAP_TOLERANCE, minimise, restart_where_beaten
 from riskbounds.inference.surrogate import minimise_surrogate
 from riskbounds.models.gaussians import Gaussians
 from riskbounds.models.likelihoods.gaussian import Gaussian
 from riskbounds.models.risk import Risk
 from riskbounds.models.score_risk import ScoreRisk, SurrogateRisk
-from riskbounds.theory.gaussian import Family
+from riskbounds.theory.criteria import Criterion
+from riskbounds.theory.families import Family
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +32,10 @@ class Posterior:
     def risks(self, test: Risk) -> tuple[float, float]:
         """The Gibbs risk and the Bayes risk."""
         gibbs = self.weights @ test.value(self.atoms)
-        bayes = test.mixed(test.under("2D").row_losses(self.atoms), self.weights) @ test.weights[0]
+        bayes = (
+            test.mixed(test.under(Criterion.DIRECT).row_losses(self.atoms), self.weights)
+            @ test.weights[0]
+        )
         return float(gibbs), float(bayes)
 
 
@@ -42,7 +46,7 @@ def gaussian_fits(
     count = len(objective.risk)
     rival = Gaussians.isotropic(np.tile(best, (count, 1)), epsilon) if epsilon else None
     if looser is None:
-        return minimise(objective, rival=rival)
+        return _fitted(objective, rival)
     stale = looser.q.variances.min(axis=1) < objective.family.min_variance
     if rival is not None:
         stale |= looser.value > objective.value(rival) + GAP_TOLERANCE
@@ -51,9 +55,16 @@ def gaussian_fits(
         looser.q, looser.target, looser.value.copy(), looser.gap.copy(), looser.evaluations.copy()
     )
     if len(again):
-        refitted = minimise(objective[again], rival=None if rival is None else rival[again])
+        refitted = _fitted(objective[again], None if rival is None else rival[again])
         fits.adopt(again, refitted, np.ones(len(again), dtype=bool))
     return fits
+
+
+def _fitted(objective: Objective, comparator: Gaussians | None) -> Iterates:
+    state = minimise(objective)
+    if comparator is not None:
+        restart_where_beaten(objective, state, comparator)
+    return state
 
 
 def singles(fits: Iterates, kl: Array) -> list[Posterior]:
@@ -86,7 +97,7 @@ def surrogate_fits(samples: Risk, family: Family, n: int) -> list[Posterior]:
 def unsmoothed(risk: Risk) -> ScoreRisk:
     """Sparse GP regression under the plain collapsed loss, which is what Theorem 14 is about."""
     assert isinstance(risk, ScoreRisk)
-    return replace(risk, likelihood=risk.likelihood.pilot(), algorithm="2Bi")
+    return replace(risk, likelihood=risk.likelihood.pilot(), criterion=Criterion.COLLAPSED)
 
 
 def as_surrogate(risk: Risk) -> SurrogateRisk:

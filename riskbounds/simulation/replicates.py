@@ -15,7 +15,9 @@ from riskbounds.models.risk import Risk
 from riskbounds.simulation import posteriors
 from riskbounds.simulation.populations import Population
 from riskbounds.simulation.posteriors import Posterior
-from riskbounds.theory.gaussian import Family, Prior
+from riskbounds.theory.criteria import Criterion
+from riskbounds.theory.families import Family
+from riskbounds.theory.gaussian import Prior
 
 OUTCOME = np.dtype(
     [(name, float) for name in ("gibbs", "bayes", "kl", "atoms", "gain")] + [("converged", bool)]
@@ -78,7 +80,7 @@ class Study:
         generators = [np.random.default_rng(seed) for seed in seeds]
         outcomes = np.empty((len(chunk.algorithms), len(generators)), OUTCOME)
         with threadpool_limits(1):
-            samples = self.population.draw(chunk.n, generators).under(self.algorithm)
+            samples = self.population.draw(chunk.n, generators).under(Criterion(self.algorithm))
             fits = zip(*self._fits(samples, chunk, generators), strict=True)
             for index, (rng, of_replicate) in enumerate(zip(generators, fits, strict=True)):
                 test = self.population.test(rng)

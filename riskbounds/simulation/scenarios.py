@@ -10,6 +10,7 @@ from riskbounds.core.display import quoted
 from riskbounds.core.errors import InputError
 from riskbounds.core.validation import Array, within_limit
 from riskbounds.inference.optimiser import check_dimension
+from riskbounds.models.gaussians import on_sphere
 from riskbounds.models.kernels import InducingFeatures, choose_inducing_points
 from riskbounds.models.likelihood import Likelihood
 from riskbounds.models.likelihoods.gaussian import Gaussian
@@ -21,9 +22,9 @@ from riskbounds.simulation.populations import (
     FinitePopulation,
     ModelPopulation,
     Population,
-    on_sphere,
 )
 from riskbounds.tables.scaling import Scaling
+from riskbounds.theory.criteria import Criterion
 from riskbounds.theory.problem import Problem
 
 _SIMULATED_ROWS = 5000
@@ -121,7 +122,7 @@ def from_table(
     features = inputs if inducing is None else inducing(inputs)
     rows = ScoreRisk(
         likelihood=model.likelihood,
-        algorithm=_gibbs_algorithm(model),
+        criterion=_gibbs_algorithm(model),
         weights=np.full((1, len(targets)), 1 / len(targets)),
         features=np.ascontiguousarray(features.T)[None],
         targets=targets[None],
@@ -141,7 +142,7 @@ def _simulated_words(model: TopicModel, truth: Array, rng: np.random.Generator) 
     topics = setting.topic_floor + spare * rng.dirichlet([0.1] * setting.words, setting.topics)
     rows = TopicRisk(
         weights=proportions(truth[None]) @ topics,
-        algorithm=_gibbs_algorithm(model),
+        criterion=_gibbs_algorithm(model),
         topics=topics,
         draws=sobol_draws(model.dim, _FITTING_DRAWS, rng),
     )
@@ -154,9 +155,9 @@ def _simulated_words(model: TopicModel, truth: Array, rng: np.random.Generator) 
     return Scenario(model, population, True, (note,))
 
 
-def _gibbs_algorithm(model: Model) -> str:
+def _gibbs_algorithm(model: Model) -> Criterion:
     """The algorithm whose loss the fit's Gibbs risk and the best point are measured by."""
-    return "2A" if model.algorithm == "2A" else "2Bi"
+    return Criterion(model.algorithm).gibbs
 
 
 def _inducing_features(

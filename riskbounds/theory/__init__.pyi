@@ -18,7 +18,8 @@ from .divergence import kl_strong_convexity as kl_strong_convexity
 from .divergence import variance_cost as variance_cost
 from .evaluation import BoundValue as BoundValue
 from .evaluation import expression as expression
-from .gaussian import Family as Family
+from .families import DiagonalFamily as DiagonalFamily
+from .families import Family as Family
 from .heat_flow import blur_mass as blur_mass
 from .heat_flow import blur_path as blur_path
 from .heat_flow import blurred_kl as blurred_kl

@@ -1,4 +1,4 @@
-"""Gaussians given by numbers: the prior, the family Q, and the KL between any two of them."""
+"""Gaussians given by numbers: the prior, and the KL between two of them."""
 
 import math
 from dataclasses import dataclass
@@ -16,22 +16,6 @@ from riskbounds.theory.divergence import Spectrum, kl_divergence
 
 MAX_SPECTRUM = 10**5
 _EPSILON = float(np.finfo(float).eps)
-
-
-@dataclass(frozen=True, kw_only=True)
-class Family:
-    """Q = {N(m, V): ‖m‖ ≤ B_m, b_V ≤ eig(V) ≤ B_V}. By default, all Gaussians."""
-
-    mean_norm: float = math.inf
-    min_variance: float = 0.0
-    max_variance: float = math.inf
-
-    def __post_init__(self) -> None:
-        validation.real("mean_norm", self.mean_norm, at_least=0, infinite=True)
-        validation.real("max_variance", self.max_variance, above=0, infinite=True)
-        if validation.real("min_variance", self.min_variance, at_least=0) > self.max_variance:
-            allowed = f"at most `max_variance` ({self.max_variance:g})"
-            validation.refuse("min_variance", self.min_variance, allowed)
 
 
 @dataclass(frozen=True, eq=False)

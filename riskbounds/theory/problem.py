@@ -9,7 +9,8 @@ import numpy as np
 from riskbounds.core.arithmetic import Arithmetic, Value
 from riskbounds.core.floats import FLOATS
 from riskbounds.theory.divergence import Spectrum
-from riskbounds.theory.gaussian import Family, Prior
+from riskbounds.theory.families import Family
+from riskbounds.theory.gaussian import Prior
 
 
 @dataclass(frozen=True, kw_only=True)

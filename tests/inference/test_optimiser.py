@@ -10,6 +10,7 @@ from riskbounds.models.gaussians import Gaussians
 from riskbounds.models.score_risk import ScoreRisk
 from riskbounds.models.topic_risk import TopicRisk, sobol_draws
 from riskbounds.theory import Family
+from riskbounds.theory.criteria import Criterion
 from riskbounds.theory.gaussian import Prior
 
 PRIOR = {"prior_mean": [0.3, -0.2], "prior_variance": [[2, 0.5], [0.5, 1]]}
@@ -115,7 +116,7 @@ def test_a_topic_fit_is_scipys(algorithm, active):
     counts = rng.multinomial(60, [0.6, 0.3, 0.1] @ topics)[None].astype(float)
     risk = TopicRisk(topics=topics, weights=counts, draws=sobol_draws(2, 128, rng))
     risk, prior = (
-        risk.under(algorithm),
+        risk.under(Criterion(algorithm)),
         Prior.of(2, mean=[0.3, -0.2], variance=PRIOR["prior_variance"]),
     )
     expected = scipy_minimum(
@@ -179,7 +180,7 @@ def test_a_replicate_that_overflows_is_reported_and_spares_the_others():
     assert fit.mean[1] == pytest.approx(fit_linear(Gaussian(), inputs[1], targets[1]).mean)
 
 
-def test_a_rival_rescues_a_fit_from_a_local_optimum():
+def test_a_better_start_rescues_a_fit_from_a_local_optimum():
     # The targets average 0, so the unsmoothed pilot starts at the smaller cluster.
     targets = np.array([[0.0, 0, 0, 12, 12, 12, 12, 12, -30, -30]])
     risk = ScoreRisk(
@@ -189,9 +190,11 @@ def test_a_rival_rescues_a_fit_from_a_local_optimum():
         weights=np.ones((1, 10)),
     )
     objective = Objective(risk, Prior.of(1, variance=100), Family(), 1.0)
-    rival = Gaussians.isotropic(np.array([[11.0]]), 0.2)
-    assert optimiser.minimise(objective).q.mean == pytest.approx(0, abs=0.1)
-    assert optimiser.minimise(objective, rival=rival).q.mean == pytest.approx(12, abs=0.1)
+    better = Gaussians.isotropic(np.array([[11.0]]), 0.2)
+    state = optimiser.minimise(objective)
+    assert state.q.mean == pytest.approx(0, abs=0.1)
+    assert optimiser.restart_where_beaten(objective, state, better).tolist() == [0]
+    assert state.q.mean == pytest.approx(12, abs=0.1)
 
 
 def test_label_0_is_the_negative_class():

@@ -10,9 +10,9 @@ from riskbounds.models.gaussians import Gaussians
 from riskbounds.models.score_risk import ScoreRisk, SurrogateRisk
 from riskbounds.models.topic_risk import TopicRisk, sobol_draws
 from riskbounds.theory import Family
+from riskbounds.theory.criteria import Criterion
 from riskbounds.theory.gaussian import Prior
 
-ALGORITHMS = ("2A", "2Bi", "2D")
 MEAN, COVARIANCE = np.array([0.4, -0.7]), np.array([[0.5, 0.2], [0.2, 0.3]])
 Q = Gaussians.of(MEAN[None], COVARIANCE[None])
 NODES, MASSES = np.polynomial.hermite_e.hermegauss(40)
@@ -28,7 +28,7 @@ def scores(likelihood, algorithm="2Bi", *, latent=True, replicates=1):
     rng, shape = np.random.default_rng(0), (replicates, 5)
     return ScoreRisk(
         likelihood=likelihood,
-        algorithm=algorithm,
+        criterion=Criterion(algorithm),
         features=rng.normal(0, 0.6, (replicates, 2, 5)),
         targets=rng.choice([-1.0, 1.0], shape),
         weights=rng.uniform(0, 3, shape),
@@ -39,7 +39,7 @@ def scores(likelihood, algorithm="2Bi", *, latent=True, replicates=1):
 def topics(algorithm, draws=64):
     rng = np.random.default_rng(0)
     return TopicRisk(
-        algorithm=algorithm,
+        criterion=Criterion(algorithm),
         topics=0.01 + 0.94 * rng.dirichlet(np.full(6, 0.3), 3),
         weights=np.array([[3.0, 0, 1, 5, 2, 2]]),
         draws=sobol_draws(2, draws, rng),
@@ -47,9 +47,9 @@ def topics(algorithm, draws=64):
 
 
 RISKS = {
-    **{f"logistic {name}": scores(Logistic(smoothing=0.05), name) for name in ALGORITHMS},
-    **{f"gaussian {name}": scores(Gaussian(smoothing=0.05), name) for name in ALGORITHMS},
-    **{f"ctm {name}": topics(name) for name in ALGORITHMS},
+    **{f"logistic {name}": scores(Logistic(smoothing=0.05), name) for name in Criterion},
+    **{f"gaussian {name}": scores(Gaussian(smoothing=0.05), name) for name in Criterion},
+    **{f"ctm {name}": topics(name) for name in Criterion},
     **{f"square {name}": scores(Square(), name, latent=False) for name in ("2Bi", "2D")},
     "surrogate": SurrogateRisk.of(scores(Gaussian(noise=0.7), "2D"), 0.7),
 }
@@ -91,7 +91,7 @@ def test_the_three_losses_of_a_score_are_their_definitions(likelihood, density):
         -POINT_MASSES @ np.log(given_w),
         -np.log(POINT_MASSES @ given_w),
     ]
-    found = np.concatenate([risk.under(name).row_losses(Q) for name in ALGORITHMS])
+    found = np.concatenate([risk.under(name).row_losses(Q) for name in Criterion])
     assert found == pytest.approx(np.array(expected), abs=1e-7)
     assert np.all(np.diff(found, axis=0) < 0)
 
@@ -104,7 +104,7 @@ def test_the_three_topic_losses_are_equations_30_to_32():
         -POINT_MASSES @ np.log(shares @ risk.topics),
         -np.log(POINT_MASSES @ shares @ risk.topics),
     ]
-    found = np.concatenate([risk.under(name).row_losses(Q) for name in ALGORITHMS])
+    found = np.concatenate([risk.under(name).row_losses(Q) for name in Criterion])
     assert found == pytest.approx(np.array(expected), abs=1e-4)
 
 

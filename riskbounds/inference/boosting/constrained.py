@@ -18,7 +18,7 @@ from riskbounds.inference.boosting.limits import Limits
 from riskbounds.inference.boosting.objectives import alone
 from riskbounds.inference.boosting.rounds import elbo_gain, rounds
 from riskbounds.inference.boosting.target import PointFunction, Target
-from riskbounds.theory.gaussian import Family
+from riskbounds.theory.families import Family
 
 # Student's t on the gain's 16 replicates passes this with probability under 0.1%.
 _CRITICAL_T = 4.0
