@@ -1,12 +1,12 @@
 """The exact constants of the losses of a score: each one bounds, and is attained."""
 
-from sympy import Rational, acosh, cosh, exp, limit, log, oo, sinh, sqrt
+from sympy import Rational, acosh, cosh, exp, log, sinh, sqrt
 
 from riskbounds import theory
 from riskbounds.theory import SYMBOLS
 from riskbounds.verify import Real, at_most, claim, equal
 
-from .._definitions import derivative, gaussian_loss, logistic_loss, sigmoid, square_loss
+from .._definitions import derivative, gaussian_loss, logistic_loss, sigmoid, smoothed_loss, square_loss
 
 SOURCE, POSITIVE = "Derivations, exact constants", Real(above=0)
 ALPHA = Real(above=0, below=1)
@@ -61,9 +61,9 @@ def plain_logistic_constants(f):
 
 @claim(source=SOURCE, expected="proved", f=Real(), alpha=ALPHA)
 def logistic_range_exact(f, alpha):
-    """The smoothed logistic loss falls, and its two limits differ by u."""
+    """The smoothed logistic loss falls, by u as the likelihood goes from 0 to 1."""
     loss = logistic_loss(f, alpha)
-    span = limit(loss, f, -oo) - limit(loss, f, oo)
+    span = smoothed_loss(0, alpha) - smoothed_loss(1, alpha)
     return [at_most(loss.diff(f), 0), equal(span, theory.log_loss_range(SYMBOLS, alpha))]
 
 
@@ -87,7 +87,7 @@ def gaussian_range_exact(f, odds, noise):
     """The smoothed Gaussian loss rises with the residual, by u in all."""
     alpha = odds / (1 + odds)
     loss = gaussian_loss(f, alpha, noise)
-    span = limit(loss, f, oo) - loss.subs(f, 0)
+    span = smoothed_loss(0, alpha) - loss.subs(f, 0)
     formula = theory.gaussian_loss_range(SYMBOLS, alpha, noise)
     return [at_most(0, loss.diff(f)), equal(exp(span), exp(formula))]
 

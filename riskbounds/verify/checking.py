@@ -9,6 +9,7 @@ from sympy.core.random import seed as seed_sympy
 
 from riskbounds.core.balls import precision
 from riskbounds.core.errors import InputError
+from riskbounds.verify.description import described
 from riskbounds.verify.failures import OutOfTime, explained, time_limit
 from riskbounds.verify.hunting import Hunt
 from riskbounds.verify.instance import Instance
@@ -29,8 +30,9 @@ _Fields = dict[str, Any]
 
 def check(claim: "Claim", seed: int) -> Verdict:
     """A claim that raises an exception is inconclusive, so that the rest of a run is not lost."""
+    instances: list[Instance] = []
     try:
-        fields = _settled(claim, seed)
+        fields = _settled(claim, seed, instances)
         if fields["status"] == "refuted":
             _check_assumptions(claim)
     except OutOfTime:
@@ -43,21 +45,24 @@ def check(claim: "Claim", seed: int) -> Verdict:
         source=claim.source,
         statement=claim.statement,
         expected=claim.expected,
-        domain=", ".join(f"{name} ∈ {domain}" for name, domain in claim.variables.items()),
+        **described(claim, instances),
         **fields,
     )
 
 
-def _settled(claim: "Claim", seed: int) -> _Fields:
+def _settled(claim: "Claim", seed: int, instances: list[Instance]) -> _Fields:
+    """Each instance joins `instances` once it is built, so that any verdict can state it."""
     hunts: list[Hunt] = []
     with time_limit(SEARCH_SECONDS):
         if claim.witness is not None:
             instance, judgement = _supplied(claim, claim.witness, seed)
+            instances.append(instance)
             if judgement.outcome is Outcome.FAILS:
                 return _refuted(instance, judgement, "supplied witness")
             return _inconclusive(_UNCONFIRMED[judgement.outcome], instance, judgement)
         for choices in _combinations(claim):
-            hunt = Hunt(Instance(claim.function, claim.variables, choices), claim.cases, seed)
+            instances.append(Instance(claim.function, claim.variables, choices))
+            hunt = Hunt(instances[-1], claim.cases, seed)
             hunts.append(hunt)
             for step in hunt.survey, hunt.climb:
                 step()
@@ -151,6 +156,8 @@ def _supplied(claim: "Claim", witness: Mapping[str, Any], seed: int) -> tuple[In
         raise InputError("The witness has a value that is not among its variable's choices.")
     instance = Instance(claim.function, claim.variables, choices)
     point = [x for name, each in instance.domains.items() for x in each.entries(witness[name])]
+    if instance.completed(point) != point:
+        return instance, Judgement(Outcome.EXCLUDED, point)
     return instance, judge(instance, point, seed)
 
 
@@ -169,6 +176,8 @@ def _refuted(instance: Instance, failure: Judgement, finder: str) -> _Fields:
 def _troubled(instance: Instance, trouble: Judgement) -> _Fields:
     if trouble.outcome is Outcome.UNDEFINED:
         return _inconclusive("a side has no real, finite value there", instance, trouble)
+    if trouble.outcome is Outcome.UNSETTLED:
+        return _inconclusive(trouble.detail, instance, trouble)
     return _inconclusive(f"it seems to fail there, but {trouble.detail}", instance, trouble)
 
 
@@ -185,4 +194,5 @@ _UNCONFIRMED = {
     Outcome.EXCLUDED: "the supplied witness is outside the domain or the assumptions",
     Outcome.UNDEFINED: "a side has no real, finite value at the supplied witness",
     Outcome.UNKNOWN: "a side has no rigorous enclosure at the supplied witness",
+    Outcome.UNSETTLED: "a side could not be shown to converge at the supplied witness",
 }

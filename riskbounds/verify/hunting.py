@@ -44,17 +44,33 @@ class Hunt:
         self.search.climb((2 if self._slow else 3) * self._cases)
         scores = self.search.tried()
         self._examine(scores)
-        # Floats also fail by overflow, so Arb says whether a value is really undefined.
-        for place in _mildest(scores.points[:, scores.admitted & ~scores.usable], 3):
+        if not self.failure:
+            self._examine_unusable(scores)
+
+    def _examine_unusable(self, scores: Scores) -> None:
+        """Floats also fail by overflow, so Arb says whether a value is really undefined."""
+        lost = _mildest(scores.points[:, scores.admitted & ~scores.usable], scores.usable.size)
+        places = [*lost[:3]]
+        if any(routine.may_diverge for routine in self.instance.routines):
+            # Floats may also give a finite value to what diverges.
+            places += [*_mildest(scores.points[:, scores.usable], 1)]
+        for place in places:
             for point in exact_points(self.instance, place, few=True)[-1:]:
-                self.consider(judge(self.instance, point, self._seed), suspected=False)
+                if not self.failure:
+                    self.consider(judge(self.instance, point, self._seed), suspected=False)
+        # Further into an overflow only a failure counts, since Arb overflows too.
+        for place in lost[:: len(lost) // (2 if self._slow else 8) + 1][1:]:
+            for point in exact_points(self.instance, place, few=True)[:1]:
+                if (found := judge(self.instance, point, self._seed)).outcome is Outcome.FAILS:
+                    self.consider(found, suspected=False)
 
     def consider(self, judgement: Judgement, *, suspected: bool) -> None:
         if judgement.outcome is Outcome.FAILS and not self.failure:
             self.failure = shrink(self.instance, self.search, judgement, self._seed)
-        if judgement.outcome is Outcome.UNDEFINED or (
-            suspected and judgement.outcome is Outcome.UNKNOWN
-        ):
+        # Far out, or next to an edge, an enclosure can fail for want of digits alone.
+        moderate = all(x == 0 or 1e-3 < abs(x) < 1e3 for x in judgement.point)
+        troubles = {Outcome.UNDEFINED: True, Outcome.UNKNOWN: suspected}
+        if (troubles | {Outcome.UNSETTLED: suspected or moderate}).get(judgement.outcome):
             self.trouble = self.trouble or judgement
 
     def usable(self) -> int:

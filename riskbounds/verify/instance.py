@@ -8,17 +8,24 @@ import numpy as np
 from riskbounds.core.errors import InputError
 from riskbounds.core.validation import Array
 from riskbounds.enclosure.expressions import Expression
+from riskbounds.verify.equations import solved
+from riskbounds.verify.evaluation.computable import computable
 from riskbounds.verify.evaluation.opaque import nodes, routine_of
+from riskbounds.verify.language.derivatives import Kinks
 from riskbounds.verify.language.domains import Choice, Domain, label
-from riskbounds.verify.language.numbers import floats_as_meant
-from riskbounds.verify.language.relations import GRANTED, NEVER, as_statement
+from riskbounds.verify.language.relations import GRANTED, NEVER, Statement, as_statement, unequal
+from riskbounds.verify.language.tracing import as_written
 
 Point: TypeAlias = Sequence[Expression]
 """An exact value for each of an instance's symbols."""
 
 
 class Instance:
-    """Calls the claim's function once, on symbols."""
+    """Calls the claim's function once, on symbols.
+
+    `assumptions` and `conclusions` are as the claim wrote them, with nothing evaluated, and
+    `kinks` are the assumptions that its derivatives need. `computed` is the form that is searched.
+    """
 
     def __init__(
         self,
@@ -40,19 +47,35 @@ class Instance:
             self.symbols += [side.symbol(each) for side, each in zip(sides, names, strict=True)]
             self._spans[name] = slice(start, len(self.symbols))
         self.sides = [side for domain in self.domains.values() for side in domain.sides()]
-        values = {name: domain.assemble(part) for name, domain, part in self.parts(self.symbols)}
-        with floats_as_meant():
-            statement = as_statement(function(**choices, **values))
-        self.assumptions = tuple(each for each in statement.assumptions if each != GRANTED)
-        self.conclusions = statement.conclusions
-        self.granted = GRANTED in statement.assumptions
-        self.terms = [
-            side for each in self.assumptions + self.conclusions for side in (each.left, each.right)
-        ]
-        self.routines = [routine for node in nodes(*self.terms) if (routine := routine_of(node))]
-        self.ruled_out = NEVER in self.assumptions
-        if strays := {node for node in nodes(*self.terms) if node.is_Symbol} - {*self.symbols}:
+        self.values = {
+            name: domain.assemble(part) for name, domain, part in self.parts(self.symbols)
+        }
+        with as_written():
+            self._read(as_statement(function(**choices, **self.values)))
+            computed = tuple(r.mapped(computable) for r in self.assumptions + self.conclusions)
+        sides = [side for each in computed for side in (each.left, each.right)]
+        if strays := {node for node in nodes(*sides) if node.is_Symbol} - {*self.symbols}:
             raise InputError(f"The symbol {min(map(str, strays))} is not a variable with a domain.")
+        given = len(self.assumptions)
+        statement = Statement(computed[:given], computed[given:])
+        self.computed, self._solutions = solved(statement, list(self.parts(self.symbols)))
+        relations = self.computed.assumptions + self.computed.conclusions
+        self.terms = [side for each in relations for side in (each.left, each.right)]
+        self.routines = [routine for node in nodes(*self.terms) if (routine := routine_of(node))]
+
+    def _read(self, statement: Statement) -> None:
+        kinks = Kinks(self.symbols)
+        given = [each.mapped(kinks.removed) for each in statement.assumptions if each != GRANTED]
+        self.conclusions = tuple(each.mapped(kinks.removed) for each in statement.conclusions)
+        self.kinks = tuple(unequal(*sides) for sides in kinks.found)
+        self.assumptions = (*given, *self.kinks)
+        self.granted = GRANTED in statement.assumptions
+        self.ruled_out = NEVER in self.assumptions
+
+    def completed(self, point: Point) -> Point:
+        """With the entries that assumed equations determine."""
+        values = dict(zip(self.symbols, point, strict=True))
+        return [self._solutions.get(x, x).xreplace(values) for x in self.symbols]
 
     def parts(self, point: Any) -> Iterator[tuple[str, Domain, Any]]:
         """Each variable's name and domain, and its share of `point`."""
@@ -73,4 +96,5 @@ class Instance:
     def shown(self, point: Point) -> dict[str, Any]:
         """Every variable's value, as text or lists of it."""
         chosen = {name: label(value) for name, value in self.choices.items()}
-        return chosen | {name: domain.shown(part) for name, domain, part in self.parts(point)}
+        parts = self.parts(self.completed(point))
+        return chosen | {name: domain.shown(part) for name, domain, part in parts}

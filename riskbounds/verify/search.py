@@ -99,8 +99,8 @@ class Search:
 
     def score(self, points: Array) -> Scores:
         values, errors = self._rounded(points)
-        instance, given = self._instance, len(self._instance.assumptions)
-        signs = np.array([each.sign for each in instance.assumptions + instance.conclusions])
+        statement, given = self._instance.computed, len(self._instance.computed.assumptions)
+        signs = np.array([each.sign for each in statement.assumptions + statement.conclusions])
         with np.errstate(all="ignore"):
             left, right, noise = values[::2], values[1::2], errors[::2] + errors[1::2]
             gaps, sizes = left - right, abs(left) + abs(right)

@@ -1,13 +1,16 @@
 """What checking a claim returns."""
 
+import itertools
 import json
+import textwrap
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 from riskbounds.core.display import Table
 from riskbounds.core.records import Record, Report, Tabulated
+from riskbounds.core.views import SCREEN_LINES, SCREEN_WIDTH, View
 
 STATUSES = ("proved", "tested", "refuted", "inconclusive")
 STANDS = "stands"
@@ -24,7 +27,41 @@ class Tightness(Record):
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class Verdict(Tabulated):
-    """One claim's status, and what it rests on."""
+    """One claim's status, and what it rests on. `Claim.check` returns it.
+
+    Attributes
+    ----------
+    id, source, statement, expected : str
+        As the claim gave them.
+    status : str
+        "proved", "tested", "refuted" or "inconclusive".
+    domain : str
+        Where the claim was made, and if it is proved, where it is proved. It ends with the
+        assumptions and with the points that are left out.
+    formula : str
+        The conclusions as they were checked, or if they are long, the claim's code.
+    assumptions : tuple of str
+        What the claim assumes.
+    excluded : tuple of str
+        Where a derivative may not exist, and the sizes or choices that an assumption rules out.
+    latex : tuple of str
+        The lines that state the claim in a paper.
+    method, reason : str
+        What the status rests on; the failing values, or why no more is concluded.
+    witness : dict or None
+        Each variable's exact value, as text. Unless the claim is refuted, it is only a suspect.
+    tightness : Tightness or None
+        The largest `ratio` of an inequality's sides that floats found, and the point `at`.
+    cases : int
+        How many points met the assumptions and gave finite values.
+
+    Examples
+    --------
+    >>> from riskbounds.verify import Real, claim, implies
+    >>> verdict = claim(lambda x: implies(x > 1, x**2 <= 2 * x), x=Real(0, 3)).check()
+    >>> verdict.status, verdict.witness, verdict.domain
+    ('refuted', {'x': '3'}, 'x ∈ [0, 3]; assuming 1 < x')
+    """
 
     id: str
     source: str
@@ -32,17 +69,19 @@ class Verdict(Tabulated):
     status: str
     expected: str
     domain: str
-    """Where the claim was made, and if it is proved, where it is proved."""
     method: str = ""
     reason: str = ""
     witness: dict[str, Any] | None = None
-    """Each variable's exact value, as text. Unless the claim is refuted, it is only a suspect."""
     tightness: Tightness | None = None
     cases: int = 0
-    """How many points met the assumptions and gave finite values."""
+    formula: str = ""
+    assumptions: tuple[str, ...] = ()
+    excluded: tuple[str, ...] = ()
+    latex: tuple[str, ...] = ()
 
     @property
     def as_expected(self) -> bool:
+        """Whether the status is the one that the claim expects."""
         return self.status in (STATUSES[:2] if self.expected == STANDS else [self.expected])
 
     @property
@@ -58,16 +97,30 @@ class Verdict(Tabulated):
         lines = {
             "statement": self.statement,
             "source": self.source,
+            "formula": self.formula,
             "domain": self.domain,
             "evidence": self.evidence,
         }
         notes = [f"{name}: {text}" for name, text in lines.items() if text]
-        return [Table(f"{self.id}: {_status(self)}", notes=notes)]
+        return [Table(f"{self.id}: {outcome(self)}", notes=notes)]
 
 
 @dataclass(frozen=True, repr=False)
 class VerifyReport(Report):
-    """The verdicts of a run, in the order of the files and of the claims in them."""
+    """The verdicts of a run, in the order of the files and of the claims in them.
+
+    Attributes
+    ----------
+    claims : tuple of Verdict
+        One for each claim that was checked.
+
+    Examples
+    --------
+    >>> from riskbounds.verify import Real, claim, run
+    >>> report = run(claim(lambda x: x**2 <= x, id="square", x=Real(0, 2)))
+    >>> [verdict.id for verdict in report.unexpected]
+    ['square']
+    """
 
     command: ClassVar[str] = "verify"
     claims: tuple[Verdict, ...]
@@ -77,14 +130,37 @@ class VerifyReport(Report):
         """The verdicts whose status is not the one that their claim expects."""
         return tuple(verdict for verdict in self.claims if not verdict.as_expected)
 
-    def tables(self) -> Sequence[Table]:
+    def headline(self) -> str:
         counts = Counter(verdict.status for verdict in self.claims)
         tally = ", ".join(f"{counts[status]} {status}" for status in STATUSES if counts[status])
-        names = ", ".join(verdict.id for verdict in self.unexpected)
-        closing = f"Not as expected: {names}." if names else "Every status is the expected one."
-        columns = ["claim", "source", "status", "evidence"]
-        rows = [[v.id, v.source, _status(v), _row_evidence(v)] for v in self.claims]
-        return [Table("Claims", columns, rows, [f"{tally}. {closing}"])]
+        if not self.unexpected:
+            return f"{tally}. Every status is the expected one."
+        return f"{tally}. Not as expected: {_names(self.unexpected, SCREEN_WIDTH)}."
+
+    def brief(self) -> Sequence[Table]:
+        """As many verdicts as fit on a screen, the surprises first, and the rest by name."""
+        order = sorted(self.claims, key=lambda v: (v.as_expected, -STATUSES.index(v.status)))
+        for count in range(min(len(order), SCREEN_LINES // 3), -1, -1):
+            tables = [*map(_in_short, order[:count]), *_by_status(order[count:], others=count > 0)]
+            if View(self.headline(), tables).as_text(SCREEN_WIDTH).count("\n") < SCREEN_LINES - 3:
+                break
+        return tables
+
+    def tables(self) -> Sequence[Table]:
+        return [table for verdict in self.claims for table in verdict.tables()]
+
+    def _rows(self) -> Sequence[Mapping[str, Any]]:
+        return [
+            {"claim": v.id, "source": v.source, "status": outcome(v), "evidence": v.evidence}
+            | {"statement": v.statement, "formula": v.formula, "domain": v.domain}
+            for v in self.claims
+        ]
+
+    def _latex(self) -> str:
+        # SymPy is slow to import, and a saved report can be read without it.
+        from riskbounds.verify.appendix import appendix
+
+        return appendix(self)
 
 
 def located(point: dict[str, Any]) -> str:
@@ -93,10 +169,33 @@ def located(point: dict[str, Any]) -> str:
     return ", ".join(f"{name} = {text}".replace('"', "") for name, text in texts.items())
 
 
-def _status(verdict: Verdict) -> str:
+def outcome(verdict: Verdict) -> str:
     return verdict.status + ("" if verdict.as_expected else f" (expected: {verdict.expected})")
 
 
-def _row_evidence(verdict: Verdict) -> str:
-    covered = verdict.status == "proved" and verdict.domain
-    return f"for {verdict.domain}; {verdict.evidence}" if covered else verdict.evidence
+def conditions(assumptions: Sequence[str], excluded: Sequence[str]) -> str:
+    """How a verdict's domain ends."""
+    parts = ("; assuming ", " and ".join(assumptions)), ("; except where ", " or ".join(excluded))
+    return "".join(opening + text for opening, text in parts if text)
+
+
+def _in_short(verdict: Verdict) -> Table:
+    formula = textwrap.shorten(verdict.formula, 2 * SCREEN_WIDTH - 20, placeholder=" …")
+    source = f"({verdict.source})" if verdict.source else ""
+    lines = [verdict.statement, source], [formula, f"for {verdict.domain}" * bool(verdict.domain)]
+    notes = ["  ".join(filter(None, parts)) for parts in (*lines, [verdict.evidence])]
+    return Table(f"{verdict.id}: {outcome(verdict)}", notes=[f"  {n}" for n in notes if n])
+
+
+def _by_status(verdicts: Sequence[Verdict], *, others: bool) -> list[Table]:
+    groups = {status: [v for v in verdicts if v.status == status] for status in reversed(STATUSES)}
+    notes = [f"{status}: {_names(group, 160)}" for status, group in groups.items() if group]
+    return [Table("The other claims" if others else "Claims", notes=notes)] if notes else []
+
+
+def _names(verdicts: Sequence[Verdict], width: int) -> str:
+    """As many ids as fit, and a count of the rest."""
+    lengths = itertools.accumulate(len(verdict.id) + 2 for verdict in verdicts)
+    count = max(1, sum(length <= width for length in lengths))
+    names = ", ".join(verdict.id for verdict in verdicts[:count])
+    return names if count == len(verdicts) else f"{names} and {len(verdicts) - count} more"

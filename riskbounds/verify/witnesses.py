@@ -13,8 +13,9 @@ import sympy
 from riskbounds.core.balls import precision
 from riskbounds.core.validation import Array
 from riskbounds.enclosure.expressions import Expression
-from riskbounds.enclosure.intervals import UndefinedError
-from riskbounds.verify.evaluation.exact import Exact, UnknownError, interval
+from riskbounds.enclosure.intervals import Interval, UndefinedError
+from riskbounds.verify.evaluation.exact import Exact
+from riskbounds.verify.evaluation.opaque import UnknownError, UnsettledError, infinite, interval
 from riskbounds.verify.instance import Instance, Point
 from riskbounds.verify.language.domains import Real
 from riskbounds.verify.language.relations import Relation
@@ -22,6 +23,7 @@ from riskbounds.verify.search import Search
 
 _SIMPLEST = tuple(map(sympy.S, (0, 1, -1, 2, -2, "1/2", "-1/2")))
 _SHRINKING_ATTEMPTS = 200
+_TIE = 1e-5
 
 
 class Outcome(enum.Enum):
@@ -33,7 +35,12 @@ class Outcome(enum.Enum):
     """The point is not known to meet the assumptions."""
     UNDEFINED = enum.auto()
     UNKNOWN = enum.auto()
-    """Some term has no rigorous enclosure."""
+    """Some term has no rigorous enclosure, or none that is narrow enough."""
+    UNSETTLED = enum.auto()
+    """An integral, a series or a limit may have no finite value."""
+
+
+_FAULTS: dict[type, Outcome] = {UnknownError: Outcome.UNKNOWN, UnsettledError: Outcome.UNSETTLED}
 
 
 @dataclass(frozen=True)
@@ -105,22 +112,22 @@ def promising(search: Search, points: Sequence[Point]) -> Iterator[Point]:
 
 
 def _judged(instance: Instance, point: Point, seed: int) -> Judgement:
-    values = dict(zip(instance.symbols, point, strict=True))
-    exact = Exact(values, seed)
+    exact = Exact(dict(zip(instance.symbols, point, strict=True)), seed)
     try:
-        if not all(_decided(each, exact, values) for each in instance.assumptions):
+        if not all(_decided(each, exact) for each in instance.computed.assumptions):
             return Judgement(Outcome.EXCLUDED, point)
     except UnknownError as error:
         return Judgement(Outcome.UNKNOWN, point, str(error))
     except UndefinedError:
         return Judgement(Outcome.EXCLUDED, point)
     result = Judgement(Outcome.HOLDS, point)
-    for relation in instance.conclusions:
+    for relation in instance.computed.conclusions:
         try:
-            holds = _decided(relation, exact, values)
+            holds = _decided(relation, exact)
+            if holds is None and not any(routine.proviso for routine in instance.routines):
+                _check_close(relation, exact, instance)
         except UndefinedError as error:
-            unknown = isinstance(error, UnknownError)
-            result = Judgement(Outcome.UNKNOWN if unknown else Outcome.UNDEFINED, point, str(error))
+            result = Judgement(_FAULTS.get(type(error), Outcome.UNDEFINED), point, str(error))
             continue
         if holds is False:
             return Judgement(Outcome.FAILS, point, _failure(relation, exact))
@@ -129,24 +136,47 @@ def _judged(instance: Instance, point: Point, seed: int) -> Judgement:
     return result
 
 
-def _decided(relation: Relation, exact: Exact, values: dict[Expression, Expression]) -> bool | None:
+def _decided(relation: Relation, exact: Exact) -> bool | None:
     sign = exact.sign(relation.left, relation.right)
-    simple = all(not x.is_Rational or max(abs(x.p), x.q) <= 100 for x in values.values())
-    if sign is None and simple and not (relation.left - relation.right).has(sympy.Float):
-        # Balls never show that two irrational sides are equal, but SymPy may.
-        sign = 0 if relation.left.xreplace(values) == relation.right.xreplace(values) else None
     return None if sign is None else relation.allows(sign)
+
+
+def _check_close(relation: Relation, exact: Exact, instance: Instance) -> None:
+    """Enclosures that overlap are a tie only if they are narrow."""
+    for side in (interval(exact(each)) for each in (relation.left, relation.right)):
+        if not side.bounded and any(routine.may_diverge for routine in instance.routines):
+            raise UnsettledError("a side may be infinite")
+        if not side.high - side.low <= _TIE * (1 + abs(side).low):
+            raise UnknownError("a side could not be enclosed closely enough")
 
 
 def _failure(relation: Relation, exact: Exact) -> str:
     """The two sides, with as many digits as it takes to tell them apart."""
-    left, right = (interval(exact(side)).ball().mid() for side in (relation.left, relation.right))
+    left, right = (interval(exact(side)) for side in (relation.left, relation.right))
     tied = exact.sign(relation.left, relation.right) in (0, None)
-    for digits in (6, 12, 24, 48):
-        shown = [_trimmed(side.str(digits, radius=False)) for side in (left, right)]
+    below = bool(left.high < right.low)
+    for digits in (6, 8, 12, 24, 48):
+        shown = [_spelled(left, digits, above=not below), _spelled(right, digits, above=below)]
         if shown[0] != shown[1] or tied:
             break
+    if isinstance(relation.written, tuple) and relation.sign != "=":
+        return f"the difference of the sides has the eigenvalue {shown[1]}"
+    if isinstance(relation.written, sympy.Basic):
+        return "the condition is false"
     return f"{shown[0]} {relation.sign} {shown[1]} is false"
+
+
+def _spelled(side: Interval, digits: int, *, above: bool) -> str:
+    """A side's value, or if its digits are not all known, the end that faces the other side."""
+    end = side.low if above else side.high
+    if abs(end) >= infinite(1).low.root(2**20):
+        return "∞" if end > 0 else "-∞"
+    low, high = (_trimmed(each.str(digits, radius=False)) for each in (side.low, side.high))
+    if low == high or side.high - side.low < 1e-9 * abs(end):
+        return _trimmed(side.ball().mid().str(digits, radius=False))
+    if not side.sign and side.high - side.low < 1e-12:
+        return "0"
+    return f"(at least {low})" if above else f"(at most {high})"
 
 
 def _trimmed(number: str) -> str:

@@ -1,162 +1,126 @@
-"""Rigorous integrals over [0, 1], and against the standard normal density."""
+"""Rigorous integrals: by Arb where the integrand is finite, and by asymptotics at the ends."""
 
-import functools
-import math
-import operator
-from collections.abc import Callable, Mapping
-from typing import Any, TypeAlias
+import contextlib
+import itertools
+from collections.abc import Sequence
 
 import sympy
 from flint import acb, arb
 
-from riskbounds.core.balls import precision, upper
-from riskbounds.enclosure.expressions import Enclosure, Expression
-from riskbounds.enclosure.intervals import Interval
-from riskbounds.verify.evaluation.exact import Exact, UnknownError, interval
-from riskbounds.verify.evaluation.opaque import nodes
+from riskbounds.core.balls import precision
+from riskbounds.enclosure.expressions import Expression
+from riskbounds.enclosure.intervals import ZERO, Interval, UndefinedError
+from riskbounds.verify.evaluation.analytic import Analytic
+from riskbounds.verify.evaluation.asymptotics import Asymptotics, Parameters, is_narrow
+from riskbounds.verify.evaluation.opaque import UnknownError, UnsettledError, interval
 
-Parameters: TypeAlias = Mapping[Expression, Interval]
-_Growth: TypeAlias = tuple[Any, int]
-"""(c, k) stands for the bound c·|z|ᵏ."""
-
-_CUTS = (12, 30, 80)
-_NEGLIGIBLE = 1e-20
-
-
-def unit_integral(integrand: Expression, x: Expression, parameters: Parameters) -> Interval:
-    """The integral over [0, 1]."""
-    return _integral(integrand, x, parameters, 0, 1)
+_TOLERANCE = 1e-18
+_REACHES = 4, 100, 10**6, 10**18, 10**40
+"""How far out, as a multiple of where a half-line starts, the asymptotics are tried."""
+_X = sympy.Dummy("x", real=True)
 
 
-def _integral(
-    integrand: Expression, x: Expression, parameters: Parameters, low: int, high: int
+def enclosed_integral(
+    integrand: Expression,
+    x: Expression,
+    ends: tuple[Expression, Expression],
+    landmarks: Sequence[Expression],
+    parameters: Parameters,
 ) -> Interval:
-    """By Arb's Gauss–Legendre integrator, which bounds its own error."""
-    fixed = {symbol: acb(value.ball()) for symbol, value in parameters.items()}
-    steps = []
-    for node in nodes(integrand):
-        if node.is_number:
-            fixed[node] = acb(interval(Exact({})(node)).ball())
-        elif not node.is_Symbol:
-            steps.append((node, _analytic_rule(node)))
-
-    def evaluate(point: Any, analytic: bool) -> Any:
-        values = {**fixed, x: point}
-        for node, rule in steps:
-            values[node] = rule(analytic, *(values[argument] for argument in node.args))
-        return values[integrand]
-
-    with precision(96):
-        result = acb.integral(evaluate, low, high, rel_tol=1e-18, abs_tol=1e-18, eval_limit=20_000)
-    if not (result.is_finite() and result.imag.contains(0)):
-        raise UnknownError("Arb could not enclose an integral")
-    return Interval.of(result.real)
+    """The integral between the ends. Any landmark will do, as they only say where to split it."""
+    integrator = _Integrator(parameters)
+    body = parameters.filled(integrand).xreplace({x: _X})
+    low, high = map(parameters.filled, ends)
+    direction = -1 if integrator.precedes(high, low) else 1
+    cuts = [low, high][::direction]
+    for mark in map(parameters.filled, landmarks):
+        for index, (before, after) in enumerate(itertools.pairwise(cuts), 1):
+            if integrator.precedes(before, mark) and integrator.precedes(mark, after):
+                cuts.insert(index, mark)
+                break
+    parts = (integrator.between(body, *pair) for pair in itertools.pairwise(cuts))
+    total = sum(parts, Interval(ZERO, ZERO))
+    if not (total.low.is_finite() or total.high.is_finite()):
+        raise UnsettledError("an integral could not be shown to converge")
+    return total if direction > 0 else -total
 
 
-def normal_integral(integrand: Expression, z: Expression, parameters: Parameters) -> Interval:
-    """The middle by Arb's integrator, and each tail from a bound on the integrand's growth."""
-    for cut in _CUTS:
-        left, right = (_Tail(z, side, cut, parameters).mass(integrand) for side in (-1, 1))
-        tails = left + right
-        if tails < _NEGLIGIBLE:
-            break
-    if not tails.is_finite():
-        raise UnknownError("the tails of a Gaussian expectation could not be bounded")
-    weighted = integrand * sympy.exp(-(z**2) / 2) / sympy.sqrt(2 * sympy.pi)
-    return _integral(weighted, z, parameters, -cut, cut) + Interval(-tails, tails)
+class _Integrator:
+    def __init__(self, parameters: Parameters) -> None:
+        self._parameters, self._exact = parameters, parameters.exact
 
+    def precedes(self, first: Expression, second: Expression) -> bool:
+        with contextlib.suppress(UndefinedError):
+            return self._exact.sign(first, second) == -1
+        return False
 
-class _Tail:
-    """Bounds of the form c·|z|ᵏ that hold for all |z| ≥ `cut` on one side."""
+    def between(self, body: Expression, low: Expression, high: Expression) -> Interval:
+        if low is -sympy.oo and high is sympy.oo:
+            return self.between(body, low, sympy.S.Zero) + self.between(body, sympy.S.Zero, high)
+        if low is -sympy.oo:
+            return self.between(body.xreplace({_X: -_X}), -high, sympy.oo)
+        if high is sympy.oo:
+            start = max(3, int(interval(self._exact(low)).high.ceil().unique_fmpz()) + 1)
+            head = self.between(body, low, sympy.Integer(start))
+            return head + self._onward(body, start, head)
+        if self._exact.sign(low, high) == 0:
+            return Interval(ZERO, ZERO)
+        function = Analytic(body, _X, self._exact)
+        if all(function(acb(self._near(end)), False).is_finite() for end in (low, high)):
+            return self._proper(body, low, high)
+        # Each end goes to infinity, as x = end ± width/u, and a quarter of the width is u = 4.
+        width = high - low
+        total = self._proper(body, low + width / 4, high - width / 4)
+        for end, step in (low, width / _X), (high, -width / _X):
+            if function(acb(self._near(end)), False).is_finite():
+                inner = end + step.xreplace({_X: 4})
+                total += self._proper(body, *((end, inner) if end is low else (inner, end)))
+            else:
+                total += self._onward(body.xreplace({_X: end + step}) * width / _X**2, 4, total)
+        return total
 
-    def __init__(self, z: Expression, side: int, cut: int, parameters: Parameters) -> None:
-        self.z, self.cut, self.parameters = z, arb(cut), parameters
-        self.span = Interval.between(*sorted([side * cut, side * math.inf]))
+    def _near(self, end: Expression) -> arb:
+        ball = interval(self._exact(end)).ball()
+        return ball + arb(0, 1e-25) * (1 + abs(ball).upper())
 
-    def mass(self, integrand: Expression) -> Any:
-        """∫ |integrand|·φ over the tail, given |integrand| ≤ exp(c·z²) with c < ½."""
-        factor, power = self.log_size(integrand)
-        decay = 1 - 2 * factor * self.cut ** (power - 2)
-        if power > 2 or not decay > 0 or self.range(integrand) is None:
-            return arb(math.inf)
-        return (self.cut * (decay / 2).sqrt()).erfc() / (2 * decay.sqrt())
+    def _onward(self, body: Expression, start: int, beside: Interval) -> Interval:
+        """From `start` to infinity, to an accuracy that suits the part `beside` it."""
+        found = None
+        for reach in _REACHES:
+            with contextlib.suppress(UndefinedError):
+                tail = Asymptotics(_X, start * reach, self._parameters).total(body, discrete=False)
+                if found is None or tail.bounded or tail.sign:
+                    found = start * reach, tail
+                if is_narrow(tail, beside, _TOLERANCE):
+                    break
+        if found is None:
+            raise UnsettledError("an integral could not be shown to converge")
+        cut, tail = found
+        if body.has(sympy.sin, sympy.cos, sympy.floor, sympy.ceiling) and cut > 100 * start:
+            # Arb cannot follow so many oscillations, so the tail's bound has to start sooner.
+            cut = 100 * start
+            tail = Asymptotics(_X, cut, self._parameters).total(body, discrete=False)
+        logarithmic = body.xreplace({_X: sympy.exp(_X)}) * sympy.exp(_X)
+        return self._proper(logarithmic, sympy.log(start), sympy.log(cut), beside) + tail
 
-    def range(self, node: Expression) -> Interval | None:
-        enclosure = Enclosure([node], [self.z, *self.parameters])
-        return enclosure(self.span, *self.parameters.values())[0]
-
-    def size(self, node: Expression) -> _Growth:
-        """A bound on |node|."""
-        if (values := self.range(node)) and values.bounded:
-            return abs(values).high, 0
-        if node == self.z:
-            return arb(1), 1
-        if node.func in (sympy.Add, sympy.Max, sympy.Min, sympy.Abs):
-            return self._sum(*map(self.size, node.args))
-        if node.is_Mul:
-            factors, powers = zip(*map(self.size, node.args), strict=True)
-            return math.prod(factors), sum(powers)
-        if node.is_Pow and node.exp.is_Rational and node.exp > 0:
-            (factor, power), exponent = self.size(node.base), -(-node.exp.p // node.exp.q)
-            return (factor if node.exp.is_Integer else 1 + factor) ** exponent, power * exponent
-        if node.func is sympy.log:
-            return self._sum(self.log_size(node.args[0]), self.log_size(node.args[0], -1))
-        return arb(math.inf), 0
-
-    def log_size(self, node: Expression, direction: int = 1) -> _Growth:
-        """A bound ≥ 0 on log |node|, or with direction −1 on log 1/|node|."""
-        values = self.range(node)
-        if values and (values.bounded if direction > 0 else values.sign):
-            return (abs(values) ** direction).high.max(arb(1)).log(), 0
-        if node.func is sympy.exp:
-            return self.size(sympy.expand(node.args[0]))
-        if node.is_Mul:
-            return self._sum(*(self.log_size(factor, direction) for factor in node.args))
-        if node.is_Pow and node.exp.is_Rational:
-            factor, power = self.log_size(node.base, direction * int(sympy.sign(node.exp)))
-            return factor * abs(node.exp.p) / node.exp.q, power
-        if node.is_Add and direction > 0:
-            parts = [self.log_size(part) for part in node.args]
-            power = max(power for _, power in parts)
-            largest = functools.reduce(arb.max, (c * self.cut ** (k - power) for c, k in parts))
-            return self._sum((largest, power), (arb(len(parts)).log(), 0))
-        if node.is_Add and all((part := self.range(a)) and part.low >= 0 for a in node.args):
-            bounds = (self.log_size(part, -1) for part in node.args)
-            return min(bounds, key=lambda bound: upper(bound[0] * self.cut ** bound[1]))
-        if direction < 0:
-            return arb(math.inf), 0
-        # log(c·tᵏ) ≤ log c + k·t·log(cut)/cut, as log t/t falls.
-        factor, power = self.size(node)
-        return self._sum(((1 + factor).log(), 0), (power * self.cut.log() / self.cut, 1))
-
-    def _sum(self, *bounds: _Growth) -> _Growth:
-        power = max(power for _, power in bounds)
-        return sum(c * self.cut ** (k - power) for c, k in bounds), power
-
-
-def _analytic_rule(node: Expression) -> Callable[..., Any]:
-    """On complex balls. Asked to be analytic, it must give NaN where it is not."""
-    if node.is_Pow and node.exp.is_Integer:
-        return lambda analytic, base, exponent: base ** int(node.exp)
-    if node.func in _MEROMORPHIC:
-        return lambda analytic, x: getattr(x, node.func.__name__)()
-    if node.func not in _RULES:
-        raise UnknownError(f"{node.func} cannot be integrated in Arb")
-    rule: Callable[..., Any] = _RULES[node.func]
-    return rule
-
-
-_MEROMORPHIC = {
-    *(sympy.exp, sympy.sin, sympy.cos, sympy.sinh, sympy.cosh, sympy.tanh),
-    *(sympy.erf, sympy.erfc, sympy.gamma),
-}
-_RULES: dict[Any, Any] = {
-    sympy.Add: lambda analytic, *terms: functools.reduce(operator.add, terms),
-    sympy.Mul: lambda analytic, *factors: functools.reduce(operator.mul, factors),
-    sympy.Pow: lambda analytic, base, exponent: base.pow(exponent, analytic=analytic),
-    sympy.log: lambda analytic, x: x.log(analytic=analytic),
-    sympy.Abs: lambda analytic, x: x.real_abs(analytic=analytic),
-    sympy.Max: lambda analytic, *xs: functools.reduce(lambda a, b: a.real_max(b, analytic), xs),
-    sympy.Min: lambda analytic, *xs: functools.reduce(lambda a, b: a.real_min(b, analytic), xs),
-    sympy.Heaviside: lambda analytic, x, at_zero: x.real_heaviside(analytic=analytic),
-}
+    def _proper(
+        self, body: Expression, low: Expression, high: Expression, beside: Interval | None = None
+    ) -> Interval:
+        """By Arb's Gauss–Legendre integrator, which bounds its own error."""
+        function = Analytic(body, _X, self._exact)
+        a, b = (interval(self._exact(end)).ball() for end in (low, high))
+        samples = [function(acb(a + (b - a) * k / 8), False) * (b - a) for k in range(9)]
+        sizes = [abs(each).upper() for each in samples if each.is_finite()]
+        sizes += [abs(beside).high] if beside and beside.bounded else []
+        floor = _TOLERANCE * max(sizes, default=arb(1))
+        with precision(128):
+            result = acb.integral(
+                function, a, b, rel_tol=_TOLERANCE, abs_tol=floor.upper(), eval_limit=10_000
+            )
+        if result.is_finite():
+            return Interval.of(result.real)
+        for k in range(1, 8):
+            with contextlib.suppress(UnknownError):
+                # This raises UndefinedError if the integrand has no real value there.
+                self._parameters.at(_X, Interval.of(a + (b - a) * (k + 0.1) / 8))(body)
+        raise UnsettledError("an integral could not be shown to converge")

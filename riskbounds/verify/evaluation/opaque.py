@@ -1,16 +1,77 @@
 """Terms that SymPy cannot see into, and that bring their own ways of being computed."""
 
+import functools
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, Self, TypeAlias
 
 import sympy
+from flint import arb, fmpq
 
 from riskbounds.core.validation import Array
 from riskbounds.enclosure.expressions import Expression
-from riskbounds.enclosure.intervals import Interval
+from riskbounds.enclosure.intervals import Interval, UndefinedError
 
 CASES = 2000
+JUMPS = sympy.Piecewise, sympy.sign, sympy.Heaviside, sympy.floor, sympy.ceiling
+KINKS = sympy.Abs, sympy.Max, sympy.Min
+BINDERS = sympy.Integral, sympy.Sum, sympy.Product, sympy.Limit
+
+Number: TypeAlias = Any
+"""A fraction (fmpq) or an Interval."""
+
+
+class UnknownError(UndefinedError):
+    """The value may well exist, but there is no rigorous way to it."""
+
+
+class UnsettledError(UnknownError):
+    """An integral, series or limit could not even be shown to converge."""
+
+
+def interval(value: Number) -> Interval:
+    return Interval.of(arb(value)) if isinstance(value, fmpq) else value
+
+
+def infinite(sign: int) -> Interval:
+    """±∞, as the numbers beyond any that a claim will meet. Interval arithmetic then covers it."""
+    beyond = Interval(arb(2) ** 2**60, arb("inf"))
+    return beyond if sign > 0 else -beyond
+
+
+class Inexact(sympy.NumberSymbol):  # type: ignore[misc]
+    """A float that was computed. SymPy does no arithmetic on it, and so rounds nothing."""
+
+    __slots__ = ("value",)
+    is_real = True
+
+    def __new__(cls, value: Expression) -> Self:
+        number: Self = super().__new__(cls)
+        number.value = value
+        return number
+
+    def __getnewargs__(self) -> tuple[Expression]:
+        return (self.value,)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Inexact) and bool(self.value == other.value)
+
+    def __hash__(self) -> int:
+        return hash(self.value)
+
+    def _hashable_content(self) -> tuple[Expression]:
+        return (self.value,)
+
+    def _as_mpf_val(self, bits: int) -> Any:
+        return self.value._as_mpf_val(bits)
+
+    def __int__(self) -> int:
+        return int(self.value)
+
+    def _sympystr(self, printer: object) -> str:
+        return repr(float(self.value))
+
+    _latex = _lambdacode = _pythoncode = _numpycode = _mpmathcode = _sympystr
 
 
 class Routine(ABC):
@@ -22,19 +83,34 @@ class Routine(ABC):
     """Why its enclosures cannot confirm anything, if they cannot."""
     proviso = ""
     """What its enclosures rest on, if on more than arithmetic."""
+    may_diverge = False
+    """Whether floats can give a finite value where there is none."""
+
+    @property
+    def name(self) -> str:
+        """What a report calls it."""
+        return type(self).__name__
 
     @abstractmethod
     def estimate(self, arguments: Array, seed: int) -> tuple[Array, Array]:
         """Values and their likely errors, for arguments of shape (arity, points)."""
 
     @abstractmethod
-    def enclose(self, arguments: Sequence[Interval], seed: int) -> Interval:
-        """An interval that holds the value. Raises `UndefinedError` if there is none."""
+    def enclose(self, arguments: Sequence[Number], seed: int) -> Number:
+        """The value, or an interval that holds it. Raises `UndefinedError` if there is none."""
 
     def of(self, *arguments: Expression) -> Expression:
         """The SymPy term that stands for this routine at these arguments."""
-        members = {"routine": self, "is_real": True, "_eval_evalf": lambda *_: None}
-        return type(type(self).__name__, (sympy.Function,), members)(*arguments)
+        return _function(self)(*arguments)
+
+
+@functools.lru_cache(maxsize=4096)
+def _function(routine: Routine) -> Any:
+    """Equal routines share a SymPy function, so that their terms can cancel."""
+    members = {"routine": routine, "is_real": True, "is_number": False}
+    return type(
+        type(routine).__name__, (sympy.Function,), members | {"_eval_evalf": lambda *_: None}
+    )
 
 
 def routine_of(node: Expression) -> Routine | None:
@@ -63,3 +139,29 @@ def nodes(*expressions: Expression) -> Iterator[Any]:
     for expression in expressions:
         if expression not in seen:
             yield from visit(expression)
+
+
+def rebuilt(
+    expression: Expression, change: Callable[[Expression], Expression], whole: tuple[type, ...] = ()
+) -> Expression:
+    """With `change` applied to each subexpression, children first, but not inside `whole` ones."""
+
+    @functools.cache
+    def visit(node: Expression) -> Expression:
+        arguments = node.args if isinstance(node, whole) else tuple(map(visit, node.args))
+        return change(node if arguments == node.args else node.func(*arguments))
+
+    return visit(expression)
+
+
+def edges(node: Expression) -> Iterator[Expression]:
+    """Expressions that vanish where the node has a kink or a jump."""
+    if node.is_Piecewise:
+        relations = (n for _, condition in node.args for n in nodes(condition) if n.is_Relational)
+        yield from (relation.lhs - relation.rhs for relation in relations)
+    elif node.func in (sympy.Max, sympy.Min):
+        yield from (a - b for i, a in enumerate(node.args) for b in node.args[:i])
+    elif node.func in (sympy.floor, sympy.ceiling):
+        yield node.args[0] - sympy.floor(node.args[0])
+    elif node.func in JUMPS + KINKS:
+        yield node.args[0]

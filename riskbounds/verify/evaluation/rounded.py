@@ -22,6 +22,8 @@ from riskbounds.verify.evaluation.opaque import Routine, nodes, routine_of
 _COPIES = 4
 _JITTER = 1e-15
 _SAFETY = 8
+_HUGE = 1e300
+"""Stands for ∞, so that a claim that something is finite can be tested."""
 _UNDERFLOW = np.array([[0], [1e-305], [1e-305], [0]])
 
 
@@ -32,15 +34,17 @@ class Rounded:
         self, expressions: Sequence[Expression], symbols: Sequence[Expression], seed: int = 0
     ) -> None:
         places = {symbol: place for place, symbol in enumerate(symbols)}
+        whole = {symbol for symbol in symbols if symbol.is_integer}
         self._steps: list[tuple[Callable[..., Any], list[int], bool]] = []
         for node in nodes(*expressions):
             if node not in places:
-                inexact = isinstance(node, sympy.Expr) and not node.is_Integer
+                inexact = isinstance(node, sympy.Expr) and not _is_whole(node, whole)
                 self._steps.append((_rule(node, seed), [places[a] for a in node.args], inexact))
                 places[node] = len(places)
         self._outputs = [places[expression] for expression in expressions]
         self._jitter = 1 + _JITTER * np.random.default_rng(0).normal(size=(len(places), _COPIES, 1))
         self._jitter[:, 0] = 1
+        self._jitter[[places[symbol] for symbol in symbols if symbol.is_integer]] = 1
 
     def __call__(self, points: Array) -> tuple[Array, Array]:
         """Values and errors of shape (expressions, points), from (symbols, points)."""
@@ -57,6 +61,14 @@ class Rounded:
             return copies[:, 0], _SAFETY * spread
 
 
+def _is_whole(node: Expression, whole: set[Expression]) -> bool:
+    """Whether floats get it exactly, as they do small integers. If so, it joins `whole`."""
+    counts = node.func in (sympy.Add, sympy.Mul) and whole.issuperset(node.args)
+    if counts or node.func in (sympy.floor, sympy.ceiling) or (node.is_Integer and abs(node) < 1e9):
+        whole.add(node)
+    return node in whole or bool(node.is_Integer)
+
+
 def _rule(node: Expression, seed: int) -> Callable[..., Any]:
     if routine := routine_of(node):
         return functools.partial(_estimated, routine, seed)
@@ -69,7 +81,14 @@ def _rule(node: Expression, seed: int) -> Callable[..., Any]:
 def _constant(node: Expression) -> float:
     if node in (sympy.true, sympy.false):
         return bool(node)
+    if node in (sympy.oo, -sympy.oo):
+        return _HUGE if node is sympy.oo else -_HUGE
     return float(node) if node.is_extended_real else math.nan
+
+
+def _snapped(x: Any) -> Any:
+    """What is an integer but for rounding, as log 8/log 2 is, counts as that integer."""
+    return np.where(abs(x - np.round(x)) < 1e-14 * abs(x), np.round(x), x)
 
 
 def _estimated(routine: Routine, seed: int, *arguments: Any) -> Array:
@@ -115,7 +134,8 @@ _RULES: dict[Any, Callable[..., Any]] = {
     sympy.Min: _folded(np.minimum),
     sympy.And: _folded(np.logical_and),
     sympy.Or: _folded(np.logical_or),
-    sympy.Not: np.logical_not,
+    sympy.floor: lambda x: np.floor(_snapped(x)),
+    sympy.ceiling: lambda x: np.ceil(_snapped(x)),
     sympy.Pow: lambda base, exponent: np.power(base, exponent) + _UNDERFLOW,
     sympy.exp: lambda x: np.exp(x) + _UNDERFLOW,
     sympy.log: np.log,

@@ -1,18 +1,18 @@
 """Users' numbers as exact ones."""
 
-import math
-from collections.abc import Iterator
-from contextlib import contextmanager
 from decimal import Context, Decimal
 from fractions import Fraction
 from typing import Any
 
+import mpmath
 import sympy
-from sympy.core.sympify import converter
 
 from riskbounds.core.errors import InputError
 from riskbounds.enclosure.expressions import Expression
+from riskbounds.verify.evaluation.opaque import Inexact as Inexact
 from riskbounds.verify.evaluation.opaque import nodes
+
+_DOUBLE = 53
 
 
 def term(value: Any) -> Expression:
@@ -25,20 +25,14 @@ def term(value: Any) -> Expression:
         expression = None
     if not isinstance(expression, sympy.Expr) or expression.is_Matrix:
         raise InputError(f"Expected a number or a SymPy expression, got a {type(value).__name__}.")
-    floats = {node: _meant(node) for node in nodes(expression) if node.is_Float}
+    floats = {node: meant(node) for node in nodes(expression) if node.is_Float}
     return expression.xreplace(floats) if floats else expression
 
 
-@contextmanager
-def floats_as_meant() -> Iterator[None]:
-    """Read each float as SymPy meets it, or else 1 + x + 1e-20 would round to 1 + x unseen."""
-    before = dict(converter)
-    converter[float] = lambda value: _meant(sympy.Float(value))
-    try:
-        yield
-    finally:
-        converter.clear()
-        converter.update(before)
+def exactly(expression: Expression) -> Expression:
+    """With each inexact number replaced by its binary value."""
+    values = {node: node.value for node in nodes(expression) if isinstance(node, Inexact)}
+    return expression.xreplace(values) if values else expression
 
 
 def constant(value: Any) -> Expression:
@@ -46,7 +40,7 @@ def constant(value: Any) -> Expression:
     number = term(value)
     if not (number.is_number and number.is_extended_real):
         raise InputError(f"Expected a real number, got {number}.")
-    return sympy.Rational(repr(float(number))) if number.is_Float else number
+    return sympy.Rational(repr(float(number))) if number.has(Inexact) else number
 
 
 def spelled(number: Expression) -> str:
@@ -60,12 +54,16 @@ def spelled(number: Expression) -> str:
     return str(number).replace("oo", "∞")
 
 
-def _meant(number: Expression) -> Expression:
-    """0.01 is 1/100 and 1/3 is a third. Any other float stays one, and is treated as rounded."""
-    value = float(number)
-    if not math.isfinite(value) or (value == 0 and not number.is_zero):
+def meant(number: Expression) -> Expression:
+    """0.01 is 1/100 and 1/3 is a third. Any other float is taken to be rounded."""
+    if not number.is_Float:
         return number
-    if float(decimal := f"{value:.12g}") == value:
-        return sympy.Rational(decimal)
-    fraction = Fraction(value).limit_denominator(10_000)
-    return sympy.Rational(fraction) if float(fraction) == value else number
+    binary, bits = sympy.Rational(number), number._prec
+    digits = mpmath.libmp.prec_to_dps(bits)
+    # A decimal was written, rather than computed, if it leaves the last three digits unused.
+    decimal = sympy.Rational(mpmath.libmp.to_str(number._mpf_, digits - 3 * (bits >= _DOUBLE)))
+    fraction = binary.limit_denominator(10_000)
+    if bits < _DOUBLE:
+        return decimal
+    simple = (x for x in (decimal, fraction) if x._as_mpf_val(bits) == number._mpf_)
+    return next(simple, Inexact(binary))

@@ -1,15 +1,18 @@
 """What a claim returns: relations between two sides, perhaps under assumptions."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NoReturn
 
+import numpy as np
 import sympy
+from sympy.logic.boolalg import BooleanFunction
 
 from riskbounds.core.errors import InputError
 from riskbounds.enclosure.expressions import Expression
-from riskbounds.verify.language.functions import eigenvalues
-from riskbounds.verify.language.integrals import computable
 from riskbounds.verify.language.numbers import term
+from riskbounds.verify.language.operators import standardised
+from riskbounds.verify.language.spectral import eigenvalues, is_symmetric
 
 Sign = Literal["≤", "<", "="]
 
@@ -21,6 +24,11 @@ class Relation:
     left: Expression
     sign: Sign
     right: Expression
+    written: Any = field(default=None, compare=False)
+    """What a report shows in its place: a condition, or two matrices and the sign between them."""
+
+    def mapped(self, change: Callable[[Expression], Expression]) -> "Relation":
+        return replace(self, left=change(self.left), right=change(self.right))
 
     def allows(self, difference: int) -> bool:
         """Whether it holds, given the sign of left − right."""
@@ -53,8 +61,11 @@ def less_than(left: Any, right: Any) -> Statement:
 
 def equal(left: Any, right: Any) -> Statement:
     """left = right, entry by entry for matrices."""
-    pairs = zip(*_matrices(left, right), strict=True) if _any_matrix(left, right) else None
-    return Statement((), tuple(_relation(a, "=", b) for a, b in pairs or [(left, right)]))
+    if not _any_matrix(left, right):
+        return Statement((), (_relation(left, "=", right),))
+    left, right = _matrices(left, right)
+    pairs = zip(left, right, strict=True)
+    return Statement((), tuple(_relation(a, "=", b, (left, "=", right)) for a, b in pairs))
 
 
 def implies(assumptions: Any, conclusions: Any) -> Statement:
@@ -62,9 +73,11 @@ def implies(assumptions: Any, conclusions: Any) -> Statement:
     given, inner = _statement(assumptions, assumed=True), as_statement(conclusions)
     if given.assumptions:
         raise InputError("An assumption cannot itself be an implication.")
-    if any(relation.sign == "=" for relation in given.conclusions):
-        raise InputError("No search can meet an assumed equality: substitute for a variable.")
     return Statement(given.conclusions + inner.assumptions, inner.conclusions)
+
+
+def unequal(left: Expression, right: Expression) -> Relation:
+    return _relation(0, "<", abs(left - right), sympy.Ne(left, right, evaluate=False))
 
 
 def as_statement(returned: Any) -> Statement:
@@ -93,15 +106,22 @@ def _statement(value: Any, *, assumed: bool) -> Statement:
             raise InputError("The items of a list must share their assumptions: split the claim.")
         conclusions = tuple(relation for part in parts for relation in part.conclusions)
         return Statement(parts[0].assumptions if parts else (), conclusions)
+    if assumed and isinstance(value, sympy.Rel) and all(side.is_Rational for side in value.args):
+        value = sympy.true if value.func(*value.args) else sympy.false
+    if isinstance(value, sympy.Implies) and not assumed:
+        return implies(*value.args)
+    if isinstance(value, BooleanFunction):
+        holds = sympy.Piecewise((1, value), (0, True))
+        return Statement((), (_relation(0, "<", holds, value),))
     if isinstance(value, sympy.Eq):
         return equal(value.lhs, value.rhs)
     if isinstance(value, sympy.Ne):
-        return less_than(0, abs(value.lhs - value.rhs))
+        return Statement((), (unequal(term(value.lhs), term(value.rhs)),))
     if isinstance(value, sympy.Le | sympy.Ge | sympy.Lt | sympy.Gt):
         return _ordered(value.lts, "≤" if "=" in value.rel_op else "<", value.gts)
     if value is sympy.true:
         return Statement((), () if assumed else (DECIDED,))
-    if isinstance(value, bool) or value is sympy.false:
+    if isinstance(value, bool | np.bool) or value is sympy.false:
         if assumed:
             return Statement((), (GRANTED if value else NEVER,))
         raise InputError(
@@ -112,17 +132,17 @@ def _statement(value: Any, *, assumed: bool) -> Statement:
 
 
 def _ordered(left: Any, sign: Sign, right: Any) -> Statement:
-    if _any_matrix(left, right):
-        left, right = _matrices(left, right)
-        gap = right - left
-        if not (gap.is_square and (gap - gap.T).expand().is_zero_matrix):
-            raise InputError("Only symmetric matrices are ordered: compare others entry by entry.")
-        left, right = 0, eigenvalues(gap)[0]
-    return Statement((), (_relation(left, sign, right),))
+    if not _any_matrix(left, right):
+        return Statement((), (_relation(left, sign, right),))
+    left, right = _matrices(left, right)
+    if not is_symmetric(gap := right - left):
+        raise InputError("Only symmetric matrices are ordered: compare others entry by entry.")
+    written = left, "⪯" if sign == "≤" else "≺", right
+    return Statement((), (_relation(0, sign, eigenvalues(gap)[0], written),))
 
 
-def _relation(left: Any, sign: Sign, right: Any) -> Relation:
-    return Relation(computable(term(left)), sign, computable(term(right)))
+def _relation(left: Any, sign: Sign, right: Any, written: Any = None) -> Relation:
+    return Relation(standardised(term(left)), sign, standardised(term(right)), written)
 
 
 def _any_matrix(*sides: Any) -> bool:
@@ -130,7 +150,12 @@ def _any_matrix(*sides: Any) -> bool:
 
 
 def _matrices(left: Any, right: Any) -> tuple[Any, Any]:
+    # 0 stands for the zero matrix, as in A ⪰ 0.
+    if not isinstance(left, sympy.MatrixBase) and left == 0:
+        left = 0 * right
+    if not isinstance(right, sympy.MatrixBase) and right == 0:
+        right = 0 * left
     shapes = [getattr(side, "shape", "a scalar") for side in (left, right)]
     if shapes[0] != shapes[1]:
         raise InputError(f"The two sides must have one shape, got {shapes[0]} and {shapes[1]}.")
-    return sympy.Matrix(left), sympy.Matrix(right)
+    return sympy.ImmutableMatrix(left), sympy.ImmutableMatrix(right)

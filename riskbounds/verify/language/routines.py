@@ -16,7 +16,7 @@ from riskbounds.core.validation import Array, integer, real
 from riskbounds.enclosure.expressions import Expression
 from riskbounds.enclosure.intervals import Interval
 from riskbounds.verify.evaluation.exact import FLOAT_DOUBT
-from riskbounds.verify.evaluation.opaque import Routine
+from riskbounds.verify.evaluation.opaque import Number, Routine, interval
 from riskbounds.verify.language.numbers import term
 
 ERROR_RATE = 1e-9
@@ -58,12 +58,17 @@ def monte_carlo(
     return MonteCarlo(sampler, layout, count, within).of(*entries)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Callback(Routine):
     function: Callable[..., Any]
     layout: tuple[Any, ...]
     """For each argument `int`, `float` or the shape of an array."""
     cases = 40
+
+    @property
+    def name(self) -> str:
+        name = str(getattr(self.function, "__name__", "")).strip("_")
+        return name if name.isidentifier() else type(self).__name__.lower()
 
     def _unpacked(self, entries: Sequence[float] | Array) -> Iterator[Any]:
         rest = iter(entries)
@@ -83,7 +88,7 @@ class _Callback(Routine):
         return values, errors
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Numeric(_Callback):
     error: float | None
 
@@ -99,10 +104,10 @@ class Numeric(_Callback):
         value = float(self.function(*self._unpacked(entries)))
         return value, (_USUAL_ERROR if self.error is None else self.error) * max(1, abs(value))
 
-    def enclose(self, arguments: Sequence[Interval], seed: int) -> Interval:
+    def enclose(self, arguments: Sequence[Number], seed: int) -> Interval:
         entries = np.array(_middles(arguments))
         value, error = self._measure(entries, seed)
-        for index, argument in enumerate(arguments):
+        for index, argument in enumerate(map(interval, arguments)):
             if not argument.low == argument.high == entries[index].item():
                 # The function saw a rounded argument, which must not be held against the claim.
                 nudged = entries.copy()
@@ -111,7 +116,7 @@ class Numeric(_Callback):
         return Interval.of(arb(value, error) if math.isfinite(value + error) else arb(math.nan))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class MonteCarlo(_Callback):
     draws: int
     within: tuple[float, float] | None
@@ -129,7 +134,7 @@ class MonteCarlo(_Callback):
         mean = Estimate.of_mean(self._drawn(entries, np.random.default_rng(seed)))
         return mean.value, mean.stderr
 
-    def enclose(self, arguments: Sequence[Interval], seed: int) -> Interval:
+    def enclose(self, arguments: Sequence[Number], seed: int) -> Interval:
         """From draws of this point's own, which played no part in choosing it."""
         entries = _middles(arguments)
         rng = np.random.default_rng([seed, 1, *np.array(entries).view(np.uint64).tolist()])
@@ -153,8 +158,8 @@ class MonteCarlo(_Callback):
         return draws
 
 
-def _middles(arguments: Sequence[Interval]) -> list[float]:
-    return [float(argument.ball()) for argument in arguments]
+def _middles(arguments: Sequence[Number]) -> list[float]:
+    return [float(interval(argument).ball()) for argument in arguments]
 
 
 def _flattened(arguments: Sequence[Any]) -> tuple[tuple[Any, ...], list[Expression]]:

@@ -144,6 +144,8 @@ def _limit(
         return value.xreplace({x: end})
     if length(value) * len(box) > _LONGEST_LIMIT or _has_rival_orders(value, x, end):
         return None
+    if any(n.func in (sympy.asinh, sympy.atan) and len(n.free_symbols) > 1 for n in nodes(value)):
+        return None
     limit = _sympy_limit(value, x, end, direction)
     if not prover.regular(limit, box, smooth=False):
         return None

@@ -11,7 +11,8 @@ import sympy
 from riskbounds.core.validation import Array
 from riskbounds.enclosure.expressions import Enclosure, Expression
 from riskbounds.enclosure.intervals import Interval
-from riskbounds.verify.evaluation.exact import Exact, interval
+from riskbounds.verify.evaluation.exact import Exact
+from riskbounds.verify.evaluation.opaque import interval
 from riskbounds.verify.evaluation.rounded import Rounded
 from riskbounds.verify.language.domains import Real
 

@@ -8,9 +8,10 @@ import sympy
 
 from riskbounds.enclosure.branch_and_bound import Supremum, supremum
 from riskbounds.enclosure.expressions import Expression
-from riskbounds.verify.evaluation.opaque import length, nodes
+from riskbounds.verify.evaluation.opaque import length
 from riskbounds.verify.instance import Instance, Point
 from riskbounds.verify.language.domains import Real
+from riskbounds.verify.language.numbers import exactly
 from riskbounds.verify.language.relations import Relation
 from riskbounds.verify.proof import algebra
 from riskbounds.verify.proof.obligations import (
@@ -97,8 +98,7 @@ class _Problem:
                 self.given += [Obligation(self.real(c), False) for c in domain.constraints(part)]
 
     def real(self, expression: Expression) -> Expression:
-        floats = {node: sympy.Rational(node) for node in nodes(expression) if node.is_Float}
-        return expression.xreplace(self.names | floats)
+        return exactly(expression).xreplace(self.names)
 
     def gap(self, relation: Relation) -> Expression:
         return self.real(relation.right) - self.real(relation.left)
@@ -211,7 +211,7 @@ def _eliminations(
     closed = not assumption.strict
     for x, side in region.items():
         slope = assumption.expression.diff(x)
-        if slope == 0 or slope.has(x) or assumption.expression.has(*KINKS, *JUMPS):
+        if slope == 0 or slope.has(x) or not assumption.expression.is_polynomial(x):
             continue
         sign = next((s for s in (1, -1) if _holds(prover, s * slope, True, region, 1)), 0)
         edge = sympy.cancel(-assumption.expression.xreplace({x: 0}) / slope)

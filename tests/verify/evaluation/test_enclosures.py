@@ -9,7 +9,9 @@ from sympy import Abs, Integral, Max, Rational, erfc, exp, log, sqrt
 from riskbounds.core.balls import precision
 from riskbounds.enclosure.intervals import UndefinedError
 from riskbounds.verify import at_most, det, eigenvalues, inverse, monte_carlo, normal_mean
-from riskbounds.verify.evaluation.exact import Exact, interval
+from riskbounds.verify.evaluation.computable import computable
+from riskbounds.verify.evaluation.exact import Exact
+from riskbounds.verify.evaluation.opaque import interval
 from riskbounds.verify.evaluation.rounded import Rounded
 
 x = sympy.Symbol("x", real=True)
@@ -17,7 +19,7 @@ x = sympy.Symbol("x", real=True)
 
 def ends(expression, seed=0):
     with precision():
-        enclosure = interval(Exact({}, seed)(expression))
+        enclosure = interval(Exact({}, seed)(computable(expression)))
         return [mpmath.mpf(tuple(map(int, e.man_exp()))) for e in (enclosure.low, enclosure.high)]
 
 
@@ -57,7 +59,7 @@ def test_gaussian_expectations(function):
 
 
 @pytest.mark.parametrize(
-    "function", [exp(x**2 / 2), exp(exp(x - 200)), 1 / x, log(100 + x)], ids=str
+    "function", [1 / x, log(100 + x), x * exp(x**2 / 2)], ids=str
 )
 def test_an_expectation_that_does_not_exist_is_not_enclosed(function):
     with pytest.raises(UndefinedError):

@@ -1,0 +1,113 @@
+"""What a report says that a claim claims: its domain, its assumptions and its formula."""
+
+import ast
+import inspect
+import textwrap
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from riskbounds.core.latex import Math, escape_latex
+from riskbounds.verify.formulas import Formulas, symbol_latex
+from riskbounds.verify.instance import Instance
+from riskbounds.verify.language.arrays import Shaped
+from riskbounds.verify.language.domains import label
+from riskbounds.verify.language.relations import Relation
+from riskbounds.verify.verdicts import conditions
+
+if TYPE_CHECKING:
+    from riskbounds.verify.claims import Claim
+
+_LONGEST = 400
+"""Past this many characters, the claim's code says more than its formula."""
+_IN_CODE = "what its code assumes"
+
+
+def described(claim: "Claim", instances: Sequence[Instance]) -> dict[str, Any]:
+    """The fields of a verdict that state the claim.
+
+    Where the formula depends on a size or a choice, it is shown for the last that is readable.
+    """
+    live = [each for each in instances if not each.ruled_out]
+    proper = [each for each in live if not _is_scalar_case(each)] or live
+    formulas = [(each, _printed(each, each.conclusions)) for each in reversed(proper)]
+    shown, conclusions = next(((i, f) for i, f in formulas if f), (None, []))
+    fields: dict[str, Any] = {"formula": _code(claim.function)}
+    if shown and conclusions:
+        fields = _formula(shown, conclusions)
+    assumptions = _gathered(live, lambda each: [r for r in each.assumptions if r not in each.kinks])
+    excluded = [
+        *(_where(each) for each in instances if each.ruled_out),
+        *(text.replace("≠", "=") for text in _gathered(live, lambda each: each.kinks)),
+    ]
+    variables = ", ".join(f"{name} ∈ {domain}" for name, domain in claim.variables.items())
+    domain = variables + conditions(assumptions, excluded)
+    return fields | {
+        "domain": domain.removeprefix("; "),
+        "assumptions": tuple(assumptions),
+        "excluded": tuple(excluded),
+    }
+
+
+def _formula(instance: Instance, conclusions: Sequence[Math]) -> dict[str, Any]:
+    text, lines = " and ".join(conclusions), [each.latex for each in conclusions]
+    given = _printed(instance, instance.assumptions)
+    if given is None:
+        return {"formula": text}
+    if given:
+        lines.insert(0, f"If {' and '.join(each.latex for each in given)}, then")
+    if instance.choices:
+        text += f" (where {_where(instance)})"
+        chosen = (
+            f"${symbol_latex(n)}$ = {escape_latex(label(v))}" for n, v in instance.choices.items()
+        )
+        lines.insert(0, f"For instance, where {', '.join(chosen)}:")
+    return {"formula": text, "latex": tuple(lines)}
+
+
+def _printed(instance: Instance, relations: Iterable[Relation]) -> list[Math] | None:
+    """Each relation once, or None if they are too long to read."""
+    formulas, printed = Formulas(instance.values), []
+    for relation in relations:
+        if (text := formulas(relation)) is None:
+            return None
+        printed += [text] * (text not in printed)
+        if sum(map(len, printed)) > _LONGEST:
+            return None
+    return printed
+
+
+def _gathered(
+    instances: Sequence[Instance], relations: Callable[[Instance], Iterable[Relation]]
+) -> list[str]:
+    """Conditions that all the instances share, then each one's own with its sizes and choices."""
+    printed = [_printed(each, relations(each)) for each in instances]
+    lists = [[_IN_CODE] if each is None else list(map(str, each)) for each in printed]
+    shared = [text for each in lists[:1] for text in each if all(text in other for other in lists)]
+    own = [
+        f"{text} (where {_where(instance)})"
+        for instance, texts in zip(instances, lists, strict=True)
+        for text in texts
+        if text not in shared
+    ]
+    return shared + (own if sum(map(len, own)) <= _LONGEST else [own[-1], "the like elsewhere"])
+
+
+def _where(instance: Instance) -> str:
+    return ", ".join(f"{name} = {label(value)}" for name, value in instance.choices.items())
+
+
+def _is_scalar_case(instance: Instance) -> bool:
+    return any(isinstance(each, Shaped) and each.size == 1 for each in instance.domains.values())
+
+
+def _code(function: Callable[..., Any]) -> str:
+    """The function's body on one line, if its source can be had."""
+    try:
+        tree = ast.parse(textwrap.dedent(inspect.getsource(function))).body[0]
+    except (OSError, TypeError, SyntaxError):
+        return ""
+    if not isinstance(tree, ast.FunctionDef):
+        lambdas = [node for node in ast.walk(tree) if isinstance(node, ast.Lambda)]
+        return ast.unparse(lambdas[0].body) if lambdas else ""
+    body = tree.body[ast.get_docstring(tree) is not None :]
+    return "; ".join(" ".join(ast.unparse(line).split()).removeprefix("return ") for line in body)

@@ -1,0 +1,143 @@
+"""While a claim's code runs, keep SymPy from deciding what the claim says.
+
+Left alone, SymPy rounds floats, answers comparisons, and puts its own result, which can be wrong,
+in the place of an integral, a sum or a limit. The methods that do so are replaced here, in this
+thread alone, by ones that leave the expression as it was written.
+"""
+
+import contextlib
+import functools
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from types import FrameType
+from typing import Any, TypeAlias
+
+import sympy
+from sympy.concrete.expr_with_limits import ExprWithLimits
+from sympy.core.evalf import EvalfMixin
+from sympy.core.relational import _Inequality
+from sympy.core.sympify import converter
+from sympy.logic.boolalg import BooleanAtom
+
+from riskbounds.enclosure.expressions import Expression
+from riskbounds.verify.evaluation.opaque import JUMPS, KINKS
+from riskbounds.verify.language import derivatives, spectral
+from riskbounds.verify.language.numbers import meant
+from riskbounds.verify.language.operators import written_out
+from riskbounds.verify.language.relations import at_most, less_than
+
+_Method: TypeAlias = Callable[..., Any]
+_LOCK = threading.RLock()
+_LIBRARIES = "sympy", "mpmath", "riskbounds"
+_COMPARISONS = {"__le__": sympy.Le, "__lt__": sympy.Lt, "__ge__": sympy.Ge, "__gt__": sympy.Gt}
+_SHORTHANDS = {"limit", "N", "simplify", "doit"}
+"""Functions of SymPy's that only pass a user's request on."""
+
+
+@contextlib.contextmanager
+def as_written() -> Iterator[None]:
+    """The context in which a claim's code runs."""
+    with _LOCK, contextlib.ExitStack() as stack:
+        if float not in converter:
+            converter[float] = lambda value: meant(sympy.Float(value))
+            stack.callback(converter.pop, float)
+            for kind, name, replacement in _replacements():
+                _replace(stack, kind, name, replacement)
+        yield
+
+
+def _replacements() -> Iterator[tuple[type, str, Any]]:
+    """Each class, the name of a method, and a function of that method and its arguments."""
+    yield sympy.Float, "__new__", _for_users(_float)
+    yield EvalfMixin, "evalf", _for_users(lambda usual, self, *_, **__: self)
+    yield EvalfMixin, "n", _for_users(lambda usual, self, *_, **__: self)
+    for kind in sympy.Expr, sympy.Number, sympy.Rational, sympy.Integer, sympy.NumberSymbol:
+        for name in _COMPARISONS.keys() & vars(kind).keys():
+            yield kind, name, _for_users(functools.partial(_comparison, _COMPARISONS[name]))
+    for kind in sympy.Eq, sympy.Ne, _Inequality:
+        yield kind, "__new__", _for_users(_relation)
+    yield sympy.Rel, "__bool__", _truth
+    yield sympy.Integral, "doit", _integral
+    yield sympy.Sum, "doit", lambda usual, self, **_: written_out(self)
+    yield sympy.Product, "doit", lambda usual, self, **_: written_out(self)
+    yield sympy.Limit, "doit", _for_users(lambda usual, self, **_: self)
+    # SymPy would compute such a number in floats, to simplify Abs or Max of it.
+    yield ExprWithLimits, "is_number", False
+    for kind in JUMPS + KINKS:
+        yield kind, "_eval_derivative", lambda usual, *it: derivatives.across_edges(*it, usual)
+    for kind in sympy.Integral, sympy.Sum:
+        yield kind, "_eval_derivative", lambda usual, *it: derivatives.under_the_sign(*it, usual)
+    for name, function in spectral.METHODS.items():
+        yield sympy.MatrixBase, name, function
+    yield sympy.MatrixBase, "__le__", lambda usual, self, other: at_most(self, other)
+    yield sympy.MatrixBase, "__lt__", lambda usual, self, other: less_than(self, other)
+    yield sympy.MatrixBase, "__ge__", lambda usual, self, other: at_most(other, self)
+    yield sympy.MatrixBase, "__gt__", lambda usual, self, other: less_than(other, self)
+
+
+def _replace(stack: contextlib.ExitStack, kind: type, name: str, replacement: Any) -> None:
+    usual, thread = getattr(kind, name), threading.get_ident()
+
+    def method(*arguments: Any, **options: Any) -> Any:
+        if threading.get_ident() != thread:
+            return usual(*arguments, **options)
+        return replacement(usual, *arguments, **options)
+
+    if name in vars(kind):
+        stack.callback(setattr, kind, name, vars(kind)[name])
+    else:
+        stack.callback(delattr, kind, name)
+    wrapped = staticmethod(method) if name == "__new__" else method
+    setattr(kind, name, wrapped if callable(replacement) else replacement)
+
+
+def _for_users(replacement: _Method) -> _Method:
+    """SymPy's algorithms rely on the usual method, so only the claim's own calls are changed."""
+
+    def method(usual: _Method, *arguments: Any, **options: Any) -> Any:
+        if _is_users(sys._getframe(2)):
+            return replacement(usual, *arguments, **options)
+        return usual(*arguments, **options)
+
+    return method
+
+
+def _is_users(frame: FrameType | None) -> bool:
+    while frame and str(frame.f_globals.get("__name__")).partition(".")[0] in _LIBRARIES:
+        if frame.f_code.co_name not in _SHORTHANDS:
+            return False
+        frame = frame.f_back
+    return True
+
+
+def _float(usual: _Method, kind: type, value: Any, *arguments: Any, **options: Any) -> Expression:
+    number = usual(kind, value, *arguments, **options)
+    if isinstance(value, str) and number.is_Float:
+        return sympy.Rational(value.replace("_", ""))
+    return meant(number)
+
+
+def _comparison(relation: type, usual: _Method, left: Expression, right: Any) -> Any:
+    if isinstance(right, sympy.MatrixBase):
+        return NotImplemented
+    with contextlib.suppress(sympy.SympifyError):
+        other = sympy.sympify(right, strict=True)
+        if isinstance(other, sympy.Expr):
+            return relation(left, other, evaluate=False)
+    return usual(left, right)
+
+
+def _relation(usual: _Method, *arguments: Any, **options: Any) -> Any:
+    return usual(*arguments, **{"evaluate": False} | options)
+
+
+def _truth(usual: _Method, relation: Any) -> Any:
+    """A comparison that was held back can still steer an `if`."""
+    decided = relation.func(*relation.args)
+    return bool(decided) if isinstance(decided, BooleanAtom) else usual(relation)
+
+
+def _integral(usual: _Method, integral: Expression, **hints: Any) -> Expression:
+    definite = all(len(limit) == 3 for limit in integral.limits)
+    return integral if definite else usual(integral, **hints)
