@@ -6,7 +6,14 @@ from riskbounds import theory
 from riskbounds.theory import SYMBOLS
 from riskbounds.verify import Real, at_most, claim, equal
 
-from .._definitions import derivative, gaussian_loss, logistic_loss, sigmoid, smoothed_loss, square_loss
+from .._definitions import (
+    derivative,
+    gaussian_loss,
+    logistic_loss,
+    sigmoid,
+    smoothed_loss,
+    square_loss,
+)
 
 SOURCE, POSITIVE = "Derivations, exact constants", Real(above=0)
 ALPHA = Real(above=0, below=1)

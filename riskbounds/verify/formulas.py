@@ -45,6 +45,8 @@ class Formulas:
 
 def symbol_latex(name: str) -> str:
     """A variable's name in math mode: `alpha` is α, and `B_m` has a subscript."""
+    if name.endswith("'"):
+        return f"{{{symbol_latex(name[:-1])}}}'"
     base, _, index = name.strip("_").partition("_")
     if match := re.fullmatch(r"([A-Za-z]+)(\d+)", name):
         base, index = match.groups()
@@ -109,6 +111,8 @@ class _Names:
 class _Held(sympy.Function):  # type: ignore[misc]
     """A matrix in a place where SymPy expects a scalar."""
 
+    precedence = 0
+
 
 def _as_xlogy(node: Expression) -> Expression | None:
     """x·log y, if the node is that with the convention 0·log 0 = 0."""
@@ -151,14 +155,12 @@ class _Text(StrPrinter):  # type: ignore[misc]
             factor = node.args[0].cond.lhs
             return f"xlogy({self.stringify([factor, (product / factor).args[0]], ', ')})"
         if isinstance(node, _Held):
-            return f"({self._print(node.args[0])})"
+            return str(self._print(node.args[0]))
         if isinstance(routine, Eigenvalue):
             matrix = sympy.ImmutableMatrix(routine.size, routine.size, node.args)
             return f"eigenvalues({self._print(matrix)})[{routine.rank}]"
         if isinstance(routine, Entry) and (found := self._names.function_of(node)):
             return f"{self._print(found[0])}[{routine.row}, {routine.column}]"
-        if len(node.args) == 1 and isinstance(node.args[0], _Held):
-            return f"{node.func.__name__}{self._print(node.args[0])}"
         return (
             f"{routine.name if routine else node.func.__name__}({self.stringify(node.args, ', ')})"
         )
@@ -190,10 +192,16 @@ class _Latex(LatexPrinter):  # type: ignore[misc]
             return rf"\left({self._print(product)}\right)"
         return rf"\left({super()._print_Piecewise(node)}\right)"
 
+    def _print_Pow(self, node: Expression) -> str:
+        if isinstance(node.base, _Held):
+            return self._print_Function(node.base, self._print(node.exp))
+        return str(super()._print_Pow(node))
+
     def _print_Function(self, node: Expression, exp: str | None = None) -> str:
         routine = routine_of(node)
         if isinstance(node, _Held):
-            text = rf"\left({self._print(node.args[0])}\right)"
+            text = self._print(node.args[0])
+            text = rf"\left({text}\right)" if exp else text
         elif isinstance(routine, Eigenvalue):
             matrix = sympy.ImmutableMatrix(routine.size, routine.size, node.args)
             text = rf"\lambda_{{{routine.rank + 1}}}\left({self._print(matrix)}\right)"

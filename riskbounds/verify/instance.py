@@ -1,5 +1,6 @@
 """A claim as expressions, for one combination of its `Choice` and `Size` variables."""
 
+import functools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
@@ -52,7 +53,9 @@ class Instance:
         }
         with as_written():
             self._read(as_statement(function(**choices, **self.values)))
-            computed = tuple(r.mapped(computable) for r in self.assumptions + self.conclusions)
+            # A term that recurs is computed once.
+            change = functools.cache(computable)
+            computed = tuple(r.mapped(change) for r in self.assumptions + self.conclusions)
         sides = [side for each in computed for side in (each.left, each.right)]
         if strays := {node for node in nodes(*sides) if node.is_Symbol} - {*self.symbols}:
             raise InputError(f"The symbol {min(map(str, strays))} is not a variable with a domain.")
@@ -75,7 +78,7 @@ class Instance:
     def completed(self, point: Point) -> Point:
         """With the entries that assumed equations determine."""
         values = dict(zip(self.symbols, point, strict=True))
-        return [self._solutions.get(x, x).xreplace(values) for x in self.symbols]
+        return [x.xreplace(self._solutions).xreplace(values) for x in self.symbols]
 
     def parts(self, point: Any) -> Iterator[tuple[str, Domain, Any]]:
         """Each variable's name and domain, and its share of `point`."""

@@ -70,7 +70,7 @@ def test_a_proof_on_part_of_the_domain_is_not_called_a_proof():
         (lambda x: implies(abs(x - 0.3) < 1e-5, sympy.zeta(x + 2) >= 1), "met the assumptions"),
         (lambda x: sqrt(x - 0.5) <= 1, "no real, finite value"),
         (lambda x: x * log(x) <= 0, "no real, finite value"),
-        (lambda x: at_most(sympy.zeta(x + 2), 1.5), "zeta has no enclosure"),
+        (lambda x: at_most(sympy.airyai(x), 0.2), "airyai has no enclosure"),
         (lambda x: at_most(numeric(math.exp, x), 2), "no error to rely on"),
         (lambda x: at_most(numeric(lambda x: math.nan, x), 2), "no real, finite value"),
         (lambda x: at_most(monte_carlo(lambda g, k, x: g.normal(x, 1, k), x), 0.5), "`within`"),
@@ -114,7 +114,7 @@ def test_a_search_that_outruns_its_budget_is_inconclusive(monkeypatch):
         (lambda x: at_most(0, x) and at_most(x, 1), "in place of `and`"),
         (lambda x: x <= sympy.Symbol("y"), "y is not a variable"),
         (lambda x: at_most(sympy.Function("g")(x), 1), "no way to compute g"),
-        (lambda x: implies(equal(x, 0.5), x <= 1), "substitute"),
+        (lambda x: implies(equal(exp(x), 2 - x), x <= 1), "substitute"),
         (lambda x: equal(sympy.eye(2), x), "one shape"),
         (lambda x: at_most(sympy.Matrix([[0, x], [0, 0]]), sympy.eye(2)), "symmetric"),
         (lambda x: at_most(monte_carlo(lambda g, k: g.normal(size=k), within=(0, 1)), x), "drew"),
@@ -129,7 +129,8 @@ def test_a_slip_in_a_claim_is_explained(function, message):
 
 
 def test_numbers_that_sympy_compared_are_not_taken_on_trust():
-    assert "write at_most" in verdict(lambda: sympy.pi <= 4).reason
+    assert "write at_most" in verdict(lambda: (sympy.Symbol("y") <= 4).subs("y", sympy.pi)).reason
+    assert verdict(lambda: sympy.pi <= 4).formula == "pi ≤ 4"
     assert verdict(lambda: at_most(sympy.pi, 4)).status == "proved"
 
 

@@ -7,14 +7,15 @@ from collections.abc import Callable
 from typing import Any
 
 import sympy
-from flint import acb
+from flint import acb, arb
 
 from riskbounds.enclosure.expressions import Expression
 from riskbounds.enclosure.intervals import UndefinedError
 from riskbounds.verify.evaluation.exact import Exact
 from riskbounds.verify.evaluation.opaque import UnknownError, interval, nodes
 
-_NAN = acb(math.nan, math.nan)
+_NAN = acb(arb(math.nan, math.inf), arb(math.nan, math.inf))
+"""Arb reads the radius alone as the error, so that must be infinite too."""
 
 
 class Analytic:
@@ -67,7 +68,8 @@ def _rule(node: Expression) -> Callable[..., Any]:
         return lambda analytic: {bool(node)}
     if node.func not in _RULES:
         raise UnknownError(f"{node.func} cannot be integrated in Arb")
-    return _RULES[node.func]
+    rule: Callable[..., Any] = _RULES[node.func]
+    return rule
 
 
 def _compared(truths: dict[int, bool], analytic: bool, left: Any, right: Any) -> set[bool]:
@@ -125,7 +127,7 @@ _MEROMORPHIC = {
     *(sympy.exp, sympy.sin, sympy.cos, sympy.tan, sympy.sinh, sympy.cosh, sympy.tanh),
     *(sympy.erf, sympy.erfc, sympy.gamma),
 }
-_RULES: dict[Any, Callable[..., Any]] = {
+_RULES: dict[Any, Any] = {
     sympy.Add: lambda analytic, *terms: functools.reduce(operator.add, terms),
     sympy.Mul: lambda analytic, *factors: functools.reduce(operator.mul, factors),
     sympy.Pow: _real(acb.pow),

@@ -1,6 +1,5 @@
 """From a claim's expression, as it was written, to one that the evaluators can compute."""
 
-import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -27,7 +26,6 @@ _DEFINITIONS: dict[Any, Callable[..., Expression]] = {
 }
 
 
-@functools.lru_cache(maxsize=1024)
 def computable(expression: Expression) -> Expression:
     """With a routine for each integral, sum, product and limit, and rarer functions spelled out."""
     return rebuilt(expression, _computed, whole=BINDERS)
@@ -39,7 +37,6 @@ def _computed(node: Expression) -> Expression:
     return _operator(node) if isinstance(node, BINDERS) else node
 
 
-@functools.lru_cache(maxsize=1024)
 def _operator(node: Expression) -> Expression:
     if isinstance(node, sympy.Limit):
         body, x, point, sides = node.args

@@ -148,8 +148,9 @@ def rebuilt(
 
     @functools.cache
     def visit(node: Expression) -> Expression:
-        arguments = node.args if isinstance(node, whole) else tuple(map(visit, node.args))
-        return change(node if arguments == node.args else node.func(*arguments))
+        before = node.args
+        after = before if isinstance(node, whole) else tuple(map(visit, before))
+        return change(node if after == before else node.func(*after))
 
     return visit(expression)
 

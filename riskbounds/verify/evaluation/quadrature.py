@@ -61,8 +61,8 @@ class Quadrature(Operator):
         cuts = self._cuts(arguments)[0]
         low, high = np.sort(cuts[:2], axis=0)
         left, right = self.ends[0] is -sympy.oo, self.ends[1] is sympy.oo
-        marks = [*np.nan_to_num(cuts[2:]), *[low] * (not left), *[high] * (not right)]
-        marks = np.sort(np.clip(marks or [0 * low], low, high), axis=0)[..., None]
+        given = [*np.nan_to_num(cuts[2:]), *[low] * (not left), *[high] * (not right)]
+        marks = np.sort(np.clip(given or [0 * low], low, high), axis=0)[..., None]
         # Each piece has an axis of points, and then one of nodes.
         start, width = marks[:-1], np.diff(marks, axis=0)
         places = [*np.where(SHARES < 0.5, start + width * SHARES, marks[1:] - width * SHARES[::-1])]
@@ -87,7 +87,7 @@ def sampled(function: Rounded, places: Array, arguments: Array) -> Array:
     for start in range(0, len(index[0]), _BATCH):
         part = tuple(each[start : start + _BATCH] for each in index)
         values, errors = function(np.vstack([places[part], arguments[:, part[-2]]]))
-        found[:, *part] = values[0], errors[0]
+        found[0][part], found[1][part] = values[0], errors[0]
     return found
 
 

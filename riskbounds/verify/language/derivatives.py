@@ -72,7 +72,7 @@ class Kinks:
         return slope
 
 
-def across_edges(node: Expression, x: Expression, usual: Callable[..., Any]) -> Expression:
+def across_edges(usual: Callable[..., Any], node: Expression, x: Expression) -> Expression:
     """The derivative of a node with kinks or jumps. `usual` is SymPy's rule."""
     if node.func is sympy.Abs:
         slope = sympy.sign(node.args[0]) * node.args[0].diff(x)
@@ -85,7 +85,7 @@ def across_edges(node: Expression, x: Expression, usual: Callable[..., Any]) -> 
     return slope
 
 
-def under_the_sign(node: Expression, x: Expression, usual: Callable[..., Any]) -> Expression:
+def under_the_sign(usual: Callable[..., Any], node: Expression, x: Expression) -> Expression:
     """The derivative of an integral or a sum. `usual` is SymPy's rule, which is Leibniz's."""
     slope, parts = usual(node, x), list(nodes(node.function))
     if slope is None or x not in node.function.free_symbols:

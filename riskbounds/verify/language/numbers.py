@@ -4,8 +4,8 @@ from decimal import Context, Decimal
 from fractions import Fraction
 from typing import Any
 
-import mpmath
 import sympy
+from sympy.core.evalf import prec_to_dps
 
 from riskbounds.core.errors import InputError
 from riskbounds.enclosure.expressions import Expression
@@ -59,9 +59,10 @@ def meant(number: Expression) -> Expression:
     if not number.is_Float:
         return number
     binary, bits = sympy.Rational(number), number._prec
-    digits = mpmath.libmp.prec_to_dps(bits)
+    digits = prec_to_dps(bits)
+    exact = Context(prec=digits + 20).divide(Decimal(binary.p), Decimal(binary.q))
     # A decimal was written, rather than computed, if it leaves the last three digits unused.
-    decimal = sympy.Rational(mpmath.libmp.to_str(number._mpf_, digits - 3 * (bits >= _DOUBLE)))
+    decimal = sympy.Rational(f"{exact:.{digits - 1 - 3 * (bits >= _DOUBLE)}e}")
     fraction = binary.limit_denominator(10_000)
     if bits < _DOUBLE:
         return decimal

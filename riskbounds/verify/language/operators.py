@@ -76,7 +76,7 @@ def standardised(expression: Expression) -> Expression:
     """The same value, in the forms that the evaluators and the prover know.
 
     Derivatives are carried out and short sums written out. Each bound variable is real or integer,
-    and named by its depth alone, so equal sums are equal terms. Conditions use only And and Or.
+    and known by its name alone, so equal sums are equal terms. Conditions use only And and Or.
     """
     return rebuilt(expression, _standard)
 
@@ -143,16 +143,15 @@ def _renamed(
         below = end.is_extended_negative or (end.is_Symbol and not end.is_nonnegative)
         if x.is_nonnegative and below:
             raise InputError(f"{x} is declared not to be negative, but reaches {end}.")
-    depth = len({node for node in nodes(body) if node.is_Dummy} - body.free_symbols)
-    fresh = _dummy(x.name, depth, integer)
-    while fresh != x and body.has(fresh):
-        depth += 1
-        fresh = _dummy(x.name, depth, integer)
-    return body.xreplace({x: fresh}), fresh
+    name = ("k" if integer else "t") if x.name.startswith("Dummy_") else x.name
+    taken = {node.name for node in nodes(body, *ends) if node.is_Symbol and node != x}
+    while name in taken:
+        name += "'"
+    return body.xreplace({x: _dummy(name, integer)}), _dummy(name, integer)
 
 
 @functools.cache
-def _dummy(name: str, depth: int, integer: bool) -> Expression:
+def _dummy(name: str, integer: bool) -> Expression:
     return sympy.Dummy(name, integer=True) if integer else sympy.Dummy(name, real=True)
 
 

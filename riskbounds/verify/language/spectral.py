@@ -259,7 +259,7 @@ def _rounded(function: Expression) -> Rounded:
 def _decomposed(entries: bytes, size: int) -> tuple[Array, Array]:
     """The eigenvalues and eigenvectors at each point, which several terms ask for in turn."""
     stack = np.frombuffer(entries).reshape(size**2, -1).T.reshape(-1, size, size)
-    finite = np.isfinite(stack).all(axis=(1, 2))
+    finite = np.asarray(np.isfinite(stack).all(axis=(1, 2)))
     stack = np.where(finite[:, None, None], stack, 0)
     spectra, bases = np.linalg.eigh(stack / 2 + stack.mT / 2)
     spectra[abs(spectra) < _ROUNDING * abs(spectra).max(axis=1, keepdims=True)] = 0

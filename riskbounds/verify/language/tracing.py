@@ -65,9 +65,9 @@ def _replacements() -> Iterator[tuple[type, str, Any]]:
     # SymPy would compute such a number in floats, to simplify Abs or Max of it.
     yield ExprWithLimits, "is_number", False
     for kind in JUMPS + KINKS:
-        yield kind, "_eval_derivative", lambda usual, *it: derivatives.across_edges(*it, usual)
+        yield kind, "_eval_derivative", derivatives.across_edges
     for kind in sympy.Integral, sympy.Sum:
-        yield kind, "_eval_derivative", lambda usual, *it: derivatives.under_the_sign(*it, usual)
+        yield kind, "_eval_derivative", derivatives.under_the_sign
     for name, function in spectral.METHODS.items():
         yield sympy.MatrixBase, name, function
     yield sympy.MatrixBase, "__le__", lambda usual, self, other: at_most(self, other)

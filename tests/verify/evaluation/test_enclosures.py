@@ -58,9 +58,7 @@ def test_gaussian_expectations(function):
     )
 
 
-@pytest.mark.parametrize(
-    "function", [1 / x, log(100 + x), x * exp(x**2 / 2)], ids=str
-)
+@pytest.mark.parametrize("function", [1 / x, log(100 + x), x * exp(x**2 / 2)], ids=str)
 def test_an_expectation_that_does_not_exist_is_not_enclosed(function):
     with pytest.raises(UndefinedError):
         ends(normal_mean(lambda t: function.subs(x, t)))
