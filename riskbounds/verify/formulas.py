@@ -111,7 +111,7 @@ class _Names:
 class _Held(sympy.Function):  # type: ignore[misc]
     """A matrix in a place where SymPy expects a scalar."""
 
-    precedence = 0
+    precedence = 1
 
 
 def _as_xlogy(node: Expression) -> Expression | None:

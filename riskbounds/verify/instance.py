@@ -1,10 +1,10 @@
 """A claim as expressions, for one combination of its `Choice` and `Size` variables."""
 
-import functools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
+import sympy
 
 from riskbounds.core.errors import InputError
 from riskbounds.core.validation import Array
@@ -53,10 +53,11 @@ class Instance:
         }
         with as_written():
             self._read(as_statement(function(**choices, **self.values)))
-            # A term that recurs is computed once.
-            change = functools.cache(computable)
-            computed = tuple(r.mapped(change) for r in self.assumptions + self.conclusions)
-        sides = [side for each in computed for side in (each.left, each.right)]
+            relations = self.assumptions + self.conclusions
+            written = [side for each in relations for side in (each.left, each.right)]
+            # All at once, so that a term that recurs is computed once.
+            sides = computable(sympy.Tuple(*written))
+        computed = tuple(r.mapped(dict(zip(written, sides, strict=True)).get) for r in relations)
         if strays := {node for node in nodes(*sides) if node.is_Symbol} - {*self.symbols}:
             raise InputError(f"The symbol {min(map(str, strays))} is not a variable with a domain.")
         given = len(self.assumptions)

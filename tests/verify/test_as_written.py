@@ -91,6 +91,10 @@ FALSE = {
     ),
     "a Gaussian tail is 0": (lambda: at_most(1 - erf(10 / math.sqrt(2)), 0), None),
     "the same, by evalf": (lambda: at_most(1 - erf(7).evalf(), 0), None),
+    "a density with a computed constant": (
+        lambda x: Integral(exp(-(t**2) / 2) / math.sqrt(2 * math.pi), (t, -x, oo)) <= 0.8,
+        UNIT,
+    ),
     "a long decimal is 1": (lambda x: x * Float("1.00000000000000000001", 30) <= x, ONE_TO_TWO),
     "the harmonic numbers stay below 20": (lambda x: Sum(1 / k, (k, 1, x)) <= 20, COUNT),
     "a slow series converges": (lambda: Sum(1 / (k * log(k)), (k, 2, oo)) <= 1000, None),

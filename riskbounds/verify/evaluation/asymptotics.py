@@ -6,6 +6,7 @@ from collections.abc import Mapping
 import sympy
 from flint import arb
 
+from riskbounds.enclosure.boxes import Box
 from riskbounds.enclosure.expressions import Expression
 from riskbounds.enclosure.intervals import ONE, ZERO, Interval, UndefinedError
 from riskbounds.enclosure.scales import LOG_POWER, POWER, UNIT, Scale, monomial, product
@@ -32,9 +33,9 @@ class Parameters:
     def at(self, x: Expression, value: Number) -> Exact:
         return Exact({**self.values, x: value}, self.seed)
 
-    def box(self) -> dict[Expression, tuple[Expression, Expression]]:
+    def box(self) -> Box:
         spans = {x: interval(value) for x, value in self.values.items() if x not in self._simple}
-        return {x: (_dyadic(span.low), _dyadic(span.high)) for x, span in spans.items()}
+        return Box({x: (_dyadic(span.low), _dyadic(span.high)) for x, span in spans.items()})
 
 
 class Asymptotics(Tail):

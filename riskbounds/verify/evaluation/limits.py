@@ -14,8 +14,8 @@ from riskbounds.core.validation import Array
 from riskbounds.enclosure.expressions import Expression
 from riskbounds.enclosure.intervals import Interval, UndefinedError
 from riskbounds.verify.evaluation.asymptotics import Asymptotics, Parameters
+from riskbounds.verify.evaluation.binder import Binder
 from riskbounds.verify.evaluation.opaque import Number, UnsettledError
-from riskbounds.verify.evaluation.quadrature import Operator
 from riskbounds.verify.evaluation.rounded import Rounded
 
 _STARTS = 10**4, 10**40
@@ -23,14 +23,14 @@ _MOST_ATTEMPTS = 300
 _U = sympy.Dummy("u", positive=True)
 
 
-class Approach(Operator):
+class Approach(Binder):
     """The limit at `point`, from the sides "+", "-" or "+-"."""
 
     def __init__(self, body: Expression, x: Expression, point: Expression, sides: str) -> None:
         super().__init__(body, x, point)
-        paths = [point + (1 if side == "+" else -1) / _U for side in sides]
+        paths = [self.ends[0] + (1 if side == "+" else -1) / _U for side in sides]
         paths = [sympy.sign(point) * _U] if point.is_infinite else paths
-        self._paths = [body.xreplace({x: path}) for path in paths]
+        self._paths = [self.body.xreplace({x: path}) for path in paths]
         self._attempts = _MOST_ATTEMPTS
         self._known: list[tuple[Array, Array, Rounded]] = []
 

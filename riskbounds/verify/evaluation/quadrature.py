@@ -8,9 +8,9 @@ import sympy
 
 from riskbounds.core.validation import Array
 from riskbounds.enclosure.expressions import Expression
-from riskbounds.verify.evaluation.asymptotics import Parameters
+from riskbounds.verify.evaluation.binder import Binder
 from riskbounds.verify.evaluation.integration import enclosed_integral
-from riskbounds.verify.evaluation.opaque import Number, Routine, edges, nodes, routine_of
+from riskbounds.verify.evaluation.opaque import Number, edges, nodes
 from riskbounds.verify.evaluation.rounded import Rounded
 
 # Both rules are trapezoidal, so every other node gives a coarser rule, and so an error estimate.
@@ -29,33 +29,12 @@ _WIDTHS = -9, -3, 0, 3, 9
 """Where a Gaussian factor splits its integral, in standard deviations from its peak."""
 
 
-class Operator(Routine):
-    """An integral, sum, product or limit of `body` over `x`, as a function of its free symbols."""
-
-    may_diverge = True
-
-    def __init__(self, body: Expression, x: Expression, *ends: Expression) -> None:
-        self.body, self.x, self.ends = body, x, ends
-        free = (body.free_symbols - {x}).union(*(end.free_symbols for end in ends))
-        self.symbols = sorted(free, key=sympy.default_sort_key)
-        self.inner = [routine for node in nodes(body, *ends) if (routine := routine_of(node))]
-        self.doubt = next((each.doubt for each in self.inner if each.doubt), "")
-        self.proviso = next((each.proviso for each in self.inner if each.proviso), "")
-        self.cases = min([300, *(max(10, each.cases // 8) for each in self.inner)])
-
-    def term(self) -> Expression:
-        return self.of(*self.symbols)
-
-    def parameters(self, arguments: Sequence[Number], seed: int) -> Parameters:
-        return Parameters(dict(zip(self.symbols, arguments, strict=True)), seed)
-
-
-class Quadrature(Operator):
+class Quadrature(Binder):
     def __init__(self, body: Expression, x: Expression, low: Expression, high: Expression) -> None:
         super().__init__(body, x, low, high)
-        self._landmarks = list(dict.fromkeys(_landmarks(body, x)))[:_MOST_LANDMARKS]
-        self._cuts = Rounded([low, high, *self._landmarks], self.symbols)
-        self._integrand = Rounded([body], [x, *self.symbols])
+        self._landmarks = list(dict.fromkeys(_landmarks(self.body, x)))[:_MOST_LANDMARKS]
+        self._cuts = Rounded([*self.ends, *self._landmarks], self.symbols)
+        self._integrand = Rounded([self.body], [x, *self.symbols])
 
     def estimate(self, arguments: Array, seed: int) -> tuple[Array, Array]:
         cuts = self._cuts(arguments)[0]

@@ -14,6 +14,7 @@ from riskbounds.core.validation import Array
 from riskbounds.enclosure.expressions import Expression
 from riskbounds.enclosure.intervals import ZERO, Interval, UndefinedError
 from riskbounds.verify.evaluation.asymptotics import Asymptotics, Parameters, is_narrow
+from riskbounds.verify.evaluation.binder import Binder
 from riskbounds.verify.evaluation.opaque import (
     JUMPS,
     KINKS,
@@ -27,7 +28,6 @@ from riskbounds.verify.evaluation.quadrature import (
     SHARE_WEIGHTS,
     SHARES,
     UNRELIABLE,
-    Operator,
     sampled,
     trapezoid,
 )
@@ -41,7 +41,7 @@ _REACHES = 1, 50, 5000, 10**9, 10**15
 """How far out, as a multiple of where the first terms end, the asymptotics are tried."""
 
 
-class Summation(Operator):
+class Summation(Binder):
     """The sum, or the product, over the integers from `low` to `high`, which may be infinite."""
 
     def __init__(
@@ -50,10 +50,10 @@ class Summation(Operator):
         super().__init__(body, k, low, high)
         self._multiply = multiply
         self.may_diverge = high is sympy.oo or any(each.may_diverge for each in self.inner)
-        self._additive = sympy.log(body) if multiply else body
-        self._limits = Rounded([low, high], self.symbols)
-        self._terms = Rounded([body], [k, *self.symbols])
-        self._smooth = _is_smooth(body, k)
+        self._additive = sympy.log(self.body) if multiply else self.body
+        self._limits = Rounded(self.ends, self.symbols)
+        self._terms = Rounded([self.body], [k, *self.symbols])
+        self._smooth = _is_smooth(self.body, k)
 
     def estimate(self, arguments: Array, seed: int) -> tuple[Array, Array]:
         low, high = self._limits(arguments)[0].round()[..., None]
