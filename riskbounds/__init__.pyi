@@ -9,7 +9,6 @@ from .certificates.certification import certify as certify
 from .certificates.kl import kl_inverse as kl_inverse
 from .core.errors import InputError as InputError
 from .core.errors import RiskboundsError as RiskboundsError
-from .enclosure.curvature.report import curvature as curvature
 from .guarantees.bounds import bound as bound
 from .guarantees.bounds import bound_curve as bound_curve
 from .guarantees.corollaries import corollary as corollary
@@ -18,5 +17,6 @@ from .inference.boosting.algorithm import boost as boost
 from .saved import load as load
 from .simulation.cross_check import check as check
 from .theory.gaussian import gaussian_kl as gaussian_kl
+from .verify.curvature import curvature as curvature
 
 __version__: str

@@ -14,7 +14,7 @@ _REPORTS = {
     "samples": "guarantees.sample_sizes.SamplesReport",
     "check": "simulation.report.CheckReport",
     "verify": "verify.verdicts.VerifyReport",
-    "curvature": "enclosure.curvature.report.CurvatureReport",
+    "curvature": "verify.curvature.CurvatureReport",
     "certify": "certificates.certificate.Certificate",
     "predict": "certificates.prediction.Predictions",
     "recheck": "certificates.rechecking.Recheck",

@@ -1,6 +1,6 @@
 """Rigorous enclosures of an expression: on an interval, over a box, and along a tail.
 
 `parser` reads a user's text, `expressions` evaluates it on `intervals`, `branch_and_bound` bounds
-it over a box, and `tails` bounds it out to infinity with `series` in `scales`. `curvature` puts
-those together for a loss.
+it over `boxes`, and `tails` bounds it out to infinity with `series` in `scales`. `algebra` and
+`derivatives` do the exact work, and `curvature` puts it all together for a loss.
 """

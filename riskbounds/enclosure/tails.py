@@ -8,6 +8,7 @@ import sympy
 
 from riskbounds.core.balls import lower, upper
 from riskbounds.enclosure.boxes import Box
+from riskbounds.enclosure.branch_and_bound import supremum
 from riskbounds.enclosure.expressions import Expression, rule_for
 from riskbounds.enclosure.intervals import ONE, ZERO, Interval, UndefinedError
 from riskbounds.enclosure.scales import UNIT, monomial
@@ -37,7 +38,7 @@ class Tail:
     """The points where direction·variable ≥ start, for all parameters in a box."""
 
     def __init__(self, variable: Expression, direction: int, start: float, parameters: Box) -> None:
-        self._variable = variable
+        self._variable, self._parameters = variable, parameters
         self._ops = SeriesArithmetic(start, parameters)
         self._known: dict[Expression, Series | None] = {
             variable: Series(((monomial(1), sympy.Integer(direction)),))
@@ -62,7 +63,14 @@ class Tail:
             return TailBound(lower(values.low), upper(values.high))
         if growth > 0:
             return TailBound(math.inf if limit.sign > 0 else lower(values.low), upper(values.high))
-        return TailBound(lower(limit.low), upper(values.high))
+        return TailBound(lower(limit.low), min(upper(values.high), self._top_of_level(series)))
+
+    def _top_of_level(self, series: Series) -> float:
+        """A closer bound on a series whose limit holds a parameter several times, as t² − 2t."""
+        if not (series.terms and series.order == UNIT and series.terms[0][1].free_symbols):
+            return math.inf
+        top = _greatest(series.terms[0][1], self._parameters)
+        return upper(self._ops.values(Series(series.terms[1:], series.remainder)).high + top)
 
     def _expanded(self, node: Expression) -> Series:
         if node not in self._known:
@@ -166,3 +174,8 @@ class Tail:
 
     def _inverse(self, series: Series) -> Series:
         return self._ops.power(series, sympy.S.NegativeOne)
+
+
+@functools.lru_cache(maxsize=256)
+def _greatest(level: Expression, parameters: Box) -> float:
+    return supremum(level, parameters, relative=1e-8, absolute=1e-14, budget=300).upper

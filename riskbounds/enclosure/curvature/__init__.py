@@ -1,5 +1,6 @@
 """Proved constants of a loss that is given as an expression.
 
-`domains` reads the symbols' values, `pieces` cuts the loss at its kinks, `line` bounds one
-expression over all scores, `constants` puts those together, and `report` shows the result.
+`domains` reads the symbols' values and makes cases of them. `pieces` cuts a case at its kinks and
+`landmarks` at its smooth features, into `regions`. `line` bounds one expression on one region, and
+`constants` puts those together.
 """

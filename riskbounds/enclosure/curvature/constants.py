@@ -1,8 +1,8 @@
 """Prove a loss's curvature sup ℓ″, its slope sup |ℓ′|, its range, and whether it is convex."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeAlias
 
@@ -10,8 +10,9 @@ import sympy
 from flint import arb
 
 from riskbounds.core.balls import lower, precision, upper
+from riskbounds.core.progress import tracked
 from riskbounds.core.records import Record
-from riskbounds.enclosure.curvature.domains import Case
+from riskbounds.enclosure.curvature.domains import LINE, Case, Domain
 from riskbounds.enclosure.curvature.landmarks import patches
 from riskbounds.enclosure.curvature.line import Found, Line
 from riskbounds.enclosure.curvature.pieces import Joint, Partition, cut_at_kinks, kinks
@@ -25,6 +26,8 @@ WIDTH = 1e-6
 MAX_DERIVATIVE_NODES = 3000
 # A supremum of zero has no relative width.
 _ABSOLUTE_WIDTH = 1e-12
+_NAMES = ("curvature", "slope", "range")
+_WINDOWS = (32, 8)
 
 _Parts: TypeAlias = Sequence[tuple[Expression, Line]]
 """Expressions, each on its own line, of which the greatest is wanted."""
@@ -46,10 +49,10 @@ class Constant(Record):
 
 
 class Prover:
-    """The constants of a loss, over all its cases."""
+    """The constants of a loss, over all its cases. `scores` is what those cover, for messages."""
 
-    def __init__(self, cases: Sequence[Case]) -> None:
-        self._domain = _spelled(*cases[0].box[SCORE])
+    def __init__(self, cases: Sequence[Case], scores: Domain = LINE) -> None:
+        self._domain = _spelled(*scores.values)
         self._cases = cases
 
     @cached_property
@@ -152,6 +155,28 @@ class Prover:
 
     def _without_bound(self, status: str, reason: str) -> Constant:
         return Constant(None, None, self._domain, status, reason)
+
+
+def constants(cases: Sequence[Case], domains: Mapping[Expression, Domain]) -> dict[str, Constant]:
+    """Each constant on all the scores asked about or, failing that, on those near 0."""
+    scores = domains.get(SCORE, LINE)
+    prover = Prover(cases, scores)
+    found = {name: getattr(prover, name) for name in tracked(_NAMES, "Bounding the loss", total=3)}
+    # A symbol that only shifts f was put to 0, which matters once f is confined.
+    shifts = [s for s, d in domains.items() if d.interval and any(s not in c.box for c in cases)]
+    at = "".join(f", at {symbol} = 0" for symbol in shifts)
+    low, high = scores.values
+    for reach in _WINDOWS:
+        window = sympy.Max(low, -reach), sympy.Min(high, reach)
+        missing = [name for name, constant in found.items() if constant.status == "unknown"]
+        if missing and window != (low, high) and window[0] < window[1]:
+            confined = [Case(case.loss, case.box.with_side(SCORE, *window)) for case in cases]
+            prover = Prover(confined, Domain(window, interval=True))
+            for name in tracked(missing, f"Bounding it for |f| ≤ {reach}", total=len(missing)):
+                if (near := getattr(prover, name)).upper is not None:
+                    part, why = near.domain + at, found[name].reason
+                    found[name] = replace(near, domain=part, status="partial", reason=why)
+    return found
 
 
 def derivative(expression: Expression) -> Expression:

@@ -96,16 +96,19 @@ def cases(loss: Expression, domains: Mapping[Expression, Domain]) -> list[Case]:
     spans = {s: domain.values for s, domain in domains.items() if domain.interval and s != SCORE}
     within_limit("The number of cases in `where`", math.prod(map(len, finite.values())), MAX_CASES)
     within_limit("The number of intervals in `where`", len(spans), MAX_INTERVALS)
-    found: dict[Expression, Case] = {}
+    found: dict[Case, None] = {}
     for values in itertools.product(*finite.values()):
         case = substituted("loss", loss, dict(zip(finite, values, strict=True)))
-        for symbol in spans if score == LINE else ():
-            if is_shift(case, symbol):
+        low, high = score.values
+        for symbol, ends in spans.items():
+            if way := _shift(case, symbol):
+                # The loss is a function of f + way·symbol, which can stand in for both.
                 case = substituted("loss", case, {symbol: sympy.S.Zero})
-        box = {SCORE: score.values} | {s: ends for s, ends in spans.items() if case.has(s)}
-        if score != LINE or case.xreplace({SCORE: -SCORE}) not in found:
-            found[case] = Case(case, Box({s: (low, high) for s, (low, high) in box.items()}))
-    return list(found.values())
+                low, high = low + way * ends[way < 0], high + way * ends[way > 0]
+        box = Box({SCORE: (low, high)} | {s: (a, b) for s, (a, b) in spans.items() if case.has(s)})
+        if Case(case.xreplace({SCORE: -SCORE}), box.with_side(SCORE, -high, -low)) not in found:
+            found[Case(case, box)] = None
+    return list(found)
 
 
 def smoothed(loss: Expression, smoothing: float) -> Expression:
@@ -122,10 +125,13 @@ def likelihood_of(loss: Expression) -> Expression:
     return substituted("loss", sympy.exp(-inner), {inner: loss})
 
 
-def is_shift(loss: Expression, symbol: Expression) -> bool:
-    """Whether the symbol only slides the loss along the line, as y does in y − f."""
-    moved = (loss.xreplace({SCORE: SCORE + sign * symbol}) for sign in (1, -1))
-    return any(not (each.has(symbol) and expanded(each).has(symbol)) for each in moved)
+def _shift(loss: Expression, symbol: Expression) -> int:
+    """±1 if the loss is a function of f ± symbol, and 0 if it is not seen to be."""
+    for way in (1, -1) if loss.has(symbol) else ():
+        moved = loss.xreplace({SCORE: SCORE - way * symbol})
+        if not (moved.has(symbol) and expanded(moved).has(symbol)):
+            return way
+    return 0
 
 
 def _domain(value: Any) -> Domain:

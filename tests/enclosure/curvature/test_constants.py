@@ -5,7 +5,7 @@ import pytest
 import sympy
 
 from riskbounds import curvature
-from riskbounds.enclosure.curvature.report import CurvatureReport
+from riskbounds.verify.curvature import CurvatureReport
 
 STUDENT = "(nu + 1)/2*log(1 + (y - f)**2/nu)"
 HUBER = "min(abs(f), 1)*(abs(f) - min(abs(f), 1)/2)"
@@ -132,7 +132,7 @@ def test_kinks_that_move_with_a_parameter(loss, where, bend, slope):
 
 
 def test_kinks_that_pass_the_ends_of_a_confined_score():
-    report = curvature(MOVING_HUBER, where=["y=-1:1", "d=0.5:2", "f=-2:1"])
+    report = curvature(MOVING_HUBER.replace("y", "y/2"), where=["y=-2:2", "d=0.5:2", "f=-2:1"])
     assert_encloses(report.curvature, 1, "-2 ≤ f ≤ 1")
     assert_encloses(report.range, 2 * (3 - 1), "-2 ≤ f ≤ 1")
 
@@ -141,6 +141,15 @@ def test_smoothed_huber_for_a_range_of_widths():
     report = curvature(MOVING_HUBER, where=["y=real", "d=0.5:2"], smoothing=0.01)
     assert_encloses(report.curvature, mp.mpf("0.99"))
     assert_encloses(report.range, mp.log(100))
+
+
+def test_a_shift_widens_a_confined_score():
+    report = curvature("exp(f - y) + f - y", where=["y=0:3", "f=-1:2"])
+    assert_encloses(report.range, mp.exp(2) - mp.exp(-4) + 6, "-1 ≤ f ≤ 2")
+
+
+def test_a_limit_that_depends_on_a_parameter():
+    assert_encloses(curvature("(y - sigmoid(f))**2", where="y=0:1").range, 1)
 
 
 def test_a_clipped_loss():
