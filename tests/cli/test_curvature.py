@@ -39,3 +39,10 @@ def test_bad_input_exits_with_2(words, message):
     result = run(*words)
     assert result.exit_code == 2
     assert message in result.stderr
+
+
+def test_the_answer_comes_first_and_the_output_is_short():
+    lines = run("sin(f**2) + a*abs(f)", "--where", "a=1:2").stdout.splitlines()
+    assert lines[0].startswith("The curvature is infinite, the slope could be bounded only for")
+    assert len(lines) <= 30
+    assert max(map(len, lines)) <= 100
