@@ -6,7 +6,6 @@ import json
 from riskbounds.core.errors import InputError
 from riskbounds.core.files import PathLike, decode, read_bytes
 from riskbounds.core.records import Report
-from riskbounds.core.version import SCHEMA
 
 # Imported only when needed, since some are slow to load.
 _REPORTS = {
@@ -49,13 +48,13 @@ def load(path: PathLike) -> Report:
         raise InputError(f"{path} is not valid JSON: {error}.") from error
     if not isinstance(stored, dict) or str(stored.get("command")) not in _REPORTS:
         raise InputError(f"{path} is not a result that riskbounds saved.")
-    if stored.get("schema") != SCHEMA:
-        raise InputError(
-            f"{path} has schema {stored.get('schema')!r}, but this version of riskbounds reads "
-            f"schema {SCHEMA}: upgrade riskbounds."
-        )
     module, name = _REPORTS[stored["command"]].rsplit(".", 1)
     kind: type[Report] = getattr(importlib.import_module(f"riskbounds.{module}"), name)
+    if stored.get("schema") not in range(1, kind.newest_schema + 1):
+        raise InputError(
+            f"{path} has schema {stored.get('schema')!r}, but this version of riskbounds reads "
+            f"none past {kind.newest_schema}: upgrade riskbounds."
+        )
     try:
         return kind.from_dict(stored)
     except (TypeError, KeyError, AttributeError) as error:

@@ -5,12 +5,13 @@ from typing import Any
 
 from riskbounds.certificates.certificate import Certificate
 from riskbounds.certificates.context import Context
-from riskbounds.certificates.guarantee import best_guarantee
+from riskbounds.certificates.guarantee import best_guarantee, point_guarantee
 from riskbounds.certificates.method import Method
 from riskbounds.certificates.prediction import Target
 from riskbounds.certificates.prior import Split, learn_prior
 from riskbounds.certificates.rows import CertifiedRows
 from riskbounds.core.errors import InputError
+from riskbounds.core.progress import working
 from riskbounds.core.records import plain
 from riskbounds.core.validation import Seed
 from riskbounds.tables.dataset import read_dataset
@@ -40,12 +41,63 @@ def certify(
     delimiter: str | None = None,
     decimal: str | None = None,
     sheet: str | None = None,
+    numeric: str | Sequence[str | int] | None = None,
+    missing_values: str | Sequence[str | float] | None = None,
+    predictor: str = "gibbs",
+    basis: str | None = None,
 ) -> Certificate:
     """Fit a model to a table, and bound its risk on new rows with probability 1 − `delta`.
 
-    `data` is a path, a DataFrame or a matrix. The target is `y`, or the column `target`, or else
-    the last column. The options are those of `riskbounds certify --help`; `rng` can set `seed`.
-    Choose them before seeing a result: the best of J runs needs `delta`/J in each.
+    Choose the options before seeing a result: the best of J runs needs `delta`/J in each.
+
+    Parameters
+    ----------
+    data : path, DataFrame or matrix
+        Rows that are independent draws from one distribution.
+    y : array, optional
+        The target, if it is not a column of `data`.
+    model : {"linear", "sparse-gp"}
+        What is fitted.
+    loss : {"zero-one", "miss", "log"}, optional
+        By default zero-one for two classes, and otherwise miss.
+    tolerance : float, optional
+        The error that counts as a miss. By default half the target's standard deviation.
+    smoothing : float, optional
+        α in the log loss −log((1−α)p + α). By default 0.01.
+    kernel : {"rbf", "matern12", "matern32", "matern52"}, optional
+        The sparse GP's kernel. By default rbf.
+    inducing : int, optional
+        Its number of inducing points. By default 200.
+    prior_fraction : float, optional
+        The share of rows that make the prior or the point predictor: 0.25, up to 50,000 rows.
+    delta : float
+        The chance that the guarantee fails.
+    seed : int
+        The seed of the shuffle.
+    rng : int or Generator, optional
+        A source for `seed`.
+    target, positive, missing, categorical, ignore, numeric : optional
+        What the columns mean, as for `riskbounds.tables.read_dataset`.
+    header, delimiter, decimal, sheet, missing_values : optional
+        How the file is written, where that cannot be detected: see docs/tables.md.
+    predictor : {"gibbs", "point"}
+        A posterior with a PAC-Bayes bound, or one fixed model with a hold-out bound.
+    basis : {"plain", "curves"}, optional
+        Whether a linear model sums the inputs, or a smooth curve in each. By default plain, but
+        curves for the point predictor of up to 300 inputs.
+
+    Returns
+    -------
+    Certificate
+        The model with its `bound`, ready to predict, to be saved and to be rechecked.
+
+    Examples
+    --------
+    >>> import numpy as np, riskbounds
+    >>> inputs = np.random.default_rng(0).normal(size=(1000, 2))
+    >>> certificate = riskbounds.certify(inputs, inputs.sum(axis=1) > 0, predictor="point")
+    >>> certificate.bound < 0.05, certificate.predict([[1, 2]]).tolist()
+    (True, [True])
     """
     method = Method.of(
         model=model,
@@ -58,6 +110,8 @@ def certify(
         delta=delta,
         seed=seed,
         rng=rng,
+        predictor=predictor,
+        basis=basis,
     )
     if y is not None and target is not None:
         raise InputError("Give the target as `y` or as the column `target`, not both.")
@@ -71,12 +125,15 @@ def certify(
         "delimiter": delimiter,
         "decimal": decimal,
         "sheet": sheet,
+        "numeric": numeric,
+        "missing_values": missing_values,
     }
     split = Split.of(read_dataset(data if y is None else (data, y), **reading), method)
     part, n = split.prior, len(split.certified.target)
-    prior = learn_prior(part, method, rows_to_certify=n)
+    with working("Learning from the prior's part"):
+        prior = learn_prior(part, method, rows_to_certify=n)
     rows = CertifiedRows(prior, split.certified)
-    found = best_guarantee(rows, method.delta)
+    found = (point_guarantee if method.predictor == "point" else best_guarantee)(rows, method.delta)
     return Certificate(
         bound=found.bound,
         empirical_risk=found.empirical_risk,
@@ -91,5 +148,6 @@ def certify(
         prior_deviation=found.prior_deviation,
         prior=prior,
         posterior=found.posterior,
+        notations=part.notations,
         setting=plain({"data": path_of(data), **method.to_dict(), **reading}),
     )

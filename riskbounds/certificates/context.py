@@ -1,4 +1,4 @@
-"""What a reader should see beside a certificate: simpler predictors, and repeated rows."""
+"""What a reader should see beside a certificate: simpler predictors, and signs of bad data."""
 
 import math
 from dataclasses import dataclass, replace
@@ -6,43 +6,43 @@ from typing import Self
 
 import numpy as np
 
-from riskbounds.certificates.binomial import binomial_bound
-from riskbounds.certificates.calculators import estimated_risk_bound
-from riskbounds.certificates.posterior import Sample
+from riskbounds.certificates.integrity import Extended, added
 from riskbounds.certificates.prior import Prior, Split
-from riskbounds.certificates.rows import FIXED_ALLOWANCE, CertifiedRows
-from riskbounds.core.records import Record
+from riskbounds.certificates.rows import CertifiedRows
 from riskbounds.core.validation import Array
+from riskbounds.tables.dataset import Dataset
+
+_SCREENED_ROWS = 20_000
+_DECIDING_RATIO = 0.1
 
 
 @dataclass(frozen=True)
-class Context(Record):
+class Context(Extended):
     """Two predictors learned on the prior's part and scored on the rest. Neither affects the bound.
 
     One is the best constant. The other is the prior's centre, for which the certified rows are a
-    hold-out set. `duplicate_rows` counts the rows that equal an earlier one.
+    hold-out set. `duplicate_rows` counts the rows that equal an earlier one. Each of the
+    `deciding_inputs` all but decides the target alone, and `ordered_inputs` rise from row to row.
     """
 
     constant_risk: float
     holdout_risk: float
     holdout_bound: float
     duplicate_rows: int
+    deciding_inputs: tuple[str, ...] | None = added()
+    ordered_inputs: tuple[str, ...] | None = added()
 
     @classmethod
     def of(cls, split: Split, rows: CertifiedRows, delta: float) -> Self:
-        prior, loss, n = rows.prior, rows.prior.loss, len(rows)
-
-        def summed_loss(block: Sample) -> float:
-            return float(loss.point(block.features @ prior.centre, block.targets).sum())
-
-        total = rows.total(summed_loss)
-        if loss.name == "log":
-            padded = loss.restored(total / n + FIXED_ALLOWANCE)
-            bound = estimated_risk_bound(padded, n, delta=delta, loss_range=loss.range)
-        else:
-            bound = binomial_bound(int(total), n, delta)
-        constant_risk, duplicates = _constant_risk(split, prior), _duplicates(split, prior)
-        return cls(constant_risk, loss.restored(total / n), bound, duplicates)
+        prior, screened = rows.prior, split.certified.take(slice(_SCREENED_ROWS))
+        return cls(
+            _constant_risk(split, prior),
+            rows.centre_risk,
+            rows.holdout_bound(rows.centre_risk, delta),
+            _duplicates(split, prior),
+            _deciding_inputs(screened, prior),
+            _ordered_inputs(screened, prior),
+        )
 
 
 def _constant_risk(split: Split, prior: Prior) -> float:
@@ -63,6 +63,33 @@ def _fullest_window(ordered: Array, width: float) -> float:
     ends = np.searchsorted(ordered, ordered + width, side="right") - 1
     start = np.argmax(ends - np.arange(len(ordered)))
     return float(ordered[start] + ordered[ends[start]]) / 2
+
+
+def _deciding_inputs(part: Dataset, prior: Prior) -> tuple[str, ...]:
+    """The inputs that, if the rows are sorted by them, leave neighbours with like targets."""
+    ranks = np.searchsorted(np.sort(part.target), part.target)
+
+    def roughness(order: Array | slice) -> float:
+        return float(abs(np.diff(ranks[order])).sum())
+
+    # The rows come shuffled, and a stable sort leaves them so among equal inputs.
+    limit = _DECIDING_RATIO * roughness(slice(None))
+    return tuple(
+        code.name
+        for code, column in zip(prior.coding.columns, part.inputs.columns, strict=True)
+        if code.width
+        for values in [column.numbers if code.role == "number" else column.categories()[1]]
+        if roughness(np.argsort(values, kind="stable")) < limit
+    )
+
+
+def _ordered_inputs(part: Dataset, prior: Prior) -> tuple[str, ...]:
+    order = np.argsort(part.inputs.row_numbers)
+    return tuple(
+        code.name
+        for code, column in zip(prior.coding.columns, part.inputs.columns, strict=True)
+        if code.role == "number" and (column.numbers[order[1:]] > column.numbers[order[:-1]]).all()
+    )
 
 
 def _duplicates(split: Split, prior: Prior) -> int:

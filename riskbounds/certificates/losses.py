@@ -71,14 +71,41 @@ class Loss(Record):
         over = _chance_below_zero(mean - target, variance, -1.0, self.tolerance)
         return Averaged(*map(np.add, under, over))
 
-    def point(self, score: Array, target: Array) -> Array:
-        """The loss of a fixed score. A tie between the classes counts as an error."""
+    def point(self, score: Array, target: Array, error: Array | float = 0.0) -> Array:
+        """The loss of a fixed score, at worst if it is off by `error`. A tie counts as wrong."""
+        if np.any(error):
+            ends = (self.point(score + sign * error, target) for sign in (-1, 1))
+            # Each loss falls and then rises with the score, so it is greatest at an end.
+            return np.asarray(np.maximum(*ends))
         if self.name == "log":
             return self._rescaled(self._likelihood.loss(score, target)[0])
         wrong = (
             score * target <= 0 if self.name == "zero-one" else abs(score - target) > self.tolerance
         )
         return np.asarray(wrong, dtype=float)
+
+    def bayes(self, mean: Array, variance: Array, target: Array) -> Array:
+        """The loss of what `predict` reports, in the loss's own units."""
+        if self.smoothing is not None:
+            likelihood = self.likelihood(mean, variance, target)
+            return np.asarray(-np.log((1 - self.smoothing) * likelihood + self.smoothing))
+        if self.name == "zero-one":
+            return np.asarray((mean > 0) != (target > 0), dtype=float)
+        return self.point(mean, target)
+
+    def likelihood(self, mean: Array, variance: Array, target: Array | float) -> Array:
+        """The log loss's p, before smoothing, averaged over a score from N(mean, variance)."""
+        targets = np.broadcast_to(target, mean.shape)
+        if self.noise is not None:
+            with np.errstate(over="ignore"):
+                plain_loss = Gaussian(noise=self.noise).bayes(mean, variance, targets)[0]
+            return np.asarray(np.exp(-plain_loss))
+        # Beside a very wide score, the logistic noise may as well be Gaussian.
+        chances = np.asarray(ndtr(targets * mean / np.sqrt(variance + math.pi**2 / 3)))
+        logistic = Logistic()
+        for rows in width_classes(variance, logistic.resolution):
+            chances[rows] = np.exp(-logistic.bayes(mean[rows], variance[rows], targets[rows])[0])
+        return np.asarray(np.minimum(chances, 1))
 
     @property
     def _likelihood(self) -> Likelihood:

@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from riskbounds.certificates.integrity import added
 from riskbounds.certificates.losses import LOSSES
 from riskbounds.core import validation
 from riskbounds.core.display import quoted
@@ -14,6 +15,8 @@ from riskbounds.models.kernels import CORRELATIONS, MAX_INDUCING_POINTS
 from riskbounds.tables.dataset import Dataset
 
 MODELS = ("linear", "sparse-gp")
+PREDICTORS = ("gibbs", "point")
+BASES = ("plain", "curves")
 _PRIOR_FRACTION, _MOST_PRIOR_ROWS = 0.25, 50_000
 _LEAST_PRIOR_ROWS, _LEAST_CERTIFIED_ROWS = 4, 8
 
@@ -31,6 +34,8 @@ class Method(Record):
     prior_fraction: float | None
     delta: float
     seed: int
+    predictor: str = added("gibbs")
+    basis: str | None = added()
 
     @classmethod
     def of(cls, **options: Any) -> Self:
@@ -43,9 +48,9 @@ class Method(Record):
 
         def only_for(option: str, needed: str, name: str, default: Any = None) -> Any:
             applies = {"model": model, "loss": loss}[option] == needed
-            if options[name] is not None and not applies:
+            if options.get(name) is not None and not applies:
                 raise InputError(f"`{name}` applies only if `{option}` is {needed}.")
-            return default if applies and options[name] is None else options[name]
+            return default if applies and options.get(name) is None else options.get(name)
 
         def optional(check: Any, name: str, value: Any, *arguments: Any, **limits: Any) -> Any:
             return None if value is None else check(name, value, *arguments, **limits)
@@ -54,7 +59,11 @@ class Method(Record):
         smoothing = only_for("loss", "log", "smoothing", 0.01)
         kernel = only_for("model", "sparse-gp", "kernel", "rbf")
         inducing = only_for("model", "sparse-gp", "inducing", 200)
+        predictor = validation.choice("predictor", options.get("predictor") or "gibbs", PREDICTORS)
+        basis = only_for("model", "linear", "basis")
         return cls(
+            predictor=predictor,
+            basis=optional(validation.choice, "basis", basis, BASES),
             model=model,
             loss=loss,
             tolerance=optional(validation.positive, "tolerance", tolerance),

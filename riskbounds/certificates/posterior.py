@@ -64,6 +64,16 @@ class Sample:
         # fmin charges the whole loss for a row whose arithmetic broke down.
         return np.asarray(np.fmin(values + error, 1))
 
+    def point_losses(self, weights: Array, target_offset: float) -> Array:
+        """Each row's loss in [0, 1] under fixed weights, at worst over rounding errors.
+
+        Those include the score's way back to the target's units, whose origin is `target_offset`.
+        """
+        terms = (len(weights) + 4) * (abs(self.features) @ abs(weights))
+        error = 4 * _EPSILON * (terms + abs(self.targets) + abs(target_offset))
+        losses = self.loss.point(self.features @ weights, self.targets, error)
+        return np.asarray(np.where(np.isfinite(error), np.fmin(losses, 1), 1))
+
 
 @dataclass(frozen=True, eq=False)
 class Fit:

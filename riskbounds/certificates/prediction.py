@@ -1,22 +1,30 @@
-"""Match new rows to the columns that a certificate learned, and predict their targets."""
+"""Predict the targets of new rows, and measure the error on those that have one."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from riskbounds.certificates.first_release import was_arff
 from riskbounds.core import validation
-from riskbounds.core.display import Table
+from riskbounds.core.display import Table, quoted, rounded_up
 from riskbounds.core.errors import InputError
-from riskbounds.core.records import Record, Report
+from riskbounds.core.progress import working
+from riskbounds.core.records import Record, Report, plain
 from riskbounds.core.validation import Array
-from riskbounds.tables.cells import parse_number
-from riskbounds.tables.coding import Coding
-from riskbounds.tables.dataset import describe_faults, faulty_cells
-from riskbounds.tables.grid import Column, Grid, listed, name_key
-from riskbounds.tables.sources import read_grid
+from riskbounds.tables.cells import is_placeholder, parse_number
+from riskbounds.tables.coding import ColumnCode
+from riskbounds.tables.faults import MISSING_RULES, describe_faults, faulty_cells
+from riskbounds.tables.grid import Column, Grid, folded
+from riskbounds.tables.new_rows import NewRows, read_new_rows
+from riskbounds.tables.sources import path_of
+
+if TYPE_CHECKING:
+    from riskbounds.certificates.certificate import Certificate
+
+_ROWS_SHOWN, _NOTES_SHOWN = 10, 4
 
 
 @dataclass(frozen=True)
@@ -43,9 +51,38 @@ class Target(Record):
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Predictions(Report):
-    """For each row, the Bayes prediction, and the mean and deviation of the Gaussian score.
+    """What a certificate predicts for new rows.
 
-    For regression the score is in the target's units, and its deviation leaves out the noise.
+    Attributes
+    ----------
+    rows : array
+        Each row's number in its table.
+    prediction : array
+        Its label or value.
+    mean, deviation : array
+        Those of its Gaussian score: for regression in the target's units, and without the noise.
+    probability : array or None
+        For the log loss and two classes: the certified predictor's probability of the second.
+    density_deviation : array or None
+        For the log loss and regression: the deviation of its Gaussian density around `mean`.
+    labelled : int
+        How many of the rows came with a target.
+    error : float or None
+        The mean loss on those rows.
+    loss : str or None
+        The loss's name.
+    bound : float or None
+        The certificate's bound on the expected loss of these predictions.
+    notes : tuple of str
+        Unseen labels, imputed cells and skipped rows.
+
+    Examples
+    --------
+    >>> import riskbounds
+    >>> rows = [[x % 7, x % 7 > 3] for x in range(99)]
+    >>> found = riskbounds.certify(rows).predictions([[0.5, False], [7.5, True]])
+    >>> found.prediction.tolist(), found.error
+    ([False, True], 0.0)
     """
 
     command = "predict"
@@ -53,71 +90,144 @@ class Predictions(Report):
     prediction: Array
     mean: Array
     deviation: Array
+    probability: Array | None = None
+    density_deviation: Array | None = None
+    labelled: int = 0
+    error: float | None = None
+    loss: str | None = None
+    bound: float | None = None
+    notes: tuple[str, ...] = ()
+
+    def headline(self) -> str:
+        opening = f"Rows predicted: {len(self.rows):,}."
+        if self.error is None:
+            return opening
+        figure = {"log": "mean smoothed log loss", "miss": "share of misses"}
+        return (
+            f"{opening} On the {self.labelled:,} with a target, the "
+            f"{figure.get(str(self.loss), 'error rate')} is {self.error:.4g}. The certified bound "
+            f"on its expectation is {rounded_up(self.bound, 4)}."
+        )
+
+    def brief(self) -> Sequence[Table]:
+        notes = [*self.notes[:_NOTES_SHOWN]]
+        if len(self.notes) > _NOTES_SHOWN:
+            notes.append(f"`details` has {len(self.notes) - _NOTES_SHOWN} more such notes.")
+        if len(self.rows) > _ROWS_SHOWN:
+            notes.append(f"These are the first {_ROWS_SHOWN}: `output` saves all, as .csv.")
+        return [replace(self._table(slice(_ROWS_SHOWN), ".6g"), title="", notes=notes)]
 
     def tables(self) -> Sequence[Table]:
-        columns = (self.rows, self.prediction, self.mean, self.deviation)
-        cells = [
-            [f"{x:.10g}" if isinstance(x, float) else str(x) for x in c.tolist()] for c in columns
-        ]
-        heads = ("row", "prediction", "score mean", "score deviation")
-        return [Table("Predictions", heads, list(zip(*cells, strict=True)))]
+        return [self._table(slice(None), "")]
+
+    def _table(self, rows: slice, score_format: str) -> Table:
+        """The predictions themselves are always in full: a time may need all its digits."""
+        scores = {
+            "score mean": self.mean,
+            "score deviation": self.deviation,
+            "probability": self.probability,
+            "density deviation": self.density_deviation,
+        }
+        columns = {"row": self.rows[rows].tolist(), "prediction": self.prediction[rows].tolist()}
+        for name, values in scores.items():
+            if values is not None:
+                columns[name] = [format(value, score_format) for value in values[rows].tolist()]
+        cells = zip(*(map(str, column) for column in columns.values()), strict=True)
+        return Table("Predictions", tuple(columns), list(cells), self.notes)
 
 
-def read_inputs(
-    source: Any, coding: Coding, target: Target, *, missing: str | None, **format_options: Any
-) -> Grid:
-    """New rows, with a column for each of the coding's. The target may be there or not."""
-    missing = validation.choice("missing", missing or "error", ("error", "drop", "impute"))
-    grid = read_grid(source, **format_options)
-    names = {name_key(code.name) for code in coding.columns if code.width}
-    if not grid.named and format_options.get("header") is None and names <= _first_words(grid):
-        # Above a few rows of labels, a header cannot be told but by its names.
-        format_options["header"] = True
-        grid = read_grid(source, **format_options)
-    grid = replace(grid, columns=_matched(grid, coding, target))
+def predictions(
+    certificate: "Certificate", source: Any, missing: str | None, reading: dict[str, Any]
+) -> Predictions:
+    """Read `source` as the certified table was read, and apply the model."""
+    prior, weights, target = certificate.prior, certificate.posterior, certificate.target
+    scaling, loss = prior.target_scaling, prior.loss
+    missing = missing or certificate.setting.get("missing")
+    new = read_new_rows(
+        source,
+        replace(prior.coding, named=False) if was_arff(certificate) else prior.coding,
+        _target_code(certificate),
+        target.place,
+        certificate.column_notations(),
+        **reading,
+    )
+    notes = [*new.warnings, *_imputed(certificate, new.inputs, missing)]
+    truth = _truth(certificate, new, notes)
+    score, variance = np.empty((2, len(new.inputs)))
+    with working("Predicting"):
+        for rows in prior.blocks(len(new.inputs)):
+            features = prior.features_of(new.inputs.take(rows))
+            score[rows] = features @ weights.mean
+            variance[rows] = features**2 @ weights.deviation**2
+    mean, known = scaling.restore(score), ~np.isnan(truth)
+    losses = loss.bayes(score[known], variance[known], scaling(truth[known]))
+    is_log = loss.name == "log"
+    spread = scaling.unit * np.sqrt(variance + (loss.noise or 0) ** 2)
+    return Predictions(
+        new.inputs.row_numbers,
+        target.values(mean),
+        mean,
+        scaling.unit * np.sqrt(variance),
+        probability=loss.likelihood(score, variance, 1.0) if is_log and target.classes else None,
+        density_deviation=spread if is_log and not target.classes else None,
+        labelled=len(losses),
+        error=float(losses.mean()) if len(losses) else None,
+        loss=loss.name,
+        bound=certificate.bayes_bound,
+        notes=tuple(notes),
+        setting=plain({"data": path_of(source), "missing": missing, **reading}),
+    )
+
+
+def is_one_against_rest(certificate: "Certificate") -> bool:
+    """Whether the first class stands for several labels."""
+    classes = certificate.target.classes
+    is_chosen = certificate.setting.get("positive") is not None
+    return is_chosen and bool(classes) and classes[0] == f"not {classes[-1]}"
+
+
+def _target_code(certificate: "Certificate") -> ColumnCode:
+    target = certificate.target
+    role = "category" if target.classes else "number"
+    return ColumnCode(target.name, role, levels=tuple(map(folded, target.classes)))
+
+
+def _imputed(certificate: "Certificate", grid: Grid, missing: str | None) -> list[str]:
+    """Refuse missing inputs, or else say that they were imputed."""
+    missing = validation.choice("missing", missing or "error", MISSING_RULES)
+    codes = certificate.prior.coding.columns
     faults = {
         place: faulty_cells(column, numeric=code.role == "number")
-        for place, (code, column) in enumerate(zip(coding.columns, grid.columns, strict=True))
+        for place, (code, column) in enumerate(zip(codes, grid.columns, strict=True))
         if code.width
     }
-    if missing != "impute" and (description := describe_faults(grid, faults)):
+    if not (description := describe_faults(grid, faults)):
+        return []
+    if missing != "impute":
         raise InputError(f"{description}: set `missing` to impute to predict for such rows.")
-    return grid
+    note = f"{description}: such a number becomes the certified median, and such a label none."
+    is_covered = str(certificate.setting.get("missing")).lower() == "impute"
+    return [note + " The guarantee is only for complete rows." * (not is_covered)]
 
 
-def _first_words(grid: Grid) -> set[str]:
-    # Words are numbered in the order in which they were met.
-    return {name_key(column.words[0]) for column in grid.columns if column.is_word[0]}
-
-
-def _matched(grid: Grid, coding: Coding, target: Target) -> tuple[Column, ...]:
-    """By name if both tables have names, and otherwise by position."""
-    if grid.named and coding.named:
-        names = [code.name for code in coding.columns]
-        if grid.names == names:
-            return grid.columns
-        if grid.names[: target.place] + grid.names[target.place + 1 :] != names:
-            return _by_name(grid, coding)
-    wanted, found = len(coding.columns), len(grid.columns)
-    if found not in (wanted, wanted + 1) or (grid.sparse and not coding.named):
-        raise InputError(
-            f"The new rows have {found} columns, but the certificate takes its {wanted} inputs in "
-            "their order, with or without the target; give a single row as [[…]]."
+def _truth(certificate: "Certificate", new: NewRows, notes: list[str]) -> Array:
+    """Each row's target, as a number or as ±1, or NaN if it has none. Adds to the notes."""
+    if new.target is None:
+        return np.full(len(new.inputs), np.nan)
+    column: Column = new.target
+    truth, classes = column.numbers.copy(), certificate.target.classes
+    given = column.is_word & ~column.where(lambda word: is_placeholder(folded(word)))
+    if is_one_against_rest(certificate):
+        truth[given] = -1
+    for label, sign in zip(classes, (-1, 1), strict=False):
+        truth[column.where(folded(label).__eq__)] = sign
+    if (strange := given & np.isnan(truth)).any() and column.codes is not None:
+        row = int(strange.argmax())
+        found = (
+            f"Row {new.inputs.row_numbers[row]} holds {quoted(column.words[column.codes[row]])} "
+            f"where the target {quoted(column.name)} stands, which is no value of it"
         )
-    skipped = target.place if found > wanted else found
-    return grid.columns[:skipped] + grid.columns[skipped + 1 :]
-
-
-def _by_name(grid: Grid, coding: Coding) -> tuple[Column, ...]:
-    keys = set(map(name_key, grid.names))
-    absent = [
-        code.name for code in coding.columns if code.width and name_key(code.name) not in keys
-    ]
-    if absent and not (grid.sparse and all(name.startswith("feature ") for name in absent)):
-        raise InputError(f"The new rows lack the columns {listed(absent)}.")
-    return tuple(
-        grid.columns[grid.find("column", code.name)]
-        if code.width and name_key(code.name) in keys
-        else Column(code.name, np.zeros(len(grid)))
-        for code in coding.columns
-    )
+        if new.target_by_position:
+            raise InputError(f"{found}: give the inputs alone, or the certified table's header.")
+        notes.append(f"{found}. The error leaves out such rows: {strange.sum():,}.")
+    return truth

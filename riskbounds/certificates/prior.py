@@ -27,6 +27,8 @@ WIDTHS = (1 / 8, 1 / 2, 2)
 MAX_FEATURES = 5000
 # The prior's features are held at once; the other rows' only cost time.
 MAX_PRIOR_CELLS, MAX_CERTIFIED_CELLS = 10**8, 2 * 10**9
+# Curves triple the features, and the time of a fit grows with their cube.
+_MOST_CURVED = 300
 _BLOCK_CELLS = 25 * 10**6
 
 
@@ -84,7 +86,10 @@ def learn_prior(part: Dataset, method: Method, *, rows_to_certify: int) -> Prior
     name = method.loss_for(part)
     coding = part.coding
     inducing = min(method.inducing or 0, len(part.target))
-    width = coding.width + inducing + 1
+    by_default = method.predictor == "point" and not inducing and coding.width <= _MOST_CURVED
+    has_curves = method.basis == "curves" if method.basis else by_default
+    numbers = sum(code.role == "number" for code in coding.columns)
+    width = coding.width + 2 * numbers * has_curves + inducing + 1
     within_limit("The number of features", width, MAX_FEATURES)
     within_limit(
         "The prior's rows (see `prior_fraction`) × features",
@@ -98,6 +103,8 @@ def learn_prior(part: Dataset, method: Method, *, rows_to_certify: int) -> Prior
     feature_map = FeatureMap.learn(
         inputs, targets, kernel=method.kernel, inducing=inducing, seed=method.seed
     )
+    if has_curves:
+        feature_map = feature_map.with_curves(inputs)
     features = feature_map(inputs)
     pilot = fit_pilot(features, targets, binary=part.binary)
     if name == "log":

@@ -1,37 +1,56 @@
-"""Derive a saved certificate's bound again, from the data and the saved weights alone."""
+"""Derive a saved certificate again, from the data and the saved weights alone."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from riskbounds.certificates import wording
+from riskbounds.certificates import first_release, wording
+from riskbounds.certificates.context import Context
 from riskbounds.certificates.guarantee import bound_from
 from riskbounds.certificates.method import Method
 from riskbounds.certificates.prior import Split, learn_prior
 from riskbounds.certificates.rows import FIXED_ALLOWANCE, CertifiedRows
-from riskbounds.core.display import Table, quoted, rounded_up
+from riskbounds.core.display import Table, rounded_up
 from riskbounds.core.errors import InputError
 from riskbounds.core.records import Report, plain
 from riskbounds.tables.dataset import READING_OPTIONS, Dataset, read_dataset
-from riskbounds.tables.grid import folded
+from riskbounds.tables.grid import folded, name_key, unnamed
 from riskbounds.tables.sources import path_of
 
 if TYPE_CHECKING:
     from riskbounds.certificates.certificate import Certificate
 
-# Another machine rounds differently, and the optimisers that learn a prior magnify that.
-_RELATIVE_DRIFT, _ABSOLUTE_DRIFT = 1e-4, 1e-6
+# Relative and absolute differences that pass. Another machine rounds differently, and the
+# optimisers that learn a prior magnify that.
+_PRIOR_DRIFT, _FIGURE_DRIFT = (1e-4, 1e-6), (1e-7, FIXED_ALLOWANCE)
 
 
 @dataclass(frozen=True, repr=False)
 class Recheck(Report):
-    """What the data say of a certificate. It is true if both findings are.
+    """What the data say of a certificate. As a truth value it is `confirmed`.
 
-    `bound_follows`: the saved weights have a bound no higher than the one claimed.
-    `prior_reproduced`: the prior's part of the rows gives the saved prior again, which shows that
-    the prior took nothing from the certified rows.
+    Attributes
+    ----------
+    confirmed : bool
+        Whether both findings are true, and there are no `differences`.
+    bound_follows : bool
+        The saved weights have a bound no higher than the one claimed.
+    prior_reproduced : bool
+        The prior's part of the rows gives the saved prior again, without the certified rows.
+    claim : str
+        The certificate's guarantee.
+    bound, empirical_risk, kl : float
+        The figures as derived again.
+    differences : tuple of str
+        The names and figures in the certificate that the table does not bear out.
+
+    Examples
+    --------
+    >>> import dataclasses, riskbounds
+    >>> rows = [[x % 7, x % 7 > 3] for x in range(99)]
+    >>> dataclasses.replace(riskbounds.certify(rows), n=1000).recheck(rows).differences
+    ('n',)
     """
 
     command = "recheck"
@@ -42,15 +61,21 @@ class Recheck(Report):
     bound: float
     empirical_risk: float
     kl: float
+    differences: tuple[str, ...] = ()
 
     def __bool__(self) -> bool:
         return self.confirmed
 
+    def headline(self) -> str:
+        if self.confirmed:
+            return f"Confirmed. {self.claim}"
+        return "Not confirmed: this table does not bear the certificate out."
+
     def tables(self) -> Sequence[Table]:
         follows = "follows" if self.bound_follows else "does NOT follow"
-        findings = [
-            f"The claim: {self.claim}",
-            f"It {follows} from these rows, which give an empirical risk of "
+        findings = [f"The certificate says: {self.claim}"] * (not self.confirmed)
+        findings += [
+            f"The bound {follows} from these rows, which give an empirical risk of "
             f"{rounded_up(self.empirical_risk)}, a KL of {rounded_up(self.kl)} and a bound of "
             f"{rounded_up(self.bound)}.",
             "The prior's part of the rows gives the saved prior again."
@@ -58,58 +83,137 @@ class Recheck(Report):
             else "The prior's part of the rows does NOT give the saved prior again: the data, "
             "their order or the software have changed, or the prior has seen other rows.",
         ]
-        return [Table("Confirmed" if self.confirmed else "Not confirmed", notes=findings)]
+        if self.differences:
+            findings.append(f"These do NOT match the table: {', '.join(self.differences)}.")
+        findings.append("No recheck can tell how many seeds or options were tried.")
+        return [Table("Findings", notes=findings)]
 
 
 def recheck(certificate: "Certificate", source: Any, reading: dict[str, Any]) -> Recheck:
     """Read and split `source` as the certificate's setting says; `reading` overrides that."""
     reading = {name: certificate.setting.get(name) for name in READING_OPTIONS} | reading
     method = Method.of(**certificate.setting)
-    split = Split.of(_comparable(read_dataset(source, **reading), certificate), method)
-    prior, posterior, n = certificate.prior, certificate.posterior, len(split.certified.target)
-    relearned = learn_prior(split.prior, method, rows_to_certify=n)
-    reproduced = _alike(relearned.to_dict(), prior.to_dict())
-
-    (risk,) = CertifiedRows(prior, split.certified).risks(posterior)
-    kl = posterior.kl_from(prior.candidate(certificate.prior_deviation))
-    low, high = prior.loss.range
-    # Both risks carry the allowance, half of which may go to the machines' differences.
-    if 0 < risk - certificate.empirical_risk <= (high - low) * FIXED_ALLOWANCE / 2:
-        risk = max(certificate.empirical_risk, low)
-    bound = bound_from(prior, risk, kl, n, certificate.delta)
+    if certificate.notations is None:
+        dataset = first_release.read_dataset(certificate, source, reading)
+    else:
+        dataset = read_dataset(source, **reading)
+    _check_size(dataset, certificate)
+    split = Split.of(dataset, method)
+    relearned = learn_prior(split.prior, method, rows_to_certify=len(split.certified.target))
+    reproduced = _alike(_nameless(relearned), _nameless(certificate.prior), _PRIOR_DRIFT)
+    rows = CertifiedRows(certificate.prior, split.certified)
+    risk, kl, bound = _derived(certificate, rows)
     follows = bound <= certificate.bound
+    figures = {"bound": bound, "empirical_risk": risk, "kl": kl, "n": len(rows)}
+    figures |= {"rows": len(dataset.target), "delta": method.delta}
+    context = Context.of(split, rows, certificate.delta).to_dict()
+    stated, written = certificate.to_dict(), certificate.as_written()
+    differences = [
+        *_other_names(dataset, certificate),
+        *(name for name in figures if not _alike(figures[name], stated[name], _FIGURE_DRIFT)),
+        *(
+            name
+            for name, value in stated["context"].items()
+            if not _alike(context[name], value, _FIGURE_DRIFT)
+        ),
+        *(name for name in written if not _alike(stated[name], written[name], _FIGURE_DRIFT)),
+    ]
+    if method.tolerance and not math.isclose(method.tolerance, certificate.tolerance or 0):
+        differences.append("tolerance")
     return Recheck(
-        confirmed=follows and reproduced,
+        confirmed=follows and reproduced and not differences,
         bound_follows=follows,
         prior_reproduced=reproduced,
         claim=wording.claim(certificate),
         bound=bound,
         empirical_risk=risk,
         kl=kl,
+        differences=tuple(dict.fromkeys(differences)),
         setting=plain({"data": path_of(source), **reading}),
     )
 
 
-def _comparable(dataset: Dataset, certificate: "Certificate") -> Dataset:
-    def outline(rows: int, inputs: int, classes: tuple[str, ...]) -> str:
-        kind = f"the classes {' and '.join(map(quoted, map(folded, classes)))}"
-        return f"{rows:,} rows, {inputs:,} inputs and {kind if classes else 'a numeric target'}"
+def _derived(certificate: "Certificate", rows: CertifiedRows) -> tuple[float, float, float]:
+    """The empirical risk, the KL and the bound of the saved weights."""
+    prior, posterior = certificate.prior, certificate.posterior
+    low, high = prior.loss.range
+    # Both risks carry the allowance, half of which may go to the machines' differences.
+    slack = (high - low) * FIXED_ALLOWANCE / 2
 
-    found = outline(len(dataset.target), len(dataset.inputs.columns), dataset.classes)
-    inputs = len(certificate.prior.coding.columns)
-    saved = outline(certificate.rows, inputs, certificate.target.classes)
-    if found != saved:
-        raise InputError(f"The certificate is for a table with {saved}, but this has {found}.")
-    return dataset
+    def settled(risk: float) -> float:
+        is_close = 0 < risk - certificate.empirical_risk <= slack
+        return max(certificate.empirical_risk, low) if is_close else risk
+
+    if certificate.predictor == "point":
+        risk = rows.centre_risk
+        risk = settled(risk) if certificate.loss == "log" else risk
+        return risk, 0.0, rows.holdout_bound(risk, certificate.delta)
+    risk = settled(*rows.risks(posterior))
+    kl = posterior.kl_from(prior.candidate(certificate.prior_deviation))
+    return risk, kl, bound_from(prior, risk, kl, len(rows), certificate.delta)
 
 
-def _alike(first: Any, second: Any) -> bool:
-    """Whether two JSON values agree, up to drift in their numbers and to the columns' names."""
+def _check_size(dataset: Dataset, certificate: "Certificate") -> None:
+    """Refuse another table. A certificate whose own notes deny its `rows` is instead at fault."""
+    found = len(dataset.target), len(dataset.inputs.columns)
+    saved = certificate.rows, len(certificate.prior.coding.columns)
+    is_noted = any(note.startswith(f"{found[0]:,} rows of") for note in certificate.notes)
+    if found[1] != saved[1] or (found[0] != saved[0] and not is_noted):
+        raise InputError(
+            "The certificate is for a table with {:,} rows and {:,} inputs, "
+            "but this has {:,} and {:,}.".format(*saved, *found)
+        )
+
+
+def _other_names(dataset: Dataset, certificate: "Certificate") -> list[str]:
+    """Where the certificate names or reads a column otherwise than the table does."""
+    coding, target, grid = certificate.prior.coding, certificate.target, dataset.inputs
+    saved = [name_key(code.name) for code in coding.columns]
+    both_named = coding.named and grid.named
+    # A table without a header has only stand-ins for names, which contradict nothing.
+    stand_ins = {"y", unnamed(target.place)}
+    is_unnamed = (not coding.named and target.name in stand_ins) or (
+        not grid.named and dataset.target_name in stand_ins
+    )
+    findings = {
+        "the inputs' names": saved == list(map(name_key, grid.names))
+        if both_named
+        else coding.named or saved == [unnamed(_place(target.place, i)) for i in range(len(saved))],
+        "the target's name": is_unnamed or name_key(target.name) == name_key(dataset.target_name),
+        "the target's place": target.place == dataset.target_place,
+        "the target's classes": [*map(folded, target.classes)] == [*map(folded, dataset.classes)],
+        "the columns' notation": _same_notation(dataset, certificate),
+    }
+    return [name for name, holds in findings.items() if not holds]
+
+
+def _place(target_place: int, index: int) -> int:
+    """An input's place in the table."""
+    return index + (index >= target_place)
+
+
+def _same_notation(dataset: Dataset, certificate: "Certificate") -> bool:
+    """A file that was saved again may spell its numbers otherwise, but not in other units."""
+    pairs = list(zip(dataset.notations, certificate.column_notations(), strict=True))
+    is_same_file = dataset.inputs.notes == certificate.notes[: len(dataset.inputs.notes)]
+    if certificate.notations is not None and certificate.setting.get("data") and is_same_file:
+        return all(found == saved for found, saved in pairs)
+    units = ([set(filter(None, notation.units or ())) for notation in pair] for pair in pairs)
+    return all(found == saved for found, saved in units if found and saved)
+
+
+def _nameless(prior: Any) -> dict[str, Any]:
+    stored: dict[str, Any] = prior.to_dict()
+    return stored | {"coding": [code | {"name": ""} for code in stored["coding"]["columns"]]}
+
+
+def _alike(first: Any, second: Any, drift: tuple[float, float]) -> bool:
+    """Whether two JSON values agree, up to drift in their floats."""
     if isinstance(first, dict) and isinstance(second, dict):
-        names = {"name", "named"} if "role" in first or "columns" in first else set()
-        return all(_alike(first[key], second[key]) for key in first.keys() - names)
+        return all(_alike(first[key], second.get(key), drift) for key in first)
     if isinstance(first, list) and isinstance(second, list):
-        return len(first) == len(second) and all(map(_alike, first, second))
-    if isinstance(first, float) and isinstance(second, float):
-        return bool(np.isclose(first, second, rtol=_RELATIVE_DRIFT, atol=_ABSOLUTE_DRIFT))
+        pairs = zip(first, second, strict=False)
+        return len(first) == len(second) and all(_alike(*pair, drift) for pair in pairs)
+    if isinstance(first, float) and isinstance(second, int | float):
+        return math.isclose(first, second, rel_tol=drift[0], abs_tol=drift[1])
     return bool(first == second)

@@ -7,8 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from riskbounds.certificates.binomial import binomial_bound
+from riskbounds.certificates.calculators import estimated_risk_bound
 from riskbounds.certificates.posterior import Sample, Weights
 from riskbounds.certificates.prior import Prior
+from riskbounds.core.progress import tracked
 from riskbounds.tables.dataset import Dataset
 
 # Covers the sum over rows, Φ, the rescaling, and quadrature (whose own tolerance is 10⁻¹¹).
@@ -32,13 +35,31 @@ class CertifiedRows:
 
     def total(self, summed: Callable[[Sample], Any]) -> Any:
         """The sum of a function of each block."""
-        return sum(map(summed, self._samples()))
+        blocks = len(self.prior.blocks(len(self)))
+        return sum(map(summed, tracked(self._samples(), "Scoring the rows", total=blocks)))
 
     def risks(self, *posteriors: Weights) -> list[float]:
         """Empirical Gibbs risks in the loss's units, raised to cover floating-point error."""
         totals = self.total(lambda block: np.array([block.losses(q).sum() for q in posteriors]))
         means = totals / len(self) + FIXED_ALLOWANCE
         return [self.prior.loss.restored(mean) for mean in means.tolist()]
+
+    @cached_property
+    def centre_risk(self) -> float:
+        """The empirical risk of the prior's centre, for which these rows are a hold-out set."""
+        prior, scaling = self.prior, self.prior.target_scaling
+        is_log = prior.loss.name == "log"
+        # A miss is judged in the target's units, and a density in standard ones.
+        offset = 0.0 if is_log else float(scaling.centre / scaling.unit)
+        total = self.total(lambda block: float(block.point_losses(prior.centre, offset).sum()))
+        return prior.loss.restored(total / len(self) + FIXED_ALLOWANCE * is_log)
+
+    def holdout_bound(self, risk: float, delta: float) -> float:
+        """A fixed predictor's bound: Clopper–Pearson for a count of errors, and otherwise kl⁻¹."""
+        loss, n = self.prior.loss, len(self)
+        if loss.name == "log":
+            return estimated_risk_bound(risk, n, delta=delta, loss_range=loss.range)
+        return binomial_bound(round(risk * n), n, delta)
 
     def _samples(self) -> Iterator[Sample]:
         yield self.first_block

@@ -14,7 +14,7 @@ from riskbounds.cli.table_options import TABLE_OPTIONS
 from riskbounds.core.errors import InputError
 from riskbounds.core.records import Report
 from riskbounds.tables.dataset import READING_OPTIONS
-from riskbounds.tables.sources import FORMAT_OPTIONS
+from riskbounds.tables.raw import FORMAT_OPTIONS
 
 
 def _run(
@@ -47,11 +47,23 @@ def _saved(path: Path, use: str, options: dict[str, Any], allowed: tuple[str, ..
 command = shell(
     "certify",
     "Fit a model to the table in FILE, and bound its error on new rows.\n\n"
-    "FILE is CSV, TSV or space-separated text (gzipped or not), xlsx, LIBSVM or npz. "
+    "FILE is CSV, TSV or space-separated text (gzipped or not), xlsx, ARFF, LIBSVM or npz. "
     "--output NAME.json saves a certificate for --predict and --recheck.",
     [
         click.Argument(["data"], type=PATH, required=False, metavar="FILE"),
+        option(
+            "predictor",
+            "gibbs for a posterior with a PAC-Bayes bound, or point for one fixed model with a "
+            "hold-out bound. [default: gibbs]",
+            str,
+        ),
         option("model", "linear or sparse-gp. [default: linear]", str),
+        option(
+            "basis",
+            "What a linear model sums: the plain inputs, or curves in each. "
+            "[default: plain; curves for point]",
+            str,
+        ),
         option(
             "loss",
             "zero-one, miss or log. [default: zero-one for two classes, and otherwise miss]",

@@ -11,6 +11,13 @@ TABLE_OPTIONS = [
         "missing", "For missing or non-numeric cells: error, drop or impute. [default: error]", str
     ),
     option("categorical", "Columns of labels that look like numbers.", str, metavar="A,B"),
+    option(
+        "missing_values",
+        "The spellings of a missing cell, besides the empty one. [default: ?, NA, N/A, NaN, null]",
+        str,
+        metavar="A,B",
+    ),
+    option("numeric", "Columns to use as numbers, whatever they look like.", str, metavar="A,B"),
     option("ignore", "Columns to leave out.", str, metavar="A,B"),
     option(
         "header",

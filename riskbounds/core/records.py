@@ -85,6 +85,7 @@ class Report(Tabulated):
     """What a command returns. `setting` holds the arguments that run it again."""
 
     command: ClassVar[str]
+    newest_schema: ClassVar[int] = SCHEMA
     setting: dict[str, Any] = field(kw_only=True)
     version: str = field(default=VERSION, kw_only=True)
 

@@ -7,14 +7,17 @@ from decimal import Decimal
 
 import numpy as np
 
-from riskbounds.core.display import quoted
-from riskbounds.core.errors import InputError
 from riskbounds.core.validation import Array
-from riskbounds.tables.grid import NO_WORD, Column, folded
+from riskbounds.tables.grid import MISSING_MARKS, NO_WORD, Column, Notation, folded
+from riskbounds.tables.raw import Cells
 
-MISSING_MARKS = frozenset({"", "?", "na", "n/a", "#n/a", "<na>", "nan", "null"})
+CURRENCIES = "$€£¥₹"
 
-_DECORATION = re.compile(r"[$€£¥₹]|^'|^=\"|\"$")
+_SYMBOL = re.compile(f"[{CURRENCIES}%]")
+_QUANTITY = re.compile(r"([-+−]?[\d.,' ]*\d)\s?([^\d\s.,:/-]\D{0,12}[23²³]?)")
+_SCIENTIFIC = re.compile(r"-?\d\.\d+e[-+]\d+")
+_PLACEHOLDER = re.compile(r"\W*|#.*|[-+]?inf(inity)?|n\.?[ad]\.?|nat|none|missing|unknown|error")
+_DECORATION = re.compile(rf"[{CURRENCIES}]|^'|^=\"|\"$")
 _SIGNS = str.maketrans("−–’", "--'")
 _NUMBER = {
     mark: re.compile(
@@ -47,6 +50,8 @@ def parse_number(cell: str, mark: str) -> float:
     elif text.endswith("-"):
         text = "-" + text[:-1]
     digits = text.removesuffix("%").rstrip()
+    if _SCIENTIFIC.fullmatch(digits):
+        mark = "."
     if not _NUMBER[mark].fullmatch(digits):
         return math.nan
     spelled = re.sub(rf"[^-+\de{mark}]", "", digits.replace("d", "e")).replace(",", ".")
@@ -63,35 +68,55 @@ def is_number(cell: str) -> bool:
 
 
 def is_word(cell: str) -> bool:
-    return folded(cell) not in MISSING_MARKS and not is_number(cell)
+    return folded(cell) not in ("", *MISSING_MARKS) and not is_number(cell)
 
 
-def decimal_marks(
-    columns: Sequence[Sequence[str]], names: Sequence[str], row_numbers: Array, doubt: str
-) -> list[str]:
-    """Each column's decimal mark: what its own cells show, or else what the others do.
+def is_placeholder(word: str) -> bool:
+    """Whether a folded word in a column of numbers says only that there is none, as "-" does."""
+    return word in MISSING_MARKS or bool(_PLACEHOLDER.fullmatch(word))
 
-    Where nothing shows it, a cell like 1,234 is refused if its mark is among those in `doubt`.
-    The list is empty if no cell has either mark, which leaves the question to later rows.
+
+def has_digit(word: str) -> bool:
+    return any(map(str.isdigit, word))
+
+
+def symbol_in(cell: str) -> str:
+    """The cell's currency or percent sign, or ""."""
+    return match[0] if (match := _SYMBOL.search(folded(cell))) else ""
+
+
+def split_unit(cell: str) -> tuple[str, str]:
+    """The amount and the unit of a cell like "70.5 kg"; or else the cell, and ""."""
+    return (match[1], match[2]) if (match := _QUANTITY.fullmatch(cell)) else (cell, "")
+
+
+def marks_shown(columns: Sequence[Cells]) -> list[str] | None:
+    """Each column's decimal mark: what its own cells show, or else what all the others do, or "".
+
+    The result is None if no cell has either mark.
     """
-    texts = ["\n".join(column) for column in columns]
+    texts = list(map(_joined, columns))
     if not any(re.search(r"[.,]\d", text) for text in texts):
-        return []
+        return None
     shown = [_mark_shown(text) for text in texts]
     overall = set(filter(None, shown))
-    if len(overall) == 1:
-        return [mark or next(iter(overall)) for mark in shown]
-    for name, column, text, own in zip(names, columns, texts, shown, strict=True):
-        for mark in "" if own else doubt:
-            if found := _EITHER[mark].search(text):
-                row = next(
-                    row for row, cell in zip(row_numbers, column, strict=True) if found[0] in cell
-                )
-                raise InputError(
-                    f"Row {row}, column {quoted(name)} holds {quoted(found[0].strip())}, where "
-                    f"'{mark}' may mark decimals or thousands: set `decimal` to point or comma."
-                )
-    return [mark or "." for mark in shown]
+    return [mark or "".join(overall) for mark in shown] if len(overall) == 1 else shown
+
+
+def ambiguous_cell(cells: Cells, sign: str) -> int | None:
+    """The place of the first cell like 1,234, whose `sign` may mark decimals or thousands."""
+    if not (found := _EITHER[sign].search(_joined(cells))):
+        return None
+    return next(place for place, cell in enumerate(cells) if found[0] in cell)
+
+
+def suggests_thousands(cells: Cells) -> bool:
+    """Whether the cells are like 980 and 1.250: whole hundreds beside three "decimals"."""
+    return bool(re.search(r"^ *[1-9]\d\d *$", _joined(cells), re.MULTILINE))
+
+
+def _joined(cells: Cells) -> str:
+    return "" if isinstance(cells, np.ndarray) else "\n".join(cells)
 
 
 def _mark_shown(text: str) -> str:
@@ -102,43 +127,66 @@ def _mark_shown(text: str) -> str:
 
 
 class ColumnBuilder:
-    """Collects a column block by block, so that a large file never exists as Python strings."""
+    """Collects a column block by block, and with it the notation that its cells show."""
 
-    def __init__(self, name: str) -> None:
-        self._name = name
+    def __init__(self, name: str, missing: tuple[str, ...] | None = None) -> None:
+        self._name, self._mark = name, "."
+        self._missing = MISSING_MARKS if missing is None else missing
         self._numbers: list[Array] = []
         self._codes: dict[int, Array] = {}
         self._words: dict[str, int] = {}
         self._spellings: list[str] = []
+        self._signs: set[str] = set()
+        self._units: set[str] = set()
 
-    def add(self, cells: Sequence[str], mark: str = ".") -> None:
-        numbers = _plain_numbers(cells, mark)
+    def add(self, cells: Cells, mark: str) -> None:
+        if isinstance(cells, np.ndarray):
+            self._numbers.append(cells)
+            self._signs.update("." if (cells % 1 > 0).any() else "")
+            return
+        self._mark, numbers = mark, plain_numbers(cells, mark)
         if numbers is None:
-            parsed = {cell: self._parse(cell, mark) for cell in dict.fromkeys(cells)}
+            parsed = {cell: self._parse(cell) for cell in dict.fromkeys(cells)}
             numbers, codes = np.array([parsed[cell] for cell in cells]).T
             self._codes[len(self._numbers)] = codes.astype(np.int32)
+        else:
+            self._units.add("")
+            self._signs.update(mark if any(mark in cell for cell in cells) else "")
         self._numbers.append(numbers.copy())
 
     def finish(self) -> Column:
         blocks, self._numbers = self._numbers, []
+        numbers = blocks[0] if len(blocks) == 1 else np.concatenate(blocks)
+        # A number such as -999 may stand for a missing cell.
+        stand_ins = [parse_number(word, self._mark) for word in self._missing if has_digit(word)]
+        if stand_ins:
+            numbers = np.where(np.isin(numbers, stand_ins), np.nan, numbers)
+        signs = "".join(sign for sign in ".," if sign in self._signs)
+        units = tuple(sorted(self._units or {""}))
+        notation = Notation(self._mark, signs, units, missing=self._missing)
         if not self._words:
-            return Column(self._name, np.concatenate(blocks))
+            return Column(self._name, numbers, notation=notation)
         codes = [
             self._codes.get(place, np.full(len(block), NO_WORD, np.int32))
             for place, block in enumerate(blocks)
         ]
         words, spellings = tuple(self._words), tuple(self._spellings)
-        return Column(self._name, np.concatenate(blocks), np.concatenate(codes), words, spellings)
+        return Column(self._name, numbers, np.concatenate(codes), words, spellings, notation)
 
-    def _parse(self, cell: str, mark: str) -> tuple[float, int]:
-        if mark == "." and "_" not in cell:
+    def _parse(self, cell: str) -> tuple[float, int]:
+        if self._mark == "." and "_" not in cell:
             try:
                 if math.isfinite(number := float(cell)):
+                    self._units.add("")
+                    self._signs.update("." if "." in cell else "")
                     return number, NO_WORD
             except ValueError:
                 pass
-        number, word = parse_number(cell, mark), folded(cell)
-        if not math.isnan(number) or word in MISSING_MARKS:
+        number, word = parse_number(cell, self._mark), folded(cell)
+        if not math.isnan(number):
+            self._units.add(symbol_in(cell))
+            self._signs.update(() if _SCIENTIFIC.fullmatch(word) else word)
+        if not math.isnan(number) or not word:
             return number, NO_WORD
         if word not in self._words:
             self._words[word] = len(self._words)
@@ -146,7 +194,7 @@ class ColumnBuilder:
         return number, self._words[word]
 
 
-def _plain_numbers(cells: Sequence[str], mark: str) -> Array | None:
+def plain_numbers(cells: Sequence[str], mark: str) -> Array | None:
     """The quick way, for a block with nothing in it but numbers that `float` reads."""
     text = "\0".join(cells)
     if "_" in text or (mark == "," and "." in text):

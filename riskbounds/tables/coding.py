@@ -13,7 +13,9 @@ from riskbounds.core.validation import Array, within_limit
 from riskbounds.tables.grid import MAX_CELLS, Column, Grid, listed, name_key
 
 MAX_LEVELS = 100
-_ID_NAME = re.compile(r"(.* )?(id|key|index|no\.?|nr\.?)|id .*|row( number)?|unnamed: 0")
+# What an empty heading is called here, by pandas and by R.
+ROW_NAMES = re.compile(r"column 1|unnamed: 0(\.\d+)?|\.\.\.1|row[ .]?names?")
+_ID_NAME = re.compile(r"(.* )?(id|key|index|no\.?|nr\.?)|id .*|row( number)?")
 _LEFT_OUT = {"id": "identifiers", "constant": "constant", "ignored": "asked"}
 
 
@@ -58,7 +60,7 @@ class Coding(Record):
             tuple(
                 ColumnCode(column.name, "ignored")
                 if place in ignored
-                else _learn(column, grid.row_numbers, place in categorical)
+                else _learn(column, grid, place in categorical)
                 for place, column in enumerate(grid.columns)
             ),
             grid.named,
@@ -82,10 +84,12 @@ class Coding(Record):
         return matrix
 
     def notes(self) -> list[str]:
-        """Sentences on every column that is not simply a number."""
+        """Sentences on the inputs, and on every column that is not simply a number."""
         headings = {"category": "Coded as categories"}
         headings |= {role: f"Left out as {reason}" for role, reason in _LEFT_OUT.items()}
-        notes = [
+        used = [code.name for code in self.columns if code.width]
+        notes = [f"The inputs are {listed(used, 20)}."] * bool(used)
+        notes += [
             f"{heading}: {listed(names, 20)}."
             for role, heading in headings.items()
             if (names := [code.name for code in self.columns if code.role == role])
@@ -97,14 +101,19 @@ class Coding(Record):
         return notes
 
 
-def _learn(column: Column, row_numbers: Array, categorical: bool) -> ColumnCode:
+def _learn(column: Column, grid: Grid, categorical: bool) -> ColumnCode:
     if column.is_numeric and not categorical:
         present = ~np.isnan(column.numbers)
         numbers = column.numbers[present]
         if len(numbers) == 0 or numbers.min() == numbers.max():
             return ColumnCode(column.name, "constant")
-        if _is_numeric_id(column.name, numbers, row_numbers[present]):
-            return ColumnCode(column.name, "id")
+        if not column.declared:
+            if _is_rounding(numbers):
+                return ColumnCode(column.name, "constant")
+            if (grid.named and _is_row_names(column.name, numbers)) or _is_numeric_id(
+                column.name, numbers, grid.row_numbers[present]
+            ):
+                return ColumnCode(column.name, "id")
         return ColumnCode(
             column.name, "number", fill=float(np.quantile(numbers, 0.5, method="lower"))
         )
@@ -116,6 +125,27 @@ def _learn(column: Column, row_numbers: Array, categorical: bool) -> ColumnCode:
         return ColumnCode(column.name, "id")
     commonest = np.sort(np.argsort(-counts, kind="stable")[:MAX_LEVELS])
     return ColumnCode(column.name, "category", levels=tuple(labels[place] for place in commonest))
+
+
+def _is_rounding(numbers: Array) -> bool:
+    """Whether the numbers differ only as one computed constant does from another."""
+    size = abs(numbers).max()
+    if size < 1e-12 and not (np.frexp(numbers)[0] * 2**12 % 1).any():
+        # What is left where equal terms cancel is tiny, and has only a few bits.
+        return True
+    spread = np.ptp(numbers / size)
+    if not (numbers % 1).any():
+        return bool(size > 2**53 and spread < 1e-15)
+    is_single = size < 1e38 and (numbers.astype(np.float32) == numbers).all()
+    return bool(spread < (5e-7 if is_single else 1e-12))
+
+
+def _is_row_names(name: str, numbers: Array) -> bool:
+    """Whole numbers under an empty heading. After a subset they have gaps, and may repeat."""
+    is_count = np.mean(numbers % 1 == 0) >= 0.5 and len(np.unique(numbers)) > min(
+        len(numbers) / 2, 20
+    )
+    return bool(ROW_NAMES.fullmatch(name_key(name)) and is_count)
 
 
 def _is_numeric_id(name: str, numbers: Array, row_numbers: Array) -> bool:

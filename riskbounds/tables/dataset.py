@@ -13,10 +13,20 @@ from riskbounds.core.errors import InputError
 from riskbounds.core.validation import Array
 from riskbounds.tables.cells import is_number, parse_number
 from riskbounds.tables.coding import Coding
-from riskbounds.tables.grid import Column, Grid, folded, listed, number_label
-from riskbounds.tables.sources import FORMAT_OPTIONS, read_grid
+from riskbounds.tables.faults import MISSING_RULES, declared, settle
+from riskbounds.tables.grid import Column, Grid, Notation, folded, listed, number_label
+from riskbounds.tables.raw import FORMAT_OPTIONS
+from riskbounds.tables.sources import read_grid
 
-READING_OPTIONS = ("target", "positive", "missing", "categorical", "ignore", *FORMAT_OPTIONS)
+READING_OPTIONS = (
+    "target",
+    "positive",
+    "missing",
+    "categorical",
+    "numeric",
+    "ignore",
+    *FORMAT_OPTIONS,
+)
 _POSITIVE_WORDS = frozenset({"+", "yes", "y", "true", "positive", "pos"})
 
 
@@ -31,6 +41,7 @@ class Dataset:
     classes: tuple[str, ...]
     categorical: tuple[int, ...]
     ignored: tuple[int, ...]
+    target_notation: Notation
 
     @property
     def binary(self) -> bool:
@@ -40,6 +51,11 @@ class Dataset:
     def notes(self) -> tuple[str, ...]:
         """How the table was read, and how `design_matrix` codes it."""
         return (*self.inputs.notes, *self.coding.notes())
+
+    @property
+    def notations(self) -> tuple[Notation, ...]:
+        """How each input is written, and then the target."""
+        return (*(column.notation for column in self.inputs.columns), self.target_notation)
 
     @cached_property
     def coding(self) -> Coding:
@@ -62,11 +78,57 @@ def read_dataset(
     *,
     categorical: str | Sequence[str | int] | None = None,
     ignore: str | Sequence[str | int] | None = None,
+    numeric: str | Sequence[str | int] | None = None,
     **format_options: Any,
 ) -> Dataset:
-    """Read a path, a DataFrame or a pair (X, y). The options are those of docs/tables.md."""
-    missing = validation.choice("missing", missing or "error", ("error", "drop", "impute"))
+    """Read a table as inputs and a target.
+
+    Parameters
+    ----------
+    source : path, DataFrame, matrix or pair (X, y)
+        The table. A file's format is told from its content: see docs/tables.md.
+    target : str or int, optional
+        The column to predict, by name or by number from 1. By default the last.
+    positive : optional
+        The target's label to tell from all the others.
+    missing : {"error", "drop", "impute"}, optional
+        What to do about missing cells. By default, stop at the first.
+    categorical, ignore, numeric : str or list, optional
+        Columns to read as labels, to leave out, and to use as numbers whatever they look like.
+    **format_options
+        `header`, `delimiter`, `decimal`, `sheet` and `missing_values`, for what cannot be detected.
+
+    Returns
+    -------
+    Dataset
+        With `design_matrix()`, the `target` (±1 if it has two `classes`), and `notes` on how the
+        table was read.
+
+    Examples
+    --------
+    >>> from riskbounds.tables import read_dataset
+    >>> rows = [[1.5, "red", "yes"], [0.5, "blue", "no"], [2.5, "red", "yes"]]
+    >>> dataset = read_dataset(rows)
+    >>> dataset.design_matrix()[0].tolist(), dataset.target.tolist()
+    ([1.5, 0.0, 1.0], [1.0, -1.0, 1.0])
+    """
     grid = read_grid(source, **format_options)
+    return dataset_of(
+        grid,
+        target=target,
+        positive=positive,
+        missing=missing,
+        categorical=categorical,
+        ignore=ignore,
+        numeric=numeric,
+        missing_values=format_options.get("missing_values"),
+    )
+
+
+def dataset_of(grid: Grid, **options: Any) -> Dataset:
+    """The grid as inputs and a target, under the options of `read_dataset`."""
+    target, positive = options.get("target"), options.get("positive")
+    missing = validation.choice("missing", options.get("missing") or "error", MISSING_RULES)
     if len(grid.columns) < 2:
         raise InputError(
             "The table has one column, but needs inputs and a target; "
@@ -75,21 +137,26 @@ def read_dataset(
     if len(grid) < 2:
         raise InputError("The table has a single row, which may be its header: give rows of data.")
     place = len(grid.columns) - 1 if target is None else grid.find("target", target)
-    as_labels, ignored = _places(grid, "categorical", categorical), _places(grid, "ignore", ignore)
+    as_labels, as_numbers, ignored = (
+        _places(grid, name, options.get(name)) for name in ("categorical", "numeric", "ignore")
+    )
+    if both := as_labels & as_numbers:
+        name = quoted(grid.names[min(both)])
+        raise InputError(f"`categorical` and `numeric` both name {name}: choose one.")
     if place in ignored:
         raise InputError(
             f"`ignore` names the target, {quoted(grid.names[place])}: set another `target`."
         )
-    if positive is not None and not grid.columns[place].is_numeric:
-        as_labels.add(place)
-    faults = {
-        index: faulty_cells(column, numeric=column.is_numeric and index not in as_labels)
+    kinds = dict.fromkeys(as_labels, "labels") | dict.fromkeys(as_numbers, "numbers")
+    # NA is North America in a column of labels, unless the user has said what is missing.
+    keep_words = options.get("missing_values") is None
+    columns = tuple(
+        declared(column, kinds.get(index), keep_words=keep_words)
         for index, column in enumerate(grid.columns)
-        if index == place or (index not in ignored and not column.is_missing.all())
-    }
-    grid = _settle(grid, faults, place, missing)
+    )
+    grid = settle(replace(grid, columns=columns), place, ignored, missing)
     column = grid.columns[place]
-    values, classes, note = _read_target(column, positive, place in as_labels)
+    values, classes, note = _read_target(column, positive)
     inputs = grid.columns[:place] + grid.columns[place + 1 :]
     size = f"{len(grid):,} rows of {len(grid.columns):,} columns were read."
 
@@ -104,55 +171,14 @@ def read_dataset(
         classes=classes,
         categorical=among_inputs(as_labels),
         ignored=among_inputs(ignored),
+        target_notation=column.notation,
     )
 
 
-def faulty_cells(column: Column, *, numeric: bool) -> Array:
-    """Where the column has no value of its kind."""
-    return np.isnan(column.numbers) if numeric else column.is_missing
-
-
-def describe_faults(grid: Grid, faults: dict[int, Array]) -> str:
-    """The first faulty cell by row and column, and how many more there are; empty if none."""
-    firsts = [(int(mask.argmax()), place) for place, mask in faults.items() if mask.any()]
-    if not firsts:
-        return ""
-    row, place = min(firsts)
-    column, others = grid.columns[place], sum(int(mask.sum()) for mask in faults.values()) - 1
-    more = f" ({others:,} more cells are missing or not numbers)" if others else ""
-    cell = f"Row {grid.row_numbers[row]}, column {quoted(column.name)}"
-    return f"{cell} {column.describe_cell(row)}{more}"
-
-
-def _settle(grid: Grid, faults: dict[int, Array], target: int, missing: str) -> Grid:
-    """The grid once `missing` has had its way, with notes on what that did."""
-    description = describe_faults(grid, faults)
-    if not description:
-        return grid
-    if missing == "error":
-        hint = ", or name the column in `categorical` or `ignore`" * (" holds " in description)
-        raise InputError(f"{description}: set `missing` to drop or impute{hint}.")
-    dropped = faults[target] if missing == "impute" else np.any(list(faults.values()), axis=0)
-    if dropped.all():
-        raise InputError(f"{description}, and no row is left once such rows are dropped.")
-    notes = []
-    if dropped.any():
-        numbers = grid.row_numbers[dropped]
-        shown = ", ".join(map(str, numbers[:10])) + ", …" * (len(numbers) > 10)
-        cause = "the target" if missing == "impute" else "a value"
-        notes.append(f"Rows dropped for lack of {cause}: {len(numbers):,} (row {shown}).")
-    if left := describe_faults(grid, {place: mask & ~dropped for place, mask in faults.items()}):
-        notes.append(f"{left}: such a number becomes the median, and such a label none.")
-    return replace(grid.take(~dropped), notes=(*grid.notes, *notes))
-
-
-def _read_target(
-    column: Column, positive: Any, as_labels: bool
-) -> tuple[Array, tuple[str, ...], str]:
+def _read_target(column: Column, positive: Any) -> tuple[Array, tuple[str, ...], str]:
     """The target's values, its two classes if it has any, and a sentence on it."""
     opening = f"The target is {quoted(column.name)}"
-    numeric = column.is_numeric and not as_labels
-    if numeric and positive is None and len(np.unique(column.numbers)) > 2:
+    if column.is_numeric and positive is None and len(np.unique(column.numbers)) > 2:
         return column.numbers, (), f"{opening}, a number."
     labels, places = column.categories()
     if len(labels) < 2:

@@ -10,19 +10,20 @@ import numpy as np
 
 from riskbounds.core.errors import InputError
 from riskbounds.core.validation import Array
-from riskbounds.tables.cells import ColumnBuilder
-from riskbounds.tables.grid import Column, Grid, check_size, listed, name_key, unnamed
+from riskbounds.tables.grid import check_size, listed, name_key
+from riskbounds.tables.raw import Block, Cells, RawTable, cell_text
 
 _NPZ_PAIRS = (("x", "y"), ("x train", "y train"), ("data", "target"), ("arr 0", "arr 1"))
 
 
-def read_matrix(matrix: Any, mark: str | None = None) -> Grid:
+def read_matrix(matrix: Any) -> RawTable:
     """A DataFrame, or anything that NumPy can make a matrix of. A flat list is one column."""
     if hasattr(matrix, "iloc") and hasattr(matrix, "columns"):
         check_size(*matrix.shape)
         named = all(isinstance(name, str) for name in matrix.columns)
-        names = [str(name) if named else "" for name in matrix.columns]
-        parts = [_values(matrix.iloc[:, place]) for place in range(len(names))]
+        header = [name.strip() if named else "" for name in matrix.columns]
+        series = [matrix.iloc[:, place] for place in range(len(header))]
+        parts = list(map(_values, series))
     else:
         values = _values(matrix)
         if values.ndim not in (1, 2):
@@ -33,30 +34,32 @@ def read_matrix(matrix: Any, mark: str | None = None) -> Grid:
             )
         parts = list(values.T) if values.ndim == 2 else [values]
         check_size(len(values), len(parts))
-        named, names = False, [""] * len(parts)
-    if not parts or not len(parts[0]):
-        raise InputError("The data have no rows, or no columns.")
-    columns = tuple(
-        _column(name.strip() or unnamed(place), part, mark)
-        for place, (name, part) in enumerate(zip(names, parts, strict=True))
-    )
-    return Grid(columns, np.arange(1, len(parts[0]) + 1), (), named=named)
+        named, header, series = False, [""] * len(parts), [matrix]
+    labelled = {
+        place for place, part in enumerate(series) if str(getattr(part, "dtype", "")) == "category"
+    }
+    return replace(_table(header, parts, named=named), labelled=labelled)
 
 
-def read_pair(inputs: Any, targets: Any, mark: str | None = None) -> Grid:
+def read_pair(inputs: Any, targets: Any) -> RawTable:
     """X's columns, and then y, which may be flat or a single column."""
-    grid, last = read_matrix(inputs, mark), read_matrix(targets, mark)
-    if len(last.columns) != 1 or len(last) != len(grid):
+    table, last = read_matrix(inputs), read_matrix(targets)
+    ((rows, columns),), ((target_rows, target),) = table.blocks, last.blocks
+    if len(target) != 1 or len(target_rows) != len(rows):
         raise InputError(
-            f"y must have one value for each of X's {len(grid):,} rows, "
-            f"got shape {(len(last), len(last.columns))}."
+            f"y must have one value for each of X's {len(rows):,} rows, "
+            f"got shape {(len(target_rows), len(target))}."
         )
     name = getattr(targets, "name", None)
-    target = replace(last.columns[0], name=name if isinstance(name, str) else "y")
-    return replace(grid, columns=(*grid.columns, target))
+    return replace(
+        table,
+        header=[*table.header, name if isinstance(name, str) else "y"],
+        blocks=[Block(rows, [*columns, *target])],
+        labelled={*table.labelled, *[len(columns)] * len(last.labelled)},
+    )
 
 
-def read_npz(content: bytes) -> Grid:
+def read_npz(content: bytes) -> RawTable:
     """Arrays X and y, or one matrix, or a flat array for each column."""
     try:
         with np.load(io.BytesIO(content), allow_pickle=False) as stored:
@@ -70,17 +73,16 @@ def read_npz(content: bytes) -> Grid:
             "save arrays of numbers or of text."
         ) from error
     if len(arrays) == 1:
-        grid = read_matrix(arrays[0])
+        table = read_matrix(arrays[0])
     elif len(arrays) == 2 and (used in pairs or {array.ndim for array in arrays} == {1, 2}):
-        grid = read_pair(*sorted(arrays, key=lambda array: -array.ndim))
+        table = read_pair(*sorted(arrays, key=lambda array: -array.ndim))
     elif all(array.ndim == 1 and len(array) == len(arrays[0]) for array in arrays):
-        grid = read_matrix(arrays[0])
-        grid = replace(grid, columns=tuple(map(_column, used, arrays)), named=True)
+        table = _table(used, arrays, named=True)
     else:
         raise InputError(f"The npz file holds {listed(used)}: name the inputs X and the target y.")
     unused = [key for key in keys.values() if key not in used]
     aside = f", not {listed(unused)}" if unused else ""
-    return replace(grid, notes=(f"The arrays read are {listed(used)}{aside}.",))
+    return replace(table, notes=(f"The arrays read are {listed(used)}{aside}.",))
 
 
 def _values(data: Any) -> Array:
@@ -92,24 +94,24 @@ def _values(data: Any) -> Array:
     if np.ma.is_masked(data):
         return np.where(data.mask, np.array(None), data.data)
     try:
-        return np.asarray(data)
+        values = np.asarray(data)
     except ValueError as error:
         raise InputError("The rows of the data must all have the same length.") from error
+    # Beside text, NumPy would turn numbers into text too, to be read by some decimal mark.
+    return np.asarray(data, dtype=object) if values.dtype.kind == "U" else values
 
 
-def _column(name: str, values: Array, mark: str | None = None) -> Column:
+def _table(header: list[str], parts: list[Array], *, named: bool) -> RawTable:
+    if not parts or not len(parts[0]):
+        raise InputError("The data have no rows, or no columns.")
+    block = Block(np.arange(1, len(parts[0]) + 1), list(map(_cells, parts)))
+    return RawTable(header, [block], named=named)
+
+
+def _cells(values: Array) -> Cells:
     if values.dtype.kind in "iuf" and not np.isinf(values).any():
-        return Column(name, values.astype(float, copy=False))
-    is_text = values.dtype.kind not in "iuf"
+        return values.astype(float, copy=False)
     if values.dtype.kind == "M":
         # At some resolutions, tolist would turn dates into whole numbers.
         values = np.where(np.isnat(values), "", values.astype(str))
-    builder = ColumnBuilder(name)
-    builder.add([_text(value) for value in values.tolist()], mark if mark and is_text else ".")
-    return builder.finish()
-
-
-def _text(value: Any) -> str:
-    if isinstance(value, bytes):
-        return value.decode(errors="replace")
-    return "" if value is None else str(value)
+    return list(map(cell_text, values.tolist()))

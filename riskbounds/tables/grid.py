@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -11,11 +11,13 @@ import numpy as np
 
 from riskbounds.core.display import quoted
 from riskbounds.core.errors import InputError
+from riskbounds.core.records import Record
 from riskbounds.core.validation import Array, within_limit
 
 MAX_CELLS = 2 * 10**8
 MAX_COLUMNS = 20_000
 NO_WORD = -1
+MISSING_MARKS = ("#n/a", "<na>", "?", "n/a", "na", "nan", "null")
 
 
 def folded(text: str) -> str:
@@ -44,11 +46,35 @@ def check_size(rows: int, columns: int) -> None:
     within_limit("Rows × columns", rows * columns, MAX_CELLS)
 
 
+@dataclass(frozen=True)
+class Notation(Record):
+    """How a column's cells are written, which is how those of new rows are then read.
+
+    `signs` has those of "." and "," that its numbers hold, and `units` what they carry: "kg", "%",
+    "$", or "" for nothing; None if that is not known. `subheading` stands in a row of units.
+    `missing` has the folded spellings of a missing cell, besides the empty one. `had_text` says
+    that text with digits in it, such as "<5", counted as missing too.
+    """
+
+    decimal: str = "."
+    signs: str = ""
+    units: tuple[str, ...] | None = ("",)
+    subheading: str = ""
+    missing: tuple[str, ...] = MISSING_MARKS
+    had_text: bool = False
+
+    def __post_init__(self) -> None:
+        if self.decimal not in (".", ",") or not set(self.signs) <= {".", ","}:
+            raise InputError("A column's saved decimal mark is damaged.")
+
+
 @dataclass(frozen=True, eq=False)
 class Column:
     """`numbers` is NaN where a cell is no number; `codes` then points into `words`, if anywhere.
 
-    The words are folded, and `spellings` has each as it was first written.
+    The words are folded, and `spellings` has each as it was first written. Those that the notation
+    lists as missing do not count as words. The user or the format may have `declared` the column
+    to hold "numbers" or "labels".
     """
 
     name: str
@@ -56,14 +82,27 @@ class Column:
     codes: Array | None = None
     words: tuple[str, ...] = ()
     spellings: tuple[str, ...] = ()
+    notation: Notation = Notation()
+    declared: str | None = None
+
+    def written(self, **changes: Any) -> Self:
+        """The column with these changes to its notation."""
+        return replace(self, notation=replace(self.notation, **changes))
 
     def take(self, rows: Array | slice) -> Self:
         codes = None if self.codes is None else self.codes[rows]
         return replace(self, numbers=self.numbers[rows], codes=codes)
 
-    @property
+    def where(self, test: Callable[[str], bool]) -> Array:
+        """Which cells hold text that passes the test."""
+        if self.codes is None:
+            return np.zeros(len(self.numbers), bool)
+        # NO_WORD picks the last entry.
+        return np.asarray(np.array([*map(test, self.words), False])[self.codes])
+
+    @cached_property
     def is_word(self) -> Array:
-        return np.zeros(len(self.numbers), bool) if self.codes is None else self.codes != NO_WORD
+        return self.where(lambda word: word not in self.notation.missing)
 
     @property
     def is_missing(self) -> Array:
@@ -72,8 +111,8 @@ class Column:
     @property
     def is_numeric(self) -> bool:
         """Whether numbers outweigh words, in the count of cells or of distinct values."""
-        if self.codes is None:
-            return True
+        if self.declared or self.codes is None:
+            return self.declared != "labels"
         numbers, words = self.numbers[~np.isnan(self.numbers)], self.codes[self.is_word]
         return len(numbers) >= len(words) or len(np.unique(numbers)) > len(np.unique(words))
 
@@ -101,21 +140,18 @@ class Column:
     def describe_cell(self, row: int) -> str:
         if self.codes is None or self.codes[row] == NO_WORD:
             return "is missing"
-        return f"holds {quoted(self.spellings[self.codes[row]])}, which is not a finite number"
+        cause = "is not a finite number" if self.is_word[row] else "counts as missing"
+        return f"holds {quoted(self.spellings[self.codes[row]])}, which {cause}"
 
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """Columns of equal length. `row_numbers` count from 1, as a spreadsheet would show the file.
-
-    In a `sparse` grid, a column that is absent holds zeros.
-    """
+    """Columns of equal length. `row_numbers` count from 1, as a spreadsheet would show the file."""
 
     columns: tuple[Column, ...]
     row_numbers: Array
     notes: tuple[str, ...]
     named: bool
-    sparse: bool = False
 
     def __len__(self) -> int:
         return len(self.row_numbers)

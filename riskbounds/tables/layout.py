@@ -4,77 +4,101 @@ import itertools
 import statistics
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from riskbounds.core.display import quoted
 from riskbounds.core.errors import InputError
-from riskbounds.tables.cells import ColumnBuilder, decimal_marks, is_number, is_word
-from riskbounds.tables.grid import Grid, check_size, folded, unnamed
-from riskbounds.tables.units import without_unit
+from riskbounds.tables.cells import has_digit, is_number, is_placeholder, is_word
+from riskbounds.tables.footers import without_footer
+from riskbounds.tables.grid import check_size, folded, name_key
+from riskbounds.tables.raw import Block, Dialect, RawTable, Row
 
 SAMPLE_ROWS = 200
 _BLOCK_CELLS = 200_000
-_SUMMARIES = frozenset({"total", "totals", "grand total", "sum", "mean", "average"})
 
 
-class Row(NamedTuple):
-    number: int
-    cells: list[str]
+def find_table(
+    rows: Iterable[list[str]],
+    dialect: Dialect,
+    *,
+    padded: bool = True,
+    skipped: list[Row] | None = None,
+) -> RawTable:
+    """The table in these rows. Those that are no data are added to `skipped`.
 
-    @property
-    def filled(self) -> list[str]:
-        return [cell.strip() for cell in self.cells if cell.strip()]
-
-
-def grid_from_rows(
-    rows: Iterable[list[str]], *, header: bool | None, mark: str | None, doubt: str = ","
-) -> Grid:
-    """The table in these rows. `header` and the decimal `mark` are worked out where None."""
+    A short row is `padded` with missing cells, or else refused.
+    """
     remaining = (Row(*pair) for pair in enumerate(rows, 1) if any(map(str.strip, pair[1])))
     sample = list(itertools.islice(remaining, SAMPLE_ROWS))
     if not sample:
         raise InputError("The file has no rows.")
-    width = Counter(len(row.cells) for row in reversed(sample)).most_common(1)[0][0]
+    known = next((row for row in sample if is_known_header(row.cells, dialect)), None)
+    below = sample[sample.index(known) :] if known else sample
+    width = Counter(len(row.cells) for row in reversed(below)).most_common(1)[0][0]
     check_size(0, width)
-    start, heading = _find_start(sample, width, header)
-    skipped = [row for row in sample[:start] if row is not heading]
-    given = _names(heading, sample[start:], width) if heading else [""] * width
-    names = [name or unnamed(place) for place, name in enumerate(given)]
+    heading: Row | None
+    if known:
+        width = max(width, len(known.cells) - (known.cells[0] == "#"))
+        start, heading = sample.index(known) + 1 + _has_unit_row(below, dialect), known
+    else:
+        start, heading = _find_start(sample, width, dialect)
+    above = [row for row in sample[:start] if row is not heading]
+    skipped = [] if skipped is None else skipped
+    skipped[:0] = above
+    header = _names(heading, sample[start:], width) if heading else [""] * width
+    has_units = heading and above and above[-1].number > heading.number
+    body = without_footer(itertools.chain(sample[start:], remaining), len(header), dialect, skipped)
+    return RawTable(
+        header,
+        in_blocks((_fitted(row, len(header), padded) for row in body), len(header)),
+        named=heading is not None,
+        notes=(f"Row {heading.number} is the header." if heading else "There is no header.",),
+        skipped=skipped,
+        subheader=above[-1].cells if has_units else (),
+        thousands=",",
+    )
 
-    builders = list(map(ColumnBuilder, names))
-    marks, row_numbers = [mark] * len(names) if mark else [], []
-    body = _without_footer(itertools.chain(sample[start:], remaining), len(names), skipped)
-    while block := list(itertools.islice(body, max(SAMPLE_ROWS, _BLOCK_CELLS // width))):
-        row_numbers.append(np.array([row.number for row in block]))
-        check_size(sum(map(len, row_numbers)), len(names))
-        columns = list(zip(*(_fitted(row, len(names)) for row in block), strict=True))
-        marks = marks or decimal_marks(columns, names, row_numbers[-1], doubt)
-        for place, (builder, cells) in enumerate(zip(builders, columns, strict=True)):
-            builder.add(cells, marks[place] if marks else ".")
-    if not row_numbers:
+
+def in_blocks(rows: Iterator[Row], width: int) -> Iterator[Block]:
+    """Rows of one width, a few thousand at a time."""
+    count = 0
+    while block := list(itertools.islice(rows, max(SAMPLE_ROWS, _BLOCK_CELLS // max(width, 1)))):
+        count += len(block)
+        check_size(count, width)
+        columns = list(zip(*(row.cells for row in block), strict=True))
+        yield Block(np.array([row.number for row in block]), columns)
+    if not count:
         raise InputError("The file has a header but no rows of data.")
 
-    numbers = np.concatenate(row_numbers)
-    finished = [without_unit(builder.finish(), numbers, mark, doubt) for builder in builders]
-    # Separators at the end of every line make columns with neither name nor values.
-    while finished and not given[len(finished) - 1] and finished[-1][0].is_missing.all():
-        finished.pop()
-    notes = [f"Row {heading.number} is the header." if heading else "There is no header."]
-    notes += ["Numbers have decimal commas."] * ("," in marks)
-    notes += [
-        f"{quoted(column.name)} is a number of {quoted(unit)}." for column, unit in finished if unit
-    ]
-    notes += [
-        f"Row {row.number} is not data, and was skipped: {quoted(' '.join(row.filled))}."
-        for row in skipped
-    ]
-    kept = tuple(column for column, _ in finished)
-    return Grid(kept, numbers, tuple(notes), named=heading is not None)
+
+def is_known_header(cells: Sequence[str], dialect: Dialect) -> bool:
+    """Whether the cells hold every name that new rows must have."""
+    if not dialect.known_names or dialect.header is False or len(cells) < len(dialect.known_names):
+        return False
+    return dialect.known_names <= {name_key(cell.strip().removeprefix("#")) for cell in cells}
 
 
-def _find_start(sample: list[Row], width: int, header: bool | None) -> tuple[int, Row | None]:
+def _has_known_label(row: Row, dialect: Dialect) -> bool:
+    return any(folded(cell) in dialect.known_labels and not is_number(cell) for cell in row.cells)
+
+
+def _has_unit_row(rows: list[Row], dialect: Dialect) -> bool:
+    """Whether a known header, which is the first of these rows, has a row of units below it."""
+    if len(rows) < 3 or _has_known_label(rows[1], dialect):
+        return False
+    places = [
+        place
+        for place, name in enumerate(rows[0].cells)
+        if name_key(name) in dialect.known_names
+        and any(cell[:1].isdigit() or is_number(cell) for cell in _cells_at(rows[2:], place))
+    ]
+    cells = [folded(cell) for place in places for cell in _cells_at(rows[1:2], place)]
+    is_value = (has_digit(cell[:2]) or is_number(cell) for cell in cells)
+    return not any(is_value) and not all(map(is_placeholder, cells))
+
+
+def _find_start(sample: list[Row], width: int, dialect: Dialect) -> tuple[int, Row | None]:
     """Where the data start in the sample, and the header if there is one."""
     later = sample[len(sample) // 2 :][:30]
     usual = statistics.median(len(row.filled) for row in later)
@@ -86,12 +110,15 @@ def _find_start(sample: list[Row], width: int, header: bool | None) -> tuple[int
         return sum(map(is_word, cells)), sum(map(is_number, cells))
 
     def is_title(row: Row) -> bool:
+        if _has_known_label(row, dialect):
+            return False
         if len(row.cells) < width - 1 or len(row.filled) > width + 1:
             return not is_number(row.filled[0])
         return len(row.filled) <= usual / 2 and is_word(row.filled[0]) and count(row)[1] < 2
 
     start = next((place for place, row in enumerate(sample) if not is_title(row)), 0)
-    if header is False:
+    is_data = dialect.header is None and _has_known_label(sample[start], dialect)
+    if dialect.header is False or (is_data and not count(sample[start])[0]):
         return start, None
     wordy = list(
         itertools.takewhile(lambda row: count(row)[0] > 0 == count(row)[1], sample[start:])
@@ -100,7 +127,7 @@ def _find_start(sample: list[Row], width: int, header: bool | None) -> tuple[int
         # The others are a wide title above the names, or units below them.
         return start + len(wordy), max(wordy, key=lambda row: min(len(row.filled), width))
     first, rest = sample[start], sample[start + 1 :]
-    if header or _is_header(first, rest, numeric, *count(first)):
+    if dialect.header or _is_header(first, rest, numeric, *count(first)):
         return start + 1, first
     return start, None
 
@@ -136,42 +163,15 @@ def _names(heading: Row, body: list[Row], width: int) -> list[str]:
     return names + [""] * (width - len(names))
 
 
-def _without_footer(rows: Iterable[Row], width: int, skipped: list[Row]) -> Iterator[Row]:
-    """The rows, less the totals and lone remarks at the very end, which go to `skipped`."""
-    held: list[Row] = []
-    summaries = set(_SUMMARIES)
-
-    def opening(row: Row) -> str:
-        return row.cells[0].strip().lower().rstrip(":")
-
-    for row in rows:
-        first = opening(row)
-        is_prose = " " in first or not first[:1].isalnum()
-        is_remark = width > 2 and is_prose and not any(row.cells[1:]) and is_word(first)
-        if is_remark or first in summaries:
-            held.append(row)
-        else:
-            # A word like "average" in the midst of the data is a label, also in the last row.
-            summaries.difference_update(map(opening, held))
-            yield from held
-            held.clear()
-            yield row
-    # A long run of them is no footer, but data that happen to start that way.
-    if len(held) > 5:
-        yield from held
-    else:
-        skipped += held
-
-
-def _fitted(row: Row, width: int) -> list[str]:
+def _fitted(row: Row, width: int, padded: bool) -> Row:
     if len(row.cells) == width:
-        return row.cells
-    if any(map(str.strip, row.cells[width:])):
+        return row
+    if any(map(str.strip, row.cells[width:])) or (len(row.cells) < width and not padded):
         raise InputError(
             f"Row {row.number} has {len(row.cells)} cells, but the table has {width} columns: "
             "put quotes around a cell that holds the separator, or set `delimiter`."
         )
-    return row.cells[:width] + [""] * (width - len(row.cells))
+    return Row(row.number, row.cells[:width] + [""] * (width - len(row.cells)))
 
 
 def _cells_at(rows: Sequence[Row], place: int) -> list[str]:

@@ -9,9 +9,9 @@ import numpy as np
 
 from riskbounds.core.display import quoted
 from riskbounds.core.errors import InputError
-from riskbounds.tables.cells import ColumnBuilder
 from riskbounds.tables.delimited import lines
-from riskbounds.tables.grid import Column, Grid, check_size
+from riskbounds.tables.grid import check_size
+from riskbounds.tables.raw import Block, RawTable
 
 _ROW = re.compile(r"\s*[^\s,;:]+(\s+qid:\d+)?(\s+[1-9]\d*:\S+|\s+0:\S+)+\s*")
 
@@ -27,7 +27,7 @@ def is_libsvm(text: str) -> bool:
     return sum(matches) > len(matches) / 2
 
 
-def read_libsvm(text: str) -> Grid:
+def read_libsvm(text: str) -> RawTable:
     """A column for each index that occurs, named by it, and then the label."""
     labels: list[str] = []
     row_numbers = []
@@ -48,10 +48,13 @@ def read_libsvm(text: str) -> Grid:
     check_size(len(labels), len(used) + 1)
     dense = np.zeros((len(used), len(labels)))
     dense[places, rows] = values
-    target = ColumnBuilder("label")
-    target.add(labels)
-    columns = (*map(Column, (f"feature {index}" for index in used), dense), target.finish())
-    return Grid(columns, np.array(row_numbers), ("The format is LIBSVM.",), named=True, sparse=True)
+    return RawTable(
+        [*(f"feature {index}" for index in used), "label"],
+        [Block(np.array(row_numbers), [*dense, labels])],
+        named=True,
+        notes=("The format is LIBSVM.",),
+        sparse=True,
+    )
 
 
 def _pair(entry: str, row: int) -> tuple[int, float]:

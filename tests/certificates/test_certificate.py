@@ -73,7 +73,7 @@ def test_libsvm_rows_may_lack_features(tmp_path):
     inputs = np.random.default_rng(0).normal(size=(60, 2))
     (tmp_path / "old").write_text("".join(f"{np.sign(b):+g} 1:{a} 2:{b}\n" for a, b in inputs))
     (tmp_path / "new").write_text("0 2:3\n0 2:-3 7:1\n")
-    assert certify(tmp_path / "old").predict(tmp_path / "new").tolist() == [1, -1]
+    assert certify(tmp_path / "old").predictions(tmp_path / "new").prediction.tolist() == [1, -1]
 
 
 def test_a_header_above_one_row_of_labels_is_not_predicted(table, tmp_path):
@@ -94,7 +94,8 @@ def test_a_missing_input_is_refused_unless_imputed(certificate):
     rows = [[1, 200, 0.5, "unseen"], [2, None, 0.5, "north"]]
     with pytest.raises(InputError, match=r"Row 2, column 'column 2' is missing"):
         certificate.predict(rows)
-    assert certificate.predict(rows, missing="impute").tolist() == ["Yes", "Yes"]
+    with pytest.warns(UserWarning, match="unseen label|only for complete rows"):
+        assert certificate.predict(rows, missing="impute").tolist() == ["Yes", "Yes"]
 
 
 def test_gibbs_draws_err_as_often_as_their_scores_say(certificate, table):

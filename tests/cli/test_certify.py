@@ -34,8 +34,9 @@ def test_json_is_the_librarys_record_with_the_promised_keys():
 def test_the_text_says_what_is_guaranteed_and_how_the_file_was_read():
     line = "t.csv --target SITE --positive North --delta 0.001"
     shown = run(f"{line} --details").stdout
-    claim = shown.splitlines()[1]
+    claim = shown.splitlines()[0]
     assert claim.startswith("With 99.9% confidence, on a new row the Gibbs predictor gets 'site'")
+    assert "('north' or not)" in claim
     assert 0 <= float(claim.split()[-1].rstrip(".")) - printed(line)["bound"] < 1e-4
     for words in ("independent draws", "best constant", "hold-out", "commas", "identifiers: 'id'"):
         assert words in shown
@@ -64,7 +65,25 @@ def test_a_saved_certificate_predicts():
 def test_many_predictions_are_printed_a_line_each():
     run("t.csv --output saved.json")
     Path("new.csv").write_text("height,dose,site\n" + "170,1,north\n" * 1500)
-    assert len(run("new.csv --predict saved.json --details").stdout.splitlines()) == 1502
+    assert len(run("new.csv --predict saved.json").stdout.splitlines()) < 30
+    assert run("new.csv --predict saved.json --details").stdout.splitlines()[-1].startswith("1501")
+
+
+@pytest.mark.parametrize("options", ["", "--predictor point", "--loss log", "--missing drop"])
+def test_the_answer_comes_first_and_all_fits_a_screen(options):
+    head, *rows = Path("t.csv").read_text().splitlines()
+    rows = [f"{row},{row.split(',')[-1]},{place * place}.5" for place, row in enumerate(rows * 2)]
+    titles = [f"A long title that says little (number {place})" for place in range(12)]
+    Path("t.csv").write_text("\n".join([*titles, f"{head},copy,time", *rows]))
+    for line, opening in (
+        (f"t.csv --target yield --output saved.json {options}", "With 95% confidence"),
+        ("t.csv --predict saved.json", "Rows predicted: 160. On the 160 with a target"),
+        ("t.csv --recheck saved.json", "Confirmed. With 95%"),
+    ):
+        shown = run(line).stdout.splitlines()
+        assert shown[0].startswith(opening)
+        assert len(shown) <= 30
+        assert max(map(len, shown)) <= 100
 
 
 def test_a_recheck_exits_with_1_on_a_lowered_bound():

@@ -1,0 +1,132 @@
+"""Cells that have no value of their column's kind: refuse them, drop their rows, or impute."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+import numpy as np
+
+from riskbounds.core.display import quoted
+from riskbounds.core.errors import InputError
+from riskbounds.core.validation import Array
+from riskbounds.tables.cells import CURRENCIES, has_digit, is_placeholder
+from riskbounds.tables.grid import Column, Grid, listed
+
+MISSING_RULES = ("error", "drop", "impute")
+DROPPED = "Rows dropped for lack of"
+# Past these shares of a column's cells, text with digits, or any text, is more than a slip.
+_MOST_WITH_DIGITS, _MOST_TEXT, _FEW_CELLS = 0.01, 0.05, 2
+
+
+def declared(column: Column, kind: str | None, *, keep_words: bool) -> Column:
+    """The column with its kind settled: "numbers", "labels", or None for what the cells suggest.
+
+    If `keep_words`, then NA or null is a label like any other among words declared to be labels.
+    """
+    kind = kind or column.declared
+    if kind == "labels" and keep_words and column.is_word.any():
+        marks = column.notation.missing
+        column = column.written(missing=tuple(mark for mark in marks if not mark.isalpha()))
+    # No part of the rows may take a column of labels for numbers, and its words for gaps.
+    return replace(column, declared=kind or (None if column.is_numeric else "labels"))
+
+
+def settle(grid: Grid, target: int, ignored: Collection[int], missing: str) -> Grid:
+    """The grid once `missing` has had its way, with notes on what that did."""
+    checked = {
+        place: column
+        for place, column in enumerate(grid.columns)
+        if place == target or (place not in ignored and not column.is_missing.all())
+    }
+    for column in checked.values():
+        if not column.declared:
+            _check_is_numeric(column)
+    faults = {
+        place: faulty_cells(column, numeric=column.is_numeric) for place, column in checked.items()
+    }
+    description = describe_faults(grid, faults)
+    if not description:
+        return grid
+    if missing == "error":
+        hint = ", or name the column in `categorical` or `ignore`" * (" holds " in description)
+        raise InputError(f"{description}: set `missing` to drop or impute{hint}.")
+    dropped = faults[target] if missing == "impute" else np.any(list(faults.values()), axis=0)
+    if dropped.all():
+        raise InputError(f"{description}, and no row is left once such rows are dropped.")
+    notes = []
+    if dropped.any():
+        numbers = grid.row_numbers[dropped]
+        shown = ", ".join(map(str, numbers[:10])) + ", …" * (len(numbers) > 10)
+        cause = "the target" if missing == "impute" else "a value"
+        notes.append(f"{DROPPED} {cause}: {len(numbers):,} (row {shown}).")
+    if left := describe_faults(grid, {place: mask & ~dropped for place, mask in faults.items()}):
+        notes.append(f"{left}: such a number becomes the median, and such a label none.")
+    notes += _notes_on_text(grid, faults)
+    columns = tuple(
+        column.written(had_text=True) if column.is_numeric and _quantities(column).any() else column
+        for column in grid.columns
+    )
+    return replace(replace(grid, columns=columns).take(~dropped), notes=(*grid.notes, *notes))
+
+
+def faulty_cells(column: Column, *, numeric: bool) -> Array:
+    """Where the column has no value of its kind."""
+    return np.isnan(column.numbers) if numeric else column.is_missing
+
+
+def describe_faults(grid: Grid, faults: dict[int, Array]) -> str:
+    """The first faulty cell by row and column, and how many more there are; empty if none."""
+    firsts = [(int(mask.argmax()), place) for place, mask in faults.items() if mask.any()]
+    if not firsts:
+        return ""
+    row, place = min(firsts)
+    column, others = grid.columns[place], sum(int(mask.sum()) for mask in faults.values()) - 1
+    more = f" ({others:,} more cells are missing or not numbers)" if others else ""
+    cell = f"Row {grid.row_numbers[row]}, column {quoted(column.name)}"
+    return f"{cell} {column.describe_cell(row)}{more}"
+
+
+def _check_is_numeric(column: Column) -> None:
+    """Refuse to take text such as "4+" for missing, or dollars for euros."""
+    name, rows = quoted(column.name), len(column.numbers)
+    currencies = [unit for unit in column.notation.units or () if unit and unit in CURRENCIES]
+    if len(currencies) > 1:
+        raise InputError(
+            f"The column {name} mixes {listed(currencies)}: convert it to one currency, "
+            "or name it in `ignore` or `numeric`."
+        )
+    text = column.is_word & ~column.where(is_placeholder)
+    too_many = (
+        text.sum() > _MOST_TEXT * rows or _quantities(column).sum() > _MOST_WITH_DIGITS * rows
+    )
+    if too_many and text.sum() > _FEW_CELLS:
+        raise InputError(
+            f"The column {name} holds numbers, but also {listed(_spellings(column, text), 3)} in "
+            f"{text.sum():,} cells: name it in `categorical` if these are labels, in `ignore`, or "
+            "in `numeric` with `missing` set to drop or impute."
+        )
+
+
+def _quantities(column: Column) -> Array:
+    """Where text that is no number holds a digit, as "<5" does."""
+    is_quantity = column.where(lambda word: has_digit(word) and not is_placeholder(word))
+    return np.asarray(column.is_word & is_quantity)
+
+
+def _notes_on_text(grid: Grid, faults: dict[int, Array]) -> list[str]:
+    """Name the text that counted as missing and may have meant something: NA among labels, too."""
+    notes = []
+    for place, mask in faults.items():
+        column = grid.columns[place]
+        text = mask & (column.is_word if column.is_numeric else column.where(str.isalpha))
+        if text.any():
+            notes.append(
+                f"Counted as missing in {quoted(column.name)}: "
+                f"{listed(_spellings(column, text), 3)} ({text.sum():,} of its cells). "
+                "To keep that as a label, name the column in `categorical`."
+            )
+    return notes
+
+
+def _spellings(column: Column, cells: Array) -> list[str]:
+    codes = () if column.codes is None else np.unique(column.codes[cells])
+    return [column.spellings[code] for code in codes]

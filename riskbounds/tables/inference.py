@@ -1,0 +1,103 @@
+"""Work out how each column of a table is written, and read it so."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from riskbounds.core.display import quoted
+from riskbounds.core.errors import InputError
+from riskbounds.core.validation import Array
+from riskbounds.tables.cells import (
+    ColumnBuilder,
+    ambiguous_cell,
+    marks_shown,
+    parse_number,
+    split_unit,
+    suggests_thousands,
+)
+from riskbounds.tables.grid import NO_WORD, Column, Grid
+from riskbounds.tables.raw import Block, Dialect, RawTable, in_progress
+
+
+def infer_grid(table: RawTable, dialect: Dialect) -> Grid:
+    """The table's columns, each with the notation that its cells show."""
+    builders = [ColumnBuilder(name, dialect.missing_values) for name in table.names]
+    given = dialect.mark or ("." if table.thousands is None else None)
+    marks, row_numbers = [given] * len(builders) if given else [], []
+    for block in in_progress(table.blocks):
+        row_numbers.append(block.row_numbers)
+        marks = marks or _decimal_marks(block, table.names, table.thousands or "")
+        for place, (builder, cells) in enumerate(zip(builders, block.columns, strict=True)):
+            builder.add(cells, marks[place] if marks else ".")
+    rows, notes = np.concatenate(row_numbers), [*table.notes]
+    notes += ["Numbers have decimal commas."] * ("," in marks)
+    columns = []
+    for place, builder in enumerate(builders):
+        column = builder.finish().written(subheading=table.subheading(place))
+        if place in table.labelled:
+            column = replace(column, declared="labels")
+        elif table.thousands is not None and (
+            amounts := _without_unit(column, rows, given, table.thousands)
+        ):
+            column, unit = amounts
+            notes.append(f"{quoted(column.name)} is a number of {quoted(unit)}.")
+        columns.append(column)
+    # Separators at the end of every line make columns with neither name nor values.
+    while (
+        table.thousands is not None
+        and columns
+        and not table.header[len(columns) - 1]
+        and columns[-1].is_missing.all()
+    ):
+        columns.pop()
+    notes += [row.skip_note() for row in table.skipped]
+    return Grid(tuple(columns), rows, tuple(notes), named=table.named)
+
+
+def ambiguity(row: int, name: str, cell: str, sign: str) -> InputError:
+    """The refusal of a cell such as 1,234."""
+    return InputError(
+        f"Row {row}, column {quoted(name)} holds {quoted(cell.strip())}, where "
+        f"'{sign}' may mark decimals or thousands: set `decimal` to point or comma."
+    )
+
+
+def _decimal_marks(block: Block, names: Sequence[str], thousands: str) -> list[str]:
+    """Each column's decimal mark. Where nothing shows it, a cell like 1,234 is refused.
+
+    The list is empty if no cell has either mark, which leaves the question to later rows.
+    """
+    shown = marks_shown(block.columns)
+    if shown is None:
+        return []
+    for name, cells, mark in zip(names, block.columns, shown, strict=True):
+        for sign in "" if mark else ",." if suggests_thousands(cells) else thousands:
+            if (place := ambiguous_cell(cells, sign)) is not None:
+                raise ambiguity(block.row_numbers[place], name, cells[place], sign)
+    return [mark or "." for mark in shown]
+
+
+def _without_unit(
+    column: Column, row_numbers: Array, mark: str | None, thousands: str
+) -> tuple[Column, str] | None:
+    """The column as numbers, and its unit, if every cell carries the same one, as "70.5 kg"."""
+    if column.codes is None or not np.isnan(column.numbers).all():
+        return None
+    used, firsts = np.unique(column.codes[column.is_word], return_index=True)
+    if len(used) < 3 or not split_unit(column.spellings[used[0]])[1]:
+        return None
+    amounts, units = zip(*(split_unit(column.spellings[code]) for code in used), strict=True)
+    if len(set(units)) > 1:
+        return None
+    if mark is None:
+        block = Block(row_numbers[column.is_word][firsts], [amounts])
+        (mark,) = _decimal_marks(block, [column.name], thousands) or ["."]
+    values = np.full(len(column.words), np.nan)
+    values[used] = [parse_number(amount, mark) for amount in amounts]
+    if np.isnan(values[used]).any():
+        return None
+    numbers = np.where(column.is_word, values[column.codes], np.nan)
+    column = replace(column, numbers=numbers, codes=np.where(column.is_word, NO_WORD, column.codes))
+    signs = "".join(sign for sign in ".," if sign in "".join(amounts))
+    return column.written(decimal=mark, signs=signs, units=units[:1]), units[0]

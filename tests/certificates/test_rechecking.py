@@ -1,0 +1,97 @@
+import copy
+import json
+from pathlib import Path
+
+import pytest
+
+from riskbounds import InputError, certify, load
+from riskbounds.certificates import Certificate
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+FIRST_RELEASE = FIXTURES / "first-release"
+EDITS = {
+    "n": 1000,
+    "rows": 4000,
+    "kl": 0.125,
+    "empirical_risk": 0.001,
+    "bound": 0.99,
+    "delta": 0.5,
+    "bayes_bound": 0.001,
+    "tolerance": 0.1,
+    "predictor": "bayes",
+    "ledger.0.nats": 0.1,
+    "target.name": "profit",
+    "target.place": 0,
+    "target.classes": ["No", "Yes"],
+    "context.constant_risk": 0.999,
+    "context.holdout_risk": 0.001,
+    "context.holdout_bound": 0.001,
+    "context.duplicate_rows": 3,
+    "context.deciding_inputs": ["dose"],
+    "setting.tolerance": 3.9999,
+    "notations.1.decimal": ",",
+    "prior.coding.named": False,
+}
+
+
+@pytest.fixture(scope="module")
+def table(make_table, tmp_path_factory):
+    path = tmp_path_factory.mktemp("recheck") / "table.csv"
+    make_table(binary=False).to_csv(path, index=False)
+    return path
+
+
+@pytest.fixture(scope="module", params=["gibbs", "point"])
+def stored(table, request):
+    return certify(table, tolerance=4, predictor=request.param).to_dict()
+
+
+@pytest.mark.parametrize("key", EDITS)
+def test_an_edited_figure_is_not_confirmed(stored, table, key):
+    inner = edited = copy.deepcopy(stored)
+    *steps, last = [int(step) if step.isdigit() else step for step in key.split(".")]
+    for step in steps:
+        inner = inner[step]
+    inner[last] = EDITS[key]
+    found = Certificate.from_dict(edited).recheck(table)
+    assert not found
+    assert found.differences
+
+
+def test_swapped_names_are_not_confirmed(stored, table, tmp_path):
+    assert Certificate.from_dict(stored).recheck(table)
+    (tmp_path / "swapped").write_text(table.read_text().replace("height,dose", "dose,height"))
+    assert not Certificate.from_dict(stored).recheck(tmp_path / "swapped")
+    edited = copy.deepcopy(stored)
+    _, height, dose, _ = edited["prior"]["coding"]["columns"]
+    height["name"], dose["name"] = "dose", "height"
+    assert Certificate.from_dict(edited).recheck(table).differences == ("the inputs' names",)
+
+
+def test_swapped_classes_are_not_confirmed(make_table):
+    stored = certify(make_table()).to_dict()
+    stored["target"]["classes"].reverse()
+    assert not Certificate.from_dict(stored).recheck(make_table())
+
+
+@pytest.mark.parametrize("name", ["point", "notations"])
+def test_a_stored_certificate_rechecks(name):
+    assert load(FIXTURES / f"certificate-{name}.json").recheck(FIXTURES / "certified.csv")
+
+
+@pytest.mark.parametrize("name", ["untidy.csv", "weka.arff"])
+def test_a_certificate_of_the_first_release_predicts_and_rechecks_as_it_did(name):
+    """That release made both files. It read these tables otherwise than today's does."""
+    table = FIRST_RELEASE / name
+    certificate = load(table.with_suffix(".json"))
+    assert certificate.recheck(table)
+    then = json.loads(table.with_suffix(".predicted.json").read_text("utf-8"))
+    assert certificate.predictions(table).mean.tolist() == pytest.approx(then["mean"][-48:])
+
+
+def test_a_certificate_of_the_first_release_knows_its_units_and_its_decimal_mark():
+    certificate = load(FIRST_RELEASE / "untidy.json")
+    as_text = certificate.predictions([["7", "2.500", "70,5 kg", "2", "EU"]])
+    assert as_text.mean == certificate.predictions([[7, 2500, 70.5, 2, "EU"]]).mean
+    with pytest.raises(InputError, match="was in 'kg'"):
+        certificate.predict([["7", "2.500", "150 lb", "2", "EU"]])
