@@ -57,7 +57,7 @@ class Certificate(Report):
     >>> riskbounds.certify(rows).save("model.json")
     >>> certificate = riskbounds.load("model.json")
     >>> certificate.predict([[7.5]]).tolist(), certificate.recheck(rows).confirmed
-    ([True], True)
+    ([1], True)
     """
 
     command = "certify"
@@ -145,7 +145,7 @@ class Certificate(Report):
         --------
         >>> import riskbounds
         >>> riskbounds.certify([[x % 7, x % 7 > 3] for x in range(99)]).predict([[0], [6]])
-        array([False,  True])
+        array([0, 1])
         """
         return self._warned(data, reading).prediction
 
@@ -170,7 +170,7 @@ class Certificate(Report):
         --------
         >>> import riskbounds
         >>> riskbounds.certify([[x % 7, x % 7 > 3] for x in range(99)]).draw([[9]], rng=0)
-        array([ True])
+        array([1])
         """
         scores = self._warned(data, reading)
         return self.target.values(validation.generator(rng).normal(scores.mean, scores.deviation))

@@ -82,7 +82,7 @@ class Predictions(Report):
     >>> rows = [[x % 7, x % 7 > 3] for x in range(99)]
     >>> found = riskbounds.certify(rows).predictions([[0.5, False], [7.5, True]])
     >>> found.prediction.tolist(), found.error
-    ([False, True], 0.0)
+    ([0, 1], 0.0)
     """
 
     command = "predict"
