@@ -23,6 +23,7 @@ Sign: TypeAlias = Callable[[Expression], int]
 _MOST_TERMS = 500
 _MOST_DEGREE = 12
 _SIGN_BOXES = 30
+_TOTAL = (sympy.Add, sympy.Mul, sympy.exp, sympy.Abs, sympy.Max, sympy.Min)
 _Z = sympy.Dummy(real=True)
 
 
@@ -58,6 +59,26 @@ def zero_between(
         ):
             return zero
     return None
+
+
+def is_plainly_defined(box: Box, node: Expression) -> bool:
+    """Whether the form of an expression shows it real and finite, as for log(eˣ + eʸ) on a plane.
+
+    An enclosure cannot: that of eˣ on a half-line reaches 0.
+    """
+    if not all(is_plainly_defined(box, part) for part in node.args):
+        return False
+    if (node.is_Pow or node.func is sympy.log) and _is_plainly_positive(box, node.args[0]):
+        return True
+    with precision():
+        return node.func in _TOTAL or box.enclose(node) is not None
+
+
+def _is_plainly_positive(box: Box, node: Expression) -> bool:
+    if node.func in (sympy.exp, sympy.erfc) or _strict_sign(box, node) > 0:
+        return True
+    parts = node.args[:1] if node.is_Pow else node.args if node.is_Add or node.is_Mul else ()
+    return bool(parts) and all(_is_plainly_positive(box, part) for part in parts)
 
 
 def put(expression: Expression, values: dict[Expression, Expression]) -> Expression:
@@ -158,7 +179,9 @@ def _solutions(node: Expression, x: Expression, target: Expression, sign: Sign) 
             return _solutions(product, x, sympy.S.Zero, sign)
     if node.is_Mul and target == 0:
         return [zero for factor in node.args for zero in _solutions(factor, x, target, sign)]
-    if not node.is_Pow and node.is_polynomial(x) and not node.diff(x, 2).has(x):
+    # Where x occurs once it is better peeled: the discriminant's root would bring in |·|.
+    order = 1 if node.count(x) == 1 else 2
+    if node.is_polynomial(x) and not node.diff(x, order).has(x):
         return _parabola_zeros(node - target, x, sign)
     inner, targets = _peeled(node, x, target, sign)
     return [zero for each in targets for zero in _solutions(inner, x, each, sign)]

@@ -4,7 +4,7 @@ import pytest
 import sympy
 from sympy import Rational, exp, log, oo, sqrt
 
-from riskbounds.enclosure.algebra import UndecidedError, sign_on, zero_between
+from riskbounds.enclosure.algebra import UndecidedError, is_plainly_defined, sign_on, zero_between
 from riskbounds.enclosure.boxes import Box
 from riskbounds.enclosure.derivatives import differentiated
 from riskbounds.enclosure.intervals import UndefinedError
@@ -42,6 +42,13 @@ def test_a_sign_that_fails_on_an_open_set_is_undecided(expression):
 )
 def test_positive_zeros(expression, zero):
     assert zero_between(expression, x, sympy.S.Zero, oo, partial(sign_on, BOX)) == zero
+
+
+def test_what_is_defined_by_its_form():
+    plane = Box({x: (-oo, oo), t: (0, 2)})
+    assert is_plainly_defined(plane, log(exp(x) + exp(t * x)) + 1 / sqrt(exp(x)))
+    for partial_loss in log(exp(x) - exp(t * x)), log(t * exp(x)), exp(1 / x), exp(log(x) ** 2):
+        assert not is_plainly_defined(plane, partial_loss)
 
 
 def test_zeros_that_cannot_be_found_are_not_called_absent():

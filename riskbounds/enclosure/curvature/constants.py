@@ -12,6 +12,7 @@ from flint import arb
 from riskbounds.core.balls import lower, precision, upper
 from riskbounds.core.progress import tracked
 from riskbounds.core.records import Record
+from riskbounds.enclosure.algebra import is_plainly_defined
 from riskbounds.enclosure.curvature.domains import LINE, Case, Domain
 from riskbounds.enclosure.curvature.landmarks import patches
 from riskbounds.enclosure.curvature.line import Found, Line
@@ -100,8 +101,8 @@ class Prover:
     def _undefined(self) -> str | None:
         """Derivatives can be defined where the loss is not, as those of log f are for f < 0."""
         # The pieces of |f|/f are defined too, so this asks about the loss before it is cut.
-        share = 1 / len(self._cases)
-        place = _undefined_at([(case.loss, Line(Region(case.box), share)) for case in self._cases])
+        hard = [case for case in self._cases if not is_plainly_defined(case.box, case.loss)]
+        place = _undefined_at([(c.loss, Line(Region(c.box), 1 / len(hard))) for c in hard])
         return place and f"ℓ could not be shown to be real and finite {place}"
 
     @cached_property

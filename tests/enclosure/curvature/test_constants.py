@@ -115,6 +115,7 @@ def test_known_curvatures(loss, where, value):
         ("min(f**2, d**2)/2 + d*max(abs(f) - d, 0)", "d=0:3", 1, 3),
         ("c**2/6*(1 - max(0, 1 - (f/c)**2)**3)", "c=4:5", 1, 16 / mp.sqrt(125)),
         ("min(f**2, c)", "c=1:2.25", 2, 3),
+        ("min((t*f - 1)**2, 2)", "t=-3:-1", 18, 6 * mp.sqrt(2)),
         ("max(0, 1 - y*f)**2", "y=-1:2", 8, None),
         ("max(t*(y - f), (t - 1)*(y - f))", ["y=real", "t=0.25:0.5"], None, 0.75),
         ("t*abs(f) + softplus(f)", "t=-1:0", 0.25, 1.5),
