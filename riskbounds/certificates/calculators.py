@@ -28,7 +28,34 @@ def maurer_bound(
     candidates: int = 1,
     loss_range: Range = (0, 1),
 ) -> float:
-    """kl⁻¹(r̂, (KL + log(2√n/δ))/n), on the loss rescaled to [0, 1] (Maurer 2004)."""
+    """Maurer's bound (2004): kl⁻¹(r̂, (KL + log(2√n/δ))/n), on the loss rescaled to [0, 1].
+
+    Parameters
+    ----------
+    empirical_risk : float
+        r̂, the posterior's mean loss on the n rows.
+    kl : float
+        KL(posterior‖prior), in nats. The prior must not depend on the rows.
+    n : int
+        The number of independent rows.
+    delta : float
+        The chance that the bound fails.
+    candidates : int
+        How many priors, all fixed beforehand, the prior was chosen from.
+    loss_range : (float, float)
+        The least and the greatest loss.
+
+    Returns
+    -------
+    float
+        A bound on the Gibbs risk, rounded up.
+
+    Examples
+    --------
+    >>> from riskbounds.certificates import maurer_bound
+    >>> round(maurer_bound(0.1, kl=20, n=1000), 4)
+    0.1839
+    """
     with precision():
         loss = _Rescaled.of(empirical_risk, loss_range)
         return loss.restore(kl_inverse(loss.risk, upper(_kl_budget(kl, n, delta, candidates))))
@@ -43,7 +70,34 @@ def mcallester_bound(
     candidates: int = 1,
     loss_range: Range = (0, 1),
 ) -> float:
-    """r̂ + √((KL + log(2√n/δ))/(2n)): Pinsker's relaxation of `maurer_bound`, so never lower."""
+    """r̂ + √((KL + log(2√n/δ))/(2n)): Pinsker's relaxation of `maurer_bound`, so never lower.
+
+    Parameters
+    ----------
+    empirical_risk : float
+        r̂, the posterior's mean loss on the n rows.
+    kl : float
+        KL(posterior‖prior), in nats. The prior must not depend on the rows.
+    n : int
+        The number of independent rows.
+    delta : float
+        The chance that the bound fails.
+    candidates : int
+        How many priors, all fixed beforehand, the prior was chosen from.
+    loss_range : (float, float)
+        The least and the greatest loss.
+
+    Returns
+    -------
+    float
+        A bound on the Gibbs risk, rounded up.
+
+    Examples
+    --------
+    >>> from riskbounds.certificates import mcallester_bound
+    >>> round(mcallester_bound(0.1, kl=20, n=1000), 4)
+    0.2165
+    """
     with precision():
         loss = _Rescaled.of(empirical_risk, loss_range)
         return loss.restore(loss.risk + (_kl_budget(kl, n, delta, candidates) / 2).sqrt())
@@ -61,7 +115,33 @@ def catoni_bound(
 ) -> float:
     """(1 − exp(−Cr̂ − (KL + log(1/δ))/n))/(1 − e⁻ᶜ), where C = λu/n for a loss of range u.
 
-    λ must be fixed before seeing the rows. Of a list, the best is taken and the choice paid for.
+    Parameters
+    ----------
+    empirical_risk : float
+        r̂, the posterior's mean loss on the n rows.
+    kl : float
+        KL(posterior‖prior), in nats. The prior must not depend on the rows.
+    n : int
+        The number of independent rows.
+    lambda_ : float or list of float
+        λ, fixed before seeing the rows. Of a list, the best is taken and the choice paid for.
+    delta : float
+        The chance that the bound fails.
+    candidates : int
+        How many priors, all fixed beforehand, the prior was chosen from.
+    loss_range : (float, float)
+        The least and the greatest loss.
+
+    Returns
+    -------
+    float
+        A bound on the Gibbs risk, rounded up.
+
+    Examples
+    --------
+    >>> from riskbounds.certificates import catoni_bound
+    >>> round(catoni_bound(0.1, kl=20, n=1000, lambda_=[300, 1000]), 4)
+    0.1841
     """
     weights, n = _weights(lambda_), validation.integer("n", n)
     with precision():
@@ -84,9 +164,37 @@ def compression_bound(
 ) -> float:
     """r̂ + (KL + Ψ(λ, n) + log(1/δ))/λ: equation (13) with Markov's inequality.
 
-    `psi` is one of `riskbounds.theory.psi_*`, and `constants` are its own arguments, such as
-    `variance`. The loss may be unbounded. λ is as in `catoni_bound`; where Ψ is infinite, so is
-    the result.
+    Parameters
+    ----------
+    empirical_risk : float
+        r̂, the posterior's mean loss on the n rows.
+    kl : float
+        KL(posterior‖prior), in nats. The prior must not depend on the rows.
+    n : int
+        The number of independent rows.
+    lambda_ : float or list of float
+        λ, fixed before seeing the rows. Of a list, the best is taken and the choice paid for.
+    psi : callable
+        One of `riskbounds.theory.psi_*`. With it the loss may be unbounded.
+    delta : float
+        The chance that the bound fails.
+    candidates : int
+        How many priors, all fixed beforehand, the prior was chosen from.
+    **constants
+        The arguments of `psi`, such as `variance`.
+
+    Returns
+    -------
+    float
+        A bound on the Gibbs risk, rounded up. It is infinite where Ψ is.
+
+    Examples
+    --------
+    >>> from riskbounds.certificates import compression_bound
+    >>> from riskbounds.theory import psi_sub_gaussian
+    >>> bound = compression_bound(0.1, kl=20, n=1000, lambda_=300, psi=psi_sub_gaussian, variance=1)
+    >>> round(bound, 4)
+    0.3267
     """
     risk = validation.real("empirical_risk", empirical_risk)
     weights, n = _weights(lambda_), validation.integer("n", n)
@@ -112,10 +220,31 @@ def compression_bound(
 def estimated_risk_bound(
     estimate: float, draws: int, *, delta: float, loss_range: Range = (0, 1)
 ) -> float:
-    """An upper bound on a mean, from the average of independent `draws`: kl⁻¹(·, log(1/δ)/draws).
+    """An upper bound on a mean, from an average of draws: kl⁻¹(estimate, log(1/δ)/draws).
 
     Use it for an empirical Gibbs risk that was estimated by drawing weights from the posterior.
-    Its δ adds to that of the bound that it then goes into.
+
+    Parameters
+    ----------
+    estimate : float
+        The average loss.
+    draws : int
+        The number of independent draws.
+    delta : float
+        The chance that this fails. It adds to the δ of a bound that the result goes into.
+    loss_range : (float, float)
+        The least and the greatest loss.
+
+    Returns
+    -------
+    float
+        A bound on the expected loss, rounded up.
+
+    Examples
+    --------
+    >>> from riskbounds.certificates import estimated_risk_bound
+    >>> round(estimated_risk_bound(0.1, draws=10_000, delta=0.01), 4)
+    0.1093
     """
     draws = validation.integer("draws", draws)
     with precision():

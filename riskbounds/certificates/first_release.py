@@ -49,7 +49,7 @@ def read_dataset(certificate: "Certificate", source: Any, reading: dict[str, Any
     dialect = Dialect.of(**{name: reading.get(name) for name in FORMAT_OPTIONS})
     if was_arff(certificate):
         dialect = replace(dialect, delimiter=dialect.delimiter or "comma")
-    dialect = replace(dialect, skip_statistics=False)
+    dialect = replace(dialect, first_release=True)
     grid = infer_grid(replace(read_raw(source, dialect), labelled=()), dialect)
     target = certificate.target
     is_number = [code.role == "number" for code in certificate.prior.coding.columns]

@@ -12,7 +12,26 @@ _LEAST_RISK = 1e-300
 
 
 def kl_inverse(empirical_risk: float, budget: float) -> float:
-    """The largest r with kl(empirical_risk‖r) ≤ budget, rounded up by less than 10⁻¹²."""
+    """The largest r with kl(empirical_risk‖r) ≤ budget.
+
+    Parameters
+    ----------
+    empirical_risk : float
+        A mean of losses in [0, 1].
+    budget : float
+        The divergence allowed, in nats.
+
+    Returns
+    -------
+    float
+        r, rounded up by less than 10⁻¹².
+
+    Examples
+    --------
+    >>> from riskbounds import kl_inverse
+    >>> round(kl_inverse(0.1, 0.05), 4)
+    0.2201
+    """
     risk = validation.real("empirical_risk", empirical_risk, at_least=0, at_most=1)
     budget = validation.real("budget", budget, at_least=0, infinite=True)
     if budget == 0:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from riskbounds.certificates.first_release import was_arff
+from riskbounds.certificates.kl import kl_inverse
 from riskbounds.core import validation
 from riskbounds.core.display import Table, quoted, rounded_up
 from riskbounds.core.errors import InputError
@@ -17,7 +18,7 @@ from riskbounds.core.validation import Array
 from riskbounds.tables.cells import is_placeholder, parse_number
 from riskbounds.tables.coding import ColumnCode
 from riskbounds.tables.faults import MISSING_RULES, describe_faults, faulty_cells
-from riskbounds.tables.grid import Column, Grid, folded
+from riskbounds.tables.grid import Column, Grid, folded, listed
 from riskbounds.tables.new_rows import NewRows, read_new_rows
 from riskbounds.tables.sources import path_of
 
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from riskbounds.certificates.certificate import Certificate
 
 _ROWS_SHOWN, _NOTES_SHOWN = 10, 4
+_FAR_DEVIATIONS, _FEW_ROWS, _RARE = 5, 10, 1e-3
 
 
 @dataclass(frozen=True)
@@ -152,6 +154,7 @@ def predictions(
         **reading,
     )
     notes = [*new.warnings, *_imputed(certificate, new.inputs, missing)]
+    notes += _far_inputs(certificate, new.inputs)
     truth = _truth(certificate, new, notes)
     score, variance = np.empty((2, len(new.inputs)))
     with working("Predicting"):
@@ -162,6 +165,7 @@ def predictions(
     mean, known = scaling.restore(score), ~np.isnan(truth)
     losses = loss.bayes(score[known], variance[known], scaling(truth[known]))
     is_log = loss.name == "log"
+    notes[:0] = _excess(certificate, losses)
     spread = scaling.unit * np.sqrt(variance + (loss.noise or 0) ** 2)
     return Predictions(
         new.inputs.row_numbers,
@@ -208,6 +212,38 @@ def _imputed(certificate: "Certificate", grid: Grid, missing: str | None) -> lis
     note = f"{description}: such a number becomes the certified median, and such a label none."
     is_covered = str(certificate.setting.get("missing")).lower() == "impute"
     return [note + " The guarantee is only for complete rows." * (not is_covered)]
+
+
+def _far_inputs(certificate: "Certificate", grid: Grid) -> list[str]:
+    """A change of unit may show in nothing but the size of the numbers."""
+    coding, scaling = certificate.prior.coding, certificate.prior.features.scaling
+    if len(grid) < _FEW_ROWS:
+        return []
+    distances = np.median(abs(scaling(coding.apply(grid.take(slice(1000)).columns))), axis=0)
+    owners = [code for code in coding.columns for _ in range(code.width)]
+    far = [
+        code.name
+        for code, distance in zip(owners, distances, strict=True)
+        if code.role == "number" and distance > _FAR_DEVIATIONS
+    ]
+    return [
+        f"Most values of {listed(far, 3)} lie over {_FAR_DEVIATIONS} standard deviations from the "
+        "certified mean. In another unit or from another population, they are not covered."
+    ] * bool(far)
+
+
+def _excess(certificate: "Certificate", losses: Array) -> list[str]:
+    """A warning if rows that the guarantee covers would rarely do so badly, by Chernoff."""
+    low, high = certificate.prior.loss.range
+    if not len(losses) or not losses.mean() > certificate.bayes_bound > low:
+        return []
+    found, bound = (
+        (risk - low) / (high - low) for risk in (losses.mean(), certificate.bayes_bound)
+    )
+    return [
+        "Warning: this error exceeds the bound by more than chance explains. The rows may be from "
+        "another distribution, or in other units."
+    ] * (kl_inverse(1 - min(found, 1), -math.log(_RARE) / len(losses)) < 1 - bound)
 
 
 def _truth(certificate: "Certificate", new: NewRows, notes: list[str]) -> Array:

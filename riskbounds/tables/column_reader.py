@@ -31,6 +31,8 @@ from riskbounds.tables.inference import ambiguity
 from riskbounds.tables.raw import Cells, Dialect, cell_text
 
 _OTHER_MARK = {".": ",", ",": "."}
+_MIDNIGHT = re.compile(r"[t ]00:00(:00(\.0+)?)?$")
+_DATE = re.compile(r"\d{1,4}([-/. ])(\d\d?|[a-z]{3,9})\1\d{1,4}|[a-z]{3,9} \d\d?, \d{4}")
 _TRUTH = dict.fromkeys(("true", "t", "yes", "y", "1", "wahr", "ja", "vrai", "oui"), "1")
 _TRUTH |= dict.fromkeys(("false", "f", "no", "n", "0", "falsch", "nein", "faux", "non"), "0")
 
@@ -196,7 +198,20 @@ class ColumnReader:
             if spelling in self.code.levels:
                 return spelling
         known = (self._level_of.get(self._label_key(spelling)) for spelling in spellings)
-        return next(filter(None, known), spellings[0])
+        if level := next(filter(None, known), None):
+            return level
+        if self._date_forms and has_digit(word) and _form(word) not in self._date_forms:
+            raise InputError(
+                f"The column {quoted(self._name)} holds {quoted(cell.strip())}, but its dates are "
+                f"labels, which must be written as when certified: {quoted(self.code.levels[0])}."
+            )
+        return spellings[0]
+
+    @cached_property
+    def _date_forms(self) -> set[str]:
+        """How an input's levels are written, if they are dates."""
+        are_dates = not self._is_target and all(map(_DATE.match, self.code.levels))
+        return set(map(_form, self.code.levels)) if are_dates else set()
 
     @cached_property
     def _level_of(self) -> dict[str, str]:
@@ -208,4 +223,10 @@ class ColumnReader:
         """What the spellings of one label share: True, yes and 1, or a date and its midnight."""
         if label in _TRUTH and all(level in _TRUTH for level in self.code.levels):
             return _TRUTH[label]
-        return re.sub(r"[t ]00:00(:00(\.0+)?)?$", "", label.strip("'"))
+        return _MIDNIGHT.sub("", label.strip("'"))
+
+
+def _form(date: str) -> str:
+    """The pattern of a date, such as y-d-d for 2024-01-31."""
+    form = re.sub(r"[a-z]+", "m", _MIDNIGHT.sub("", date))
+    return re.sub(r"\d+", lambda digits: "y" if len(digits[0]) > 2 else "d", form)

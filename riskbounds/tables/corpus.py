@@ -26,12 +26,25 @@ _WHOLE = re.compile(r"([0-9]{1,18})(?:\.00?)?")
 
 
 def read_corpus(source: Any) -> sparse.csr_array:
-    """Word counts, with a row for each document and a column for each word.
+    """Read a corpus as word counts.
 
-    `source` is a sparse or dense matrix, a file from `scipy.sparse.save_npz`, or a file in UCI's
-    bag-of-words format, plain or gzipped. That has the numbers of documents, words and entries on
-    a line each, and then "document word count" for each entry. It counts from 1 and the matrix
-    from 0. A document without entries is a row of zeros.
+    Parameters
+    ----------
+    source : path or matrix
+        A sparse or dense matrix, a file from `scipy.sparse.save_npz`, or a file in UCI's
+        bag-of-words format, plain or gzipped. That has the numbers of documents, words and entries
+        on a line each, and then "document word count" for each entry, counting from 1.
+
+    Returns
+    -------
+    scipy.sparse.csr_array
+        A row for each document and a column for each word. A document without entries is zeros.
+
+    Examples
+    --------
+    >>> from riskbounds.tables import read_corpus
+    >>> read_corpus([[2, 0, 1], [0, 0, 4]]).sum(axis=1).tolist()
+    [3, 4]
     """
     if not isinstance(source, str | os.PathLike):
         return _from_matrix(source)

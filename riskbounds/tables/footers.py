@@ -18,7 +18,7 @@ def without_footer(
     rows: Iterable[Row], width: int, dialect: Dialect, skipped: list[Row]
 ) -> Iterator[Row]:
     """The rows, less the summaries and lone remarks at the very end, which go to `skipped`."""
-    summaries = set(_TOTALS | _STATISTICS if dialect.skip_statistics else _TOTALS)
+    summaries = set(_TOTALS if dialect.first_release else _TOTALS | _STATISTICS)
     summaries -= dialect.known_labels
     held: list[Row] = []
     last = None
@@ -26,7 +26,7 @@ def without_footer(
     def caption(row: Row) -> str:
         """What a summary would be called: in its first cell, or beside the table."""
         cell = row.cells[0]
-        if dialect.skip_statistics and (len(row.cells) > width or not cell):
+        if not dialect.first_release and (len(row.cells) > width or not cell):
             cell = "".join(row.cells[width:]) or row.filled[0]
         return cell.strip().lower().rstrip(":")
 
@@ -48,8 +48,8 @@ def without_footer(
         and not (last and is_number(last.cells[0]))
     )
     # A long run is no footer either, unless each of its rows is another statistic.
-    is_long = len(held) > _LONGEST_FOOTER and not (
-        dialect.skip_statistics and len(captions & summaries) == len(held)
+    is_long = len(held) > _LONGEST_FOOTER and (
+        dialect.first_release or len(captions & summaries) < len(held)
     )
     if is_label or is_long:
         yield from held

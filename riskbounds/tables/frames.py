@@ -13,6 +13,7 @@ from riskbounds.core.validation import Array
 from riskbounds.tables.grid import check_size, listed, name_key
 from riskbounds.tables.raw import Block, Cells, RawTable, cell_text
 
+_BY_POSITION = "Columns are matched by position, since not all of their labels are text."
 _NPZ_PAIRS = (("x", "y"), ("x train", "y train"), ("data", "target"), ("arr 0", "arr 1"))
 
 
@@ -24,6 +25,7 @@ def read_matrix(matrix: Any) -> RawTable:
         header = [name.strip() if named else "" for name in matrix.columns]
         series = [matrix.iloc[:, place] for place in range(len(header))]
         parts = list(map(_values, series))
+        is_in_order = named or list(matrix.columns) == list(range(len(header)))
     else:
         values = _values(matrix)
         if values.ndim not in (1, 2):
@@ -35,10 +37,12 @@ def read_matrix(matrix: Any) -> RawTable:
         parts = list(values.T) if values.ndim == 2 else [values]
         check_size(len(values), len(parts))
         named, header, series = False, [""] * len(parts), [matrix]
+        is_in_order = True
     labelled = {
         place for place, part in enumerate(series) if str(getattr(part, "dtype", "")) == "category"
     }
-    return replace(_table(header, parts, named=named), labelled=labelled)
+    warnings = () if is_in_order else (_BY_POSITION,)
+    return replace(_table(header, parts, named=named), labelled=labelled, warnings=warnings)
 
 
 def read_pair(inputs: Any, targets: Any) -> RawTable:

@@ -1,5 +1,6 @@
 """Work out how each column of a table is written, and read it so."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -18,6 +19,8 @@ from riskbounds.tables.cells import (
 )
 from riskbounds.tables.grid import NO_WORD, Column, Grid
 from riskbounds.tables.raw import Block, Dialect, RawTable, in_progress
+
+_LEAST_SHARE_WITH_UNIT = 0.9
 
 
 def infer_grid(table: RawTable, dialect: Dialect) -> Grid:
@@ -38,7 +41,7 @@ def infer_grid(table: RawTable, dialect: Dialect) -> Grid:
         if place in table.labelled:
             column = replace(column, declared="labels")
         elif table.thousands is not None and (
-            amounts := _without_unit(column, rows, given, table.thousands)
+            amounts := _without_unit(column, rows, dialect, table.thousands)
         ):
             column, unit = amounts
             notes.append(f"{quoted(column.name)} is a number of {quoted(unit)}.")
@@ -79,25 +82,33 @@ def _decimal_marks(block: Block, names: Sequence[str], thousands: str) -> list[s
 
 
 def _without_unit(
-    column: Column, row_numbers: Array, mark: str | None, thousands: str
+    column: Column, row_numbers: Array, dialect: Dialect, thousands: str
 ) -> tuple[Column, str] | None:
-    """The column as numbers, and its unit, if every cell carries the same one, as "70.5 kg"."""
-    if column.codes is None or not np.isnan(column.numbers).all():
+    """The column as numbers, and its unit, if nearly all cells carry one, as "70.5 kg" does.
+
+    The other cells stay words, which makes them faulty.
+    """
+    if column.codes is None or column.is_numeric:
         return None
-    used, firsts = np.unique(column.codes[column.is_word], return_index=True)
-    if len(used) < 3 or not split_unit(column.spellings[used[0]])[1]:
+    used, firsts, counts = np.unique(
+        column.codes[column.is_word], return_index=True, return_counts=True
+    )
+    amounts, units = np.array([split_unit(column.spellings[code]) for code in used], object).T
+    unit = Counter(units).most_common(1)[0][0]
+    has_unit = np.array([other.lower() == unit.lower() for other in units])
+    is_exact = (units == unit).all() and np.isnan(column.numbers).all()
+    is_usual = counts[has_unit].sum() >= _LEAST_SHARE_WITH_UNIT * (~column.is_missing).sum()
+    if not unit or has_unit.sum() < 3 or not (is_exact if dialect.first_release else is_usual):
         return None
-    amounts, units = zip(*(split_unit(column.spellings[code]) for code in used), strict=True)
-    if len(set(units)) > 1:
-        return None
-    if mark is None:
-        block = Block(row_numbers[column.is_word][firsts], [amounts])
-        (mark,) = _decimal_marks(block, [column.name], thousands) or ["."]
+    amounts = amounts[has_unit].tolist()
+    block = Block(row_numbers[column.is_word][firsts[has_unit]], [amounts])
+    mark = dialect.mark or "".join(_decimal_marks(block, [column.name], thousands)) or "."
     values = np.full(len(column.words), np.nan)
-    values[used] = [parse_number(amount, mark) for amount in amounts]
-    if np.isnan(values[used]).any():
+    values[used[has_unit]] = [parse_number(amount, mark) for amount in amounts]
+    if np.isnan(values[used[has_unit]]).any():
         return None
-    numbers = np.where(column.is_word, values[column.codes], np.nan)
-    column = replace(column, numbers=numbers, codes=np.where(column.is_word, NO_WORD, column.codes))
+    numbers = np.where(column.is_word, values[column.codes], column.numbers)
+    codes = np.where(np.isnan(numbers), column.codes, NO_WORD)
     signs = "".join(sign for sign in ".," if sign in "".join(amounts))
-    return column.written(decimal=mark, signs=signs, units=units[:1]), units[0]
+    column = replace(column, numbers=numbers, codes=codes)
+    return column.written(decimal=mark, signs=signs, units=(unit,)), unit

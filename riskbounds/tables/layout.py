@@ -87,15 +87,13 @@ def _has_unit_row(rows: list[Row], dialect: Dialect) -> bool:
     """Whether a known header, which is the first of these rows, has a row of units below it."""
     if len(rows) < 3 or _has_known_label(rows[1], dialect):
         return False
-    places = [
-        place
-        for place, name in enumerate(rows[0].cells)
-        if name_key(name) in dialect.known_names
-        and any(cell[:1].isdigit() or is_number(cell) for cell in _cells_at(rows[2:], place))
+    cells = [
+        folded(cell)
+        for place, cell in enumerate(rows[1].cells)
+        if any(has_digit(below[:2]) for below in _cells_at(rows[2:], place))
     ]
-    cells = [folded(cell) for place in places for cell in _cells_at(rows[1:2], place)]
     is_value = (has_digit(cell[:2]) or is_number(cell) for cell in cells)
-    return not any(is_value) and not all(map(is_placeholder, cells))
+    return not any(is_value) and any(cell == "-" or not is_placeholder(cell) for cell in cells)
 
 
 def _find_start(sample: list[Row], width: int, dialect: Dialect) -> tuple[int, Row | None]:
@@ -123,6 +121,9 @@ def _find_start(sample: list[Row], width: int, dialect: Dialect) -> tuple[int, R
     wordy = list(
         itertools.takewhile(lambda row: count(row)[0] > 0 == count(row)[1], sample[start:])
     )
+    # A faulty number does not make a row of units, if the row shares a label with the data.
+    while len(wordy) > 1 and not dialect.first_release and _shares_a_label(wordy[-1], later):
+        wordy.pop()
     if wordy:
         # The others are a wide title above the names, or units below them.
         return start + len(wordy), max(wordy, key=lambda row: min(len(row.filled), width))
@@ -130,6 +131,14 @@ def _find_start(sample: list[Row], width: int, dialect: Dialect) -> tuple[int, R
     if dialect.header or _is_header(first, rest, numeric, *count(first)):
         return start + 1, first
     return start, None
+
+
+def _shares_a_label(row: Row, others: list[Row]) -> bool:
+    others = [other for other in others if other.number > row.number]
+    return any(
+        any(map(str.isalnum, cell)) and is_word(cell) and cell in _cells_at(others, place)
+        for place, cell in enumerate(row.cells)
+    )
 
 
 def _is_header(first: Row, rest: list[Row], numeric: list[int], words: int, numbers: int) -> bool:

@@ -66,7 +66,7 @@ def read_new_rows(
             reader.add(cells, block.row_numbers, mark)
     *inputs, last = (reader.finish() for reader in readers)
     rows = np.concatenate(row_numbers)
-    warnings = [*match.warnings, *(row.skip_note() for row in table.skipped)]
+    warnings = [*table.warnings, *match.warnings, *(row.skip_note() for row in table.skipped)]
     warnings += [note for reader in readers[:-1] for note in reader.warnings()]
     grid = Grid(tuple(inputs), rows, table.notes, named=table.named)
     found = None if match.target is None else last

@@ -58,6 +58,7 @@ class RawTable:
     blocks: Iterable[Block]
     named: bool
     notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
     skipped: Sequence[Row] = ()
     subheader: Sequence[str] = ()
     labelled: Collection[int] = ()
@@ -77,8 +78,8 @@ class Dialect:
     """The format options, checked. What is None is worked out from the file.
 
     For new rows, `known_names` identify the header and `known_labels` a row of data, so that
-    neither is guessed from the other rows. `skip_statistics` lets rows such as MIN and MAX go
-    the way of totals.
+    neither is guessed from the other rows. `first_release` turns off the rules that came after
+    0.1.0, so that its certificates can be rechecked.
     """
 
     header: bool | None = None
@@ -90,7 +91,7 @@ class Dialect:
     known_names: frozenset[str] = frozenset()
     known_labels: frozenset[str] = frozenset()
     delimiters: tuple[str, ...] = tuple(DELIMITERS)
-    skip_statistics: bool = True
+    first_release: bool = False
 
     @classmethod
     def of(cls, **options: Any) -> Self:

@@ -29,7 +29,7 @@ def read_workbook(content: bytes, dialect: Dialect) -> RawTable:
     with _reading():
         book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
         chosen, summaries = _choose(book.worksheets, dialect.sheet), set()
-        if dialect.skip_statistics and _has_formulas(content):
+        if not dialect.first_release and _has_formulas(content):
             formulas = openpyxl.load_workbook(io.BytesIO(content), read_only=True)
             summaries = _summary_rows(formulas[chosen.title])
     skipped: list[Row] = []

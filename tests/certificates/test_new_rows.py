@@ -244,3 +244,29 @@ def test_the_error_is_that_of_the_rows_with_a_target(make_table):
     found = certificate.predictions(new)
     assert (found.labelled, found.error) == (40, np.mean(abs(found.mean - new.height)[10:] > 5))
     assert certificate.predictions(new.drop(columns="height")).error is None
+
+
+def test_dates_as_labels_must_be_written_as_certified(make_table):
+    days = {"north": "2024-01-05", "south": "2024-05-01", "west": "2024-03-09"}
+    table = make_table().replace({"site": days})
+    certificate = certify(table)
+    typed = table.assign(site=pd.to_datetime(table.site))
+    assert np.array_equal(certificate.predictions(typed).mean, certificate.predictions(table).mean)
+    assert "unseen" in certificate.predictions(table.assign(site="2025-01-01")).notes[-1]
+    for spelling in ("05/01/2024", "5 Jan 2024", 45296):
+        with pytest.raises(InputError, match="written as when certified"):
+            certificate.predict(table.assign(site=spelling))
+
+
+def test_a_unit_that_nothing_names_still_draws_warnings(make_table):
+    certificate, new = certify(make_table(800), predictor="point"), make_table(seed=1)
+    assert certificate.predictions(new).notes == ()
+    excess, far = certificate.predictions(new.assign(height=new.height / 2.54)).notes
+    assert "exceeds the bound" in excess
+    assert "'height' lie over 5 standard deviations" in far
+
+
+def test_numbered_columns_out_of_order_draw_a_warning():
+    inputs = pd.DataFrame(np.random.default_rng(0).normal(size=(80, 2)))
+    with pytest.warns(UserWarning, match="by position"):
+        certify(inputs, inputs[0] > 0).predict(inputs[[1, 0]])

@@ -158,3 +158,19 @@ def test_arff_has_its_names_and_categories(path):
     path.write_text(head + "1,2,NA\n")
     with pytest.raises(InputError, match="Row 9 has 3 values"):
         read_dataset(path)
+
+
+def test_one_slip_does_not_hide_a_column_with_a_unit(path):
+    rows = "".join(
+        f"{60 + place / 4} {'kg' if place % 9 else 'KG'},{place % 2}\n" for place in range(40)
+    )
+    path.write_text(f"w,y\n{rows}ask,1\n")
+    with pytest.raises(InputError, match="Row 42, column 'w' holds 'ask'"):
+        read_dataset(path)
+    assert read_dataset(path, missing="drop").design_matrix()[:2, 0].tolist() == [60, 60.25]
+
+
+def test_a_faulty_first_row_is_no_row_of_units(path):
+    path.write_text("x,y\nask,no\n" + "1,yes\n2,no\n" * 5)
+    with pytest.raises(InputError, match="Row 2, column 'x' holds 'ask'"):
+        read_dataset(path)
