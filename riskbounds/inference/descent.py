@@ -26,18 +26,13 @@ class Iterates:
     @classmethod
     def at(cls, objective: Objective, q: Gaussians) -> "Iterates":
         with np.errstate(all="ignore"):
-            expansion = objective.expand(q)
-            # An overflowing loss makes this point infinitely bad, rather than the batch an error.
-            broken = ~np.isfinite(expansion.value + expansion.mean_hessian.sum(axis=(1, 2)))
-        for part in (
-            expansion.mean_gradient,
-            expansion.mean_hessian,
-            expansion.covariance_gradient,
-        ):
-            part[broken] = 0
+            expansion = objective.expand(q).finite()
         step = objective.step(q, expansion)
-        value, gap = (np.where(broken, np.inf, part) for part in (expansion.value, step.gap))
+        value, gap = expansion.value, np.where(np.isfinite(expansion.value), step.gap, np.inf)
         return cls(q, step.target, value, gap, np.ones(len(q), dtype=int))
+
+    def __getitem__(self, replicates: Array) -> "Iterates":
+        return Iterates(*(part[replicates] for part in vars(self).values()))
 
     def converged(self, tolerance: float) -> Array:
         return np.isfinite(self.gap) & (
@@ -62,7 +57,8 @@ def descend(objective: Objective, start: Gaussians, *, tolerance: float, steps: 
     """Step until each gap is within `tolerance`. A replicate that is done costs nothing more."""
     state = Iterates.at(objective, start)
     damping = np.ones(len(start))
-    value_error = 10 * objective.risk.tolerance * objective.risk.weights.sum(axis=1).max()
+    value_error = 10 * objective.risk.tolerance * objective.risk.weights.sum(axis=1)
+    value_error = np.broadcast_to(value_error, len(start))
     for _ in range(steps):
         active = np.flatnonzero(~state.converged(tolerance) & np.isfinite(state.value))
         if not len(active):
@@ -72,7 +68,7 @@ def descend(objective: Objective, start: Gaussians, *, tolerance: float, steps: 
         value, gap = state.value[active], state.gap[active]
         decreased = trial.value <= value - _SUFFICIENT_DECREASE * damping[active] * gap
         # Once values differ only by their errors, the gap, made of derivatives, still can judge.
-        level = trial.value <= value + value_error + _RELATIVE_ROUNDING * abs(value)
+        level = trial.value <= value + value_error[active] + _RELATIVE_ROUNDING * abs(value)
         better = decreased | (level & (trial.gap < gap / 2))
         state.adopt(active, trial, better)
         damping[active] = np.minimum(damping[active] * np.where(better, 1.6, 0.4), 1)

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from riskbounds.core.validation import Array
+from riskbounds.models.ball import newton_in_ball, on_axes
 from riskbounds.models.gaussians import Gaussians, within_ball
 from riskbounds.models.risk import Expansion, Risk
 from riskbounds.theory.families import Family
@@ -54,12 +55,16 @@ class Objective:
 
     def step(self, q: Gaussians, at_q: Expansion) -> Step:
         """A Newton step in m and a natural-gradient step in V, each solved exactly within Q."""
-        precisions, axes = np.linalg.eigh(2 * self.eta * at_q.covariance_gradient)
-        if self.risk.criterion.pools_weights:
+        # Among covariances of one structure, only that part of the gradient tells them apart.
+        precisions, axes = np.linalg.eigh(
+            self.family.restrict(2 * self.eta * at_q.covariance_gradient)
+        )
+        if self.risk.criterion.pools_weights or not self.family.is_full:
             curvatures, directions = np.linalg.eigh(at_q.mean_hessian)
         else:
             curvatures, directions = precisions / self.eta, axes
-        mean, gap = self._newton(q.mean, at_q.mean_gradient, curvatures, directions)
+        slope, radius = on_axes(at_q.mean_gradient, directions), self.family.mean_norm
+        mean, gap = newton_in_ball(q.mean, slope, self.positive(curvatures), directions, radius)
 
         # With the loss linear in V, the best V shares the precision's axes (von Neumann).
         widest = np.maximum(q.variances.max(axis=1, keepdims=True), 1 / self.prior_curvature)
@@ -69,7 +74,7 @@ class Objective:
             current = ((axes.mT @ q.axes) ** 2 @ q.variances[:, :, None])[:, :, 0]
             saved = precisions * (current - variances) - np.log(q.variances) + np.log(variances)
             gap = gap + saved.sum(axis=1) / (2 * self.eta)
-        return Step(Gaussians(mean, variances, axes), np.maximum(gap, 0))
+        return Step(Gaussians(within_ball(mean, radius), variances, axes), np.maximum(gap, 0))
 
     @property
     def prior_curvature(self) -> float:
@@ -79,36 +84,3 @@ class Objective:
     def positive(self, curvatures: Array) -> Array:
         """Curvatures made positive, so that a Newton step descends where the loss is not convex."""
         return np.asarray(np.maximum(np.abs(curvatures), self.prior_curvature / (10 * self.eta)))
-
-    def _newton(
-        self, mean: Array, gradient: Array, curvatures: Array, directions: Array
-    ) -> tuple[Array, Array]:
-        curvatures = self.positive(curvatures)
-        here, slope = (np.einsum("rij,ri->rj", directions, vector) for vector in (mean, gradient))
-        there = _nearest_in_ball(here - slope / curvatures, curvatures, self.family.mean_norm)
-        move = there - here
-        gap = -np.sum(move * (slope + curvatures * move / 2), axis=1)
-        return within_ball(np.einsum("rij,rj->ri", directions, there), self.family.mean_norm), gap
-
-
-def _nearest_in_ball(free: Array, curvatures: Array, radius: float) -> Array:
-    """The point of the ball nearest to `free`, in the metric diag(curvatures).
-
-    Newton's method on 1/‖m(κ)‖ = 1/radius rises monotonically to the multiplier κ (Moré and
-    Sorensen, 1983).
-    """
-    outside = np.linalg.norm(free, axis=1) > radius
-    if radius == 0 or not outside.any():
-        return within_ball(free, radius)
-    curvatures = curvatures[outside]
-    pull, multiplier = free[outside] * curvatures, np.zeros((outside.sum(), 1))
-    for _ in range(60):
-        point = pull / (curvatures + multiplier)
-        norm = np.linalg.norm(point, axis=1, keepdims=True)
-        if np.all(norm <= radius * (1 + 1e-14)):
-            break
-        softness = np.sum(point**2 / (curvatures + multiplier), axis=1, keepdims=True)
-        multiplier += (norm / radius - 1) * norm**2 / softness
-    nearest = free.copy()
-    nearest[outside] = within_ball(point, radius)
-    return nearest

@@ -9,6 +9,7 @@ from riskbounds.core.validation import Array, within_limit
 from riskbounds.inference.descent import Iterates, descend
 from riskbounds.inference.objective import Objective
 from riskbounds.inference.quasi_newton import polish
+from riskbounds.inference.restarts import further_starts
 from riskbounds.models.gaussians import Gaussians
 
 GAP_TOLERANCE = 1e-7
@@ -48,9 +49,19 @@ def check_dimension(dim: int) -> None:
     within_limit("The dimension of a full covariance", dim, MAX_DIM)
 
 
-def minimise(objective: Objective) -> Iterates:
-    """Fit every replicate. For a loss that is not convex, the optimum may be local."""
-    return _minimise_from(objective, _start(objective))
+def minimise(objective: Objective, *, restarts: int = 0) -> Iterates:
+    """Fit every replicate. For a loss that is not convex, one start may end at a local optimum.
+
+    With `restarts`, each replicate also descends from up to that many narrow starts and as many
+    wide ones, and keeps its lowest end. The starts depend on nothing but its own objective.
+    """
+    if not objective.family.is_full:
+        objective.family.check_structure(objective.risk.dim)
+    state = _minimise_from(objective, _start(objective))
+    if restarts and not objective.risk.looks_convex:
+        for owners, starts in further_starts(objective, restarts):
+            _keep_lowest(state, owners, _minimise_from(objective[owners], starts))
+    return state
 
 
 def restart_where_beaten(objective: Objective, state: Iterates, others: Gaussians) -> Array:
@@ -60,6 +71,18 @@ def restart_where_beaten(objective: Objective, state: Iterates, others: Gaussian
         again = _minimise_from(objective[beaten], others[beaten])
         state.adopt(beaten, again, again.value < state.value[beaten])
     return beaten
+
+
+def _keep_lowest(state: Iterates, owners: Array, ends: Iterates) -> None:
+    """Move each replicate to the lowest of its `ends`, if that is a different, better optimum."""
+    order = np.lexsort((ends.value, owners))
+    replicates, first = np.unique(owners[order], return_index=True)
+    lowest = ends[order[first]]
+    lowest.evaluations = np.add.reduceat(ends.evaluations[order], first)
+    value = state.value[replicates]
+    finished = lowest.converged(GAP_TOLERANCE) & ~state.converged(GAP_TOLERANCE)[replicates]
+    margin = np.where(finished, -1, 1) * (GAP_TOLERANCE + 1e-12 * np.abs(lowest.value))
+    state.adopt(replicates, lowest, lowest.value + margin < value)
 
 
 def _start(objective: Objective) -> Gaussians:

@@ -48,8 +48,9 @@ class _Chart:
         values, vectors = np.linalg.eigh(at_q.mean_hessian[0])
         slopes = self._mean(self.centre)[1] @ vectors * np.sqrt(self.objective.positive(values))
         outward = max(-float(at_q.mean_gradient[0] @ q.mean[0]), 0)
-        bending = (outward + 1e-6 / self.objective.eta) * np.eye(len(values))
-        self.mean_scale = np.linalg.inv(np.linalg.cholesky(slopes @ slopes.T + bending)).T
+        bending = outward + 1e-6 / self.objective.eta
+        directions, sizes, _ = np.linalg.svd(slopes)
+        self.mean_scale = directions / np.sqrt(sizes**2 + bending)
 
         slope = np.abs(np.diag(self._covariance_slope(q, at_q.covariance_gradient[0])))
         fisher = self._stretch(self.angles) ** 2 / np.outer(q.variances[0], q.variances[0])
@@ -67,17 +68,24 @@ class _Chart:
         """The Gaussian at these coordinates, the objective there, and its gradient in them."""
         dim = len(self.centre)
         mean, jacobian = self._mean(self.centre + self.mean_scale @ point[:dim])
-        matrix = np.diag(self.angles)
-        matrix[self.upper] += self.spread_scale * point[dim:]
-        angles, turn = np.linalg.eigh(matrix, UPLO="U")
+        move = np.zeros((dim, dim))
+        move[self.upper] = move.T[self.upper] = self.spread_scale * point[dim:]
+        angles, turn = np.linalg.eigh(np.diag(self.angles) + self._restricted(move))
         variances = np.maximum(self.floor + self.span * np.sin(angles) ** 2, 1e-300)
         q = Gaussians(mean[None], variances[None], (self.axes @ turn)[None])
         at_q = self.objective.expand(q)
         slope = self._covariance_slope(q, at_q.covariance_gradient[0])
-        in_matrix = (turn @ (slope * self._stretch(angles)) @ turn.T)[self.upper]
+        in_matrix = self._restricted(turn @ (slope * self._stretch(angles)) @ turn.T)[self.upper]
         in_mean = at_q.mean_gradient[0] @ jacobian @ self.mean_scale
         gradient = np.concatenate([in_mean, in_matrix * self.multiplicity * self.spread_scale])
         return q, float(at_q.value[0]), gradient
+
+    def _restricted(self, matrix: Array) -> Array:
+        """The part of a matrix on the chart's axes that has the family's structure."""
+        family, axes = self.objective.family, self.axes
+        if family.is_full:
+            return matrix
+        return np.asarray(axes.T @ family.restrict((axes @ matrix @ axes.T)[None])[0] @ axes)
 
     def _mean(self, free: Array) -> tuple[Array, Array]:
         angle = float(np.linalg.norm(free))
@@ -93,7 +101,8 @@ class _Chart:
     def _covariance_slope(self, q: Gaussians, without_entropy: Array) -> Array:
         """The objective's gradient in V, on V's own axes."""
         entropy = np.diag(1 / (2 * self.objective.eta * q.variances[0]))
-        return np.asarray(q.axes[0].T @ without_entropy @ q.axes[0] - entropy)
+        within = self.objective.family.restrict(without_entropy[None])[0]
+        return np.asarray(q.axes[0].T @ within @ q.axes[0] - entropy)
 
 
 def polish(objective: Objective, start: Gaussians, *, tolerance: float) -> Iterates:

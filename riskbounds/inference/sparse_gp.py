@@ -97,9 +97,10 @@ def fit_sparse_gp(
     inducing: Any = 10,
     algorithm: str = Criterion.COLLAPSED.value,
     target_mean: float = 0.0,
-    family: Family | None = None,
+    family: Family | str | None = None,
     eta: float | None = None,
     rng: Seed = None,
+    restarts: int = 0,
 ) -> SparseGPFit:
     """Minimise the algorithm's summed loss plus KL/η, in O(nM²) time and O(nM) memory.
 
@@ -115,6 +116,7 @@ def fit_sparse_gp(
     if not isinstance(kernel, Kernel | None):
         validation.refuse("kernel", kernel, "a models.Kernel")
     algorithm = str(validation.choice("algorithm", algorithm, (*Criterion, "surrogate")))
+    restarts = validation.integer("restarts", restarts, at_least=0)
     target_mean = validation.real("target_mean", target_mean)
     if target_mean and likelihood.binary:
         validation.refuse("target_mean", target_mean, "0 in classification")
@@ -128,7 +130,7 @@ def fit_sparse_gp(
         objective = objective_of(
             risk.under(Criterion(algorithm)), 0, 1, family, 1 if eta is None else eta
         )
-        fit = GaussianFit.of(minimise(objective), objective)
+        fit = GaussianFit.of(minimise(objective, restarts=restarts), objective)
     return SparseGPFit(
         **vars(fit),
         algorithm=algorithm,
@@ -138,7 +140,7 @@ def fit_sparse_gp(
     )
 
 
-def _surrogate_fit(risk: ScoreRisk, family: Family | None, eta: float) -> GaussianFit:
+def _surrogate_fit(risk: ScoreRisk, family: Family | str | None, eta: float) -> GaussianFit:
     if not isinstance(risk.likelihood, Gaussian):
         raise InputError("The `algorithm` surrogate is for regression: give a models.Gaussian.")
     objective = objective_of(risk, 0, 1, family, eta)

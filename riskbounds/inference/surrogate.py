@@ -29,6 +29,7 @@ class _Problem:
     def evaluate(self, q: Gaussians) -> tuple[float, Array]:
         loss, point = self.risk.expand(q), _stacked(q)
         slope = np.vstack([loss.covariance_gradient[0], loss.mean_gradient])
+        slope[:-1] = self.family.restrict(slope[None, :-1].copy())[0]
         return float(loss.value[0] + self.ridge * np.sum(point**2)), slope + 2 * self.ridge * point
 
     def gap(self, point: Array, slope: Array) -> float:
@@ -39,6 +40,8 @@ class _Problem:
 
 def minimise_surrogate(risk: SurrogateRisk, family: Family, ridge: float) -> Iterates:
     """Fit every replicate. The problem is convex, so a gap bounds the distance to the optimum."""
+    if not family.is_full:
+        family.check_structure(risk.dim)
     problems = (_Problem(risk[np.array([index])], family, ridge) for index in range(len(risk)))
     fits, values, gaps, evaluations = zip(*map(_solve, problems), strict=True)
     parts = ([getattr(fit, name)[0] for fit in fits] for name in ("mean", "variances", "axes"))

@@ -59,10 +59,11 @@ def fit_topics(
     prior_mean: Any = 0.0,
     prior_variance: Any = 1.0,
     algorithm: str = Criterion.COLLAPSED.value,
-    family: Family | None = None,
+    family: Family | str | None = None,
     eta: float = 1.0,
     draws: int = FITTING_DRAWS,
     rng: Seed = None,
+    restarts: int = 0,
 ) -> TopicFit:
     """Minimise the algorithm's loss on one document, plus KL(q‖N(μ, Σ))/η.
 
@@ -72,11 +73,12 @@ def fit_topics(
     which `rng` scrambles once: `objective`, `gap` and `converged` speak of that average.
     """
     topics = checked_topics(topics)
+    restarts = validation.integer("restarts", restarts, at_least=0)
     risk = training_risk(topics, counts, algorithm, draws, rng)
     objective = objective_of(risk, prior_mean, prior_variance, family, eta)
     # At these sizes NumPy's and SciPy's BLAS threads only get in each other's way.
     with threadpool_limits(1):
-        fit = GaussianFit.of(minimise(objective), objective)
+        fit = GaussianFit.of(minimise(objective, restarts=restarts), objective)
     return TopicFit(**vars(fit), algorithm=risk.criterion.value, topics=topics)
 
 

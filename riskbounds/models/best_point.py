@@ -5,19 +5,38 @@ from dataclasses import replace
 import numpy as np
 
 from riskbounds.core.validation import Array
-from riskbounds.models.gaussians import Gaussians, on_sphere, within_ball
+from riskbounds.models.ball import along_sphere, newton_in_ball, on_axes
+from riskbounds.models.gaussians import Gaussians, within_ball
 from riskbounds.models.risk import Risk
+from riskbounds.models.starts import candidates, valley_floors
 
 _MOST_ROWS = 20_000
-_STARTS = 16
+# The search's effort: losses of a row while screening, and products in one round of Hessians.
+_SCREENED_LOSSES = 10**7
+_HESSIAN_PRODUCTS = 10**9
+_SHORTLIST = 1024
+_STEPS = 200
+_ROUNDING = 1e-15
 
 
 def best_point(rows: Risk, radius: float, rng: np.random.Generator) -> Array:
-    """The best of the local minima that many starts lead to."""
+    """The lowest of the local minima that Newton's method reaches from many screened starts."""
+    origin = np.zeros(rows.dim)
+    if radius == 0 or rows.looks_convex:
+        return local_minimum(rows, origin, radius)
     rough = thinned(rows, rng)
-    starts = on_sphere(_STARTS, rows.dim, rng) * np.linspace(0, radius, _STARTS)[:, None]
-    ends = np.array([local_minimum(rough, start, radius) for start in starts])
-    return local_minimum(rows, ends[np.nanargmin(rough.value(Gaussians.points(ends)))], radius)
+    ends, values = _descend(rough, _starts(rough, radius, rng), radius)
+    if rough is not rows:
+        # A sample may rank the minima wrongly.
+        ends = ends[np.unique(values.round(9), return_index=True)[1][:3]]
+        ends, values = _descend(rows, ends, radius)
+    return np.asarray(ends[values.argmin()])
+
+
+def local_minimum(rows: Risk, start: Array, radius: float) -> Array:
+    """A local minimum of the risk over the ball, no higher than `start`."""
+    start = within_ball(np.asarray(start, dtype=float), radius)
+    return np.asarray(_descend(rows, start[None], radius)[0][0]) if radius else start
 
 
 def thinned(rows: Risk, rng: np.random.Generator) -> Risk:
@@ -28,22 +47,62 @@ def thinned(rows: Risk, rng: np.random.Generator) -> Risk:
     return replace(sample, weights=sample.weights / _MOST_ROWS)
 
 
-def local_minimum(rows: Risk, start: Array, radius: float) -> Array:
-    """A local minimum of the risk over the ball."""
-    from scipy.optimize import minimize
-
-    def risk(point: Array) -> tuple[float, Array]:
-        at_point = rows.expand(Gaussians.points(radius * point[None]))
-        return float(at_point.value[0]), radius * at_point.mean_gradient[0]
-
-    if radius == 0:
-        return start
-    inside = {"type": "ineq", "fun": lambda u: 1 - u @ u, "jac": lambda u: -2 * u}
-    options = {"ftol": 1e-15, "maxiter": 500}
+def _starts(rows: Risk, radius: float, rng: np.random.Generator) -> Array:
+    """More rows and dimensions make more minima, so they get more starts, as far as cost allows."""
+    size, dim = rows.weights.size, rows.dim
+    count = min(max(48, 6 * size * dim), _SCREENED_LOSSES // size, _HESSIAN_PRODUCTS // dim**3 + 16)
+    most = max(2, min(8 + size * dim // 4, 128, _HESSIAN_PRODUCTS // (size * dim**2)))
+    points = candidates(rows, count, radius, rng)
     with np.errstate(all="ignore"):
-        found = minimize(
-            risk, start / radius, jac=True, method="SLSQP", constraints=inside, options=options
-        )
-    # Rounding can end SLSQP's search at a worse point than it began with.
-    ends = np.stack([within_ball(radius * found.x, radius), start])
-    return np.asarray(ends[np.nanargmin(rows.value(Gaussians.points(ends)))])
+        values = rows.value(Gaussians.points(points))
+    shortlist = np.argsort(values)[: min(_SHORTLIST, 12 * most)]
+    _, floors = valley_floors(points[shortlist], values[None, shortlist], most)
+    # Minima closer than the points are spaced share a valley, so the very lowest go as well.
+    lowest = shortlist[np.union1d(floors, np.arange(most // 2))]
+    # In many dimensions no scattered point is any good, and the pilot's minimum is.
+    origin, pilot = np.zeros(dim), rows.pilot() if dim > 4 else None
+    first = origin if pilot is None else local_minimum(pilot, origin, radius)
+    return np.vstack([first, points[lowest]])
+
+
+def _descend(rows: Risk, starts: Array, radius: float) -> tuple[Array, Array]:
+    """Newton's method in a trust region, from all starts at once. Gives the ends and risks."""
+    points, reach = starts.copy(), np.full(len(starts), radius / 2)
+    active, floor = np.arange(len(starts)), 1e-3 * float(rows.weights.sum())
+    rounding = _ROUNDING if rows.weights.dtype == float else rows.tolerance
+    values, gradients, hessians = _expand(rows, points)
+    for _ in range(_STEPS):
+        here = points[active]
+        trial, gain = _step(here, gradients[active], hessians[active], reach[active], radius)
+        going = gain > rounding * (np.abs(values[active]) + floor)
+        if not going.any():
+            break
+        active, here, trial, gain = active[going], here[going], trial[going], gain[going]
+        value, gradient, hessian = _expand(rows, trial)
+        fall, length = values[active] - value, np.sqrt(np.vecdot(trial - here, trial - here))
+        shorter = np.minimum(length, reach[active]) / 4
+        reach[active] = np.where(fall > gain / 10, np.maximum(reach[active], 2 * length), shorter)
+        moved = active[better := fall > 0]
+        points[moved], values[moved] = trial[better], value[better]
+        gradients[moved], hessians[moved] = gradient[better], hessian[better]
+    return points, values
+
+
+def _expand(rows: Risk, points: Array) -> tuple[Array, Array, Array]:
+    with np.errstate(all="ignore"):
+        at_points = rows.expand(Gaussians.points(points)).finite()
+    return at_points.value, at_points.mean_gradient, at_points.mean_hessian
+
+
+def _step(
+    points: Array, gradients: Array, hessians: Array, reach: Array, radius: float
+) -> tuple[Array, Array]:
+    """The next points, within `reach` along each axis of curvature, and the predicted gains."""
+    pressed, gradients, hessians = along_sphere(points, gradients, hessians, radius)
+    curvatures, axes = np.linalg.eigh(hessians)
+    slope = on_axes(gradients, axes)
+    flat = 1e-13 * np.abs(curvatures).max(axis=1, keepdims=True) + 1e-100
+    curvatures = np.maximum(curvatures, np.abs(slope) / reach[:, None] + flat * (curvatures < flat))
+    limit = np.where(pressed, np.inf, radius)
+    trial, gain = newton_in_ball(points, slope, curvatures, axes, limit)
+    return within_ball(trial, radius), gain

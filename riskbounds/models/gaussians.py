@@ -29,8 +29,8 @@ class Gaussians:
 
     @classmethod
     def isotropic(cls, mean: Array, variance: float) -> Self:
-        axes = np.tile(np.eye(mean.shape[1]), (len(mean), 1, 1))
-        return cls(mean, np.full(mean.shape, variance), axes)
+        axes = np.broadcast_to(np.eye(mean.shape[1]), (*mean.shape, mean.shape[1]))
+        return cls(mean, np.full(mean.shape, float(variance)), axes)
 
     @classmethod
     def points(cls, mean: Array) -> Self:
@@ -68,8 +68,10 @@ class Gaussians:
 
     def projected(self, family: Family) -> Self:
         """The nearest members of Q."""
-        variances = np.clip(self.variances, family.min_variance, family.max_variance)
-        return type(self)(within_ball(self.mean, family.mean_norm), variances, self.axes)
+        q = self if family.is_full else self.of(self.mean, family.restrict(self.covariance.copy()))
+        # A function of the eigenvalues is a polynomial in V, so it keeps V's structure.
+        variances = np.clip(q.variances, family.min_variance, family.max_variance)
+        return type(self)(within_ball(q.mean, family.mean_norm), variances, q.axes)
 
     def kl(self, prior: Prior) -> Array:
         """KL(q ‖ prior) of each. For points it is infinite, and only the mean's part is given."""
@@ -84,7 +86,7 @@ class Gaussians:
 
 def within_ball(vectors: Array, radius: float) -> Array:
     """Each row, shortened if need be to the radius."""
-    norms = np.linalg.norm(vectors, axis=-1, keepdims=True)
+    norms = np.sqrt(np.vecdot(vectors, vectors))[..., None]
     factor = np.divide(radius, norms, out=np.ones_like(norms), where=norms > radius)
     return np.asarray(vectors * factor)
 

@@ -25,6 +25,16 @@ class Expansion:
     mean_hessian: Array
     covariance_gradient: Array
 
+    def finite(self) -> Self:
+        """An overflowing loss makes its own replicate infinitely bad, not the batch an error."""
+        broken = ~np.isfinite(self.value + self.mean_hessian.sum(axis=(1, 2)))
+        if not broken.any():
+            return self
+        slopes = [part.copy() for part in list(vars(self).values())[1:]]
+        for part in slopes:
+            part[broken] = 0
+        return type(self)(np.where(broken, np.inf, self.value), *slopes)
+
 
 @dataclass(frozen=True)
 class Sketch:
@@ -76,6 +86,20 @@ class Risk(ABC):
 
     def under(self, criterion: Criterion) -> Self:
         return replace(self, criterion=criterion)
+
+    @property
+    def shares_rows(self) -> bool:
+        """Whether the replicates differ in nothing but their weights."""
+        return len(self) == 1
+
+    @property
+    def looks_convex(self) -> bool:
+        """Whether a trial finds the loss convex, so that a search needs only one start."""
+        return False
+
+    def interpolants(self, count: int, rng: "np.random.Generator") -> Array:
+        """Up to `count` points that each fit a few of the first replicate's rows exactly."""
+        return np.empty((0, self.dim))
 
     def pilot(self) -> "Risk | None":
         """An easier risk whose best point is a good place to start, if there is one."""

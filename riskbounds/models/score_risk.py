@@ -20,6 +20,7 @@ _BLOCK_ENTRIES = 2**21
 _FEW_FEATURES = 8
 # Past this, a Hessian's rounding in float32 can outweigh the prior.
 _LARGEST_SINGLE_FEATURE = 30
+_TRIAL_SCORES = np.outer([-1, 1], np.geomspace(1e-9, 1e4, 100)).reshape(-1, 1)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -41,6 +42,36 @@ class ScoreRisk(Risk):
 
     def __getitem__(self, replicates: Array) -> Self:
         return self._part(replicates, slice(None))
+
+    @property
+    def shares_rows(self) -> bool:
+        return len(self.features) == len(self.targets) == 1
+
+    @property
+    def looks_convex(self) -> bool:
+        if self.criterion.pools_weights:
+            return False
+        # Averaging exp(−ℓ) over the latent level keeps ℓ convex (Prékopa), so ℓ itself decides.
+        ends = np.array([self.targets.min(), self.targets.max()], dtype=float)
+        scores = np.concatenate([_TRIAL_SCORES + ends, np.tile(_TRIAL_SCORES, 2)])
+        with np.errstate(all="ignore"):
+            curvature = self.likelihood.loss(scores, ends)[2]
+        return not np.any(curvature < -1e-14)
+
+    def interpolants(self, count: int, rng: np.random.Generator) -> Array:
+        if self.likelihood.binary:
+            return super().interpolants(count, rng)
+        rows = self.weights.shape[1]
+        count = min(count, _BLOCK_ENTRIES // self.dim**2)
+        # A row that is drawn twice leaves a smaller subset, and the least norm settles the rest.
+        subsets = np.sort(rng.integers(rows, size=(count, min(self.dim, rows))), axis=1)
+        subsets = subsets[np.unique(subsets @ rng.random(subsets.shape[1]), return_index=True)[1]]
+        inputs = self.features[0].T[subsets]
+        gram = inputs @ inputs.mT
+        ridge = 1e-12 * np.trace(gram, axis1=1, axis2=2) + 1e-100
+        gram += ridge[:, None, None] * np.eye(subsets.shape[1])
+        loads = np.linalg.solve(gram, self.targets[0][subsets, None])
+        return np.asarray((inputs.mT @ loads)[:, :, 0])
 
     def pilot(self) -> Self:
         rows = self._single or self
@@ -148,6 +179,9 @@ class ScoreRisk(Risk):
     def _blocks(self, count: int) -> Iterator[tuple[slice, slice, Self]]:
         size = min(_BLOCK_ROWS, _BLOCK_ENTRIES // self.dim)
         total = self.weights.shape[1]
+        if count * total <= size:
+            yield slice(None), slice(None), self
+            return
         together = max(1, size // total)
         for first in range(0, count, together):
             for start in range(0, total, size):

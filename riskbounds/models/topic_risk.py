@@ -54,6 +54,10 @@ class TopicRisk(Risk):
     def __getitem__(self, replicates: Array) -> Self:
         return self if len(self) == 1 else replace(self, weights=self.weights[replicates])
 
+    @property
+    def shares_rows(self) -> bool:
+        return True
+
     def sketches(self) -> Sequence[Sketch]:
         if not self.criterion.pools_latent:
             # Its loss is cheap anyway, and has local optima among which a sketch would stray.
@@ -80,6 +84,9 @@ class TopicRisk(Risk):
                 return np.asarray(-np.log(shares.mean(axis=0) @ self.topics))
             return np.asarray(-np.log(shares @ self.topics).mean(axis=0))
 
+        if q.are_points:
+            at_points, pooled = proportions(q.mean), self.criterion.pools_latent
+            return -np.log(at_points @ self.topics) if pooled else -at_points @ np.log(self.topics)
         return np.array([losses(proportions(points)) for points in self._points(q)])
 
     def gradients(
@@ -107,17 +114,16 @@ class TopicRisk(Risk):
 
     def expand(self, q: Gaussians) -> Expansion:
         counts = np.broadcast_to(self.weights, (len(q), self.weights.shape[1]))
+        if q.are_points:
+            return self._expand_points(proportions(q.mean), counts)
         value, gradient = np.empty(len(q)), np.empty(q.mean.shape)
         in_root, pooling = np.zeros(q.axes.shape), np.zeros(q.axes.shape)
         for index, points in enumerate(self._points(q)):
             value[index], pulls = self.gradients(points, counts[index])
             gradient[index] = pulls.mean(axis=0)
-            if not q.are_points:
-                in_root[index] = pulls.T @ self.draws / len(pulls)
+            in_root[index] = pulls.T @ self.draws / len(pulls)
             if self.criterion.pools_weights:
                 pooling[index] = self._pooling_hessian(proportions(points), counts[index])
-        if q.are_points:
-            return Expansion(value, gradient, pooling, in_root)
         # From the gradient in V^½ to that in V: a Lyapunov equation, diagonal on V's axes.
         roots = np.sqrt(q.variances)
         on_axes = q.axes.mT @ (in_root + in_root.mT) @ q.axes / 2
@@ -141,9 +147,22 @@ class TopicRisk(Risk):
 
         return max(float(np.linalg.eigvalsh(hessians(h)).max()) for h in proportions(points))
 
+    def _expand_points(self, shares: Array, counts: Array) -> Expansion:
+        if self.criterion.pools_latent:
+            chances = shares @ self.topics
+            value, costs = -np.vecdot(np.log(chances), counts), -(counts / chances) @ self.topics.T
+        else:
+            costs = -counts @ np.log(self.topics.T)
+            value = np.vecdot(shares, costs)
+        pulls = (shares * (costs - np.vecdot(shares, costs)[:, None]))[:, :-1]
+        cross = pulls[:, :, None] * shares[:, None, :-1]
+        hessian = pulls[:, :, None] * np.eye(self.dim) - cross - cross.mT
+        if self.criterion.pools_latent:
+            slopes = shares[:, :-1, None] * (self.topics[:-1] / chances[:, None] - 1)
+            hessian += (slopes * counts[:, None]) @ slopes.mT
+        return Expansion(value, pulls, hessian, hessian / 2)
+
     def _points(self, q: Gaussians) -> list[Array]:
-        if q.are_points:
-            return list(q.mean[:, None, :])
         kind = self.draws.dtype
         means, roots = q.mean.astype(kind), q.spectral(np.sqrt(q.variances)).astype(kind)
         return [mean + self.draws @ root for mean, root in zip(means, roots, strict=True)]

@@ -65,6 +65,8 @@ class Search:
             noise = atoms.noise(self.effort.step_pairs, self.rng)
             evaluation = objective(atoms, noise, self.target.gradient is not None)
             found = derivatives.estimate(atoms, noise, evaluation)
+            if self.limits.restrict is not None:
+                found = replace(found, hessian=self.limits.restrict(found.hessian))
             newton, scales = _natural_step(atoms, found, size)
             means = atoms.means + region.towards(atoms, found.gradient, newton)
             atoms = self.limits.project(replace(atoms, means=means, scales=scales))

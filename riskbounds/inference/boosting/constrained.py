@@ -96,6 +96,7 @@ def _limits(family: Family, single: Atoms) -> Limits:
         min_scale=least,
         max_scale=largest,
         radius=family.mean_norm * (1 - _MARGIN),
+        restrict=None if family.is_full else family.restrict,
     )
 
 

@@ -1,6 +1,7 @@
 """Bounds on the atoms' parameters, without which the RELBO has no maximiser."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -17,7 +18,8 @@ class Limits:
     """Means lie in a box and a ball, and standard deviations along every axis in a range.
 
     That range is in units of the atom `unit` if there is one, so that it follows the target's
-    own scales and correlations.
+    own scales and correlations. `restrict` gives full atoms' covariances a structure, as
+    `Family.restrict` does.
     """
 
     low: Array
@@ -26,6 +28,7 @@ class Limits:
     max_scale: float
     radius: float = math.inf
     unit: Atoms | None = None
+    restrict: Callable[[Array], Array] | None = None
 
     def project(self, atoms: Atoms) -> Atoms:
         """The atoms, moved within the limits."""
@@ -53,6 +56,11 @@ class Limits:
         if not atoms.full:
             unit = 1.0 if self.unit is None else self.unit.scales
             return np.clip(atoms.scales, self.min_scale * unit, self.max_scale * unit)
+        if self.restrict is not None:
+            # Only the symmetric root has the covariance's structure, which the next step needs.
+            variances, axes = np.linalg.eigh(self.restrict(atoms.scales @ atoms.scales.mT))
+            roots = np.sqrt(np.clip(variances, self.min_scale**2, self.max_scale**2))
+            return np.asarray((axes * roots[:, None]) @ axes.mT)
         left, sizes, right = np.linalg.svd(self._relative(atoms))
         allowed = np.clip(sizes, self.min_scale, self.max_scale)
         scales = (left * allowed[:, None]) @ right

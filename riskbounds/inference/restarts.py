@@ -1,0 +1,84 @@
+"""Further starts for a fit whose loss is not convex, each in a basin of its own."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from riskbounds.core.validation import Array
+from riskbounds.inference.descent import descend
+from riskbounds.inference.objective import Objective
+from riskbounds.models.gaussians import Gaussians
+from riskbounds.models.starts import candidates, scattered, valley_floors
+
+_SCREENED_LOSSES = 10**6
+_SCREENING_TOLERANCE = 1e-4
+_BATCH_ENTRIES = 2**22
+
+
+def further_starts(objective: Objective, most: int) -> Iterator[tuple[Array, Gaussians]]:
+    """Batches of replicates and their starts: up to `most` narrow and `most` wide ones for each.
+
+    A narrow start is the Laplace approximation at a mode. A wide one has the largest variance in
+    Q, since where the loss is concave such a Gaussian can beat every narrow one.
+    """
+    risk, widest = objective.risk, _widest(objective)
+    everyone = np.arange(len(risk))
+    groups = [everyone] if risk.shares_rows else list(everyone[:, None])
+    found = [_screened(objective, group, most) for group in groups]
+    owners, means, wide = map(np.concatenate, zip(*found, strict=True))
+    size = max(len(risk), _BATCH_ENTRIES // ((risk.weights.shape[1] + risk.dim) * risk.dim))
+    for first in range(0, len(owners), size):
+        batch = slice(first, first + size)
+        starts = Gaussians.isotropic(means[batch], widest)
+        if len(narrow := np.flatnonzero(~wide[batch])):
+            modes = _modes(objective[owners[batch][narrow]], starts.mean[narrow])
+            starts = starts.replaced(narrow, modes)
+        yield owners[batch], starts
+
+
+def _screened(objective: Objective, group: Array, most: int) -> tuple[Array, Array, Array]:
+    """The replicate, mean and wideness of each start, for replicates that share their rows.
+
+    The candidates depend on the rows alone, so one table of losses serves the whole group.
+    """
+    risk, rng = replace(objective.risk[group], tolerance=_SCREENING_TOLERANCE), _seeded()
+    radius = _radius(objective)
+    wanted = min(8 * most * min(risk.dim + 1, 6), 512)
+    count = max(8, min(wanted, _SCREENED_LOSSES // (risk.weights.shape[1] + risk.dim**2)))
+    narrow = Gaussians.points(candidates(risk, count, radius, rng))
+    wide = Gaussians.isotropic(scattered(count // 2, risk.dim, radius, rng), _widest(objective))
+    rows, parts = risk[np.zeros(1, dtype=int)], []
+    for q in (narrow, wide):
+        with np.errstate(all="ignore"):
+            values = risk.weights @ rows.row_losses(q).T + q.kl(objective.prior) / objective.eta
+        owners, chosen = valley_floors(q.mean, values, most)
+        parts.append((group[owners], q.mean[chosen], np.full(len(owners), q is wide)))
+    owners, means, are_wide = map(np.concatenate, zip(*parts, strict=True))
+    return owners, means, are_wide
+
+
+def _modes(objective: Objective, means: Array) -> Gaussians:
+    of_points = replace(objective, risk=objective.risk.under(objective.risk.criterion.gibbs))
+    return descend(of_points, Gaussians.points(means), tolerance=0.01, steps=20).target
+
+
+def _seeded() -> np.random.Generator:
+    """The same draws every time, so that a fit depends on nothing but its own data."""
+    return np.random.default_rng(0)
+
+
+def _radius(objective: Objective) -> float:
+    """B_m, or the prior's reach where that sets no limit."""
+    if math.isfinite(objective.family.mean_norm):
+        return objective.family.mean_norm
+    prior = objective.prior
+    spread = math.sqrt(prior.largest_variance) * (math.sqrt(prior.dim) + 4)
+    return float(np.linalg.norm(prior.full_mean)) + spread
+
+
+def _widest(objective: Objective) -> float:
+    family, prior = objective.family, objective.prior.largest_variance
+    widest = min(family.max_variance, 1e3 * prior) if math.isfinite(family.max_variance) else prior
+    return max(widest, family.min_variance)

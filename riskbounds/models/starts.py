@@ -1,0 +1,44 @@
+"""Where to start a search for the global minimum of a risk that is not convex."""
+
+import numpy as np
+
+from riskbounds.core.validation import Array
+from riskbounds.models.gaussians import on_sphere, within_ball
+from riskbounds.models.risk import Risk
+
+
+def scattered(count: int, dim: int, radius: float, rng: np.random.Generator) -> Array:
+    """Points of the ball, evenly spaced in norm, and up to a quarter of them on its boundary."""
+    inside = count - min(count // 4, 2 * dim**4)
+    norms = np.minimum(np.arange(1, count + 1) / inside, 1) ** (1 / min(dim, 2))
+    directions = on_sphere(count, dim, rng)
+    directions[1::2] = -directions[: count - 1 : 2]
+    return np.asarray(radius * norms[:, None] * directions)
+
+
+def candidates(rows: Risk, count: int, radius: float, rng: np.random.Generator) -> Array:
+    """Scattered points, and points that fit a few rows exactly, which find the narrow minima."""
+    exact = within_ball(rows.interpolants(count, rng), radius)
+    return np.concatenate([scattered(count, rows.dim, radius, rng), exact])
+
+
+def valley_floors(points: Array, values: Array, most: int) -> tuple[Array, Array]:
+    """For each row of `values`, the lowest `most` of the points that no near neighbour beats.
+
+    That gives about one start to a basin, however wide the best basin is (Törn and Viitanen's
+    topographical method). The result is the indices of the rows, and those of their points.
+    """
+    squares = np.vecdot(points, points)
+    near = min(len(points), 2 * min(points.shape[1], 3) + 2)
+    neighbours = np.argpartition(squares - 2 * points @ points.T, near - 1, axis=1)[:, :near]
+    by_point = np.ascontiguousarray(np.where(np.isfinite(values), values, np.inf).T)
+    lowest = by_point < np.inf
+    for other in neighbours.T:
+        # Of equal neighbours, as on a plateau, only the first counts.
+        later = (other >= np.arange(len(points)))[:, None]
+        lowest &= (by_point < by_point[other]) | (later & (by_point == by_point[other]))
+    chosen, owners = np.nonzero(lowest)
+    order = np.lexsort((by_point[chosen, owners], owners))
+    chosen, owners = chosen[order], owners[order]
+    kept = np.arange(len(owners)) - np.searchsorted(owners, owners) < most
+    return owners[kept], chosen[kept]
