@@ -65,19 +65,20 @@ def brief(certificate: "Certificate") -> list[Table]:
 
 def details(certificate: "Certificate") -> list[Table]:
     terms = [*_definitions(certificate), _on_predict(certificate), _INDEPENDENCE]
+    is_point = certificate.predictor == "point"
     notes = [
         f"The other {certificate.rows - certificate.n:,} rows, drawn at random, gave the coding, "
-        "the scaling, the point predictor and the constant."
+        f"the scaling, the {'model' if is_point else 'prior'} and the constant."
     ]
-    if certificate.predictor != "point":
+    if not is_point:
         notes.append(
-            "The point predictor is the prior's centre. Its bound spends a δ of its own: to quote "
-            "the lower of the two, give each half of `delta`."
+            "The prior's centre is a fixed model that never saw the certified rows. To quote the "
+            "lower of the two bounds, halve `delta`."
         )
     return [
         Table("Guarantee", notes=[*terms, *_warnings(certificate)]),
         _figures(certificate, notes),
-        *([] if certificate.predictor == "point" else [_ledger(certificate)]),
+        *([] if is_point else [_ledger(certificate)]),
         Table("How the table was read", notes=certificate.notes),
     ]
 
@@ -167,7 +168,7 @@ def _figures(certificate: "Certificate", notes: list[str]) -> Table:
     ]
     if not is_point:
         bound = f"{rounded_up(context.holdout_bound, 4)} ({holdout}, with a δ of its own)"
-        rows.append((f"{model}, point", f"{context.holdout_risk:.4g}", bound))
+        rows.append(("the prior's centre", f"{context.holdout_risk:.4g}", bound))
     rows.append(("the best constant", f"{context.constant_risk:.4g}", "–"))
     title = f"On the {certificate.n:,} certified rows"
     return Table(title, ("predictor", "mean loss", "bound"), rows, notes)

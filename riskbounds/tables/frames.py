@@ -17,12 +17,17 @@ _BY_POSITION = "Columns are matched by position, since not all of their labels a
 _NPZ_PAIRS = (("x", "y"), ("x train", "y train"), ("data", "target"), ("arr 0", "arr 1"))
 
 
-def read_matrix(matrix: Any) -> RawTable:
-    """A DataFrame, or anything that NumPy can make a matrix of. A flat list is one column."""
+def read_matrix(matrix: Any, known_names: frozenset[str] = frozenset()) -> RawTable:
+    """A DataFrame, or anything that NumPy can make a matrix of. A flat list is one column.
+
+    A DataFrame's labels are names if all are text, or if the `known_names` are among them.
+    """
     if hasattr(matrix, "iloc") and hasattr(matrix, "columns"):
         check_size(*matrix.shape)
-        named = all(isinstance(name, str) for name in matrix.columns)
-        header = [name.strip() if named else "" for name in matrix.columns]
+        texts = [label for label in matrix.columns if isinstance(label, str)]
+        has_known = bool(known_names) and known_names <= set(map(name_key, texts))
+        named = has_known or len(texts) == len(matrix.columns)
+        header = [str(label).strip() if named else "" for label in matrix.columns]
         series = [matrix.iloc[:, place] for place in range(len(header))]
         parts = list(map(_values, series))
         is_in_order = named or list(matrix.columns) == list(range(len(header)))

@@ -94,7 +94,7 @@ def _without_unit(
         column.codes[column.is_word], return_index=True, return_counts=True
     )
     amounts, units = np.array([split_unit(column.spellings[code]) for code in used], object).T
-    unit = Counter(units).most_common(1)[0][0]
+    unit: str = Counter(units).most_common(1)[0][0]
     has_unit = np.array([other.lower() == unit.lower() for other in units])
     is_exact = (units == unit).all() and np.isnan(column.numbers).all()
     is_usual = counts[has_unit].sum() >= _LEAST_SHARE_WITH_UNIT * (~column.is_missing).sum()

@@ -32,7 +32,7 @@ def read_raw(source: Any, dialect: Dialect) -> RawTable:
     if isinstance(source, tuple) and len(source) == 2:
         return read_pair(*source)
     if not isinstance(source, str | os.PathLike):
-        return read_matrix(source)
+        return read_matrix(source, dialect.known_names)
     content = read_unzipped(source)
     if content.startswith(ZIP_MAGIC):
         members = zipfile.ZipFile(io.BytesIO(content)).namelist()

@@ -55,7 +55,12 @@ def test_new_rows_are_matched_by_name_or_else_by_position(certificate, make_tabl
     expected = certificate.predict(new)
     assert np.mean(expected == new.outcome) > 0.8
     renamed = new[["site", "dose", "height"]].rename(columns=str.upper).assign(extra=1)
-    for rows in (renamed, new.to_numpy(), new.to_numpy()[:, :-1]):
+    for rows in (
+        renamed,
+        renamed.rename(columns={"extra": 0}),
+        new.to_numpy(),
+        new.to_numpy()[:, :-1],
+    ):
         assert np.array_equal(certificate.predict(rows), expected)
     with pytest.raises(InputError, match="lack the columns 'dose'"):
         certificate.predict(new.drop(columns="dose"))
