@@ -28,6 +28,12 @@ def quadratic_mean(function, mean, variance):
     return function(mean) + derivative(function, mean, 2) * variance / 2
 
 
+def tilted_log_moment(x, t, variance):
+    """log E exp(tX) for a centred Gaussian: a tilt only shifts its density, at any point x."""
+    shifted = normal_log_density(x, t * variance, variance)
+    return t * x + normal_log_density(x, 0, variance) - shifted
+
+
 def smoothed_loss(likelihood, alpha):
     return -log((1 - alpha) * likelihood + alpha)
 
@@ -75,11 +81,21 @@ def bernoulli_kl(q, p):
     return discrete_kl([q, 1 - q], [p, 1 - p])
 
 
+def coin_log_moment(t, chance, size):
+    """log E exp(t(E ℓ − ℓ)) for a loss that is 0 with this chance, and otherwise `size`."""
+    return log(chance * exp(t * size) + 1 - chance) - t * size * chance
+
+
 def gaussian_kl(m, V, mu, Sigma):
     """Equation (17), which `eq_17` checks against E_q log(q/p)."""
     precision = inverse(Sigma)
     quadratic = (precision * V).trace() + (mu - m).dot(precision * (mu - m))
     return (quadratic + log(det(Sigma)) - log(det(V)) - len(m)) / 2
+
+
+def scalar_kl(m, v, mu, s):
+    """The same for N(m, v) and N(μ, s) on the line."""
+    return gaussian_kl(*(Matrix([each]) for each in (m, v, mu, s)))
 
 
 def squared_norm(matrix):

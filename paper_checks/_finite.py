@@ -11,6 +11,8 @@ from ._definitions import bernoulli_kl, sigmoid
 
 CHANCE = Real(0.01, 0.99)
 MODEL = {"n": Size(1, 3), "losses": Array((2, 2), Real(0, 1)), "chance": CHANCE, "prior": CHANCE}
+ABSOLUTE_LOSS = {"n": Size(1, 4), "chance": Real(0, 1), "h": Real(-1, 1)}
+ABSOLUTE_LOSS |= dict.fromkeys(("eta", "rho", "sigma"), Real(0.01, 5))
 
 
 def binomial(n, chance):

@@ -1,33 +1,30 @@
 """The library's three bounds are the formulas that docs/derivations.md arrives at."""
 
-from sympy import Max, exp, log
+from sympy import Max, exp
 
 from riskbounds.verify import Real, claim, equal
 
-from .._definitions import bound_formula
+from .._definitions import bound_formula, scalar_kl
 
 POSITIVE = Real(above=0)
 SHARED = dict.fromkeys(("n", "eta", "M", "nu", "B_m", "mu_norm", "epsilon", "T"), POSITIVE)
 BOUNDED = SHARED | dict.fromkeys(("b_V", "B_V", "u"), POSITIVE)
 
 
-def _phi(t):
-    return t - 1 - log(t)
-
-
-def _kl(variance_cost, M, nu, B_m, mu_norm, **_):
-    return ((mu_norm + B_m) ** 2 / nu + M * variance_cost) / 2
+def _kl(cost, M, nu, B_m, mu_norm, **_):
+    """From the mean that is farthest from the prior's, and a variance's cost on each of M axes."""
+    return scalar_kl(B_m, nu, -mu_norm, nu) + M * cost
 
 
 def _comparator(n, eta, epsilon, T, **rest):
-    return epsilon * T / 2 + _kl(_phi(epsilon / rest["nu"]), **rest) / (eta * n)
+    return epsilon * T / 2 + _kl(scalar_kl(0, epsilon, 0, rest["nu"]), **rest) / (eta * n)
 
 
 def _largest_kl(b_V, B_V, **rest):
-    return _kl(Max(_phi(b_V / rest["nu"]), _phi(B_V / rest["nu"])), **rest)
+    return _kl(Max(*(2 * scalar_kl(0, v, 0, rest["nu"]) for v in (b_V, B_V))) / 2, **rest)
 
 
-@claim(source="Derivations, sharp", expected="proved", lam=POSITIVE, **BOUNDED)
+@claim(source="Derivations, sharp", lam=POSITIVE, **BOUNDED)
 def sharp_formula(lam, **given):
     """`sharp` = G + (1/λ − 1/(ηn))₊·K_max + Ψ/λ, here with Hoeffding's Ψ."""
     n, eta, u = given["n"], given["eta"], given["u"]

@@ -4,7 +4,7 @@ from sympy import Matrix, Max, Min, diag, eye, log, sqrt
 
 from riskbounds import theory
 from riskbounds.theory import SYMBOLS
-from riskbounds.verify import Array, Real, Size, Vector, at_most, claim, equal, normal_mean
+from riskbounds.verify import Array, Real, Vector, at_most, claim, equal, normal_mean
 
 from .._definitions import derivative, gaussian_kl, logistic_loss, sigmoid, spectrum
 
@@ -51,11 +51,19 @@ def leverage_sum_bounds(e, h, ridge):
     return at_most(total, theory.leverage_sum(SYMBOLS, sum(e), 2, h, ridge))
 
 
-@claim(source=SOURCE, expected="proved", dim=Size(1, 3), x=POSITIVE, h=POSITIVE, ridge=POSITIVE)
-def leverage_sum_attained(dim, x, h, ridge):
-    """It is an equality for one point on each axis."""
-    total = ((h * x**2 + ridge) * eye(dim)).inv().trace() * x**2
-    return equal(total, theory.leverage_sum(SYMBOLS, dim * x**2, dim, h, ridge))
+@claim(source=SOURCE, expected="proved", x=Real(), y=Real(), h=POSITIVE, ridge=POSITIVE)
+def leverage_sum_attained(x, y, h, ridge):
+    """It is an equality for two orthogonal points of one length, on each of several planes."""
+    points = Matrix([[x, y], [-y, x]])
+    gram = points.T * points
+    total = ((h * gram + ridge * eye(2)).inv() * gram).trace()
+    return [
+        equal(
+            planes * total,
+            theory.leverage_sum(SYMBOLS, planes * gram.trace(), 2 * planes, h, ridge),
+        )
+        for planes in (1, 2)
+    ]
 
 
 @claim(source=SOURCE, a=Real(-6, 6), v=Real(0.01, 9), other=Real(-8, 8), cases=60)

@@ -22,16 +22,20 @@ from riskbounds.verify import (
 )
 
 from .._definitions import (
+    coin_log_moment,
+    derivative,
     gaussian_kl,
     logistic_loss,
     normal_log_density,
     spectrum,
     squared_norm,
+    tilted_log_moment,
 )
 from .._finite import MODEL, FiniteModel
 from .._one_dimension import PROBLEM, Line, holds
 
 SOURCE, PSI, POSITIVE = "Derivations, sharp", "Derivations, Ψ", Real(above=0)
+SCALES = {"n": POSITIVE, "u": POSITIVE}
 MEAN_NORM, FLOOR, CAP = 2, 0.25, 2
 GAUSSIANS = {
     "dim": Size(1, 3),
@@ -66,12 +70,11 @@ def variance_cost_is_convex(t):
     return [equal(cost, 2 * kl), at_most(0, cost.diff(t, 2))]
 
 
-@claim(source=SOURCE, expected="proved", radius=POSITIVE)
-def largest_kl_attained(radius):
-    """For Σ = diag(¼, 2) and μ = 0 it is attained, at V = diag(B_V, b_V)."""
-    s = Matrix([1, 8]) / 4
-    kl = gaussian_kl(Matrix([radius, 0]), diag(s[1], s[0]), Matrix([0, 0]), diag(*s))
-    return equal(kl, theory.kl_bound_sharp(SYMBOLS, radius, FLOOR, CAP, spectrum(s)))
+@claim(source=SOURCE, expected="proved", radius=POSITIVE, mu=POSITIVE, s=POSITIVE)
+def largest_kl_attained(radius, mu, s):
+    """For Σ = diag(b_V, B_V) with B_V = 8b_V it is attained, at V = diag(B_V, b_V)."""
+    kl = gaussian_kl(Matrix([radius, 0]), diag(8 * s, s), Matrix([-mu, 0]), diag(s, 8 * s))
+    return equal(kl, theory.kl_bound_sharp(SYMBOLS, radius + mu, s, 8 * s, spectrum([s, 8 * s])))
 
 
 @claim(source=SOURCE, expected="tested", prove=False, **GAUSSIANS, epsilon=Real(0.01, 4))
@@ -90,35 +93,37 @@ def heat_equation(x, epsilon):
     return equal(density.diff(epsilon), slope)
 
 
-@claim(
-    source=PSI,
-    expected="tested",
-    prove=False,
-    k=Size(2, 3),
-    loss=Distribution("k", Real(0, 2)),
-    t=Real(0.01, 9),
-)
-def psi_exact_bounds(k, loss, t):
+@claim(source=PSI, k=Size(2, 3), loss=Distribution("k", Real(0, 1)), t=Real(0.01, 18), **SCALES)
+def psi_exact_bounds(k, loss, t, n, u):
     """A loss of range u has Ψ ≤ n·φ(t/(eᵗ − 1)), where t = λu/n."""
-    log_moment = log(loss.mean(lambda value: exp(t * (loss.mean() - value))))
-    return at_most(3 * log_moment, theory.psi_exact(SYMBOLS, 3 * t, 3, 2))
+    log_moment = log(loss.mean(lambda share: exp(t * (loss.mean() - share))))
+    return at_most(n * log_moment, theory.psi_exact(SYMBOLS, n * t / u, n, u))
 
 
-@claim(source=PSI, expected="proved", growth=POSITIVE)
-def psi_exact_attained(growth):
-    """A loss that is 0 with probability 1/t − 1/(eᵗ − 1), and otherwise 1, attains it."""
+@claim(source=PSI, expected="proved", growth=POSITIVE, **SCALES)
+def psi_exact_attained(growth, n, u):
+    """A loss that is 0 with probability 1/t − 1/(eᵗ − 1), and otherwise u, attains it."""
     t = log(1 + growth)
-    chance = 1 / t - 1 / growth
-    log_moment = log(chance * exp(t) + 1 - chance) - t * chance
-    return equal(log_moment, theory.psi_exact(SYMBOLS, t, 1, 1))
+    log_moment = coin_log_moment(t / u, 1 / t - 1 / growth, u)
+    return equal(n * log_moment, theory.psi_exact(SYMBOLS, n * t / u, n, u))
 
 
-@claim(source=PSI, expected="proved", t=Real(0.01, 50))
-def psi_exact_improves_hoeffding(t):
-    """It is at most Hoeffding's λ²u²/(8n), a quarter of the printed bound."""
-    hoeffding = theory.psi_hoeffding(SYMBOLS, t, 1, 1)
-    quarter = equal(4 * hoeffding, theory.psi_printed(SYMBOLS, t, 1, 1))
-    return [at_most(theory.psi_exact(SYMBOLS, t, 1, 1), hoeffding), quarter]
+@claim(source=PSI, expected="proved", t=Real(0.01, 50), **SCALES)
+def psi_exact_improves_hoeffding(t, n, u):
+    """It is at most Hoeffding's λ²u²/(8n)."""
+    given = n * t / u, n, u
+    return at_most(theory.psi_exact(SYMBOLS, *given) / n, theory.psi_hoeffding(SYMBOLS, *given) / n)
+
+
+@claim(source=PSI, expected="proved", chance=Real(0, 1), lam=POSITIVE, **SCALES)
+def psi_hoeffding_attained(chance, lam, n, u):
+    """A coin's Ψ starts as 4p(1 − p) times that, and p(1 − p) times the printed bound."""
+    variance = derivative(lambda t: coin_log_moment(t, chance, u), 0, 2)
+    leading = n * variance * (lam / n) ** 2 / 2
+    bounds = theory.psi_hoeffding(SYMBOLS, lam, n, u), theory.psi_printed(SYMBOLS, lam, n, u)
+    return [
+        equal(k * chance * (1 - chance) * b, leading) for k, b in zip((4, 1), bounds, strict=True)
+    ]
 
 
 @claim(source=PSI, expected="tested", prove=False, **MODEL, lam=Real(0.01, 10))
@@ -127,6 +132,15 @@ def psi_nonnegative(n, losses, chance, prior, lam):
     squares = losses.applyfunc(lambda loss: loss**2) * Matrix([1 - chance, chance])
     bound = theory.psi_nonnegative(SYMBOLS, lam, n, [(squares[0], 1 - prior), (squares[1], prior)])
     return at_most(FiniteModel(n, losses, chance, prior).psi(lam), bound)
+
+
+@claim(source=PSI, x=Real(), v=Array(2, POSITIVE), prior=Real(0, 1), lam=POSITIVE, n=POSITIVE)
+def psi_nonnegative_is_gaussian(x, v, prior, lam, n):
+    """It is the Ψ that a Gaussian Δr would have, with the variance E ℓ(w)² at each w."""
+    masses = [1 - prior, prior]
+    moments = [exp(n * tilted_log_moment(x, lam / n, variance)) for variance in v]
+    bound = theory.psi_nonnegative(SYMBOLS, lam, n, list(zip(v, masses, strict=True)))
+    return equal(exp(bound), Matrix(masses).dot(Matrix(moments)))
 
 
 @claim(source=PSI, expected="proved", f=Real(at_least=0), side=Choice(-1, 1))
@@ -157,17 +171,34 @@ def psi_linear_growth(n, chance, share, v):
     return at_most(log(normal_mean(moment, 0, v)), bound)
 
 
+@claim(source=PSI, f=Real(), share=Real(above=0, below=1), c=POSITIVE, lam=POSITIVE, n=POSITIVE)
+def psi_linear_growth_is_a_gaussian_mean(f, share, c, lam, n):
+    """That is log E exp(2t(c² + f²)): the exponential only widens the prior's density of f."""
+    t = lam**2 / (2 * n)
+    v = share / (4 * t)
+    widened = normal_log_density(f, 0, v / (1 - share))
+    log_moment = 2 * t * (c**2 + f**2) + normal_log_density(f, 0, v) - widened
+    return equal(log_moment, theory.psi_linear_growth(SYMBOLS, lam, n, c, v))
+
+
 @claim(
-    source=PSI, expected="proved", w=Real(), s=POSITIVE, noise=POSITIVE, kept=Real(above=0, below=1)
+    source=PSI,
+    expected="proved",
+    w=Real(),
+    s=POSITIVE,
+    noise=POSITIVE,
+    kept=Real(above=0, below=1),
+    excess=Real(0),
 )
-def quadratic_psi_diverges(w, s, noise, kept):
-    """At λ·s_max·B_H = 1/(1 − κ) > 1, a sample of zeros makes the prior's integrand constant.
+def quadratic_psi_diverges(w, s, noise, kept, excess):
+    """If λ·s_max·B_H ≥ 1/(1 − κ), a sample of zeros keeps the prior's integrand from falling.
 
     Here y = 0, and x is 0 with probability κ and otherwise 1. So Ψ is infinite.
     """
-    lam = 1 / (kept * s * theory.gaussian_curvature(SYMBOLS, 0, noise))
+    lam = (1 + excess) / (kept * s * theory.gaussian_curvature(SYMBOLS, 0, noise))
     at_one, at_zero = (-normal_log_density(0, f, noise**2) for f in (w, 0))
-    return equal((lam * kept * (at_one - at_zero) + normal_log_density(w, 0, s)).diff(w), 0)
+    log_integrand = lam * kept * (at_one - at_zero) + normal_log_density(w, 0, s)
+    return at_most(log_integrand.subs(w, 0), log_integrand)
 
 
 def _ceiling_share(n, prior_variance, noise):

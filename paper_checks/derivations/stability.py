@@ -1,6 +1,6 @@
 """`stability`: Theorem 1 without its factor 4, in the coordinates (m, V^½)."""
 
-from sympy import Abs, Matrix, Max, Min, Rational, diag, sqrt
+from sympy import Abs, Matrix, Max, Min, diag, sqrt
 
 from riskbounds import theory
 from riskbounds.theory import SYMBOLS
@@ -19,38 +19,39 @@ from riskbounds.verify import (
 )
 
 from .._definitions import derivative, gaussian_kl, logistic_loss, squared_norm
-from .._finite import absolute_loss_excess, binomial
+from .._finite import ABSOLUTE_LOSS, absolute_loss_excess, binomial
 from .._one_dimension import PROBLEM, Line, holds
 
 SOURCE, POSITIVE, SHARE = "Derivations, stability", Real(above=0), Real(0, 1)
 ROOT = PositiveDefinite(2, 0.5, 2)
 
 
+@claim(source=SOURCE, **ABSOLUTE_LOSS)
+def theorem_1_sharp(n, chance, h, eta, rho, sigma):
+    """E r(h*) ≤ r(h) + R(h)/(ηn) + ρ²η/σ, for the loss ρ|h − z|, z = ±1, and R = σh²/2."""
+    excess = rho * absolute_loss_excess(n, chance, h, eta * rho / sigma)
+    return at_most(excess, theory.theorem_1_sharp(SYMBOLS, sigma * h**2 / 2, n, eta, rho, sigma))
+
+
 @claim(
     source=SOURCE,
-    expected="tested",
-    prove=False,
+    expected="proved",
     n=Size(1, 4),
     chance=SHARE,
-    h=Real(-1, 1),
-    eta=Real(0.01, 5),
+    **dict.fromkeys(("R", "eta", "rho", "sigma"), POSITIVE),
 )
-def theorem_1_sharp(n, chance, h, eta):
-    """E r(h*) ≤ r(h) + R(h)/(ηn) + ρ²η/σ, for the loss |h − z|, z = ±1, and R = h²/2."""
-    excess = absolute_loss_excess(n, chance, h, eta)
-    return at_most(excess, theory.theorem_1_sharp(SYMBOLS, h**2 / 2, n, eta, 1, 1))
+def stability_cost_attained(n, chance, R, eta, rho, sigma):
+    """For the loss z·h, z = ±ρ, and R = σh²/2, E[r(h*) − r̂(h*)] is 4p(1 − p) times ρ²η/σ.
 
-
-@claim(source=SOURCE, expected="proved", n=Size(1, 4), eta=POSITIVE, rho=POSITIVE, sigma=POSITIVE)
-def stability_cost_attained(n, eta, rho, sigma):
-    """For the loss z·h with z = ±ρ at random, and R = σh²/2, E[r(h*) − r̂(h*)] is just ρ²η/σ."""
+    So at p = ½ it is all that the theorem adds to R/(ηn).
+    """
 
     def gap(ones):
         total = rho * (2 * ones - n)
-        return -(total / n) * (-eta * total / sigma)
+        return (rho * (2 * chance - 1) - total / n) * (-eta * total / sigma)
 
-    cost = theory.theorem_1_sharp(SYMBOLS, 0, n, eta, rho, sigma)
-    return equal(binomial(n, Rational(1, 2)).mean(gap), cost)
+    cost = theory.theorem_1_sharp(SYMBOLS, R, n, eta, rho, sigma) - R / (eta * n)
+    return equal(binomial(n, chance).mean(gap), 4 * chance * (1 - chance) * cost)
 
 
 @claim(source=SOURCE, expected="tested", prove=False, A=ROOT, B=ROOT, step=SHARE)

@@ -1,12 +1,12 @@
 """The constants of the topic model's two Gibbs losses."""
 
-from sympy import Abs, Matrix, Rational, acosh, log, sqrt
+from sympy import Abs, Matrix, Piecewise, Rational, acosh, log, sqrt
 
 from riskbounds import theory
 from riskbounds.theory import SYMBOLS
 from riskbounds.verify import Array, Real, Size, Vector, at_most, claim, equal
 
-from .._definitions import collapsed_loss, derivative, ordinary_loss
+from .._definitions import collapsed_loss, derivative, ordinary_loss, topic_shares
 
 SOURCE, SHARE = "Derivations, topic model", Real(0, 1)
 WORD = {
@@ -71,6 +71,15 @@ def topic_trace_bounds(dim, w, heights, gamma):
     return at_most(trace, theory.topic_trace(SYMBOLS, dim + 1, gamma))
 
 
+@claim(source=SOURCE, topics=Size(2, 4), gamma=Real(0.001, 0.9))
+def topic_trace_formula(topics, gamma):
+    """T is the lesser of M·B_H and Σh(1 − h), which is largest at equal shares."""
+    spread = sum(h * (1 - h) for h in topic_shares([0] * (topics - 1)))
+    axes = (topics - 1) * theory.topic_hessian(SYMBOLS, topics, gamma)
+    lesser = Piecewise((spread, spread <= axes), (axes, True))
+    return equal(theory.topic_trace(SYMBOLS, topics, gamma), lesser)
+
+
 @claim(source=SOURCE, expected="tested", prove=False, **WORD, v=Vector("dim"))
 def ordinary_topic_constant_bounds(dim, w, heights, gamma, v):
     """Under 2A, √3u/18 for two topics and u/2 for more bound both the Hessian and its trace."""
@@ -85,3 +94,12 @@ def ordinary_topic_constant_attained(gamma):
     """For two topics it is attained."""
     bend = derivative(lambda t: ordinary_loss([t], Matrix([1, gamma])), log(2 + sqrt(3)), 2)
     return equal(bend, theory.topic_hessian_2a(SYMBOLS, 2, gamma))
+
+
+@claim(source=SOURCE, topics=Size(3, 4), gamma=Real(above=0, below=1), w=Real())
+def ordinary_topic_constant_is_half_the_range(topics, gamma, w):
+    """For more it is half the loss's range, which two opposite words' losses add up to."""
+    weights, word = [w] * (topics - 1), Matrix([1] * (topics - 1) + [gamma])
+    opposite = word.applyfunc(lambda chance: gamma / chance)
+    spread = ordinary_loss(weights, word) + ordinary_loss(weights, opposite)
+    return equal(spread / 2, theory.topic_hessian_2a(SYMBOLS, topics, gamma))

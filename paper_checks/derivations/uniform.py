@@ -88,11 +88,13 @@ def topic_laplacian_bounds(topics, shares):
     return at_most(sum(h * (1 - h) for h in shares[:-1]), theory.topic_laplacian(SYMBOLS, topics))
 
 
-@claim(source=SOURCE, expected="proved", topics=Size(2, 6))
-def topic_laplacian_attained(topics):
+@claim(source=SOURCE, expected="proved", topics=Size(2, 6), shift=Real())
+def topic_laplacian_attained(topics, shift):
     """It is attained where those topics share equally, or for two topics at ½."""
-    share = Rational(1, max(topics - 1, 2))
-    return equal((topics - 1) * share * (1 - share), theory.topic_laplacian(SYMBOLS, topics))
+    moves = [shift, -shift, 0, 0, 0][: topics - 1]
+    shares = [Rational(1, max(topics - 1, 2)) + move for move in moves]
+    largest = theory.topic_laplacian(SYMBOLS, topics)
+    return equal(sum(h * (1 - h) for h in shares), largest - squared_norm(moves))
 
 
 @claim(source=SOURCE, dim=Size(1, 3), unit=Vector("dim"), radius=Real(0, 6), cases=300)
@@ -123,8 +125,8 @@ def topic_point_is_near_the_mean(m, v):
 @claim(source=SOURCE, expected="proved", dim=Size(1, 4), radius=POSITIVE, cap=POSITIVE)
 def topic_point_radius_formula(dim, radius, cap):
     """R adds the ball, Stein's shift of at most B_V, and half the diagonal of [0, B_V/2]ᴹ."""
-    corner = Matrix([cap / 4] * dim).norm()
-    return equal(radius + cap + corner, theory.topic_point_radius(SYMBOLS, dim, radius, cap))
+    farthest = Matrix([(radius + cap) / sqrt(dim) + cap / 4] * dim)
+    return equal(farthest.norm(), theory.topic_point_radius(SYMBOLS, dim, radius, cap))
 
 
 @claim(source=SOURCE, classes=Size(2, 4), p=Simplex("classes"), cases=200)

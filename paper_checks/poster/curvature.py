@@ -4,7 +4,7 @@ from sympy import Dummy, Integral, Rational, exp, log, sqrt
 
 from riskbounds.inference import boosting
 from riskbounds.theory import SYMBOLS
-from riskbounds.verify import Real, Simplex, Size, at_most, claim, equal
+from riskbounds.verify import Array, Real, Simplex, Size, at_most, claim, equal
 
 from .._definitions import derivative, discrete_kl, normal_density, normal_log_density
 
@@ -75,6 +75,14 @@ def p1_upper_bound(size, s, q, step):
     return at_most(curvature, boosting.curvature_bound(SYMBOLS, _chi_squared(s, q)))
 
 
+@claim(source="Erratum P1", mass=Real(above=0, below=1))
+def p1_upper_bound_is_sharp(mass):
+    """It is nearly attained by an atom that only leaves out a set to which q gives little mass."""
+    s, q = [0, 1], [mass, 1 - mass]
+    curvature, bound = 2 * discrete_kl(s, q), boosting.curvature_bound(SYMBOLS, _chi_squared(s, q))
+    return [at_most((1 - mass) * bound, curvature), at_most(curvature, bound)]
+
+
 @claim(
     source="Erratum P1",
     expected="tested",
@@ -90,13 +98,25 @@ def p1_repaired(step, mean, variance):
     return at_most(_curvature(step, mean, variance), boosting.curvature_bound(SYMBOLS, chi_squared))
 
 
-@claim(source="Erratum P1", expected="proved", x=Real(), m=Real(), a=POSITIVE, room=POSITIVE)
-def gaussian_chi_squared(x, m, a, room):
-    """For s = N(m, a) and q = N(0, b) with a < 2b, s²/q is 1 + χ² times a density."""
+@claim(
+    source="Erratum P1",
+    expected="proved",
+    dim=Size(1, 2),
+    x=Array("dim"),
+    m=Array("dim"),
+    a=POSITIVE,
+    room=POSITIVE,
+)
+def gaussian_chi_squared(dim, x, m, a, room):
+    """For s = N(m, aI) and q = N(0, bI) with a < 2b, s²/q is 1 + χ² times a density."""
     b = (a + room) / 2
-    integrand = 2 * normal_log_density(x, m, a) - normal_log_density(x, 0, b)
-    density = normal_log_density(x, 2 * b * m / room, a * b / room)
-    return equal(integrand - density, log(1 + boosting.gaussian_chi_squared(SYMBOLS, m, a, b, 1)))
+
+    def log_ratio(x, m):
+        integrand = 2 * normal_log_density(x, m, a) - normal_log_density(x, 0, b)
+        return integrand - normal_log_density(x, 2 * b * m / room, a * b / room)
+
+    chi_squared = boosting.gaussian_chi_squared(SYMBOLS, m.norm(), a, b, dim)
+    return equal(sum(map(log_ratio, x, m)), log(1 + chi_squared))
 
 
 def _laplace_chi_squared(m, a, b):
@@ -122,14 +142,17 @@ def laplace_chi_squared(m, ratio, b):
 
 
 @claim(
-    source="Erratum P1",
-    expected="tested",
-    prove=False,
-    m=Real(0, 5),
-    low=Real(1, 1.9),
-    high=Real(1, 1.9),
+    source="Erratum P1", m=Real(0, 5), b=Real(0.1, 9), room=Real(0, 0.9), place=Array(2, Real(0, 1))
 )
-def laplace_chi_squared_bound(m, low, high):
+def laplace_chi_squared_bound(m, b, room, place):
     """Its bound holds for every pair of scales within the limits."""
-    bound = boosting.laplace_chi_squared_bound(SYMBOLS, m, 1.9, 1, 1)
-    return at_most(_laplace_chi_squared(m, high, low), bound)
+    bound = boosting.laplace_chi_squared_bound(SYMBOLS, m * b, b * (1 + room), b, 1)
+    return at_most(_laplace_chi_squared(m * b, *(b * (1 + room * each) for each in place)), bound)
+
+
+@claim(source="Erratum P1", dim=Size(1, 3), m=Real(0), room=Real(0, below=1), b=POSITIVE)
+def laplace_chi_squared_bound_attained(dim, m, room, b):
+    """It is attained at distance 0, and from there 1 + χ² grows as exp(distance/b)."""
+    a = b * (1 + room)
+    bound = boosting.laplace_chi_squared_bound(SYMBOLS, m, a, b, dim)
+    return equal(1 + bound, exp(m / b) * (1 + _laplace_chi_squared(0, a, b)) ** dim)

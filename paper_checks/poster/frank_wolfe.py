@@ -114,6 +114,18 @@ def p2_induction_step(t, accuracy, curvature, start):
     return at_most((1 - accuracy * step) * now + step**2 * curvature / 2, then)
 
 
+@claim(source="Erratum P2", t=Integer(0), accuracy=ACCURACY, curvature=Real(above=0), start=Real(0))
+def p2_step_is_best(t, accuracy, curvature, start):
+    """The rate is 2(C/δ + ε₀)/(δt + 2), and for ε₀ = 0 that step minimises the next error."""
+    rate = boosting.frank_wolfe_rate(SYMBOLS, t, curvature, start, accuracy)
+    step, error = boosting.frank_wolfe_step(SYMBOLS, t, accuracy), rate.subs(start, 0)
+    slope = derivative(lambda size: (1 - accuracy * size) * error + size**2 * curvature / 2, step)
+    return [
+        equal(rate * accuracy * (accuracy * t + 2), 2 * (curvature + accuracy * start)),
+        equal(slope, 0),
+    ]
+
+
 PAIR = {"a": Real(0.1, 0.4), "b": Real(0.6, 0.9), "p": CHANCE}
 
 
@@ -144,7 +156,7 @@ def duality_gap(a, b, p, share):
 
 
 @claim(
-    source="Erratum P6",
+    source="Remark P6",
     expected="tested",
     prove=False,
     **PAIR,

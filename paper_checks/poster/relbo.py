@@ -2,7 +2,7 @@
 
 from sympy import Dummy, Integral, Max, Min, Rational, cosh, exp, log, oo, pi, sqrt
 
-from riskbounds.verify import Array, Real, Simplex, Size, at_most, claim, equal, xlogy
+from riskbounds.verify import Array, Real, Simplex, Size, at_most, claim, equal, normal_mean, xlogy
 
 from .._definitions import normal_log_density, quadratic_mean
 
@@ -36,11 +36,12 @@ def entropy_lemma(mass, widths):
     return at_most(-log(Max(*heights, evaluate=False)), entropy)
 
 
-@claim(source=LEMMA, expected="proved", variance=POSITIVE)
-def entropy_converse_gaussian(variance):
+@claim(source=LEMMA, mean=Real(), variance=POSITIVE)
+def entropy_converse_gaussian(mean, variance):
     """For a Gaussian, H + log ‖s‖_∞ = ½ whatever its scale, so each bounds the other."""
-    entropy = -quadratic_mean(lambda x: normal_log_density(x, 0, variance), 0, variance)
-    return equal(entropy + normal_log_density(0, 0, variance), Rational(1, 2))
+    peak = normal_log_density(mean, mean, variance)
+    excess = normal_mean(lambda x: peak - normal_log_density(x, mean, variance), mean, variance)
+    return equal(excess, Rational(1, 2))
 
 
 @claim(source=LEMMA, scale=POSITIVE)
@@ -109,29 +110,37 @@ def _gaussian_relbo(mean, variance, q_variance):
     return fit + entropy - overlap
 
 
-@claim(source="Poster, RELBO", expected="refuted", mean=Real(), variance=POSITIVE)
+@claim(source="Remark P5", expected="refuted", mean=Real(), variance=POSITIVE)
 def p5_printed(mean, variance):
-    """The RELBO has a maximum for p = N(0, 1) and q = N(0, ½): say, it stays below 5000."""
+    """The RELBO has a maximum for p = N(0, 1) and q = N(0, ½): say, it stays below 5000.
+
+    The poster does not claim this; it leaves the bounds on the atoms implicit.
+    """
     return at_most(_gaussian_relbo(mean, variance, Rational(1, 2)), 5000)
 
 
-@claim(source="Erratum P5", expected="proved", mean=Real(), variance=POSITIVE)
-def p5_grows_without_bound(mean, variance):
-    """There the RELBO grows as m²/2 with the atom's mean."""
-    far, near = (_gaussian_relbo(each, variance, Rational(1, 2)) for each in (mean, 0))
-    return equal(far - near, mean**2 / 2)
+@claim(
+    source="Remark P5", expected="proved", mean=Real(), variance=POSITIVE, v=Real(above=0, below=1)
+)
+def p5_grows_without_bound(mean, variance, v):
+    """For any q = N(0, v) with v < 1, it grows as (1 − v)m²/(2v) with the atom's mean."""
+    far, near = (_gaussian_relbo(each, variance, v) for each in (mean, 0))
+    return equal(far - near, (1 - v) * mean**2 / (2 * v))
 
 
-@claim(source="Erratum P5", expected="proved", mean=Real(-3, 3), variance=Real(0.1, 2))
+@claim(source="Remark P5", expected="proved", mean=Real(-3, 3), variance=Real(0.1, 2))
 def p5_repaired(mean, variance):
     """With bounded parameters it has a maximiser, here the farthest and widest atom."""
     half = Rational(1, 2)
     return at_most(_gaussian_relbo(mean, variance, half), _gaussian_relbo(3, 2, half))
 
 
-@claim(source="Poster, duality gap", expected="refuted", v=Real(1.1, 10))
+@claim(source="Remark P6", expected="refuted", v=Real(1.1, 10))
 def p6_printed(v):
-    """The gap at the RELBO's maximiser bounds the error, for q = N(0, v) and p = N(0, 1)."""
+    """The gap at the RELBO's maximiser bounds the error, for q = N(0, v) and p = N(0, 1).
+
+    The poster claims that only of an exact oracle.
+    """
 
     def log_ratio_mean(variance):
         return _gaussian_mean_log(0, variance, v) - _gaussian_mean_log(0, variance, 1)

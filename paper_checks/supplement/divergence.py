@@ -26,6 +26,7 @@ from .._definitions import (
     gaussian_kl,
     normal_log_density,
     quadratic_mean,
+    scalar_kl,
     spectrum,
     squared_norm,
 )
@@ -89,6 +90,15 @@ def lemma_19(dim, m, V, mu, s, dm, dV):
     bend = derivative(lambda t: gaussian_kl(m + t * dm, V + t * dV, mu, diag(*s)), 0, 2)
     sigma = theory.kl_strong_convexity(SYMBOLS, CAP, spectrum(s))
     return at_most(sigma * (squared_norm(dm) + squared_norm(dV)), bend)
+
+
+@claim(source="Lemma 19", m=Real(), cap=POSITIVE, s=POSITIVE, ratio=Real(1))
+def lemma_19_attained(m, cap, s, ratio):
+    """σ is attained: in m along the prior's widest axis, or in V at the cap."""
+    in_mean = derivative(lambda each: scalar_kl(each, cap, 0, ratio * s), m, 2)
+    in_variance = derivative(lambda each: scalar_kl(m, each, 0, s), cap, 2)
+    sigma = theory.kl_strong_convexity(SYMBOLS, cap, spectrum([s, ratio * s]))
+    return equal(sigma, Min(in_mean, in_variance))
 
 
 @claim(

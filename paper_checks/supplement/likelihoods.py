@@ -1,6 +1,6 @@
 """Lemma 10, the logistic and Gaussian instances (E3), and logistic VI's convexity (E6)."""
 
-from sympy import Matrix, exp, hessian, log, pi, sin, sqrt
+from sympy import Matrix, exp, expand, hessian, log, pi, sin, sqrt
 
 from riskbounds import theory
 from riskbounds.theory import SYMBOLS
@@ -56,17 +56,15 @@ def lemma_10(w, v, alpha):
     return at_most(bend, theory.composite_hessian(SYMBOLS, curvature, 1, 2, 1))
 
 
-@claim(source="Lemma 10 (main paper)", expected="proved", c=Array(4, POSITIVE))
-def lemma_10_attained(c):
-    """It is attained where the loss and the score are both quadratic."""
-    curvature, slope, gradient, bend = c
-
-    def loss(w):
-        f = gradient * w + bend * w**2 / 2
-        return slope * f + curvature * f**2 / 2
-
-    bound = theory.composite_hessian(SYMBOLS, curvature, slope, gradient**2, bend)
-    return equal(derivative(loss, 0, 2), bound)
+@claim(source="Lemma 10 (main paper)", expected="proved", w=POSITIVE, c=Array(3, POSITIVE))
+def lemma_10_attained(w, c):
+    """It is attained on the line, wherever the loss and the score both rise and are convex."""
+    score = c[0] * w**2 + c[1] * w
+    slope, curvature = (derivative(lambda f: c[2] * f**3, score, order) for order in (1, 2))
+    bound = theory.composite_hessian(
+        SYMBOLS, curvature, slope, score.diff(w) ** 2, score.diff(w, 2)
+    )
+    return equal(expand(c[2] * score**3).diff(w, 2), bound)
 
 
 @claim(source="Equation (19)", expected="proved", f=Real(), jet=Array(3, POSITIVE), odds=POSITIVE)
@@ -112,6 +110,18 @@ def logistic_printed_constant(f, alpha):
     """ℓ″ ≤ 1/(16α′²) + √3/(18α′)."""
     bound = theory.logistic_curvature_printed(SYMBOLS, alpha)
     return at_most(logistic_loss(f, alpha).diff(f, 2), bound)
+
+
+def _eq_19_at_its_worst(slope, bend, odds):
+    """At p = 0, with the largest p′ and the least p″."""
+    return derivative(lambda f: -log(slope * f + bend * f**2 / 2 + odds), 0, 2)
+
+
+@claim(source="Section B, logistic", odds=POSITIVE)
+def logistic_printed_constant_is_eq_19(odds):
+    """That is (19) at p = 0, p′ = ¼ and p″ = −√3/18."""
+    worst = _eq_19_at_its_worst(derivative(sigmoid, 0), -sqrt(3) / 18, odds)
+    return equal(theory.logistic_curvature_printed(SYMBOLS, odds / (1 + odds)), worst)
 
 
 def _bell(y, f, noise):
@@ -169,15 +179,26 @@ def gaussian_printed_constant(f, alpha, noise):
     return at_most(gaussian_loss(f, alpha, noise).diff(f, 2), bound)
 
 
-@claim(source="Corollary 15, its assumption", expected="refuted", a=Real(1, 9), b=Real(1, 9))
+@claim(source="Section B, Gaussian", odds=POSITIVE, noise=POSITIVE)
+def gaussian_printed_constant_is_eq_19(odds, noise):
+    """That is (19) at p = 0 and the least p″, with the largest p′ rounded up by √e."""
+    slope, bend = _density_derivative(1, noise, 1), _density_derivative(0, noise, 2)
+    worst = _eq_19_at_its_worst(sqrt(exp(1)) * slope, bend, odds)
+    return equal(theory.gaussian_curvature_printed(SYMBOLS, odds / (1 + odds), noise), worst)
+
+
+@claim(source="Remark E6", expected="refuted", a=Real(1, 9), b=Real(1, 9))
 def e6_printed(a, b):
-    """The logistic Gibbs loss is convex in the variance, so that Corollary 15 covers it."""
+    """The logistic Gibbs loss is convex in the variance, so that Corollary 15 covers it.
+
+    The supplement does not claim this.
+    """
     middle, *ends = (normal_mean(lambda f: log(1 + exp(-f)), 0, v) for v in ((a + b) / 2, a, b))
     return at_most(middle, sum(ends) / 2)
 
 
 @claim(
-    source="Erratum E6",
+    source="Remark E6",
     expected="tested",
     prove=False,
     m=Array(2, Real(-4, 4)),

@@ -1,12 +1,12 @@
 """Section A.1: bounds on Ψ(λ, n)."""
 
-from sympy import Abs, exp, log
+from sympy import Abs, Sum, Symbol, exp, log, oo
 
 from riskbounds import theory
 from riskbounds.theory import SYMBOLS
 from riskbounds.verify import Distribution, Finite, Real, Size, at_most, claim, equal
 
-from .._definitions import normal_log_density
+from .._definitions import tilted_log_moment
 from .._finite import MODEL, FiniteModel
 
 POSITIVE = Real(above=0)
@@ -43,22 +43,33 @@ def hoeffding_as_printed(k, loss, t):
     return at_most(log(loss.mean(lambda value: exp(t * (loss.mean() - value)))), t**2 / 2)
 
 
-@claim(source="Section A.1", expected="tested", prove=False, **MODEL, lam=Real(0.01, 10))
-def psi_bounded_loss(n, losses, chance, prior, lam):
+@claim(source="Section A.1", **MODEL, lam=Real(0.01, 10), u=Real(0.1, 3))
+def psi_bounded_loss(n, losses, chance, prior, lam, u):
     """Ψ(λ, n) ≤ λ²(b − a)²/(2n)."""
-    psi = FiniteModel(n, losses, chance, prior).psi(lam)
-    return at_most(psi, theory.psi_printed(SYMBOLS, lam, n, 1))
+    psi = FiniteModel(n, u * losses, chance, prior).psi(lam)
+    return at_most(psi, theory.psi_printed(SYMBOLS, lam, n, u))
 
 
 @claim(source="Section A.1", expected="proved", x=Real(), v=POSITIVE, lam=POSITIVE, n=POSITIVE)
 def psi_sub_gaussian(x, v, lam, n):
     """The sub-Gaussian bound is the exact Ψ of a Gaussian Δr: a tilt only shifts its density."""
-    tilted = lam * x / n + normal_log_density(x, 0, v)
-    log_moment = tilted - normal_log_density(x, lam * v / n, v)
+    log_moment = tilted_log_moment(x, lam / n, v)
     return equal(n * log_moment, theory.psi_sub_gaussian(SYMBOLS, lam, n, v))
 
 
-@claim(source="Section A.1", expected="proved", t=Real(at_least=0, below=1))
-def psi_sub_gamma(t):
-    """The sub-gamma bound covers a centred exponential Δr, whose log moment is −t − log(1 − t)."""
-    return at_most(-t - log(1 - t), theory.psi_sub_gamma(SYMBOLS, t, 1, 1, 1))
+SUB_GAMMA = {"t": Real(at_least=0, below=1), "n": POSITIVE, "v": POSITIVE, "c": POSITIVE}
+
+
+@claim(source="Section A.1", expected="proved", **SUB_GAMMA)
+def psi_sub_gamma(t, n, v, c):
+    """The sub-gamma bound covers a centred gamma Δr of variance v and scale c, at t = cλ/n."""
+    log_moment = v / c**2 * (-t - log(1 - t))
+    return at_most(n * log_moment, theory.psi_sub_gamma(SYMBOLS, n * t / c, n, v, c))
+
+
+@claim(source="Section A.1", **SUB_GAMMA)
+def psi_sub_gamma_is_bernstein(t, n, v, c):
+    """It is the series of the log moment, with each cumulant at Bernstein's limit k!·vcᵏ⁻²/2."""
+    k = Symbol("k", integer=True)
+    log_moment = v / (2 * c**2) * Sum(t**k, (k, 2, oo))
+    return equal(n * log_moment, theory.psi_sub_gamma(SYMBOLS, n * t / c, n, v, c))

@@ -10,7 +10,7 @@ from riskbounds.theory import SYMBOLS
 from riskbounds.verify import Array, Real, Simplex, Size, at_most, claim, equal, numeric
 
 from .._definitions import bernoulli_kl, derivative, discrete_kl
-from .._finite import CHANCE, MODEL, FiniteModel, absolute_loss_excess, binomial
+from .._finite import ABSOLUTE_LOSS, CHANCE, MODEL, FiniteModel, absolute_loss_excess, binomial
 
 ETA, LAMBDA, POSITIVE = Real(0.05, 5), Real(0.05, 10), Real(above=0)
 LIKELIHOODS = Array((2, 2), Real(0.05, 1))
@@ -26,19 +26,11 @@ def gibbs_posterior_is_rclm(n, losses, chance, prior, eta):
     return equal(q * (1 - prior) / (prior * (1 - q)), exp(-eta * slope))
 
 
-@claim(
-    source="Theorem 1 (main paper)",
-    expected="tested",
-    prove=False,
-    n=Size(1, 4),
-    chance=Real(0, 1),
-    h=Real(-1, 1),
-    eta=Real(0.01, 5),
-)
-def theorem_1(n, chance, h, eta):
-    """E r(h*) ≤ r(h) + R(h)/(ηn) + 4ρ²η/σ, for the loss |h − z|, z = ±1, and R = h²/2."""
-    excess = absolute_loss_excess(n, chance, h, eta)
-    return at_most(excess, theory.theorem_1(SYMBOLS, h**2 / 2, n, eta, 1, 1))
+@claim(source="Theorem 1 (main paper)", **ABSOLUTE_LOSS)
+def theorem_1(n, chance, h, eta, rho, sigma):
+    """E r(h*) ≤ r(h) + R(h)/(ηn) + 4ρ²η/σ, for the loss ρ|h − z|, z = ±1, and R = σh²/2."""
+    excess = rho * absolute_loss_excess(n, chance, h, eta * rho / sigma)
+    return at_most(excess, theory.theorem_1(SYMBOLS, sigma * h**2 / 2, n, eta, rho, sigma))
 
 
 def _corollary(model, q, eta):

@@ -6,7 +6,7 @@ from riskbounds import theory
 from riskbounds.theory import SYMBOLS
 from riskbounds.verify import Array, Choice, Real, at_most, claim, equal
 
-from .._definitions import sigmoid, square_loss
+from .._definitions import coin_log_moment, sigmoid, square_loss
 from .._one_dimension import PROBLEM, Line, holds
 
 PROOF, LABEL, CHANCE = "Corollary 13, proof", Choice(-1, 1), Real(0, 1)
@@ -29,16 +29,20 @@ def square_loss_range(y, p):
 
 @claim(source=PROOF, expected="proved", lam=Real(above=0), n=Real(above=0))
 def square_loss_psi(lam, n):
-    """The bound on Ψ/λ is λ/(8n)."""
+    """The bound on Ψ/λ is λ/(8n), for the range between a wrong prediction and a right one."""
+    spread = _printed_loss(1, 0) - _printed_loss(1, 1)
     psi = theory.psi_printed(SYMBOLS, lam, n, theory.square_loss_range(SYMBOLS))
-    return equal(psi / lam, lam / (8 * n))
+    return [
+        at_most(n * coin_log_moment(lam / n, Rational(1, 2), spread), psi),
+        equal(psi / lam, lam / (8 * n)),
+    ]
 
 
-@claim(source=PROOF, expected="proved", y=LABEL, p=CHANCE)
-def square_loss_derivatives(y, p):
-    """∂ℓ′/∂p = ½(2p − y − 1) and ∂²ℓ′/∂p² = 1."""
-    loss = _printed_loss(y, p)
-    return [equal(loss.diff(p), (2 * p - y - 1) / 2), equal(loss.diff(p, 2), 1)]
+@claim(source=PROOF, expected="proved", y=LABEL, p=CHANCE, step=Real())
+def square_loss_derivatives(y, p, step):
+    """∂ℓ′/∂p = ½(2p − y − 1) and ∂²ℓ′/∂p² = 1: with them Taylor's formula is exact."""
+    taylor = _printed_loss(y, p) + step * (2 * p - y - 1) / 2 + step**2 / 2
+    return equal(_printed_loss(y, p + step), taylor)
 
 
 @claim(source=PROOF, expected="proved", y=LABEL, w=Array(2, Real()), x=Array(2, Real()))

@@ -112,29 +112,29 @@ def e5_upper_bound_repaired(residual, ratio, noise):
     return at_most(_loss(residual, s), _loss(residual, s, _tangent(noise)))
 
 
-def _rho_v_holds(logarithm, residual, extra, noise):
-    slope = derivative(lambda s: _loss(residual, s, logarithm), noise**2 + extra)
-    bound = theory.surrogate_lipschitz_covariance(SYMBOLS, 1, residual, noise)
+def _rho_v_holds(logarithm, residual, extra, noise, a):
+    slope = derivative(lambda V: _loss(residual, noise**2 + extra + a**2 * V, logarithm), 0)
+    bound = theory.surrogate_lipschitz_covariance(SYMBOLS, a, residual, noise)
     return [at_most(slope, bound), at_most(-bound, slope)]
 
 
-@claim(source=PROOF, expected="refuted", **SCALARS)
-def e5_lipschitz_printed(residual, extra, noise):
+@claim(source=PROOF, expected="refuted", **SCALARS, a=POSITIVE)
+def e5_lipschitz_printed(residual, extra, noise, a):
     """ρ_V bounds the slope in V, if "drops the log" replaces log s by s."""
-    return _rho_v_holds(lambda s: s, residual, extra, noise)
+    return _rho_v_holds(lambda s: s, residual, extra, noise, a)
 
 
-@claim(source="Erratum E5", expected="proved", **SCALARS)
-def e5_lipschitz_repaired(residual, extra, noise):
+@claim(source="Erratum E5", expected="proved", **SCALARS, a=POSITIVE)
+def e5_lipschitz_repaired(residual, extra, noise, a):
     """ρ_V bounds the slope in V of the tangent surrogate."""
-    return _rho_v_holds(_tangent(noise), residual, extra, noise)
+    return _rho_v_holds(_tangent(noise), residual, extra, noise, a)
 
 
-@claim(source=PROOF, expected="proved", residual=POSITIVE, extra=Real(at_least=0), noise=POSITIVE)
-def lipschitz_in_mean(residual, extra, noise):
+@claim(source=PROOF, expected="proved", **SCALARS | {"residual": POSITIVE}, a=POSITIVE)
+def lipschitz_in_mean(residual, extra, noise, a):
     """ρ_m bounds the slope in m."""
-    slope = _loss(residual, noise**2 + extra, _tangent(noise)).diff(residual)
-    return at_most(Abs(slope), theory.surrogate_lipschitz_mean(SYMBOLS, 1, residual, noise))
+    slope = derivative(lambda m: _loss(residual - a * m, noise**2 + extra, _tangent(noise)), 0)
+    return at_most(Abs(slope), theory.surrogate_lipschitz_mean(SYMBOLS, a, residual, noise))
 
 
 @claim(source=PROOF, expected="proved", z=Array(2, Real()), step=Array(2, Real()))

@@ -50,18 +50,28 @@ def _first_term(h, beta):
     return -_weighted(beta, lambda k: _share_hessian(h, k)) / beta.dot(h)
 
 
-@claim(source=PROOF, expected="tested", prove=False, **SHARES)
-def topic_loss_range(K, h, beta):
+@claim(
+    source=PROOF, K=Size(2, 3), h=Simplex("K"), heights=Array("K", Real(0, 1)), gamma=Real(FLOOR, 1)
+)
+def topic_loss_range(K, h, heights, gamma):
     """γ ≤ Σβ_k·h_k ≤ 1, so the loss has range log(1/γ)."""
-    loss = -log(beta.dot(h))
-    return [at_most(0, loss), at_most(loss, theory.log_loss_range(SYMBOLS, FLOOR))]
+    loss = -log(heights.applyfunc(lambda height: gamma + (1 - gamma) * height).dot(h))
+    return [at_most(0, loss), at_most(loss, theory.log_loss_range(SYMBOLS, gamma))]
 
 
-@claim(source=PROOF, expected="proved", lam=Real(above=0), n=Real(above=0), gamma=Real(FLOOR, 1))
-def topic_psi(lam, n, gamma):
-    """The bound on Ψ is λ²(log γ)²/(2n)."""
+@claim(
+    source=PROOF,
+    expected="proved",
+    lam=Real(above=0),
+    n=Real(above=0),
+    gamma=Real(FLOOR, 1),
+    w=Real(),
+)
+def topic_psi(lam, n, gamma, w):
+    """The bound on Ψ is λ²(log γ)²/(2n): the range runs from the likeliest word to the rarest."""
+    rarest, likeliest = (collapsed_loss([w], Matrix([chance, chance])) for chance in (gamma, 1))
     psi = theory.psi_printed(SYMBOLS, lam, n, theory.log_loss_range(SYMBOLS, gamma))
-    return equal(psi, lam**2 * log(gamma) ** 2 / (2 * n))
+    return equal(psi, lam**2 * (rarest - likeliest) ** 2 / (2 * n))
 
 
 @claim(source=PROOF, expected="proved", k=Choice(0, 1, 2), w=WEIGHTS)

@@ -3,6 +3,7 @@
 import re
 
 from riskbounds.core.latex import escape_latex, to_latex
+from riskbounds.verify.breaking import breakable
 from riskbounds.verify.formulas import symbol_latex
 from riskbounds.verify.verdicts import Verdict, VerifyReport, conditions, outcome
 
@@ -12,7 +13,7 @@ _LEGEND = (
 )
 # A formula is centred if it fits on a line, and otherwise set in a form that can break.
 _MACROS = r"""\ifdefined\claimbox\else\newsavebox{\claimbox}\fi
-\providecommand{\claimformula}[2]{\par\nopagebreak\smallskip
+\providecommand{\claimformula}[2]{\par\smallskip
   \sbox{\claimbox}{$\displaystyle #1$}%
   \ifdim\wd\claimbox<\linewidth{\centering\usebox{\claimbox}\par}%
   \else{\raggedright\small\lineskip=4pt\lineskiplimit=4pt #2\par}\fi\smallskip}
@@ -21,7 +22,9 @@ _NOTATION = re.compile(r"\b(?P<name>[A-Za-z]\w*)(?= [∈=] )|\^\(?(?P<power>\w+(
 
 
 def appendix(report: VerifyReport) -> str:
-    opening = f"\\section*{{Claims}}\n{escape_latex(report.headline())}\n{_LEGEND}\n"
+    opening = (
+        rf"\section*{{Claims}}{{\raggedright {escape_latex(report.headline())} {_LEGEND}\par}}"
+    )
     return "\n".join([_MACROS, opening, *map(_entry, report.claims)])
 
 
@@ -31,12 +34,13 @@ def _entry(verdict: Verdict) -> str:
     stated = conditions(verdict.assumptions, verdict.excluded) if verdict.latex else ""
     domain = verdict.domain.removesuffix(stated)
     left_out = " or ".join(verdict.excluded) if verdict.latex else ""
+    evidence = verdict.evidence.removesuffix(".")
     lines = [
-        r"\par\bigskip{\raggedright\noindent " + heading + r"\par\nopagebreak",
+        r"\filbreak\medskip{\raggedright\noindent " + heading + r"\par",
         f"For {_mathematical(domain)}:\\par" if domain else "",
         *(map(_line, verdict.latex) if verdict.latex else [_code(verdict.formula)]),
         f"Points where {_mathematical(left_out)} are left out.\\par" if left_out else "",
-        rf"\textsc{{{escape_latex(outcome(verdict))}}}: {_mathematical(verdict.evidence)}.\par}}",
+        rf"\textsc{{{escape_latex(outcome(verdict))}}}: {_mathematical(evidence)}.\par}}",
     ]
     return "\n".join(filter(None, lines)) + "\n"
 
@@ -44,31 +48,12 @@ def _entry(verdict: Verdict) -> str:
 def _line(latex: str) -> str:
     if not latex.startswith("$"):
         return latex + r"\par"
-    # TeX breaks no line between \left and \right.
-    loose = re.sub(r"\\(left|right)(?![a-z])\.?", "", latex[1:-1])
-    return f"\\claimformula{{{latex[1:-1]}}}{{${_unbraced(loose)}$}}"
-
-
-def _unbraced(latex: str) -> str:
-    """Without the braces around a function's arguments, in which no line could break either."""
-    opened: list[bool] = []
-    kept = []
-    for match in re.finditer(r"\\.|\{\(|.", latex, re.DOTALL):
-        token = match[0]
-        if token in ("{", "{("):
-            opened.append(
-                token == "{(" and bool(re.search(r"\\(log|exp|max|min)$", latex[: match.start()]))
-            )
-            token = token.removeprefix("{") if opened[-1] else token
-        elif token == "}" and opened.pop():
-            token = ""
-        kept.append(token)
-    return "".join(kept)
+    return f"\\claimformula{{{latex[1:-1]}}}{{${breakable(latex[1:-1])}$}}"
 
 
 def _code(text: str) -> str:
-    breakable = re.sub(r"([(.]|\{\*\})(?=[\w(])", r"\1\\allowbreak{}", escape_latex(text))
-    return rf"{{\small\ttfamily {breakable}\par}}" if text else ""
+    spaced = re.sub(r"([(.]|\{\*\})(?=[\w(])", r"\1\\allowbreak{}", escape_latex(text))
+    return rf"{{\small\ttfamily {spaced}\par}}" if text else ""
 
 
 def _mathematical(text: str) -> str:

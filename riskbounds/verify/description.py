@@ -32,7 +32,7 @@ def described(claim: "Claim", instances: Sequence[Instance]) -> dict[str, Any]:
     formulas = [(each, _printed(each, each.conclusions)) for each in reversed(proper)]
     shown, conclusions = next(((i, f) for i, f in formulas if f), (None, []))
     fields: dict[str, Any] = {"formula": _code(claim.function)}
-    if shown and conclusions:
+    if shown and conclusions and not (fields["formula"] and _is_worked_out(shown)):
         fields = _formula(shown, conclusions)
     assumptions = _gathered(live, lambda each: [r for r in each.assumptions if r not in each.kinks])
     excluded = [
@@ -94,6 +94,16 @@ def _gathered(
 
 def _where(instance: Instance) -> str:
     return ", ".join(f"{name} = {label(value)}" for name, value in instance.choices.items())
+
+
+def _is_worked_out(instance: Instance) -> bool:
+    """Whether SymPy's algebra has left nothing of the statement but something like 0 ≤ 0."""
+    has_variables = bool(instance.symbols or instance.choices)
+    return all(
+        each.left == each.right
+        or (has_variables and not (each.left.free_symbols | each.right.free_symbols))
+        for each in instance.conclusions
+    )
 
 
 def _is_scalar_case(instance: Instance) -> bool:

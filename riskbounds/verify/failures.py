@@ -12,6 +12,7 @@ from riskbounds.core.errors import RiskboundsError
 _HINTS = {
     "truth value of Relational": "a claim runs on symbols, so use Max, Min, Piecewise or implies",
     "Cannot convert expression to float": "a claim runs on symbols, so use SymPy's functions",
+    "cannot be interpreted as an integer": "use sympy.Sum, or a Size for a Python int",
     "ufunc": "a claim runs on symbols, so use SymPy's functions or numeric()",
 }
 

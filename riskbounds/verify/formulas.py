@@ -8,7 +8,7 @@ import sympy
 from sympy.printing.latex import LatexPrinter, greek_letters_set
 from sympy.printing.str import StrPrinter
 
-from riskbounds.core.latex import Math, escape_latex
+from riskbounds.core.latex import Math, escape_latex, number_latex
 from riskbounds.enclosure.expressions import Expression
 from riskbounds.verify.evaluation.opaque import length, routine_of
 from riskbounds.verify.language.finite import Finite
@@ -56,7 +56,7 @@ def symbol_latex(name: str) -> str:
     elif re.fullmatch(r"[A-Za-z]|\d+", base):
         letter = base
     else:
-        letter = rf"\text{{\itshape {escape_latex(base)}}}"
+        letter = rf"\mathop{{\text{{\itshape {escape_latex(base)}}}}}\nolimits"
     return f"{letter}_{{{symbol_latex(index)}}}" if index else letter
 
 
@@ -175,7 +175,8 @@ class _Latex(LatexPrinter):  # type: ignore[misc]
         if x not in self._names.entries:
             return symbol_latex(x.name)
         name, part, place = self._names.entries[x]
-        entry = f"{{{symbol_latex(name)}}}_{{{','.join(str(i + 1) for i in place)}}}"
+        base = f"{{{symbol_latex(name)}}}" if "_" in symbol_latex(name) else symbol_latex(name)
+        entry = f"{base}_{{{','.join(str(i + 1) for i in place)}}}"
         return rf"\Pr({entry})" if part == "weights" else entry
 
     _print_Dummy = _print_Symbol
@@ -185,6 +186,17 @@ class _Latex(LatexPrinter):  # type: ignore[misc]
         return str(super()._print_MatrixBase(matrix) if short is None else self._print(short))
 
     _print_ImmutableDenseMatrix = _print_MatrixBase
+
+    def _print_Rational(self, number: Expression) -> str:
+        is_decimal = number.q > 20 and "/" not in spelled(number)
+        return number_latex(spelled(number)) if is_decimal else str(super()._print_Rational(number))
+
+    def _print_Integral(self, node: Expression) -> str:
+        (z, *ends), *others = node.limits
+        body = node.function * sympy.exp(z**2 / 2) * sympy.sqrt(2 * sympy.pi)
+        if others or ends != [-sympy.oo, sympy.oo] or length(body) >= length(node.function):
+            return str(super()._print_Integral(node))
+        return rf"\mathbb{{E}}_{{{self._print(z)} \sim N(0, 1)}}\left[{self._print(body)}\right]"
 
     def _print_Piecewise(self, node: Expression) -> str:
         product = _as_xlogy(node)
@@ -210,8 +222,8 @@ class _Latex(LatexPrinter):  # type: ignore[misc]
                 rf"\left[{self._print(found[0])}\right]_{{{routine.row + 1},{routine.column + 1}}}"
             )
         elif routine:
-            arguments = r",\allowbreak ".join(map(self._print, node.args))
-            text = rf"\text{{{escape_latex(routine.name)}}}({arguments})"
+            arguments = ", ".join(map(self._print, node.args))
+            text = rf"\text{{{escape_latex(routine.name)}}}\left({arguments}\right)"
         else:
             return str(super()._print_Function(node, exp))
         return f"{{{text}}}^{{{exp}}}" if exp else text

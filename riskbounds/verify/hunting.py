@@ -107,12 +107,11 @@ class Hunt:
             violated = bool(scores.violated[index])
             points = exact_points(self.instance, scores.points[:, index], few=self._slow)
             # A violation too small for floats to see gets a look only as far as looks are cheap.
-            for point in promising(
-                self.search, points[-1:] if self._slow and not violated else points
-            ):
+            points = points[-1:] if self._slow and not violated else points
+            for point, suspected in promising(self.search, points):
                 if point not in self._judged:
                     self._judged.add(point)
-                    self.consider(judge(self.instance, point, self._seed), suspected=violated)
+                    self.consider(judge(self.instance, point, self._seed), suspected=suspected)
                 if self.failure:
                     return
 

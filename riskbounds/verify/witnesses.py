@@ -94,7 +94,7 @@ def shrink(instance: Instance, search: Search, found: Judgement, seed: int) -> J
             for point in points
             if _cost(point) < _cost(found.point) and instance.contains(point)
         ]
-        for point in promising(search, points):
+        for point, _ in promising(search, points):
             judgement, attempts = judge(instance, point, seed), attempts - 1
             if judgement.outcome is Outcome.FAILS:
                 found = judgement
@@ -104,11 +104,12 @@ def shrink(instance: Instance, search: Search, found: Judgement, seed: int) -> J
     return found
 
 
-def promising(search: Search, points: Sequence[Point]) -> Iterator[Point]:
-    """Those points where floats do not already show that the claim holds."""
+def promising(search: Search, points: Sequence[Point]) -> Iterator[tuple[Point, bool]]:
+    """The points where floats do not show that the claim holds, and whether they show it fails."""
     if points:
         scores = search.score(np.array(points, dtype=float).T)
-        yield from (p for p, fine in zip(points, scores.satisfied, strict=True) if not fine)
+        for index in np.flatnonzero(~scores.satisfied):
+            yield points[index], bool(scores.violated[index])
 
 
 def _judged(instance: Instance, point: Point, seed: int) -> Judgement:

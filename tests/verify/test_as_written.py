@@ -36,6 +36,7 @@ from sympy import (
 from riskbounds.verify import (
     Array,
     Distribution,
+    Finite,
     Integer,
     Real,
     Size,
@@ -105,6 +106,7 @@ FALSE = {
         ONE_TO_TWO,
     ),
     "an infinite product": (lambda x: Product(1 + x / k**2, (k, 1, oo)) <= 1 + 2 * x, UNIT),
+    "a limit of partial sums": (lambda x: Limit(Sum(x / k**2, (k, 1, j)), j, oo) <= 3, ONE_TO_TWO),
     "a double sum": (lambda x: Sum(1 / (j * k), (j, 1, k), (k, 1, x)) <= 5, COUNT),
     "Sauer's lemma with 2 for e": (
         lambda x: Sum(binomial(60, k), (k, 0, x)) <= (120 / x) ** x,
@@ -163,6 +165,10 @@ UNSETTLED = {
     "a jump that moves": (lambda x: Integral(Heaviside(x - t), (t, 0, 3)).diff(x) <= 0, "jump"),
     "a slope at the kink": (lambda x: Max(t, 0).diff(t).subs(t, 0) <= x, "kink"),
     "a sign that the limits deny": (lambda x: Integral(Abs(s), (s, -x, x)) <= 0, "declared"),
+    "an event that Python decided": (
+        lambda x: Finite([x, 0], [0.5, 0.5]).probability(lambda value: value == 1) <= 0,
+        "sympy.Eq",
+    ),
     "a sum from a fraction": (lambda x: Sum(k, (k, x, 9)) <= 99, "integer"),
     "a condition that is no comparison": (
         lambda x: Piecewise((0, sympy.Q.prime(x)), (1, True)) <= 0,

@@ -12,7 +12,7 @@ from flint import acb, arb
 from riskbounds.enclosure.expressions import Expression
 from riskbounds.enclosure.intervals import UndefinedError
 from riskbounds.verify.evaluation.exact import Exact
-from riskbounds.verify.evaluation.opaque import UnknownError, interval, nodes
+from riskbounds.verify.evaluation.opaque import UnknownError, interval, nodes, routine_of
 
 _NAN = acb(arb(math.nan, math.inf), arb(math.nan, math.inf))
 """Arb reads the radius alone as the error, so that must be infinite too."""
@@ -66,6 +66,8 @@ def _rule(node: Expression) -> Callable[..., Any]:
         return functools.partial(_compared, {sign: bool(node.func(sign, 0)) for sign in (-1, 1)})
     if node in (sympy.true, sympy.false):
         return lambda analytic: {bool(node)}
+    if routine_of(node):
+        raise UnknownError("Arb cannot integrate an integral, a sum or another computed term")
     if node.func not in _RULES:
         raise UnknownError(f"{node.func} cannot be integrated in Arb")
     rule: Callable[..., Any] = _RULES[node.func]

@@ -37,6 +37,7 @@ _HEAD, _ROUGH_HEAD = 128, 1024
 """How many terms floats add one by one, if they vary smoothly and if they do not."""
 _FARTHEST = 1e40
 _EXACT_HEAD, _MOST_TERMS = 200, 5000
+_BLOCK_TOLERANCE = 1e-8
 _REACHES = 1, 50, 5000, 10**9, 10**15
 """How far out, as a multiple of where the first terms end, the asymptotics are tried."""
 
@@ -154,19 +155,23 @@ def _at_index(
 
 
 def _in_blocks(body: Expression, k: Expression, at: Parameters, start: int, stop: int) -> Interval:
-    """The sum from `start` to before `stop`, by Taylor's theorem on blocks of growing length."""
+    """The sum from `start` to before `stop`, by Taylor's theorem on blocks as long as will do."""
     bend = body.diff(k, 2) if _is_smooth(body, k) else None
-    total = Interval(ZERO, ZERO)
+    total, count = Interval(ZERO, ZERO), 1
     while start < stop:
-        count = min(stop - start, 1 + start // (200 if bend is None else 25))
+        shortest = 1 + start // 200
+        count = min(max(count, shortest), stop - start)
         block = at.at(k, Interval(arb(start), arb(start + count - 1)) if count > 1 else fmpq(start))
         if bend is None:
             mean = interval(block(body))
         else:
             mean = interval(at.at(k, start + fmpq(count - 1, 2))(body))
             mean += interval(block(bend)) * interval(fmpq(count**2 - 1, 24))
-        total += mean * interval(fmpq(count))
-        start += count
+        part = mean * interval(fmpq(count))
+        if count <= shortest or is_narrow(part, total, _BLOCK_TOLERANCE):
+            total, start, count = total + part, start + count, min(count + 1 + count // 4, start)
+        else:
+            count //= 2
     return total
 
 

@@ -38,7 +38,7 @@ class Finite:
 
     def probability(self, event: Callable[[Any], Any]) -> Expression:
         """The chance that the relation `event(X)` holds."""
-        return term(self.mean(lambda value: _indicator(event(value))))
+        return term(self.mean(lambda value: _indicator(event(value), value)))
 
     def repeated(self, n: int) -> "Finite":
         """The distribution of n independent draws, as tuples."""
@@ -93,7 +93,9 @@ class Distribution(Shaped):
         return self.assemble(entries.tolist())
 
 
-def _indicator(event: Any) -> Expression:
+def _indicator(event: Any, value: Any) -> Expression:
+    if isinstance(event, bool) and sympy.Tuple(value).free_symbols:
+        raise InputError("On symbols == and != compare formulas: write sympy.Eq or sympy.Ne.")
     if isinstance(event, Statement) and not event.assumptions:
         kinds = {"≤": sympy.Le, "<": sympy.Lt, "=": sympy.Eq}
         event = sympy.And(*(kinds[each.sign](each.left, each.right) for each in event.conclusions))

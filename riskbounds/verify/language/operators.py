@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 import sympy
+from sympy.concrete.expr_with_limits import ExprWithLimits
 from sympy.logic.boolalg import BooleanAtom, BooleanFunction
 
 from riskbounds.core.errors import InputError
@@ -100,6 +101,10 @@ def _standard(node: Expression) -> Expression:
         return standardised(done)
     if isinstance(node, sympy.Limit):
         body, x, point, side = node.args
+        if point is sympy.oo and isinstance(body, ExprWithLimits) and body.limits[-1][-1] == x:
+            endless = body.func(body.function, *body.limits[:-1], (*body.limits[-1][:2], point))
+            if not endless.has(x):
+                return endless
         return sympy.Limit(*_renamed(body, x, (point,), integer=False), point, side)
     if isinstance(node, BINDERS):
         body = node.function

@@ -31,6 +31,10 @@ _Method: TypeAlias = Callable[..., Any]
 _LOCK = threading.RLock()
 _LIBRARIES = "sympy", "mpmath", "riskbounds"
 _COMPARISONS = {"__le__": sympy.Le, "__lt__": sympy.Lt, "__ge__": sympy.Ge, "__gt__": sympy.Gt}
+_COMPARED = (
+    *(sympy.Expr, sympy.Number, sympy.Rational, sympy.Integer, sympy.NumberSymbol),
+    *(sympy.floor, sympy.ceiling, sympy.frac),
+)
 _SHORTHANDS = {"limit", "N", "simplify", "doit"}
 """Functions of SymPy's that only pass a user's request on."""
 
@@ -52,7 +56,7 @@ def _replacements() -> Iterator[tuple[type, str, Any]]:
     yield sympy.Float, "__new__", _for_users(_float)
     yield EvalfMixin, "evalf", _for_users(lambda usual, self, *_, **__: self)
     yield EvalfMixin, "n", _for_users(lambda usual, self, *_, **__: self)
-    for kind in sympy.Expr, sympy.Number, sympy.Rational, sympy.Integer, sympy.NumberSymbol:
+    for kind in _COMPARED:
         for name in _COMPARISONS.keys() & vars(kind).keys():
             yield kind, name, _for_users(functools.partial(_comparison, _COMPARISONS[name]))
     for kind in sympy.Eq, sympy.Ne, _Inequality:
