@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from riskbounds.core.validation import Array
-from riskbounds.inference.objective import Objective
+from riskbounds.inference.objective import RELATIVE_ROUNDING, Objective
 from riskbounds.models.gaussians import Gaussians
+from riskbounds.models.risk import Expansion
 
 # Asking for this share of the predicted decrease also damps steps that merely oscillate.
 _SUFFICIENT_DECREASE = 0.25
-_RELATIVE_ROUNDING = 1e-12
 
 
 @dataclass
@@ -26,7 +26,10 @@ class Iterates:
     @classmethod
     def at(cls, objective: Objective, q: Gaussians) -> "Iterates":
         with np.errstate(all="ignore"):
-            expansion = objective.expand(q).finite()
+            return cls.of(objective, q, objective.expand(q).finite())
+
+    @classmethod
+    def of(cls, objective: Objective, q: Gaussians, expansion: Expansion) -> "Iterates":
         step = objective.step(q, expansion)
         value, gap = expansion.value, np.where(np.isfinite(expansion.value), step.gap, np.inf)
         return cls(q, step.target, value, gap, np.ones(len(q), dtype=int))
@@ -35,9 +38,7 @@ class Iterates:
         return Iterates(*(part[replicates] for part in vars(self).values()))
 
     def converged(self, tolerance: float) -> Array:
-        return np.isfinite(self.gap) & (
-            self.gap <= tolerance + _RELATIVE_ROUNDING * abs(self.value)
-        )
+        return np.isfinite(self.gap) & (self.gap <= tolerance + RELATIVE_ROUNDING * abs(self.value))
 
     def ahead(self, tolerance: float) -> Gaussians:
         """One step further wherever the gap is so small that the step needs no check."""
@@ -57,8 +58,6 @@ def descend(objective: Objective, start: Gaussians, *, tolerance: float, steps: 
     """Step until each gap is within `tolerance`. A replicate that is done costs nothing more."""
     state = Iterates.at(objective, start)
     damping = np.ones(len(start))
-    value_error = 10 * objective.risk.tolerance * objective.risk.weights.sum(axis=1)
-    value_error = np.broadcast_to(value_error, len(start))
     for _ in range(steps):
         active = np.flatnonzero(~state.converged(tolerance) & np.isfinite(state.value))
         if not len(active):
@@ -68,7 +67,7 @@ def descend(objective: Objective, start: Gaussians, *, tolerance: float, steps: 
         value, gap = state.value[active], state.gap[active]
         decreased = trial.value <= value - _SUFFICIENT_DECREASE * damping[active] * gap
         # Once values differ only by their errors, the gap, made of derivatives, still can judge.
-        level = trial.value <= value + value_error[active] + _RELATIVE_ROUNDING * abs(value)
+        level = trial.value <= value + part.error(value)
         better = decreased | (level & (trial.gap < gap / 2))
         state.adopt(active, trial, better)
         damping[active] = np.minimum(damping[active] * np.where(better, 1.6, 0.4), 1)

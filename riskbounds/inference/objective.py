@@ -14,6 +14,10 @@ from riskbounds.theory.gaussian import Prior
 
 # Where the loss curves downwards, one step may widen q by no more than this factor.
 _MOST_WIDENING = 4.0
+# Beyond this ratio of curvatures, rounding leaves the least of them few correct digits.
+_ILL_CONDITIONED = 1e11
+_SMALL_SHARE = 1e-8
+RELATIVE_ROUNDING = 1e-12
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,11 @@ class Objective:
     def value(self, q: Gaussians) -> Array:
         return self.risk.value(q) + q.kl(self.prior) / self.eta
 
+    def error(self, value: Array) -> Array:
+        """About how far off these values of the objective may be."""
+        quadrature = 10 * self.risk.tolerance * self.risk.weights.sum(axis=1)
+        return np.asarray(quadrature + RELATIVE_ROUNDING * np.abs(value))
+
     def expand(self, q: Gaussians) -> Expansion:
         """The objective's value and derivatives; that in V leaves out the entropy's −V⁻¹/(2η)."""
         loss, precision = self.risk.expand(q), self.prior.precision / self.eta
@@ -55,16 +64,15 @@ class Objective:
 
     def step(self, q: Gaussians, at_q: Expansion) -> Step:
         """A Newton step in m and a natural-gradient step in V, each solved exactly within Q."""
-        # Among covariances of one structure, only that part of the gradient tells them apart.
-        precisions, axes = np.linalg.eigh(
-            self.family.restrict(2 * self.eta * at_q.covariance_gradient)
-        )
-        if self.risk.criterion.pools_weights or not self.family.is_full:
-            curvatures, directions = np.linalg.eigh(at_q.mean_hessian)
+        if self.family.is_full:
+            halves, axes = self._spectrum(q, at_q, in_mean=False)
         else:
-            curvatures, directions = precisions / self.eta, axes
-        slope, radius = on_axes(at_q.mean_gradient, directions), self.family.mean_norm
-        mean, gap = newton_in_ball(q.mean, slope, self.positive(curvatures), directions, radius)
+            # Among covariances of one structure, only that part of the gradient tells them apart.
+            halves, axes = np.linalg.eigh(self.family.restrict(at_q.covariance_gradient.copy()))
+        # A Gibbs loss's Hessian in m is twice its gradient in V (Price's theorem).
+        same = self.family.is_full and not self.risk.criterion.pools_weights
+        mean, gap = self.mean_step(q, at_q, (2 * halves, axes) if same else None)
+        precisions = 2 * self.eta * halves
 
         # With the loss linear in V, the best V shares the precision's axes (von Neumann).
         widest = np.maximum(q.variances.max(axis=1, keepdims=True), 1 / self.prior_curvature)
@@ -74,13 +82,41 @@ class Objective:
             current = ((axes.mT @ q.axes) ** 2 @ q.variances[:, :, None])[:, :, 0]
             saved = precisions * (current - variances) - np.log(q.variances) + np.log(variances)
             gap = gap + saved.sum(axis=1) / (2 * self.eta)
-        return Step(Gaussians(within_ball(mean, radius), variances, axes), np.maximum(gap, 0))
+        return Step(Gaussians(mean, variances, axes), np.maximum(gap, 0))
+
+    def mean_step(
+        self, q: Gaussians, at_q: Expansion, spectrum: tuple[Array, Array] | None = None
+    ) -> tuple[Array, Array]:
+        """The means after a Newton step within the ball, and the decreases that it predicts."""
+        curvatures, axes = spectrum or self._spectrum(q, at_q, in_mean=True)
+        # Made positive, so that the step descends where the loss is not convex.
+        curvatures = np.maximum(np.abs(curvatures), self.prior_curvature / (10 * self.eta))
+        slope, radius = on_axes(at_q.mean_gradient, axes), self.family.mean_norm
+        mean, gap = newton_in_ball(q.mean, slope, curvatures, axes, radius)
+        return within_ball(mean, radius), gap
 
     @property
     def prior_curvature(self) -> float:
         """1/s_max: the least curvature of the KL in m."""
         return 1 / self.prior.largest_variance
 
-    def positive(self, curvatures: Array) -> Array:
-        """Curvatures made positive, so that a Newton step descends where the loss is not convex."""
-        return np.asarray(np.maximum(np.abs(curvatures), self.prior_curvature / (10 * self.eta)))
+    def _spectrum(self, q: Gaussians, at_q: Expansion, *, in_mean: bool) -> tuple[Array, Array]:
+        """The eigenvalues and axes of the Hessian in m, or else of the gradient in V.
+
+        Rounding loses the small eigenvalues of an ill-conditioned matrix, but not the space that
+        their axes span. So the matrix is formed again on that space alone.
+        """
+        values, axes = np.linalg.eigh(at_q.mean_hessian if in_mean else at_q.covariance_gradient)
+        sizes = np.maximum(np.abs(values), self.prior_curvature / self.eta)
+        if sizes.max() <= _ILL_CONDITIONED * sizes.min():
+            return values, axes
+        shares = sizes / sizes.max(axis=1, keepdims=True)
+        if len(stiff := np.flatnonzero(shares.min(axis=1) < 1 / _ILL_CONDITIONED)):
+            basis, small = axes[stiff], shares[stiff] < _SMALL_SHARE
+            loss = self.risk[stiff].expand_on(basis, q[stiff]).finite()
+            prior = basis.mT @ self.prior.precision @ basis / self.eta
+            again = loss.mean_hessian + prior if in_mean else loss.covariance_gradient + prior / 2
+            kept = (small[:, :, None] & small[:, None]) | np.eye(small.shape[1], dtype=bool)
+            values[stiff], turn = np.linalg.eigh(again * kept)
+            axes[stiff] = basis @ turn
+        return values, axes

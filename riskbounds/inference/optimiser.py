@@ -7,7 +7,7 @@ import numpy as np
 from riskbounds.core.records import Record
 from riskbounds.core.validation import Array, within_limit
 from riskbounds.inference.descent import Iterates, descend
-from riskbounds.inference.objective import Objective
+from riskbounds.inference.objective import RELATIVE_ROUNDING, Objective
 from riskbounds.inference.quasi_newton import polish
 from riskbounds.inference.restarts import further_starts
 from riskbounds.models.gaussians import Gaussians
@@ -81,7 +81,7 @@ def _keep_lowest(state: Iterates, owners: Array, ends: Iterates) -> None:
     lowest.evaluations = np.add.reduceat(ends.evaluations[order], first)
     value = state.value[replicates]
     finished = lowest.converged(GAP_TOLERANCE) & ~state.converged(GAP_TOLERANCE)[replicates]
-    margin = np.where(finished, -1, 1) * (GAP_TOLERANCE + 1e-12 * np.abs(lowest.value))
+    margin = np.where(finished, -1, 1) * (GAP_TOLERANCE + RELATIVE_ROUNDING * np.abs(lowest.value))
     state.adopt(replicates, lowest, lowest.value + margin < value)
 
 
@@ -101,7 +101,7 @@ def _start(objective: Objective) -> Gaussians:
 def _minimise_from(objective: Objective, start: Gaussians) -> Iterates:
     steps = 3 if objective.risk.criterion.pools_weights else _DESCENT_STEPS
     state = descend(objective, start, tolerance=GAP_TOLERANCE, steps=steps)
-    for replicate in np.flatnonzero(~state.converged(GAP_TOLERANCE))[:, None]:
-        polished = polish(objective[replicate], state.q[replicate], tolerance=GAP_TOLERANCE)
-        state.adopt(replicate, polished, np.array([True]))
+    if len(unfinished := np.flatnonzero(~state.converged(GAP_TOLERANCE))):
+        polished = polish(objective[unfinished], state.q[unfinished], tolerance=GAP_TOLERANCE)
+        state.adopt(unfinished, polished, np.ones(len(unfinished), dtype=bool))
     return state

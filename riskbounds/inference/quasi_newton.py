@@ -1,138 +1,195 @@
-"""L-BFGS within Q, for a fit whose mean and covariance are too entwined for separate steps.
+"""L-BFGS within Q, for fits whose mean and covariance are too entwined for separate steps.
 
-That is the rule under 2D, whose loss depends on little but the prediction that they make together.
+That is the rule under 2D, whose loss depends on little but the prediction that they make together,
+so that the objective is a narrow, curved valley. The search therefore moves V alone, and follows
+the valley's floor by solving for the best mean at each V (variable projection).
 """
 
-import math
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
 from riskbounds.core.validation import Array
 from riskbounds.inference.descent import Iterates
 from riskbounds.inference.objective import Objective
+from riskbounds.models.ball import on_axes
 from riskbounds.models.gaussians import Gaussians
+from riskbounds.models.risk import Expansion
 
 _ROUNDS = 12
-_STEPS_A_ROUND = 150
+_STEPS_A_ROUND = 100
+_MEMORY = 30
+_MEAN_STEPS = 12
 # On Q's boundary the chart has no slope, so a round starts just inside.
-_INSIDE = 1e-3
+_INSIDE = 1e-2
 
 
+@dataclass(frozen=True)
 class _Chart:
-    """Free coordinates for Q: m = B_m·sin‖u‖·u/‖u‖ and V = b_V + (B_V − b_V)·sin²S.
+    """Free coordinates for Q's covariances: V = b_V + span·sin²S, for a symmetric matrix S.
 
-    An active constraint becomes an ordinary minimum. The coordinates are centred on a starting
-    point, and scaled there so that the objective's curvature is about 1.
+    An active constraint becomes an ordinary minimum. The coordinates are centred on each start,
+    where S is diag(angles) on V's axes, and scaled so that the objective's curvature is about 1.
     """
 
-    def __init__(self, objective: Objective, start: Iterates) -> None:
-        self.objective, q, family = objective, start.q, objective.family
-        self.axes, self.upper = q.axes[0], np.triu_indices(q.mean.shape[1])
-        widest = max(float(q.variances.max()), 1 / objective.prior_curvature)
-        norm = float(np.linalg.norm(q.mean))
-        # A limit that is absent or far away is as well served by a nearer one that is not reached.
-        self.radius = min(family.mean_norm, 1e3 * (norm + math.sqrt(widest)))
-        self.floor = family.min_variance
-        self.span = min(family.max_variance, 1e3 * widest) - self.floor
+    objective: Objective
+    axes: Array
+    span: Array
+    angles: Array
+    scale: Array
 
-        inset = min(_INSIDE, math.sqrt(float(start.gap[0])))
-        height = (q.variances[0] - self.floor) / (self.span or 1)
-        least = inset * math.sqrt(self.floor / (self.floor + self.span))
-        self.angles = np.clip(np.arcsin(np.sqrt(np.clip(height, 0, 1))), least, np.pi / 2 - inset)
-        turn = min(math.asin(min(norm / (self.radius or 1), 1)), np.pi / 2 - inset)
-        self.centre = q.mean[0] * (turn / norm if norm else 0)
-        self._scale(q)
+    @classmethod
+    def around(cls, objective: Objective, start: Iterates) -> Self:
+        q, family = start.q, objective.family
+        floor = family.min_variance
+        # A cap that is absent or far away is as well served by a nearer one that is not reached.
+        widest = np.maximum(q.variances.max(axis=1, keepdims=True), 1 / objective.prior_curvature)
+        span = np.minimum(family.max_variance, 1e3 * widest) - floor
+        height = np.clip((q.variances - floor) / np.where(span > 0, span, 1), 0, 1)
+        inset = np.minimum(_INSIDE, np.sqrt(start.gap))[:, None]
+        least = inset * np.sqrt(floor / (floor + span))
+        angles = np.clip(np.arcsin(np.sqrt(height)), least, np.pi / 2 - inset)
+        chart = cls(objective, q.axes, span, angles, np.ones(q.axes.shape))
 
-    def _scale(self, q: Gaussians) -> None:
-        at_q = self.objective.expand(q)
-        values, vectors = np.linalg.eigh(at_q.mean_hessian[0])
-        slopes = self._mean(self.centre)[1] @ vectors * np.sqrt(self.objective.positive(values))
-        outward = max(-float(at_q.mean_gradient[0] @ q.mean[0]), 0)
-        bending = outward + 1e-6 / self.objective.eta
-        directions, sizes, _ = np.linalg.svd(slopes)
-        self.mean_scale = directions / np.sqrt(sizes**2 + bending)
+        slope = np.abs(np.einsum("rii->ri", chart._slope(q, objective.expand(q).finite())))
+        fisher = chart._stretch(angles) ** 2 / (q.variances[:, :, None] * q.variances[:, None])
+        bending = span[:, None] * (slope[:, :, None] + slope[:, None])
+        return replace(chart, scale=((fisher / 2 + 1e-6) / objective.eta + bending) ** -0.5)
 
-        slope = np.abs(np.diag(self._covariance_slope(q, at_q.covariance_gradient[0])))
-        fisher = self._stretch(self.angles) ** 2 / np.outer(q.variances[0], q.variances[0])
-        curvature = (fisher / 2 + 1e-6) / self.objective.eta + self.span * np.add.outer(
-            slope, slope
-        )
-        self.multiplicity = (2 - np.eye(len(slope)))[self.upper]
-        self.spread_scale = 1 / np.sqrt(curvature[self.upper] * self.multiplicity)
+    def __getitem__(self, replicates: Array) -> Self:
+        return type(self)(*(part[replicates] for part in vars(self).values()))
 
-    @property
-    def size(self) -> int:
-        return len(self.centre) + len(self.spread_scale)
+    def evaluate(self, point: Array, near: Iterates) -> tuple[Iterates, Array]:
+        """The fits at these coordinates, with the best means near `near`'s, and the gradients."""
+        matrix = self._restricted(self.scale * point.reshape(self.scale.shape))
+        angles, turn = np.linalg.eigh(matrix + self.angles[:, None] * np.eye(matrix.shape[1]))
+        family = self.objective.family
+        variances = family.min_variance + self.span * np.sin(angles) ** 2
+        variances = np.clip(variances, 1e-100, family.max_variance)
+        q = Gaussians(near.q.mean, variances, self.axes @ turn)
+        q, at_q, evaluations = _with_best_mean(self.objective, q, near.gap / 100)
+        slope = self._restricted(turn @ (self._slope(q, at_q) * self._stretch(angles)) @ turn.mT)
+        fits = replace(Iterates.of(self.objective, q, at_q), evaluations=evaluations)
+        return fits, (slope * self.scale).reshape(point.shape)
 
-    def evaluate(self, point: Array) -> tuple[Gaussians, float, Array]:
-        """The Gaussian at these coordinates, the objective there, and its gradient in them."""
-        dim = len(self.centre)
-        mean, jacobian = self._mean(self.centre + self.mean_scale @ point[:dim])
-        move = np.zeros((dim, dim))
-        move[self.upper] = move.T[self.upper] = self.spread_scale * point[dim:]
-        angles, turn = np.linalg.eigh(np.diag(self.angles) + self._restricted(move))
-        variances = np.maximum(self.floor + self.span * np.sin(angles) ** 2, 1e-300)
-        q = Gaussians(mean[None], variances[None], (self.axes @ turn)[None])
-        at_q = self.objective.expand(q)
-        slope = self._covariance_slope(q, at_q.covariance_gradient[0])
-        in_matrix = self._restricted(turn @ (slope * self._stretch(angles)) @ turn.T)[self.upper]
-        in_mean = at_q.mean_gradient[0] @ jacobian @ self.mean_scale
-        gradient = np.concatenate([in_mean, in_matrix * self.multiplicity * self.spread_scale])
-        return q, float(at_q.value[0]), gradient
-
-    def _restricted(self, matrix: Array) -> Array:
-        """The part of a matrix on the chart's axes that has the family's structure."""
+    def _restricted(self, matrices: Array) -> Array:
+        """The part of matrices on the chart's axes that has the family's structure."""
         family, axes = self.objective.family, self.axes
         if family.is_full:
-            return matrix
-        return np.asarray(axes.T @ family.restrict((axes @ matrix @ axes.T)[None])[0] @ axes)
-
-    def _mean(self, free: Array) -> tuple[Array, Array]:
-        angle = float(np.linalg.norm(free))
-        across, along = np.sinc(angle / np.pi), np.outer(free, free) / (angle**2 or 1)
-        jacobian = across * np.eye(len(free)) + (math.cos(angle) - across) * along
-        return self.radius * across * free, self.radius * jacobian
+            return matrices
+        return np.asarray(axes.mT @ family.restrict(axes @ matrices @ axes.mT) @ axes)
 
     def _stretch(self, angles: Array) -> Array:
         """Divided differences of the map from S's eigenvalues to V's (Daleckii and Krein)."""
-        apart = np.subtract.outer(angles, angles)
-        return np.asarray(self.span * np.sin(np.add.outer(angles, angles)) * np.sinc(apart / np.pi))
+        one, other = angles[:, :, None], angles[:, None]
+        return np.asarray(self.span[:, None] * np.sin(one + other) * np.sinc((one - other) / np.pi))
 
-    def _covariance_slope(self, q: Gaussians, without_entropy: Array) -> Array:
+    def _slope(self, q: Gaussians, at_q: Expansion) -> Array:
         """The objective's gradient in V, on V's own axes."""
-        entropy = np.diag(1 / (2 * self.objective.eta * q.variances[0]))
-        within = self.objective.family.restrict(without_entropy[None])[0]
-        return np.asarray(q.axes[0].T @ within @ q.axes[0] - entropy)
+        within = self.objective.family.restrict(at_q.covariance_gradient.copy())
+        entropy = np.eye(within.shape[1]) / (2 * self.objective.eta * q.variances[:, None])
+        slope = q.axes.mT @ within @ q.axes - entropy
+        return np.asarray((slope + slope.mT) / 2)
 
 
 def polish(objective: Objective, start: Gaussians, *, tolerance: float) -> Iterates:
-    """Minimise one replicate's objective from `start`, with a fresh chart each round."""
+    """Minimise each replicate's objective from `start`, with a fresh chart each round."""
     state = Iterates.at(objective, start)
+    active = np.flatnonzero(np.isfinite(state.value))
     for _ in range(_ROUNDS):
-        if state.converged(tolerance)[0] or not np.isfinite(state.value[0]):
+        active = active[~state.converged(tolerance)[active]]
+        if not len(active):
             break
-        q, evaluations = _minimise(_Chart(objective, state), tolerance)
-        trial = Iterates.at(objective, q.projected(objective.family))
-        trial.evaluations += evaluations
-        better = (trial.value <= state.value) | (trial.gap < state.gap)
+        before = state[active]
+        with np.errstate(all="ignore"):
+            after = _round(_Chart.around(objective[active], before), before, tolerance)
+        level = after.value <= before.value + objective[active].error(before.value)
+        state.adopt(
+            active, after, (after.value < before.value) | (level & (after.gap < before.gap))
+        )
         # At a kink the gap never closes, and further rounds would only take time.
-        stalled = trial.value > state.value - 100 * tolerance and trial.gap > state.gap / 2
-        state.adopt(np.zeros(1, dtype=int), trial, better)
-        if stalled:
-            break
+        active = active[
+            (after.value < before.value - 100 * tolerance) | (after.gap < before.gap / 2)
+        ]
     return state
 
 
-def _minimise(chart: _Chart, tolerance: float) -> tuple[Gaussians, int]:
-    from scipy.optimize import minimize
+def _round(chart: _Chart, start: Iterates, tolerance: float) -> Iterates:
+    """L-BFGS steps in one chart. Even a step that is refused teaches the curvature."""
+    active, length = np.arange(len(start.q)), np.ones((len(start.q), 1))
+    point = np.zeros((len(active), chart.scale[0].size))
+    state, gradient = chart.evaluate(point, start)
+    history: list[tuple[Array, Array, Array]] = []
+    for _ in range(_STEPS_A_ROUND):
+        move = -length * _inverse_hessian_times(gradient, history)
+        going = ~state.converged(tolerance)[active] & (np.vecdot(move, gradient) < 0)
+        if not going.all():
+            if not going.any():
+                break
+            active, chart, length = active[going], chart[np.flatnonzero(going)], length[going]
+            point, gradient, move = point[going], gradient[going], move[going]
+            history = [(a[going], b[going], c[going]) for a, b, c in history]
+        # Further than a radian, the chart folds back on itself.
+        move /= np.maximum(np.abs(move * chart.scale.reshape(move.shape)).max(axis=1), 1)[:, None]
+        here = state[active]
+        trial, slope = chart.evaluate(point + move, here)
+        before, after = np.vecdot(move, gradient), np.vecdot(move, slope)
+        # Once values differ only by their errors, slopes still can judge (Hager and Zhang, 2005).
+        level = trial.value <= here.value + chart.objective.error(here.value)
+        better = (trial.value <= here.value + 1e-4 * before) | (level & (after < -0.8 * before))
+        curved = (after - before > -1e-6 * before) & np.isfinite(trial.value)
+        change = np.where(curved[:, None], slope - gradient, 0)
+        history = [
+            *history[1 - _MEMORY :],
+            (move, change, np.where(curved, 1 / (after - before), 0)),
+        ]
+        state.adopt(active, trial, better)
+        point[better] += move[better]
+        gradient[better] = slope[better]
+        longer = np.where(curved[:, None], np.minimum(4 * length, 1), 4 * length)
+        length = np.where(better[:, None], longer, length / 3)
+    return state
 
-    slope = math.sqrt(tolerance / chart.size)
-    with np.errstate(all="ignore"):
-        found = minimize(
-            lambda point: chart.evaluate(point)[1:],
-            np.zeros(chart.size),
-            jac=True,
-            method="L-BFGS-B",
-            options={"maxiter": _STEPS_A_ROUND, "maxcor": 30, "ftol": 0, "gtol": slope},
-        )
-    return chart.evaluate(found.x)[0], int(found.nfev)
+
+def _inverse_hessian_times(gradient: Array, history: list[tuple[Array, Array, Array]]) -> Array:
+    """The two-loop recursion, on moves, the changes of gradient, and 1/(move·change) or 0."""
+    direction, shares = gradient.copy(), []
+    for move, change, inverse in reversed(history):
+        shares.append(inverse * np.vecdot(move, direction))
+        direction -= shares[-1][:, None] * change
+    if history:
+        _, change, inverse = history[-1]
+        direction /= np.where(inverse > 0, inverse * np.vecdot(change, change), 1)[:, None]
+    for move, change, inverse in history:
+        direction += (shares.pop() - inverse * np.vecdot(change, direction))[:, None] * move
+    return direction
+
+
+def _with_best_mean(
+    objective: Objective, q: Gaussians, tolerance: Array
+) -> tuple[Gaussians, Expansion, Array]:
+    """Newton steps in the mean alone, until its error hardly shows in the gradient in V.
+
+    Gives the Gaussians, the objective's expansion at them, and the numbers of evaluations.
+    """
+    q, at_q = replace(q, mean=q.mean.copy()), objective.expand(q).finite()
+    active, damping, evaluations = np.arange(len(q)), np.ones(len(q)), np.ones(len(q), dtype=int)
+    for _ in range(_MEAN_STEPS):
+        here, at_here = q[active], at_q[active]
+        move = objective[active].mean_step(here, at_here)[0] - here.mean
+        error = np.abs(np.vecdot(move, on_axes(move, at_here.mean_hessian)))
+        stiffness = objective.eta * np.abs(np.sum(at_here.mean_hessian * here.covariance, (1, 2)))
+        going = np.flatnonzero(error * (1 + stiffness) > tolerance[active])
+        if not len(going):
+            break
+        active, part = active[going], objective[active[going]]
+        trial = replace(here[going], mean=q.mean[active] + damping[active, None] * move[going])
+        at_trial, value = part.expand(trial).finite(), at_q.value[active]
+        better = at_trial.value <= value + part.error(value)
+        q.mean[active[better]] = trial.mean[better]
+        for kept, found in zip(vars(at_q).values(), vars(at_trial).values(), strict=True):
+            kept[active[better]] = found[better]
+        damping[active] = np.minimum(damping[active] * np.where(better, 2, 0.25), 1)
+        evaluations[active] += 1
+    return q, at_q, evaluations

@@ -94,6 +94,30 @@ class Likelihood(ABC):
             average, mean, variance, target, resolution=self.resolution, tolerance=tolerance
         )
 
+    def collapsed(
+        self,
+        mean: Array,
+        variance: Array,
+        latent: Array | None,
+        target: Array,
+        tolerance: float = TOLERANCE,
+        *,
+        derivatives: bool = True,
+    ) -> Derivatives:
+        """`gibbs` for a loss that is itself `bayes` over a `latent` variance, if there is one.
+
+        Without `derivatives`, an override may save time by giving only the first of the three.
+        """
+        if latent is None:
+            return self.gibbs(mean, variance, target, tolerance)
+
+        def average(scores: Array, weights: Array, latent: Array, target: Array) -> list[Array]:
+            return [weights @ part for part in self.bayes(scores, latent, target)]
+
+        return integrate(
+            average, mean, variance, latent, target, resolution=self.resolution, tolerance=tolerance
+        )
+
     def bayes(self, mean: Array, variance: Array, target: Array) -> Derivatives:
         """The loss of the averaged prediction, −log E exp(−ℓ), with its derivatives in the mean."""
 

@@ -54,19 +54,28 @@ def integrate(
     The scores have one row a node, and `summarise` reduces that axis. Its results are stacked on
     a new first axis, and have the shape that the arguments broadcast to.
     """
-    shaped = np.broadcast_arrays(mean, np.sqrt(variance), *columns)
-    centre, deviation, *rest = (array.ravel() for array in shaped)
-    rule, kind = normal_rule(float(deviation.max()) / resolution, tolerance), deviation.dtype
-    nodes, weights = (part.astype(kind, copy=False) for part in rule)
-    step = max(1, _BLOCK_BYTES // nodes.nbytes)
+    deviation = np.sqrt(variance)
+    rule = normal_rule(float(deviation.max()) / resolution, tolerance)
+    nodes, weights = (part.astype(deviation.dtype, copy=False) for part in rule)
+
+    def at_nodes(centre: Array, deviation: Array, *rest: Array) -> Sequence[Array]:
+        scores = nodes[:, None] * deviation
+        scores += centre
+        return summarise(scores, weights, *rest)
+
+    return in_blocks(at_nodes, mean, deviation, *columns, row_bytes=nodes.nbytes)
+
+
+def in_blocks(function: Callable[..., Sequence[Array]], *columns: Array, row_bytes: int) -> Array:
+    """The stacked results of an elementwise function, whose temporaries take `row_bytes` a row."""
+    shaped = np.broadcast_arrays(*columns)
+    flat, step = [array.ravel() for array in shaped], max(1, _BLOCK_BYTES // row_bytes)
     result = None
-    for start in range(0, len(centre), step):
+    for start in range(0, shaped[0].size, step):
         block = slice(start, start + step)
-        scores = nodes[:, None] * deviation[block]
-        scores += centre[block]
-        parts = summarise(scores, weights, *(column[block] for column in rest))
+        parts = function(*(column[block] for column in flat))
         if result is None:
-            result = np.empty((len(parts), len(centre)), kind)
+            result = np.empty((len(parts), shaped[0].size), parts[0].dtype)
         for row, part in zip(result, parts, strict=True):
             row[block] = part
     return np.reshape(np.asarray(result), (-1, *shaped[0].shape))

@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 
 from riskbounds.core.validation import Array
+from riskbounds.models.ball import on_axes
 from riskbounds.models.gaussians import Gaussians
 from riskbounds.models.quadrature import TOLERANCE
 from riskbounds.theory.criteria import Criterion
@@ -24,6 +25,9 @@ class Expansion:
     mean_gradient: Array
     mean_hessian: Array
     covariance_gradient: Array
+
+    def __getitem__(self, replicates: Array) -> Self:
+        return type(self)(*(part[replicates] for part in vars(self).values()))
 
     def finite(self) -> Self:
         """An overflowing loss makes its own replicate infinitely bad, not the batch an error."""
@@ -79,6 +83,15 @@ class Risk(ABC):
 
     def value(self, q: Gaussians) -> Array:
         return np.asarray(np.sum(self.row_losses(q) * self.weights, axis=1))
+
+    def expand_on(self, axes: Array, q: Gaussians) -> Expansion:
+        """`expand` in the basis of each replicate's `axes`.
+
+        An override can keep the small curvatures that rounding loses beside very large ones.
+        """
+        at_q = self.expand(q)
+        matrices = (axes.mT @ part @ axes for part in (at_q.mean_hessian, at_q.covariance_gradient))
+        return Expansion(at_q.value, on_axes(at_q.mean_gradient, axes), *matrices)
 
     def mixed(self, losses: Array, weights: Array) -> Array:
         """Each row's Bayes loss under a mixture, from its losses under the components."""

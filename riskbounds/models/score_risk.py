@@ -1,5 +1,7 @@
 """The risk of a model whose loss depends on w only through a score aᵀw: linear or sparse GP."""
 
+import itertools
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
@@ -8,9 +10,9 @@ from typing import Self
 import numpy as np
 
 from riskbounds.core.validation import Array
+from riskbounds.models.ball import on_axes
 from riskbounds.models.gaussians import Gaussians
 from riskbounds.models.likelihood import Derivatives, Likelihood
-from riskbounds.models.quadrature import integrate
 from riskbounds.models.risk import SINGLE_TOLERANCE, Expansion, Risk, Sketch
 
 # Rows at a time: few enough to stay in cache, and enough to hide Python's overhead.
@@ -63,9 +65,7 @@ class ScoreRisk(Risk):
             return super().interpolants(count, rng)
         rows = self.weights.shape[1]
         count = min(count, _BLOCK_ENTRIES // self.dim**2)
-        # A row that is drawn twice leaves a smaller subset, and the least norm settles the rest.
-        subsets = np.sort(rng.integers(rows, size=(count, min(self.dim, rows))), axis=1)
-        subsets = subsets[np.unique(subsets @ rng.random(subsets.shape[1]), return_index=True)[1]]
+        subsets = _subsets(rows, min(self.dim, rows), count, rng)
         inputs = self.features[0].T[subsets]
         gram = inputs @ inputs.mT
         ridge = 1e-12 * np.trace(gram, axis1=1, axis2=2) + 1e-100
@@ -102,7 +102,7 @@ class ScoreRisk(Risk):
     def row_losses(self, q: Gaussians) -> Array:
         losses = np.empty((len(q), self.weights.shape[1]))
         for replicates, rows, part in self._blocks(len(q)):
-            losses[replicates, rows] = part._row_derivatives(q[replicates])[0]
+            losses[replicates, rows] = part._row_derivatives(q[replicates], wanted=False)[0]
         return losses
 
     def expand(self, q: Gaussians) -> Expansion:
@@ -117,6 +117,10 @@ class ScoreRisk(Risk):
             # Price's theorem: a Gibbs loss's slope in the variance is half its curvature.
             spread_gradient[replicates] += part._gram(*in_variance) if in_variance else gram / 2
         return Expansion(value, gradient, hessian, spread_gradient)
+
+    def expand_on(self, axes: Array, q: Gaussians) -> Expansion:
+        turned = Gaussians(on_axes(q.mean, axes), q.variances, axes.mT @ q.axes)
+        return replace(self, features=axes.mT @ self.features).expand(turned)
 
     def top_curvature(self, points: Array) -> float:
         q, largest = Gaussians.points(points), -np.inf
@@ -134,8 +138,11 @@ class ScoreRisk(Risk):
         whitened = (q.axes.mT * np.sqrt(q.variances)[:, :, None]).astype(kind) @ self.features
         return mean, np.einsum("rmn,rmn->rn", whitened, whitened)
 
-    def _row_derivatives(self, q: Gaussians) -> Derivatives:
-        """Loss, slope and curvature in the mean; then the slope in the variance, unless Gibbs."""
+    def _row_derivatives(self, q: Gaussians, *, wanted: bool = True) -> Derivatives:
+        """Loss, slope and curvature in the mean; then the slope in the variance, unless Gibbs.
+
+        If the derivatives are not `wanted`, the loss may come alone.
+        """
         mean, variance = self.score_moments(q)
         latent, likelihood = self.latent_variance, self.likelihood
         total = variance if latent is None else variance + latent
@@ -144,16 +151,12 @@ class ScoreRisk(Risk):
         if self.criterion.pools_weights:
             loss, slope, curvature = likelihood.bayes(mean, total, self.targets)
             return loss, slope, curvature, likelihood.bayes_spread(loss, slope, curvature)
-        if not self.criterion.pools_latent or latent is None:
-            return likelihood.gibbs(mean, total, self.targets, self.tolerance)
-        if q.are_points:
+        if not self.criterion.pools_latent:
+            variance, latent = total, None
+        elif latent is not None and q.are_points:
             return likelihood.bayes(mean, latent, self.targets)
-
-        def collapsed(scores: Array, weights: Array, latent: Array, targets: Array) -> list[Array]:
-            return [weights @ part for part in likelihood.bayes(scores, latent, targets)]
-
-        columns = (latent, self.targets)
-        return integrate(collapsed, mean, variance, *columns, resolution=likelihood.resolution)
+        arguments = (mean, variance, latent, self.targets, self.tolerance)
+        return likelihood.collapsed(*arguments, derivatives=wanted)
 
     @cached_property
     def _single(self) -> Self | None:
@@ -201,6 +204,19 @@ class ScoreRisk(Risk):
         )
 
 
+def _subsets(rows: int, size: int, count: int, rng: np.random.Generator) -> Array:
+    """Up to `count` different sets of at most `size` rows. A smaller set repeats a row."""
+    if math.comb(rows + size - 1, size) <= count:
+        subsets = np.array(list(itertools.combinations_with_replacement(range(rows), size)))
+    else:
+        subsets = rng.integers(rows, size=(count, size))
+        if rows < size**2:
+            # Draws this few would nearly always repeat a row.
+            subsets[::2] = rng.random((len(subsets[::2]), rows)).argsort(axis=1)[:, :size]
+    keys = np.sort(subsets, axis=1) @ rng.random(size)
+    return subsets[np.unique(keys, return_index=True)[1]]
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class SurrogateRisk(ScoreRisk):
     """Theorem 14's convex loss: (25), with its logarithm replaced by the tangent at σ_Y²."""
@@ -211,7 +227,7 @@ class SurrogateRisk(ScoreRisk):
     def of(cls, risk: ScoreRisk, noise: float) -> Self:
         return cls(**{field.name: getattr(risk, field.name) for field in fields(risk)}, noise=noise)
 
-    def _row_derivatives(self, q: Gaussians) -> Derivatives:
+    def _row_derivatives(self, q: Gaussians, *, wanted: bool = True) -> Derivatives:
         mean, variance = self.score_moments(q)
         if self.latent_variance is not None:
             variance = variance + self.latent_variance

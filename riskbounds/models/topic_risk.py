@@ -1,7 +1,7 @@
 """The correlated topic model's losses (30)–(32), averaged over fixed draws from q."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -10,6 +10,10 @@ import numpy as np
 from riskbounds.core.validation import Array
 from riskbounds.models.gaussians import Gaussians
 from riskbounds.models.risk import SINGLE_TOLERANCE, Expansion, Risk, Sketch
+from riskbounds.theory.criteria import Criterion
+
+# Temporaries of this many numbers stay in the processor's cache.
+_BLOCK_ENTRIES = 2**16
 
 
 def sobol_draws(dim: int, at_least: int, rng: np.random.Generator) -> Array:
@@ -29,11 +33,18 @@ def sobol_draws(dim: int, at_least: int, rng: np.random.Generator) -> Array:
 
 def proportions(weights: Array) -> Array:
     """h(w): the softmax of the rows of w, with a last logit of 0."""
-    logits = np.zeros((len(weights), weights.shape[1] + 1), np.result_type(weights, 1.0))
-    logits[:, :-1] = weights
-    logits -= logits.max(axis=1, keepdims=True)
+    return _softmax(weights.T).T
+
+
+def _softmax(points: Array) -> Array:
+    """h of each column. With the topics on the slower axis, every pass runs along memory."""
+    shape = (*points.shape[:-2], points.shape[-2] + 1, points.shape[-1])
+    logits = np.zeros(shape, np.result_type(points, 1.0))
+    logits[..., :-1, :] = points
+    logits -= logits.max(axis=-2, keepdims=True)
     np.exp(logits, out=logits)
-    return np.asarray(logits / logits.sum(axis=1, keepdims=True))
+    logits /= logits.sum(axis=-2, keepdims=True)
+    return logits
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -77,17 +88,16 @@ class TopicRisk(Risk):
         return [Sketch(coarse, 1.0), Sketch(single, 1e-7)]
 
     def row_losses(self, q: Gaussians) -> Array:
-        def losses(shares: Array) -> Array:
+        losses = np.empty((len(q), self.weights.shape[1]))
+        for block, shares in self._shares(q):
             if not self.criterion.pools_latent:
-                return np.asarray(-shares.mean(axis=0) @ np.log(self.topics))
-            if self.criterion.pools_weights:
-                return np.asarray(-np.log(shares.mean(axis=0) @ self.topics))
-            return np.asarray(-np.log(shares @ self.topics).mean(axis=0))
-
-        if q.are_points:
-            at_points, pooled = proportions(q.mean), self.criterion.pools_latent
-            return -np.log(at_points @ self.topics) if pooled else -at_points @ np.log(self.topics)
-        return np.array([losses(proportions(points)) for points in self._points(q)])
+                losses[block] = -shares.mean(axis=2) @ np.log(self.topics)
+            elif self.criterion.pools_weights or q.are_points:
+                losses[block] = -np.log(shares.mean(axis=2) @ self.topics)
+            else:
+                chances = self.topics.T @ shares
+                losses[block] = -np.log(chances, out=chances).mean(axis=2)
+        return losses
 
     def gradients(
         self, points: Array, counts: Array, pooled: Array | None = None
@@ -96,34 +106,28 @@ class TopicRisk(Risk):
 
         Under 2D, `pooled` is a better estimate of E h(w) than these points' own mean.
         """
-        shares = proportions(points)
-        if not self.criterion.pools_latent:
-            costs = -np.log(self.topics) @ counts
-            value = shares.mean(axis=0) @ costs
-        else:
-            if pooled is None:
-                pooled = (
-                    shares.mean(axis=0, keepdims=True) if self.criterion.pools_weights else shares
-                )
-            chances = pooled @ self.topics
-            value = -np.mean(np.log(chances) @ counts)
-            costs = np.divide(-counts, chances, out=chances) @ self.topics.T
-        pulls = shares * costs
-        pulls -= shares * pulls.sum(axis=1, keepdims=True)
-        return float(value), pulls[:, :-1]
+        shares, estimate = (
+            _softmax(points.T[None]),
+            None if pooled is None else pooled.reshape(1, -1, 1),
+        )
+        value, pulls = self._pulls(shares, counts[None], estimate)
+        return float(value[0]), pulls[0].T
 
     def expand(self, q: Gaussians) -> Expansion:
         counts = np.broadcast_to(self.weights, (len(q), self.weights.shape[1]))
-        if q.are_points:
-            return self._expand_points(proportions(q.mean), counts)
         value, gradient = np.empty(len(q)), np.empty(q.mean.shape)
         in_root, pooling = np.zeros(q.axes.shape), np.zeros(q.axes.shape)
-        for index, points in enumerate(self._points(q)):
-            value[index], pulls = self.gradients(points, counts[index])
-            gradient[index] = pulls.mean(axis=0)
-            in_root[index] = pulls.T @ self.draws / len(pulls)
-            if self.criterion.pools_weights:
-                pooling[index] = self._pooling_hessian(proportions(points), counts[index])
+        for block, shares in self._shares(q):
+            value[block], pulls = self._pulls(shares, counts[block])
+            gradient[block] = pulls.mean(axis=2)
+            if not q.are_points:
+                in_root[block] = pulls @ self.draws / len(self.draws)
+            if self.criterion.pools_weights or (q.are_points and self.criterion.pools_latent):
+                pooling[block] = self._pooling_hessian(shares, counts[block])
+        if q.are_points:
+            cross = gradient[:, :, None] * proportions(q.mean)[:, None, :-1]
+            hessian = gradient[:, :, None] * np.eye(self.dim) - cross - cross.mT + pooling
+            return Expansion(value, gradient, hessian, hessian / 2)
         # From the gradient in V^½ to that in V: a Lyapunov equation, diagonal on V's axes.
         roots = np.sqrt(q.variances)
         on_axes = q.axes.mT @ (in_root + in_root.mT) @ q.axes / 2
@@ -147,29 +151,40 @@ class TopicRisk(Risk):
 
         return max(float(np.linalg.eigvalsh(hessians(h)).max()) for h in proportions(points))
 
-    def _expand_points(self, shares: Array, counts: Array) -> Expansion:
-        if self.criterion.pools_latent:
-            chances = shares @ self.topics
-            value, costs = -np.vecdot(np.log(chances), counts), -(counts / chances) @ self.topics.T
-        else:
-            costs = -counts @ np.log(self.topics.T)
-            value = np.vecdot(shares, costs)
-        pulls = (shares * (costs - np.vecdot(shares, costs)[:, None]))[:, :-1]
-        cross = pulls[:, :, None] * shares[:, None, :-1]
-        hessian = pulls[:, :, None] * np.eye(self.dim) - cross - cross.mT
-        if self.criterion.pools_latent:
-            slopes = shares[:, :-1, None] * (self.topics[:-1] / chances[:, None] - 1)
-            hessian += (slopes * counts[:, None]) @ slopes.mT
-        return Expansion(value, pulls, hessian, hessian / 2)
+    def _shares(self, q: Gaussians) -> Iterator[tuple[slice, Array]]:
+        """Blocks of replicates, and h at their draws, of shape (replicates, K, draws)."""
+        draws = 1 if q.are_points else len(self.draws)
+        by_word = q.are_points or self.criterion is Criterion.COLLAPSED
+        rows = max(self.topics.shape) if by_word else len(self.topics)
+        size, kind = max(1, _BLOCK_ENTRIES // (draws * rows)), self.draws.dtype
+        means = q.mean[:, :, None].astype(kind)
+        roots = None if q.are_points else q.spectral(np.sqrt(q.variances)).astype(kind)
+        for first in range(0, len(q), size):
+            block = slice(first, first + size)
+            spread = 0 if roots is None else roots[block] @ self.draws.T
+            yield block, _softmax(means[block] + spread)
 
-    def _points(self, q: Gaussians) -> list[Array]:
-        kind = self.draws.dtype
-        means, roots = q.mean.astype(kind), q.spectral(np.sqrt(q.variances)).astype(kind)
-        return [mean + self.draws @ root for mean, root in zip(means, roots, strict=True)]
+    def _pulls(
+        self, shares: Array, counts: Array, pooled: Array | None = None
+    ) -> tuple[Array, Array]:
+        """Each replicate's summed loss, and each draw's pull on its gradient."""
+        if not self.criterion.pools_latent:
+            costs = (-counts @ np.log(self.topics.T))[:, :, None]
+            value = np.vecdot(shares.mean(axis=2), costs[:, :, 0])
+        else:
+            if pooled is None:
+                pools = self.criterion.pools_weights
+                pooled = shares.mean(axis=2, keepdims=True) if pools else shares
+            chances = self.topics.T @ pooled
+            value = -(counts[:, None] @ np.log(chances)).mean(axis=(1, 2))
+            costs = (self.topics * -counts[:, None]) @ np.reciprocal(chances, out=chances)
+        pulls = shares * costs
+        pulls -= shares * pulls.sum(axis=1, keepdims=True)
+        return value, pulls[:, :-1]
 
     def _pooling_hessian(self, shares: Array, counts: Array) -> Array:
-        """The curvature that 2D gains from taking the logarithm after the average."""
-        pooled = shares.mean(axis=0)
-        jacobian = (np.diag(pooled) - shares.T @ shares / len(shares))[:-1]
-        slopes = jacobian @ self.topics / (pooled @ self.topics)
-        return np.asarray((slopes * counts) @ slopes.T)
+        """The curvature that comes from taking the logarithm after the average."""
+        pooled = shares.mean(axis=2)
+        jacobian = pooled[:, None] * np.eye(self.dim + 1) - shares @ shares.mT / shares.shape[2]
+        slopes = jacobian[:, :-1] @ self.topics / (pooled @ self.topics)[:, None]
+        return np.asarray((slopes * counts[:, None]) @ slopes.mT)

@@ -3,7 +3,7 @@ import pytest
 from scipy import optimize, special, stats
 
 from riskbounds import InputError, gaussian_kl
-from riskbounds.inference import fit_linear, optimiser
+from riskbounds.inference import fit_linear, fit_topics, optimiser
 from riskbounds.inference.objective import Objective
 from riskbounds.models import Gaussian, Logistic, Square
 from riskbounds.models.gaussians import Gaussians
@@ -235,3 +235,30 @@ def test_threads_change_no_fit_and_keep_the_order():
     assert alone.to_dict() == shared.to_dict()
     last = fit_linear(Logistic(), inputs[-1], targets[-1])
     assert shared.objective[-1] == pytest.approx(last.objective, abs=1e-6)
+
+
+@pytest.mark.parametrize("noise", [1e-6, 1e-9, 1e-11])
+@pytest.mark.parametrize("dim", [5, 40])
+def test_directions_that_no_row_sees_keep_the_prior_at_any_precision(noise, dim):
+    rng = np.random.default_rng(0)
+    inputs, targets = rng.normal(size=(2, dim)), rng.normal(size=2)
+    fit = fit_linear(Gaussian(noise=noise), inputs, targets, prior_variance=2)
+    inverse = np.linalg.pinv(inputs)
+    assert fit.converged
+    assert fit.mean == pytest.approx(inverse @ targets, abs=1e-6)
+    assert fit.covariance == pytest.approx(2 * (np.eye(dim) - inverse @ inputs), abs=1e-6)
+
+
+@pytest.mark.parametrize("n", [1e6, 1e9])
+def test_direct_fits_follow_a_narrow_valley_to_the_least_divergence(n):
+    # Two topics and two words: the data pin E σ(w) to 0.7, and the KL chooses along that curve.
+    def divergence(variance):
+        def miss(mean):
+            return MASSES @ special.expit(mean + np.sqrt(variance) * NODES) - 0.7
+
+        return gaussian_kl([optimize.brentq(miss, 0, 9)], [[variance]], 0, 1)
+
+    least = optimize.minimize_scalar(divergence, bounds=(0.1, 3))
+    fit = fit_topics([[0.9, 0.1], [0.1, 0.9]], n * np.array([0.66, 0.34]), algorithm="2D", rng=0)
+    assert fit.converged
+    assert fit.kl == pytest.approx(least.fun, abs=2e-3)

@@ -1,6 +1,5 @@
 """Gaussian regression: ℓ = −log((1−α)N(y; f, σ_Y²) + α). It is convex only at α = 0."""
 
-import cmath
 import math
 from dataclasses import dataclass
 
@@ -10,7 +9,8 @@ from riskbounds.core import validation
 from riskbounds.core.arithmetic import Arithmetic
 from riskbounds.core.validation import Array
 from riskbounds.models.likelihood import Derivatives, Likelihood
-from riskbounds.models.quadrature import normal_rule
+from riskbounds.models.quadrature import TOLERANCE, normal_rule
+from riskbounds.models.smoothed_normal import average_bump, bump_resolution
 from riskbounds.theory import losses
 from riskbounds.theory.problem import LossConstants
 
@@ -32,10 +32,7 @@ class Gaussian(Likelihood):
     def resolution(self) -> float:
         if self.smoothing == 0:
             return math.inf
-        # The loss is singular where (1−α)p = −α.
-        log_odds = math.log1p(-self.smoothing) - math.log(self.smoothing)
-        height = log_odds - math.log(math.sqrt(2 * math.pi) * self.noise)
-        return self.noise * min(cmath.sqrt(2 * complex(height, math.pi)).imag, 2.0)
+        return self.noise * bump_resolution(float(self._height(np.array(self.noise))))
 
     def constants(self, ops: Arithmetic) -> LossConstants:
         curvature = losses.gaussian_curvature(ops, self.smoothing, self.noise)
@@ -52,6 +49,32 @@ class Gaussian(Likelihood):
 
     def loss(self, score: Array, target: Array) -> Derivatives:
         return self.bayes(score, np.zeros(()), target)
+
+    def gibbs(
+        self, mean: Array, variance: Array, target: Array, tolerance: float = TOLERANCE
+    ) -> Derivatives:
+        return self.collapsed(mean, variance, None, target, tolerance)
+
+    def collapsed(
+        self,
+        mean: Array,
+        variance: Array,
+        latent: Array | None,
+        target: Array,
+        tolerance: float = TOLERANCE,
+        *,
+        derivatives: bool = True,
+    ) -> Derivatives:
+        latent = np.zeros(()) if latent is None else latent
+        if self.smoothing == 0:
+            mean, variance = np.broadcast_arrays(mean, variance)
+            loss, slope, curvature = self.bayes(mean, latent, target)
+            return loss + variance * curvature / 2, slope, curvature
+        unit = np.sqrt(self.noise**2 + latent)
+        residual, spread, height = (mean - target) / unit, variance / unit**2, self._height(unit)
+        bump = average_bump(residual, spread, height, tolerance, derivatives=derivatives)
+        loss = -math.log(self.smoothing) - bump[0]
+        return (loss, bump[1] / -unit, bump[2] / -(unit**2)) if derivatives else (loss,)
 
     def bayes(self, mean: Array, variance: Array, target: Array) -> Derivatives:
         precision = 1 / (self.noise**2 + variance)
@@ -70,7 +93,8 @@ class Gaussian(Likelihood):
 
     def outcomes(self, score: Array, variance: Array) -> tuple[Array, Array]:
         deviation = np.broadcast_to(np.sqrt(self.noise**2 + variance), score.shape)
-        nodes, weights = normal_rule(float(deviation.max()) / self.resolution, 1e-8)
+        # The variance that widens y's law smooths every loss of y as much, so it adds no nodes.
+        nodes, weights = normal_rule(self.noise / self.resolution, 1e-8)
         if self.smoothing == 0:
             # Two nodes are exact for the loss, but not for its moment generating function.
             nodes, weights = normal_rule(0.5)
@@ -79,6 +103,11 @@ class Gaussian(Likelihood):
 
     def pilot(self) -> "Gaussian":
         return Gaussian(noise=self.noise)
+
+    def _height(self, deviation: Array) -> Array:
+        """The log of (1−α)p over α, at the peak of a normal density p with this deviation."""
+        log_odds = math.log1p(-self.smoothing) - math.log(self.smoothing)
+        return np.asarray(log_odds - np.log(math.sqrt(2 * math.pi) * deviation))
 
 
 LIKELIHOOD = Gaussian
