@@ -56,6 +56,10 @@ def load(path: PathLike) -> Report:
             f"none past {kind.newest_schema}: upgrade riskbounds."
         )
     try:
+        if "points" in stored:
+            from riskbounds.guarantees.sweeps import Sweep
+
+            return Sweep.from_stored(stored, kind)
         return kind.from_dict(stored)
-    except (TypeError, KeyError, AttributeError) as error:
+    except (TypeError, LookupError, AttributeError) as error:
         raise InputError(f"{path} is a damaged {stored['command']} result: {error}.") from error

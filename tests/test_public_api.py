@@ -11,7 +11,7 @@ from pathlib import Path
 import riskbounds
 from riskbounds.cli.main import COMMANDS, cli
 from riskbounds.core.records import Record
-from riskbounds.models.setting import Setting
+from riskbounds.guarantees.setup import all_options
 
 PINNED = Path(__file__).with_name("public_api.txt")
 MANUAL = (Path(__file__).parents[1] / "docs" / "api.md").read_text("utf-8")
@@ -51,7 +51,7 @@ def described(module):
 
 def public_api():
     yield from described(riskbounds)
-    yield "options" + signature(Setting)
+    yield from sorted(f"option {option}={option.default!r}" for option in all_options())
     for name in COMMANDS:
         flags = sorted(
             flag for option in cli.get_command(None, name).params for flag in option.opts

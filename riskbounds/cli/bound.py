@@ -10,6 +10,7 @@ command = shell(
     [
         shared.MODEL,
         option("n", "The sample size: 10000, a list 100,1000, or a range 1e2:1e8[:COUNT].", str),
+        shared.SWEEP,
         *shared.PLOT_OPTIONS,
         *shared.MODEL_OPTIONS,
     ],

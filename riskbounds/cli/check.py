@@ -14,6 +14,7 @@ command = shell(
         shared.MODEL,
         option("n", "The sample sizes: a list 100,1000, or a range 1e2:1e5[:COUNT].", str),
         option("excess", "Also find the least n that guarantees this excess risk."),
+        shared.SWEEP,
         *shared.PLOT_OPTIONS,
         option("replicates", "How many samples to fit at each n.  [default: 100]"),
         option("seed", "The seed of every random choice.  [default: 0]"),
@@ -23,6 +24,9 @@ command = shell(
         option("scheduler", "A Dask scheduler to send the work to.", str, metavar="ADDRESS"),
         option("cache", "A folder that keeps finished work, so that a run can resume.", PATH),
         option("data", "A table whose rows are the population.  [default: simulated]", PATH),
+        option(
+            "population", "A JSON file of points, targets and weights, or a saved attack.", PATH
+        ),
         *TABLE_OPTIONS,
         *shared.MODEL_OPTIONS,
     ],

@@ -1,38 +1,55 @@
-"""The flags that `bound`, `samples` and `check` share, built from the library's `Setting`."""
-
-import dataclasses
-from typing import Any
+"""The flags that the commands on a model share, built from the options that its parts declare."""
 
 import click
 
 from riskbounds.cli.shell import NUMBERS, Picture, option
 from riskbounds.cli.table_options import TABLE_OPTIONS
-from riskbounds.models.model import MODELS
-from riskbounds.models.setting import Setting
+from riskbounds.core.options import Option
+from riskbounds.guarantees.setup import all_options
+from riskbounds.models.catalogue import MODELS
 
 MODEL_HELP = f"MODEL is one of {', '.join(MODELS)}."
 
 CONFIG_KEYS = (
     *("n", "excess", "plot", "plot_terms"),
     *("replicates", "seed", "jobs", "scheduler", "cache", "posterior", "components", "data"),
+    *("population", "sweep"),
     *(str(flag.name) for flag in TABLE_OPTIONS),
 )
 """The commands' own options, which a config file may mix with the model's."""
 
 PLOT_OPTIONS = [
-    Picture("plot", "Draw the bounds against n, as .png, .pdf or .svg.", "bounds_page"),
+    Picture(
+        "plot",
+        "Draw the bounds against n or the swept option, as .png, .pdf or .svg.",
+        "bounds_page",
+    ),
     Picture("plot_terms", "Draw each bound's terms against n.", "terms_page"),
 ]
 
 
-def _flag(field: dataclasses.Field[Any]) -> click.Option:
-    kind = field.metadata["kind"]
-    default = "" if field.default is None else f"  [default: {field.default}]"
-    meaning = field.metadata["help"] + default
+SWEEP = option(
+    "sweep",
+    "Vary an option, as in dim=5,50,500 or eta=0.001:10[:COUNT]. Give it twice for a grid.",
+    str,
+    multiple=True,
+    metavar="NAME=VALUES",
+)
+_BOUND = click.Option(
+    ["--bound", "--bounds", "bounds"],
+    help="A bound of your own, as in 'mine=2*dim/n' or 'mine=log(1/delta)/n; bayes'. Repeatable.",
+    multiple=True,
+    metavar="NAME=FORMULA",
+)
+
+
+def _flag(declared: Option) -> click.Option:
+    default = "" if declared.default is None else f"  [default: {declared.default}]"
+    kind = NUMBERS if declared.kind in ("number", "count") else str
     return option(
-        field.name, meaning, NUMBERS if kind == "number" else str, multiple=kind == "texts"
+        str(declared), declared.meaning + default, kind, multiple=declared.kind == "texts"
     )
 
 
 MODEL = click.Argument(["model"], required=False, metavar="MODEL")
-MODEL_OPTIONS = [_flag(field) for field in dataclasses.fields(Setting)]
+MODEL_OPTIONS = [_BOUND, *map(_flag, all_options())]

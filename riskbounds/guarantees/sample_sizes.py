@@ -1,23 +1,23 @@
 """The least n at which each bound guarantees a wanted excess risk."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from riskbounds.core import validation
 from riskbounds.core.display import Table, rounded_down, rounded_up
-from riskbounds.core.records import Record, Report
+from riskbounds.core.records import Record
 from riskbounds.core.search import first_true
 from riskbounds.guarantees import summaries
 from riskbounds.guarantees.bounds import loss_constants
+from riskbounds.guarantees.setup import Setup
 from riskbounds.guarantees.sizes import MAX_N
-from riskbounds.models.likelihood import Likelihood
-from riskbounds.models.model import build_model
-from riskbounds.theory.bounds import BOUNDS
+from riskbounds.guarantees.sweeps import Figure, Sweepable, sweepable
+from riskbounds.models.catalogue import ModelSource
 from riskbounds.theory.bounds.record import Bound
-from riskbounds.theory.evaluation import curve, evaluate
+from riskbounds.theory.evaluation import BoundValue, curve, evaluate
 from riskbounds.theory.problem import Problem
 
 # A bound need not fall with n (at a fixed λ or b_V, say), so a fine grid finds its first crossing.
@@ -29,6 +29,7 @@ class SampleSize(Record):
     """The least n at which a bound is at most the wanted excess; or None, and the reason.
 
     A bound need not keep falling. If it passes the excess again, `exceeded_at` is such an n.
+    The other fields are those of the bound at that n.
     """
 
     name: str
@@ -37,10 +38,27 @@ class SampleSize(Record):
     reason: str | None
     conditional: bool
     exceeded_at: int | None = None
+    proven: bool = True
+    risk: str = "gibbs"
+    comparator: str = "the risk of the best point"
+    confidence: float | None = None
+    condition: str | None = None
+    unsmoothed: bool = False
+    assumptions: tuple[str, ...] = ()
+    constants: dict[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, bound: BoundValue, **found: Any) -> "SampleSize":
+        shared = {name: value for name, value in vars(bound).items() if name in cls.__match_args__}
+        return cls(**shared | found)
+
+    @property
+    def applies(self) -> bool:
+        return self.n is not None
 
 
 @dataclass(frozen=True, repr=False)
-class SamplesReport(Report):
+class SamplesReport(Sweepable):
     """The least sample size by each bound."""
 
     command = "samples"
@@ -48,41 +66,91 @@ class SamplesReport(Report):
     samples: tuple[SampleSize, ...]
     notes: tuple[str, ...]
 
+    def featured(self) -> list[SampleSize]:
+        return featured_sizes(self.samples, self.setting)
+
+    def headline(self) -> str:
+        return enough_samples(self.samples, self.setting)
+
+    def brief(self) -> Sequence[Table]:
+        shown = self.featured()
+        return [
+            samples_table(shown or self.samples, self.setting["excess"]),
+            summaries.in_short(shown, self.notes),
+        ]
+
     def tables(self) -> Sequence[Table]:
         return [
             summaries.heading(self.setting, self.constants, self.notes),
             samples_table(self.samples, self.setting["excess"]),
+            summaries.assumptions(self.samples),
         ]
 
+    def figures(self) -> Iterator[Figure]:
+        featured = {size.name for size in self.featured()}
+        for size in self.samples:
+            yield Figure(size.name, summaries.label(size), None, size.n, size.name in featured)
+
+    def sweep_notes(self) -> list[str]:
+        return [*summaries.marks(self.featured()), *self.notes]
+
     def _rows(self) -> Sequence[Mapping[str, Any]]:
-        return [size.to_dict() for size in self.samples]
+        names = (
+            "name",
+            "n",
+            "value",
+            "reason",
+            "conditional",
+            "exceeded_at",
+            "proven",
+            "confidence",
+        )
+        return [{name: getattr(size, name) for name in names} for size in self.samples]
 
 
+@sweepable
 def samples(
-    model: str | Likelihood | None = None, *, excess: float | None = None, **options: Any
+    model: ModelSource = None, *, excess: float | None = None, **options: Any
 ) -> SamplesReport:
-    """The least n at which each bound guarantees an excess risk of at most `excess`.
+    """The least n at which each bound guarantees a wanted excess risk.
 
-    `model` and the options are those of `bound`.
+    Parameters
+    ----------
+    model, **options
+        As for `bound`, with `bounds` and `sweep`.
+    excess
+        The wanted excess risk.
+
+    Returns
+    -------
+    SamplesReport
+        Its `samples` give each bound's least n, or the reason why there is none.
+
+    Examples
+    --------
+    >>> import riskbounds
+    >>> report = riskbounds.samples("logistic", excess=0.05, bounds=["mine=2*dim/n"])
+    >>> report.samples[-1].n
+    200
     """
-    built = build_model(model, options)
+    setup = Setup.of(model, options)
     wanted = validation.positive("excess", excess)
     return SamplesReport(
-        loss_constants(built.problem),
-        tuple(least_n(BOUNDS[name], built.problem, wanted) for name in built.bound_names),
-        built.remarks(options),
-        setting=built.full_setting() | {"excess": wanted},
+        loss_constants(setup.problem),
+        tuple(least_n(bound, setup.problem, wanted) for bound in setup.bounds),
+        setup.notes,
+        setting=setup.setting | {"excess": wanted},
     )
 
 
 def least_n(bound: Bound, problem: Problem, excess: float) -> SampleSize:
     """Search in floats for where the bound first crosses, then settle that n in Arb."""
 
-    def value_at(n: int) -> float | None:
-        return evaluate(bound, problem, [n], advise=False)[0].value
+    def at(n: int) -> BoundValue:
+        return evaluate(bound, problem, [n], advise=False)[0]
 
     def reaches(n: int) -> bool:
-        value = value_at(n)
+        value = at(n).value
         return value is not None and value <= excess
 
     values = curve(bound, problem, _GRID)
@@ -91,25 +159,41 @@ def least_n(bound: Bound, problem: Problem, excess: float) -> SampleSize:
             n = first_true(reaches, int(_GRID[index - 1]) if index else 0, int(_GRID[index]))
             later = _GRID[index:][values[index:] > excess * (1 + 1e-9)]
             exceeded_at = int(later[0]) if len(later) else None
-            return SampleSize(bound.name, n, value_at(n), None, bound.conditional, exceeded_at)
+            return SampleSize.of(at(n), exceeded_at=exceeded_at)
+    last = at(MAX_N)
     if np.isnan(values).all():
-        reason = evaluate(bound, problem, [MAX_N])[0].reason
+        reason = last.reason
     else:
         reason = (
             f"it stays above {rounded_down(np.nanmin(values) * 0.999, 3)} up to n = {MAX_N:.0e}"
         )
         reason += "; it falls further only with a smaller `eta`" if bound.advice else ""
-    return SampleSize(bound.name, None, None, reason, bound.conditional)
+    return SampleSize.of(last, n=None, value=None, reason=reason, constants={}, assumptions=())
+
+
+def featured_sizes(sizes: Sequence[SampleSize], setting: Mapping[str, Any]) -> list[SampleSize]:
+    """The paper's bound, the best ones and the user's."""
+    best = summaries.least(sizes, setting.get("confidence"), key=lambda size: size.n)
+    return summaries.featured(sizes, {size.name for size in best if size})
+
+
+def enough_samples(sizes: Sequence[SampleSize], setting: Mapping[str, Any]) -> str:
+    """The least sample sizes, in a sentence."""
+    best = summaries.least(sizes, setting.get("confidence"), key=lambda size: size.n)
+    goal = f"{summaries.subject(best, setting)} at most {setting['excess']:g}"
+    if not any(best):
+        return f"None of our bounds makes {goal}."
+    return f"To make {goal}, take {summaries.on_which_data(best, lambda size: f'n = {size.n}')}."
 
 
 def samples_table(sizes: Sequence[SampleSize], excess: float) -> Table:
     reached = [size for size in sizes if size.n is not None]
     # No thousands separators: these go straight into `--n`, where a comma makes a list.
     rows = [
-        [size.name + "*" * size.conditional, str(size.n), rounded_up(size.value)]
+        [summaries.label(size), str(size.n), rounded_up(size.value), summaries.floor(size)]
         for size in reached
     ]
-    notes = [summaries.CONDITIONAL] if any(size.conditional for size in reached) else []
+    notes = summaries.marks(reached)
     notes += [
         f"{size.name} rises above {excess:g} again, from about n = {size.exceeded_at:.3g}."
         for size in reached
@@ -117,4 +201,6 @@ def samples_table(sizes: Sequence[SampleSize], excess: float) -> Table:
     ]
     notes += [f"{size.name} gives no n: {size.reason}." for size in sizes if size.n is None]
     title = f"Samples that guarantee an excess risk of at most {excess:g}"
-    return Table(title, ["bound", "least n", "value there"] if rows else [], rows, notes)
+    return Table(
+        title, ["bound", "least n", "value there", "b_V there"] if rows else [], rows, notes
+    )

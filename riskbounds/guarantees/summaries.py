@@ -1,17 +1,93 @@
 """Bounds as tables for people. Every number that is a bound is rounded up."""
 
 import reprlib
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, TypeVar
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from riskbounds.core.display import Table, rounded_up
+from riskbounds.core.records import Record
+from riskbounds.theory.bounds.paper import PAPER
 from riskbounds.theory.evaluation import BoundValue
 
+if TYPE_CHECKING:
+    from riskbounds.guarantees.sample_sizes import SampleSize
+
 _Value = TypeVar("_Value", bound=BoundValue)
+_Entry = TypeVar("_Entry", bound="BoundValue | SampleSize")
 
 _SYMBOLS = {"lambda": "λ", "beta": "β", "epsilon": "ε", "min_variance": "b_V", "eta": "η"}
+_CLAIMED = "your claim, and not our guarantee"
 _VACUOUS = "! vacuous: above the loss's range."
-CONDITIONAL = "* only if the data come from the model."
+
+
+@dataclass(frozen=True)
+class Best(Record):
+    """The names of our least bounds at one n: on any data, and any lower conditional one."""
+
+    n: int
+    any_data: str | None
+    conditional: str | None
+
+    @property
+    def names(self) -> list[str]:
+        return [name for name in (self.any_data, self.conditional) if name]
+
+
+def least(
+    entries: Iterable[_Entry], confidence: float | None, key: Callable[[_Entry], Any]
+) -> tuple[_Entry | None, _Entry | None]:
+    """Of our bounds of the kind that was asked for: the least on any data, and any lower one."""
+    ours = [e for e in entries if e.applies and e.proven and not e.unsmoothed]
+    ours = [entry for entry in ours if (entry.confidence is None) == (confidence is None)]
+    general = min((entry for entry in ours if not entry.conditional), key=key, default=None)
+    overall = min(ours, key=lambda entry: (key(entry), entry.conditional), default=None)
+    return general, None if overall is general else overall
+
+
+def best(bounds: Iterable[BoundValue], confidence: float | None) -> tuple[Best, ...]:
+    by_size: dict[int, list[BoundValue]] = {}
+    for bound in bounds:
+        by_size.setdefault(bound.n, []).append(bound)
+    pairs = {n: least(group, confidence, lambda b: b.value) for n, group in sorted(by_size.items())}
+    return tuple(Best(n, *(b.name if b else None for b in pair)) for n, pair in pairs.items())
+
+
+def featured(entries: Sequence[_Entry], best_names: Collection[str]) -> list[_Entry]:
+    """The paper's bound, the best ones and the user's. Without a best one, all that apply."""
+    applying = {entry.name for entry in entries if entry.applies}
+    ours = applying & {PAPER.name, *best_names} if best_names else applying
+    return [entry for entry in entries if entry.name in ours or not entry.proven]
+
+
+def subject(pair: Sequence[_Entry | None], setting: Mapping[str, Any]) -> str:
+    """What these bounds are bounds on."""
+    risk = "Bayes risk" if any(entry and entry.risk == "bayes" for entry in pair) else "risk"
+    if level := setting.get("confidence"):
+        return f"VI's excess {risk}, with probability {level:g},"
+    return f"VI's expected excess {risk}"
+
+
+def on_which_data(pair: Sequence[_Entry | None], shown: Callable[[_Entry], str]) -> str:
+    scopes = ("on any allowed data", "under a condition on the data")
+    parts = (f"{shown(e)} {scope} ({label(e)})" for e, scope in zip(pair, scopes, strict=True) if e)
+    return ", or ".join(parts)
+
+
+def guarantee(bounds: Sequence[BoundValue], setting: Mapping[str, Any]) -> str:
+    """Our best bounds at the largest n, in a sentence."""
+    n = max(bound.n for bound in bounds)
+    pair = least((b for b in bounds if b.n == n), setting.get("confidence"), lambda b: b.value)
+    if not any(pair):
+        return f"At n = {n:,}, none of our bounds covers {subject(pair, setting).rstrip(',')}."
+    values = on_which_data(
+        pair, lambda b: rounded_up(b.value, 3) + ", which is vacuous," * b.vacuous
+    )
+    return f"At n = {n:,}, {subject(pair, setting)} is at most {values}."
+
+
+def listed(names: Sequence[str], most: int) -> str:
+    return "; ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
 
 
 def by_name(bounds: Iterable[_Value]) -> dict[str, list[_Value]]:
@@ -21,12 +97,30 @@ def by_name(bounds: Iterable[_Value]) -> dict[str, list[_Value]]:
     return groups
 
 
-def label(bound: BoundValue) -> str:
-    return bound.name + ("*" if bound.conditional and bound.applies else "")
+def label(entry: "BoundValue | SampleSize") -> str:
+    conditional = entry.conditional and entry.applies
+    return entry.name + "*" * conditional + " (your claim)" * (not entry.proven)
 
 
-def marked(bound: BoundValue) -> str:
-    return rounded_up(bound.value) + (" !" if bound.vacuous else "")
+def floor(entry: "BoundValue | SampleSize") -> str:
+    return f"{entry.constants['min_variance']:.3g}" if "min_variance" in entry.constants else "–"
+
+
+def marks(entries: Iterable[_Entry]) -> list[str]:
+    """The condition behind each asterisk."""
+    names: dict[str, dict[str, None]] = {}
+    for entry in entries:
+        if entry.conditional and entry.applies:
+            names.setdefault(entry.condition or "the data come from the model", {})[entry.name] = (
+                None
+            )
+    return [
+        f"* {', '.join(group)}: assumes that {condition}." for condition, group in names.items()
+    ]
+
+
+def marked(bound: BoundValue, digits: int = 6) -> str:
+    return rounded_up(bound.value, digits) + (" !" if bound.vacuous else "")
 
 
 def heading(
@@ -42,7 +136,7 @@ def heading(
     options = [
         f"{name.replace('_', '-')}={shown(value)}"
         for name, value in setting.items()
-        if value is not None and name not in ("model", "n", "excess")
+        if value is not None and name not in ("model", "n", "excess", "bounds")
     ]
     exact, printed = constants["hessian"]["sharp"], constants["hessian"]["printed"]
     known = [f"M = {constants['dim']}"]
@@ -87,7 +181,7 @@ def against_n(bounds: Sequence[BoundValue]) -> Table:
 def footnotes(bounds: Sequence[BoundValue]) -> list[str]:
     """What the marks mean, why a bound is missing, and how one could be lower."""
     notes = [_VACUOUS] if any(bound.vacuous for bound in bounds) else []
-    notes += [CONDITIONAL] if any(b.conditional and b.applies for b in bounds) else []
+    notes += marks(bounds)
     missing: dict[tuple[str, str | None], list[str]] = {}
     for name, group in by_name(bounds).items():
         if refused := [bound for bound in group if not bound.applies]:
@@ -102,18 +196,36 @@ def footnotes(bounds: Sequence[BoundValue]) -> list[str]:
     return notes
 
 
-def assumptions(bounds: Sequence[BoundValue]) -> Table:
+def assumptions(entries: Sequence[_Entry]) -> Table:
     """What is bounded and what is assumed, each said once with the bounds that it concerns."""
+    notes = _grouped(entries, lambda e: (_meaning(e), *[_CLAIMED] * (not e.proven), *e.assumptions))
+    return Table("Meaning and assumptions", notes=notes or ["No bound applies."])
+
+
+def in_short(entries: Sequence[_Entry], notes: Iterable[str]) -> Table:
+    """What a reader of the default view must still be told."""
+    ours = [entry for entry in entries if entry.proven and entry.applies]
+    stated = (each for entry in ours for each in entry.assumptions if each != entry.condition)
+    assumed = [f"Between them, our bounds assume: {'; '.join(dict.fromkeys(stated))}."] * bool(ours)
+    users = dict.fromkeys(entry.name for entry in entries if entry.applies and not entry.proven)
+    claimed = [f"{', '.join(users)}: {_CLAIMED}."] if users else []
+    meanings = _grouped(entries, lambda entry: [_meaning(entry)])
+    return Table("", notes=[*meanings, *claimed, *assumed, *notes])
+
+
+def _meaning(entry: "BoundValue | SampleSize") -> str:
+    sense = f"with probability {entry.confidence:g}" if entry.confidence else "in expectation"
+    risk = "Gibbs risk, and so the Bayes risk," if entry.risk == "gibbs" else "Bayes risk"
+    return f"says how far the {risk} can exceed {entry.comparator}, {sense}"
+
+
+def _grouped(entries: Sequence[_Entry], statements: Callable[[_Entry], Iterable[str]]) -> list[str]:
     concerned: dict[str, dict[str, None]] = {}
-    for bound in (bound for bound in bounds if bound.applies):
-        sense = "in expectation" if bound.confidence is None else "with probability 1 − δ"
-        risk = "Gibbs risk, and so the Bayes risk," if bound.risk == "gibbs" else "Bayes risk"
-        claim = f"bounds how far the {risk} exceeds {bound.comparator}, {sense}"
-        for statement in (claim, *bound.assumptions):
-            concerned.setdefault(statement, {})[bound.name] = None
+    for entry in (entry for entry in entries if entry.applies):
+        for statement in statements(entry):
+            concerned.setdefault(statement, {})[entry.name] = None
     everyone = {name for names in concerned.values() for name in names}
-    notes = [
-        f"{'all' if len(names) == len(everyone) > 1 else ', '.join(names)}: {statement}."
+    return [
+        f"{'Each bound' if len(names) == len(everyone) > 1 else ', '.join(names)}: {statement}."
         for statement, names in sorted(concerned.items(), key=lambda item: -len(item[1]))
     ]
-    return Table("Meaning and assumptions", notes=notes or ["No bound applies."])

@@ -19,7 +19,7 @@ _STEPS = 200
 _ROUNDING = 1e-15
 
 
-def best_point(rows: Risk, radius: float, rng: np.random.Generator) -> Array:
+def best_point(rows: Risk, radius: float, rng: "np.random.Generator") -> Array:
     """The lowest of the local minima that Newton's method reaches from many screened starts."""
     origin = np.zeros(rows.dim)
     if radius == 0 or rows.looks_convex:
@@ -39,7 +39,7 @@ def local_minimum(rows: Risk, start: Array, radius: float) -> Array:
     return np.asarray(_descend(rows, start[None], radius)[0][0]) if radius else start
 
 
-def thinned(rows: Risk, rng: np.random.Generator) -> Risk:
+def thinned(rows: Risk, rng: "np.random.Generator") -> Risk:
     """The rows, or a sample of them if they are too many to evaluate at hundreds of points."""
     if rows.weights.size <= _MOST_ROWS:
         return rows
@@ -47,7 +47,7 @@ def thinned(rows: Risk, rng: np.random.Generator) -> Risk:
     return replace(sample, weights=sample.weights / _MOST_ROWS)
 
 
-def _starts(rows: Risk, radius: float, rng: np.random.Generator) -> Array:
+def _starts(rows: Risk, radius: float, rng: "np.random.Generator") -> Array:
     """More rows and dimensions make more minima, so they get more starts, as far as cost allows."""
     size, dim = rows.weights.size, rows.dim
     count = min(max(48, 6 * size * dim), _SCREENED_LOSSES // size, _HESSIAN_PRODUCTS // dim**3 + 16)

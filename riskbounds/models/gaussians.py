@@ -91,7 +91,7 @@ def within_ball(vectors: Array, radius: float) -> Array:
     return np.asarray(vectors * factor)
 
 
-def on_sphere(count: int, dim: int, rng: np.random.Generator) -> Array:
+def on_sphere(count: int, dim: int, rng: "np.random.Generator") -> Array:
     """Uniform unit vectors, one a row."""
     vectors = rng.standard_normal((count, dim))
     vectors /= np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[:, None]

@@ -2,15 +2,17 @@
 
 import math
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from riskbounds.core import validation
 from riskbounds.core.errors import InputError
+from riskbounds.core.keywords import Part
+from riskbounds.core.options import Option, unchecked
 from riskbounds.core.records import Record
 from riskbounds.core.validation import Array, Seed
 
@@ -39,18 +41,50 @@ CORRELATIONS: dict[str, Callable[[Array], Array]] = {
 
 
 @dataclass(frozen=True)
-class Kernel(Record):
-    """An RBF or Matérn kernel, with one length scale or one for each input."""
+class Kernel(Record, Part):
+    """An RBF or Matérn kernel.
+
+    Parameters
+    ----------
+    name
+        "rbf", "matern12", "matern32" or "matern52".
+    length_scale
+        One length scale, or one for each input.
+    variance
+        k(x, x).
+
+    Examples
+    --------
+    >>> from riskbounds.models import Kernel
+    >>> Kernel("matern32", length_scale=0.5).variance
+    1.0
+    """
 
     name: str = "rbf"
     length_scale: Any = 1.0
     variance: float = 1.0
+
+    options: ClassVar[tuple[Option, ...]] = (
+        Option.word("kernel", "rbf", "sparse-gp: the kernel", CORRELATIONS),
+        Option(
+            "length_scale", 1.0, "sparse-gp: one length scale, or one for each input.", unchecked
+        ),
+        Option("kernel_variance", 1.0, "sparse-gp: k(x, x)."),
+    )
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "name", validation.choice("kernel", self.name, CORRELATIONS))
         validation.positive("kernel_variance", self.variance)
         if validation.array("length_scale", self.length_scale, ndim=(0, 1)).min() <= 0:
             validation.refuse("length_scale", self.length_scale, "positive")
+
+    @classmethod
+    def from_options(cls, values: Mapping[str, Any]) -> Self:
+        return cls(*(values[option] for option in cls.options))
+
+    def given_options(self) -> dict[str, Any]:
+        values = (self.name, self.length_scale, self.variance)
+        return dict(zip(map(str, self.options), values, strict=True))
 
     def __call__(self, rows: Array, columns: Array) -> Array:
         """The covariances between two sets of inputs, each of shape (count, inputs)."""

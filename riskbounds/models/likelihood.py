@@ -2,43 +2,44 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias
+from functools import partial
+from typing import ClassVar, TypeAlias
 
 import numpy as np
 
+from riskbounds.core import validation
 from riskbounds.core.arithmetic import Arithmetic
+from riskbounds.core.keywords import Part
+from riskbounds.core.options import Option
 from riskbounds.core.validation import Array
 from riskbounds.models.quadrature import TOLERANCE, integrate
 from riskbounds.models.risk import mixed_log_losses
 from riskbounds.theory.problem import LossConstants
 
-if TYPE_CHECKING:
-    from riskbounds.models.setting import Setting
+SMOOTHING = Option(
+    "smoothing",
+    0.01,
+    "α, in the loss −log((1−α)p + α). 0 gives the plain log loss.",
+    partial(validation.real, at_least=0, below=1),
+)
 
 Derivatives: TypeAlias = Sequence[Array] | Array
 """A value and its first two derivatives in the score, in that order."""
 
 
-class Likelihood(ABC):
+class Likelihood(Part, ABC):
     """A loss of a real score. A module in models/likelihoods/ that names one LIKELIHOOD is a model.
 
     The abstract methods are enough for bounds, VI and checks. The others have defaults that
-    suit a log loss, and can be overridden with closed forms.
+    suit a log loss, and can be overridden with closed forms. `options` lists an `Option` for each
+    argument of the constructor that a keyword, a flag or a sweep can set.
     """
 
-    options: ClassVar[tuple[str, ...]] = ()
-    """The options that `from_setting` passes to the constructor."""
+    standardised_targets: ClassVar[bool] = False
+    """Whether `check` standardises a table's targets for it."""
 
     single_precision: ClassVar[bool] = False
     """Whether `loss` also works in float32, so that a fit may take its first steps there."""
-
-    @classmethod
-    def from_setting(cls, setting: "Setting") -> Self:
-        return cls(**{name: getattr(setting, name) for name in cls.options})
-
-    def given_options(self) -> dict[str, Any]:
-        """The values of `options` that make this likelihood again."""
-        return {name: getattr(self, name) for name in self.options}
 
     @property
     @abstractmethod
@@ -61,6 +62,15 @@ class Likelihood(ABC):
     @abstractmethod
     def sample(self, score: Array, rng: "np.random.Generator") -> Array:
         """A target for each score."""
+
+    @property
+    def allowed_targets(self) -> str:
+        """What y may be, in words."""
+        return "−1 or 1" if self.binary else "a number"
+
+    def nearest_targets(self, values: Array, bound: float) -> Array:
+        """The allowed targets that are nearest to these numbers. Real ones have |y| ≤ `bound`."""
+        return np.where(values > 0, 1.0, -1.0) if self.binary else np.clip(values, -bound, bound)
 
     def outcomes(self, score: Array, variance: Array) -> tuple[Array, Array] | None:
         """Targets and their probabilities, a row for each, when f ~ N(score, variance).

@@ -11,6 +11,7 @@ from riskbounds.core.validation import Array
 from riskbounds.models.ball import on_axes
 from riskbounds.models.gaussians import Gaussians
 from riskbounds.models.quadrature import TOLERANCE
+from riskbounds.models.rows import Rows
 from riskbounds.theory.criteria import Criterion
 
 SINGLE_TOLERANCE = 1e-6
@@ -77,6 +78,19 @@ class Risk(ABC):
 
     @abstractmethod
     def __getitem__(self, replicates: Array) -> Self: ...
+
+    @abstractmethod
+    def observed(self, replicate: int) -> Rows:
+        """One replicate's rows as the loss sees them, with their counts as weights."""
+
+    @property
+    def is_sampled(self) -> bool:
+        """Whether an average over q is taken on random points."""
+        return False
+
+    def redrawn(self, rng: "np.random.Generator") -> Self:
+        """This risk on fresh points, if it `is_sampled`: a fit has adapted to its own."""
+        return self
 
     def __len__(self) -> int:
         return len(self.weights)

@@ -28,7 +28,7 @@ class _Law:
         return name + "".join(parts)
 
 
-def _counts(score: Array, rng: np.random.Generator) -> Array:
+def _counts(score: Array, rng: "np.random.Generator") -> Array:
     if score.max(initial=0) > _LARGEST_LOG_RATE:
         raise InputError(f"The poisson `sampler` needs scores of at most {_LARGEST_LOG_RATE}.")
     return np.asarray(rng.poisson(np.exp(score)), dtype=float)
@@ -72,6 +72,6 @@ class NamedSampler:
     def binary(self) -> bool:
         return _LAWS[self.name].binary
 
-    def __call__(self, score: Array, rng: np.random.Generator) -> Array:
+    def __call__(self, score: Array, rng: "np.random.Generator") -> Array:
         drawn = _LAWS[self.name].draw(score, rng, *self.parameters)
         return np.where(drawn > 0, 1.0, -1.0) if self.binary else drawn

@@ -14,6 +14,7 @@ from riskbounds.models.ball import on_axes
 from riskbounds.models.gaussians import Gaussians
 from riskbounds.models.likelihood import Derivatives, Likelihood
 from riskbounds.models.risk import SINGLE_TOLERANCE, Expansion, Risk, Sketch
+from riskbounds.models.rows import Rows
 
 # Rows at a time: few enough to stay in cache, and enough to hide Python's overhead.
 _BLOCK_ROWS = 50_000
@@ -60,7 +61,7 @@ class ScoreRisk(Risk):
             curvature = self.likelihood.loss(scores, ends)[2]
         return not np.any(curvature < -1e-14)
 
-    def interpolants(self, count: int, rng: np.random.Generator) -> Array:
+    def interpolants(self, count: int, rng: "np.random.Generator") -> Array:
         if self.likelihood.binary:
             return super().interpolants(count, rng)
         rows = self.weights.shape[1]
@@ -73,6 +74,10 @@ class ScoreRisk(Risk):
         loads = np.linalg.solve(gram, self.targets[0][subsets, None])
         return np.asarray((inputs.mT @ loads)[:, :, 0])
 
+    def observed(self, replicate: int) -> Rows:
+        one = self[np.array([replicate])]
+        return Rows(one.features[0].T, one.targets[0], one.weights[0])
+
     def pilot(self) -> Self:
         rows = self._single or self
         return replace(rows, likelihood=self.likelihood.pilot(), criterion=self.criterion.gibbs)
@@ -84,7 +89,7 @@ class ScoreRisk(Risk):
     def mixed(self, losses: Array, weights: Array) -> Array:
         return self.likelihood.mixed(losses, weights)
 
-    def resampled(self, n: int, generators: Sequence[np.random.Generator]) -> Self:
+    def resampled(self, n: int, generators: "Sequence[np.random.Generator]") -> Self:
         rows = self.weights.shape[1]
         if n >= rows:
             return super().resampled(n, generators)

@@ -7,7 +7,7 @@ from riskbounds.models.gaussians import on_sphere, within_ball
 from riskbounds.models.risk import Risk
 
 
-def scattered(count: int, dim: int, radius: float, rng: np.random.Generator) -> Array:
+def scattered(count: int, dim: int, radius: float, rng: "np.random.Generator") -> Array:
     """Points of the ball, evenly spaced in norm, and up to a quarter of them on its boundary."""
     inside = count - min(count // 4, 2 * dim**4)
     norms = np.minimum(np.arange(1, count + 1) / inside, 1) ** (1 / min(dim, 2))
@@ -16,7 +16,7 @@ def scattered(count: int, dim: int, radius: float, rng: np.random.Generator) -> 
     return np.asarray(radius * norms[:, None] * directions)
 
 
-def candidates(rows: Risk, count: int, radius: float, rng: np.random.Generator) -> Array:
+def candidates(rows: Risk, count: int, radius: float, rng: "np.random.Generator") -> Array:
     """Scattered points, and points that fit a few rows exactly, which find the narrow minima."""
     exact = within_ball(rows.interpolants(count, rng), radius)
     return np.concatenate([scattered(count, rows.dim, radius, rng), exact])

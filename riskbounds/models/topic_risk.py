@@ -10,13 +10,15 @@ import numpy as np
 from riskbounds.core.validation import Array
 from riskbounds.models.gaussians import Gaussians
 from riskbounds.models.risk import SINGLE_TOLERANCE, Expansion, Risk, Sketch
+from riskbounds.models.rows import Rows
 from riskbounds.theory.criteria import Criterion
 
 # Temporaries of this many numbers stay in the processor's cache.
 _BLOCK_ENTRIES = 2**16
+_SCORING_DRAWS = 1024
 
 
-def sobol_draws(dim: int, at_least: int, rng: np.random.Generator) -> Array:
+def sobol_draws(dim: int, at_least: int, rng: "np.random.Generator") -> Array:
     """Scrambled Sobol points with the mean, covariance and odd moments of N(0, I) exactly.
 
     They integrate cubics without error, so their error vanishes quickly as q narrows.
@@ -68,6 +70,16 @@ class TopicRisk(Risk):
     @property
     def shares_rows(self) -> bool:
         return True
+
+    def observed(self, replicate: int) -> Rows:
+        return Rows(self.topics.T, np.arange(self.topics.shape[1]), self.weights[replicate])
+
+    @property
+    def is_sampled(self) -> bool:
+        return True
+
+    def redrawn(self, rng: "np.random.Generator") -> Self:
+        return replace(self, draws=sobol_draws(self.dim, _SCORING_DRAWS, rng))
 
     def sketches(self) -> Sequence[Sketch]:
         if not self.criterion.pools_latent:

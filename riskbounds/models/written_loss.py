@@ -14,7 +14,7 @@ from riskbounds.core.validation import Array
 from riskbounds.enclosure.algebra import is_expandable
 from riskbounds.enclosure.boxes import inner_points
 from riskbounds.enclosure.curvature import domains as where_
-from riskbounds.enclosure.curvature.constants import derivative
+from riskbounds.enclosure.curvature.constants import Prover, derivative
 from riskbounds.enclosure.curvature.domains import LINE, SIGNS, Domain
 from riskbounds.enclosure.curvature.pieces import kinks
 from riskbounds.enclosure.expressions import Expression
@@ -79,6 +79,27 @@ class WrittenLoss:
         chance = where_.likelihood_of(self.plain)
         total = sympy.Add(*(substituted("loss", chance, {TARGET: y}) for y in self.targets.values))
         return is_expandable(total) and not sympy.cancel(total.rewrite(sympy.erf)).has(SCORE)
+
+    @property
+    def binary(self) -> bool:
+        return self.targets in LABELS
+
+    @property
+    def bits(self) -> bool:
+        return self.targets == BITS
+
+    @property
+    def where(self) -> tuple[str, ...]:
+        return where_.spelled(self.domains)
+
+    def prover(self) -> Prover:
+        return Prover(where_.cases(self.expression, self.domains))
+
+    def nearest_targets(self, values: Array) -> Array:
+        allowed = np.asarray(self._target_values)
+        if self.targets.interval:
+            return np.asarray(np.clip(values, *allowed))
+        return np.asarray(allowed[np.abs(values[..., None] - allowed).argmin(axis=-1)])
 
     def check_targets(self, target: Array) -> None:
         """The constants hold only for the targets that they were proved for."""

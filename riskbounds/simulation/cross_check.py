@@ -1,7 +1,7 @@
 """Is the guarantee true, and how loose is it, when VI is really run?"""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,37 +10,28 @@ from riskbounds.core import validation
 from riskbounds.core.errors import InputError
 from riskbounds.core.files import PathLike
 from riskbounds.core.records import plain
-from riskbounds.core.validation import Array, Seed
-from riskbounds.guarantees.bounds import all_bounds, loss_constants
+from riskbounds.core.validation import Seed
 from riskbounds.guarantees.sample_sizes import least_n
+from riskbounds.guarantees.setup import Setup
 from riskbounds.guarantees.sizes import sample_sizes
-from riskbounds.inference.surrogate import minimise_surrogate
-from riskbounds.models.gaussians import Gaussians
-from riskbounds.models.likelihood import Likelihood
-from riskbounds.models.model import build_model
-from riskbounds.simulation import scenarios
-from riskbounds.simulation.ingredients import PriorLosses
-from riskbounds.simulation.posteriors import as_surrogate
-from riskbounds.simulation.replicates import Algorithm, Study
-from riskbounds.simulation.report import CheckReport
-from riskbounds.simulation.scenarios import Scenario
-from riskbounds.simulation.verdicts import CheckedBound, Measured, judged
+from riskbounds.guarantees.sweeps import sweepable
+from riskbounds.models.catalogue import ModelSource
+from riskbounds.simulation.algorithms import Algorithm, Boosting, VariationalInference
+from riskbounds.simulation.given_populations import GivenPopulations
+from riskbounds.simulation.measuring import Measurement, covering
+from riskbounds.simulation.report import LEVEL, CheckReport
+from riskbounds.simulation.scenarios import Scenario, allowed_rows
+from riskbounds.simulation.users_fit import UsersFit
 from riskbounds.simulation.workers import Workers
 from riskbounds.tables.dataset import READING_OPTIONS
-from riskbounds.theory.bounds import BOUNDS
-from riskbounds.theory.evaluation import BoundValue
 
 MAX_CHECKED_N = 10**9
 MAX_FITS = 10**7
-_FLAT = (
-    "Warning: the risk is the same for every w drawn from the prior, so this check tests nothing. "
-    "A smoothed loss is flat where the targets lie far from all scores: rescale them."
-)
-_FOR_MIXTURES = ("sharp", "fast")
 
 
+@sweepable
 def check(
-    model: str | Likelihood | None = None,
+    model: ModelSource = None,
     *,
     n: Any = None,
     excess: float | None = None,
@@ -54,151 +45,148 @@ def check(
     scheduler: str | None = None,
     cache: PathLike | None = None,
     progress: bool = False,
+    population: Any = None,
+    fit: Callable[..., Any] | None = None,
     **options: Any,
 ) -> CheckReport:
     """Run VI on replicated samples of each size, and set its excess risk beside the bounds.
 
-    `model`, `n` and the options are those of `bound`, with those that say how to read `data`: a
-    path, a DataFrame or a pair (X, y) whose rows are the population. With `excess`, the report
-    also gives the least n that guarantees it. A `seed` gives the same numbers whatever `jobs`,
-    `scheduler` and `cache` are; `rng` sets it from a number or a Generator.
+    Parameters
+    ----------
+    model, n, **options
+        As for `bound`, with `bounds` and `sweep`; and the options that say how to read `data`.
+    excess
+        If given, the report also has the least n that guarantees this excess risk.
+    replicates
+        How many samples to fit at each n. On a `population`, a close verdict gets more.
+    seed, rng
+        The seed of every random choice; or a number or Generator to draw it from. It gives the
+        same results whatever `jobs`, `scheduler` and `cache` are.
+    data
+        A path, a DataFrame or a pair (X, y) whose rows, once scaled, are the population.
+    population
+        Points that are used exactly as given: `(inputs, targets, weights)`, a JSON file with those
+        keys, or the result of `attack`. With neither this nor `data`, the data are simulated.
+    fit
+        Your own algorithm in place of VI: `fit(inputs, targets)` gives `(mean, covariance)`.
+    posterior, components
+        "gaussian"; or "boosted", for a mixture of at most `components` Gaussians.
+    jobs, scheduler
+        How many processes to use, by default one a core; or the address of a Dask scheduler.
+    cache
+        A folder that keeps finished work, so that a run can resume.
+    progress
+        Whether to show progress on standard error.
+
+    Returns
+    -------
+    CheckReport
+        Its `measured` risks, its `bounds` with whether each `holds`, and whether any is `violated`.
+
+    Examples
+    --------
+    >>> import riskbounds
+    >>> coin = ([[1.0], [1.0]], [1, -1], [0.7, 0.3])
+    >>> report = riskbounds.check("logistic", n=50, population=coin, bounds=["mine=0.5/n"])
+    >>> report.measured[0].exact, report["sharp"][0].holds, report["mine"][0].holds
+    (True, True, False)
     """
+    given = None if population is None else GivenPopulations.of(population)
+    n = given.sizes if n is None and given and given.sizes else n
     sizes = sample_sizes(n, per_decade=1, at_most=MAX_CHECKED_N)
-    boosting = validation.choice("posterior", posterior, ("gaussian", "boosted")) == "boosted"
-    run: dict[str, Any] = {
-        "seed": validation.whole_seed(seed, rng),
-        "posterior": "boosted" if boosting else "gaussian",
-    }
-    if boosting:
-        run["components"] = validation.integer("components", components, at_least=2, at_most=100)
+    algorithm, run = chosen_algorithm(posterior, components, fit)
+    run["seed"] = validation.whole_seed(seed, rng)
     replicates = validation.integer("replicates", replicates, at_least=2)
     validation.within_limit("`replicates` × sample sizes", replicates * len(sizes), MAX_FITS)
     excess = None if excess is None else validation.positive("excess", excess)
     reading = {name: options.pop(name, None) for name in READING_OPTIONS}
     reading = {name: value for name, value in reading.items() if value is not None}
+    if reading and data is None:
+        raise InputError(f"`{next(iter(reading))}` says how to read a table, so it needs `data`.")
+    if given and data is not None:
+        raise InputError("Give `data` or `population`, not both.")
 
+    # Copies of a user's function in other processes would share the state of its generator.
+    jobs = 1 if jobs is None and fit is not None else jobs
     with Workers.opened(jobs=jobs, scheduler=scheduler, cache=cache, progress=progress) as pool:
         generator = np.random.default_rng(run["seed"])
-        scenario = _scenario(model, options, data, reading, generator)
-        bounds = _bounds(scenario, sizes, boosting)
-        study = _study(scenario, bounds, run)
-        algorithms = {size: _algorithms(study, bounds, size) for size in sizes}
-        chunks = [c for size in sizes for c in study.chunks(size, replicates, algorithms[size])]
-        setting = scenario.model.full_setting() | run | _data_setting(data, reading)
-        key = None if cache is None else (setting, _probe(study))
-        outcomes = dict(zip(chunks, pool.map(study.run, chunks, "Fitting", key=key), strict=True))
-        losses = PriorLosses.of(study.population, study.prior, generator)
-
-    measured: list[Measured] = []
-    checked: list[CheckedBound] = []
-    for size in sizes:
-        at_size = np.hstack([outcomes[chunk] for chunk in chunks if chunk.n == size])
-        rows = dict(zip(algorithms[size], at_size, strict=True))
-        fits = _measured(rows, size, run["posterior"])
-        measured += {fit.id: fit for fit in fits.values()}.values()
-        checked += [_checked(bound, rows, fits, losses) for bound in bounds if bound.n == size]
-    problem, built = scenario.problem, scenario.model
-    names = _FOR_MIXTURES if boosting else built.bound_names
-    return CheckReport(
-        constants=loss_constants(problem),
-        bounds=tuple(checked),
-        notes=scenario.notes + built.remarks(options) + (_FLAT,) * losses.flat,
-        measured=tuple(measured),
-        largest_hessian=losses.largest_hessian,
-        samples=tuple(least_n(BOUNDS[name], problem, excess) for name in names) if excess else (),
-        setting=setting | {"n": sizes, "replicates": replicates, "excess": excess},
-    )
-
-
-def _scenario(
-    model: str | Likelihood | None,
-    options: Mapping[str, Any],
-    data: Any,
-    reading: Mapping[str, Any],
-    rng: np.random.Generator,
-) -> Scenario:
-    if data is not None:
-        return scenarios.from_table(model, options, data, reading, rng)
-    if reading:
-        raise InputError(f"`{next(iter(reading))}` says how to read a table, so it needs `data`.")
-    return scenarios.simulated(build_model(model, options), rng)
-
-
-def _data_setting(data: Any, reading: Mapping[str, Any]) -> dict[str, Any]:
-    named = data is None or isinstance(data, str | os.PathLike)
-    return {"data": plain(data) if named else "a table in memory", **plain(reading)}
-
-
-def _bounds(scenario: Scenario, sizes: Sequence[int], boosting: bool) -> Sequence[BoundValue]:
-    if boosting and scenario.model.algorithm == "2D":
-        raise InputError("`posterior` boosted needs a loss that is an average over q, unlike 2D's.")
-    bounds = all_bounds(scenario.model, scenario.problem, sizes)
-    return [bound for bound in bounds if not boosting or bound.name in _FOR_MIXTURES]
-
-
-def _study(scenario: Scenario, bounds: Sequence[BoundValue], run: Mapping[str, Any]) -> Study:
-    problem, population, least = scenario.problem, scenario.population, None
-    if any(bound.applies and _algorithm(bound).surrogate for bound in bounds):
-        # The bound needs |y| bounded, so the population is finite and `test` is all of it.
-        rows = as_surrogate(population.test(np.random.default_rng(0)))
-        least = float(rows.value(minimise_surrogate(rows, problem.family, 1e-7).q)[0])
-    return Study(
-        population=population,
-        prior=problem.prior,
-        family=problem.family,
-        eta=problem.eta,
-        algorithm=scenario.model.algorithm,
-        components=run.get("components", 1),
-        least_surrogate_risk=least,
-        seed=run["seed"],
-    )
-
-
-def _algorithm(bound: BoundValue) -> Algorithm:
-    chosen = bound.constants
-    return Algorithm(bound.name == "surrogate", chosen["min_variance"], chosen.get("epsilon", 0.0))
-
-
-def _algorithms(study: Study, bounds: Sequence[BoundValue], n: int) -> list[Algorithm]:
-    """Those of the bounds that apply; and VI with the user's floor, if none speaks of VI."""
-    wanted = {_algorithm(bound) for bound in bounds if bound.n == n and bound.applies}
-    if all(algorithm.surrogate for algorithm in wanted):
-        wanted.add(Algorithm(False, study.family.min_variance, 0.0))
-    return sorted(wanted)
-
-
-def _probe(study: Study) -> list[Array]:
-    """Losses that stand for what no option shows: a file's contents, or a likelihood's code."""
-    rng, population = np.random.default_rng(0), study.population
-    points = Gaussians.points(population.best + rng.standard_normal((2, study.prior.dim)))
-    samples = (population.test(rng), population.draw(64, [rng]))
-    return [rows.row_losses(points) * rows.weights for rows in samples]
-
-
-def _measured(rows: Mapping[Algorithm, Array], n: int, posterior: str) -> dict[Algorithm, Measured]:
-    """Algorithms whose fits are all the same share one record."""
-    groups: dict[bytes, list[Algorithm]] = {}
-    for algorithm, outcomes in rows.items():
-        groups.setdefault(outcomes.tobytes(), []).append(algorithm)
-    fits: dict[Algorithm, Measured] = {}
-    for index, group in enumerate(groups.values()):
-        last = group[-1]
-        name = "surrogate" if last.surrogate else "abcdef"[index]
-        kind = "surrogate" if last.surrogate else posterior
-        record = Measured.of(
-            rows[last], id=f"{n}-{name}", n=n, posterior=kind, min_variance=last.floor
+        if given:
+            scenarios = _given_scenarios(model, options, given, sizes)
+        elif data is None:
+            scenarios = [(Scenario.simulated(Setup.of(model, options), generator), sizes)]
+        else:
+            scenarios = [(Scenario.from_table(model, options, data, reading, generator), sizes)]
+        setup = scenarios[0][0].setup
+        check_suits(algorithm, setup)
+        measure = Measurement(
+            algorithm=algorithm,
+            replicates=replicates,
+            seed=run["seed"],
+            error_rate=1 - LEVEL,
+            pool=pool,
+            looks_twice=given is not None,
         )
-        fits |= dict.fromkeys(group, record)
-    return fits
+        findings = [measure(scenario, its_sizes, generator) for scenario, its_sizes in scenarios]
+
+    run |= {"data": _named(data, "a table"), "population": _named(population, "rows")}
+    run |= {**plain(reading), "n": sizes, "replicates": replicates, "excess": excess}
+    bounds = covering(setup.bounds, algorithm)
+    return CheckReport.of(
+        setup,
+        findings,
+        run,
+        notes=_differences(given.setting, setup.setting) if given else (),
+        samples=tuple(least_n(bound, setup.problem, excess) for bound in bounds) if excess else (),
+    )
 
 
-def _checked(
-    bound: BoundValue,
-    rows: Mapping[Algorithm, Array],
-    fits: Mapping[Algorithm, Measured],
-    losses: PriorLosses,
-) -> CheckedBound:
-    if not bound.applies:
-        return CheckedBound(**vars(bound))
-    psi = losses.psi(bound.constants["lambda"], bound.n) if "psi" in bound.constants else None
-    return judged(bound, rows[_algorithm(bound)], fits[_algorithm(bound)].id, psi)
+def chosen_algorithm(
+    posterior: str, components: int, fit: Callable[..., Any] | None
+) -> tuple[Algorithm, dict[str, Any]]:
+    """The algorithm that these keywords ask for, and their part of a result's setting."""
+    run: dict[str, Any] = {
+        "posterior": validation.choice("posterior", posterior, ("gaussian", "boosted"))
+    }
+    if run["posterior"] == Boosting.name:
+        if fit is not None:
+            raise InputError("`fit` takes the place of VI, so `posterior` cannot be boosted.")
+        run["components"] = validation.integer("components", components, at_least=2, at_most=100)
+        return Boosting(components=run["components"]), run
+    if fit is None:
+        return VariationalInference(), run
+    return UsersFit(function=fit), run | {"fit": getattr(fit, "__name__", type(fit).__name__)}
+
+
+def check_suits(algorithm: Algorithm, setup: Setup) -> None:
+    if isinstance(algorithm, Boosting) and setup.problem.criterion.pools_weights:
+        raise InputError("`posterior` boosted needs a loss that is an average over q, unlike 2D's.")
+
+
+def _given_scenarios(
+    model: ModelSource, options: Mapping[str, Any], given: GivenPopulations, sizes: Sequence[int]
+) -> list[tuple[Scenario, list[int]]]:
+    """Each population that is needed, with the sizes that it serves."""
+    served: dict[int | None, list[int]] = {}
+    for n in sizes:
+        served.setdefault(given.nearest(n), []).append(n)
+    scenarios = []
+    for key, its_sizes in served.items():
+        setup = Setup.of(model, options, given.by_size[key])
+        rows = allowed_rows(setup.model, given.by_size[key])
+        setup = setup.knowing(setup.model.tightest_limits(rows))
+        scenarios.append((Scenario.from_rows(setup, rows), its_sizes))
+    return scenarios
+
+
+def _named(source: Any, kind: str) -> str | None:
+    if isinstance(source, str | os.PathLike):
+        return str(source)
+    return None if source is None else f"{kind} in memory"
+
+
+def _differences(found_under: Mapping[str, Any], setting: Mapping[str, Any]) -> tuple[str, ...]:
+    names = (name for name in setting if name in found_under and name != "bounds")
+    changed = [f"`{name}`" for name in names if found_under[name] != setting[name]]
+    return (f"The attack found this population under another {', '.join(changed)}.",) * bool(
+        changed
+    )

@@ -1,21 +1,52 @@
-"""Estimates of what the bounds' constants bound: the loss's curvature, and Ψ."""
+"""Set what the bounds rest on beside what a run sees: the loss's constants, the KL, and Ψ."""
 
 import math
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
-from riskbounds.core.records import Estimate
+from riskbounds.core.records import Estimate, Record
 from riskbounds.core.validation import Array
 from riskbounds.models.gaussians import Gaussians
+from riskbounds.models.populations import Population
 from riskbounds.models.quadrature import TOLERANCE
-from riskbounds.simulation.populations import Population
+from riskbounds.simulation.confidence import student_limit
+from riskbounds.theory.evaluation import BoundValue
 from riskbounds.theory.gaussian import Prior
+from riskbounds.theory.problem import LossConstants
 
 _PRIOR_DRAWS = 256
 _CURVATURE_DRAWS = 32
 _FEWEST_EFFECTIVE_DRAWS = 30
+_CONFIRMATIONS = 16
+_ROUNDING = 1e-6
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ingredient(Record):
+    """A quantity that is `claimed` to be at most some number, and the most that was `seen`.
+
+    It is the loss's own, unless it names a `bound` and an `n`.
+    """
+
+    name: str
+    claimed: float
+    seen: float
+    holds: bool | None
+    bound: str | None = None
+    n: int | None = None
+    reliable: bool = True
+
+    @classmethod
+    def observed(cls, name: str, claimed: float, seen: float, **place: Any) -> Self:
+        """For a value that was really attained, so that one sight refutes the claim."""
+        holds = not seen > claimed + _ROUNDING * (abs(claimed) + _ROUNDING)
+        return cls(name=name, claimed=float(claimed), seen=float(seen), holds=holds, **place)
+
+    def __str__(self) -> str:
+        place = f" for {self.bound} at n = {self.n:,}" if self.bound else ""
+        return f"{self.name}{place} should be at most {self.claimed:.4g}, but is {self.seen:.4g}"
 
 
 @dataclass(frozen=True)
@@ -33,6 +64,10 @@ class PriorLosses:
     They are `flat` if the risk is the same at every draw.
     """
 
+    population: Population
+    prior: Prior
+    points: Array
+    losses: Array
     deviations: Array
     chances: Array
     largest_hessian: float
@@ -47,7 +82,63 @@ class PriorLosses:
             hessian = rows.top_curvature(np.vstack([population.best, points[:_CURVATURE_DRAWS]]))
             risks = losses @ rows.weights[0]
             flat = bool(np.ptp(risks) < 10 * TOLERANCE)
-            return cls(risks[:, None] - losses, rows.weights[0], hessian, flat)
+            return cls(
+                population,
+                prior,
+                points,
+                losses,
+                risks[:, None] - losses,
+                rows.weights[0],
+                hessian,
+                flat,
+            )
+
+    def constants(self, loss: LossConstants) -> list[Ingredient]:
+        """The loss's constants, each beside the largest value at these points."""
+        distances = np.linalg.norm(np.diff(self.points, axis=0), axis=1)
+        with np.errstate(all="ignore"):
+            slopes = np.abs(np.diff(self.losses, axis=0)).max(axis=1) - 10 * TOLERANCE
+            seen = [
+                ("the curvature B_H", loss.hessian, self.largest_hessian),
+                ("the printed curvature", loss.printed_hessian, self.largest_hessian),
+                ("the range u", loss.loss_range, np.ptp(self.losses) - 10 * TOLERANCE),
+                ("the slope ρ", loss.convex_lipschitz, np.max(slopes / distances)),
+            ]
+        return [Ingredient.observed(*each) for each in seen if each[1] is not None]
+
+    def of_bound(
+        self, bound: BoundValue, fits: Array, error_rate: float, rng: np.random.Generator
+    ) -> list[Ingredient]:
+        """The bound's own ingredients. A mixture's KL is only an estimate, and is left out."""
+        place: dict[str, Any] = {"bound": bound.name, "n": bound.n}
+        found = []
+        if "kl_bound" in bound.constants:
+            largest = np.max(fits["kl"], where=fits["atoms"] == 1, initial=0)
+            found.append(
+                Ingredient.observed("the KL", bound.constants["kl_bound"], largest, **place)
+            )
+        if psi := self.psi_of(bound):
+            first = Ingredient.observed(
+                "Ψ", bound.constants["psi"], psi.value, reliable=psi.reliable, **place
+            )
+            found.append(first if first.holds else self._confirmed(first, bound, error_rate, rng))
+        return found
+
+    def psi_of(self, bound: BoundValue) -> PsiEstimate | None:
+        has_psi = {"psi", "lambda"} <= bound.constants.keys()
+        return self.psi(bound.constants["lambda"], bound.n) if has_psi else None
+
+    def _confirmed(
+        self, first: Ingredient, bound: BoundValue, error_rate: float, rng: np.random.Generator
+    ) -> Ingredient:
+        """Ψ is an estimate, so fresh draws decide. Each is the log of a mean, so it runs low."""
+        fresh = (self.of(self.population, self.prior, rng) for _ in range(_CONFIRMATIONS))
+        values = np.array([each.psi(bound.constants["lambda"], bound.n).value for each in fresh])
+        by_markov = values.mean() + math.log(error_rate / 2) / len(values)
+        limit = max(by_markov, student_limit(values, error_rate / 2))
+        again = Ingredient.observed(first.name, first.claimed, values.mean())
+        refuted = not Ingredient.observed(first.name, first.claimed, limit).holds
+        return replace(first, seen=again.seen, holds=False if refuted else again.holds or None)
 
     def psi(self, lambda_: float, n: int) -> PsiEstimate:
         """Given w the rows are independent, so only the average over the prior is sampled."""

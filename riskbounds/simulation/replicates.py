@@ -1,123 +1,149 @@
 """One chunk of a cross-check: draw some samples, fit them, and measure each fit's excess risk."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
-from riskbounds.core.errors import RiskboundsError
 from riskbounds.core.validation import Array
-from riskbounds.core.version import VERSION
 from riskbounds.inference.objective import Objective
-from riskbounds.models.gaussians import Gaussians
+from riskbounds.models.gaussians import Gaussians, within_ball
+from riskbounds.models.populations import FinitePopulation, Population
 from riskbounds.models.risk import Risk
-from riskbounds.simulation import posteriors
-from riskbounds.simulation.populations import Population
-from riskbounds.simulation.posteriors import Posterior
+from riskbounds.simulation.algorithms import Algorithm, Batch, Fits
 from riskbounds.theory.criteria import Criterion
 from riskbounds.theory.families import Family
 from riskbounds.theory.gaussian import Prior
+from riskbounds.theory.problem import Problem
 
-OUTCOME = np.dtype(
-    [(name, float) for name in ("gibbs", "bayes", "kl", "atoms", "gain")] + [("converged", bool)]
-)
-"""What is kept of one fit. Its risks are excess risks."""
-
+RISKS = ("gibbs", "bayes")
 _CHUNK_ENTRIES = 500_000
 _CHUNK_REPLICATES = 25
+# Below this many numbers a replicate, Python's overhead outweighs a small chunk's work.
+_TINY_REPLICATE = 300
 
 
-@dataclass(frozen=True, order=True)
-class Algorithm:
-    """What a bound fixes of the fit: the floor b_V, and the ε of the rival in its proof."""
+def outcome_type(dim: int) -> np.dtype[np.void]:
+    """What is kept of one fit. Its risks are excess risks."""
+    numbers = (*RISKS, *(f"unaided_{risk}" for risk in RISKS), "kl", "atoms", "gain")
+    flags = ("converged", "rescued", "outside")
+    fields = [*((name, float) for name in numbers), *((name, bool) for name in flags)]
+    return np.dtype([*fields, ("mean", np.float32, (dim,))])
 
-    surrogate: bool
-    floor: float
-    epsilon: float
 
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Chunk:
-    """Some of the replicates at one n. Their numbers depend on nothing but these and the study."""
+    """Some of the replicates at one n. Their numbers depend on nothing but these and the study.
+
+    With `counts`, the samples are those, and are not drawn.
+    """
 
     n: int
     replicates: range
     algorithms: tuple[Algorithm, ...]
+    counts: Array | None = None
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Study:
-    """What all chunks share. With `components` above 1, each fit is boosted."""
+    """What all chunks share."""
 
     population: Population
     prior: Prior
     family: Family
     eta: float
-    algorithm: str
-    components: int
-    least_surrogate_risk: float | None
+    criterion: Criterion
     seed: int
-    version: str = VERSION
 
-    def chunks(self, n: int, replicates: int, algorithms: Sequence[Algorithm]) -> list[Chunk]:
+    @classmethod
+    def of(cls, problem: Problem, population: Population, seed: int) -> "Study":
+        parts = {name: getattr(problem, name) for name in ("prior", "family", "eta", "criterion")}
+        return cls(population=population, seed=seed, **parts)
+
+    def chunks(
+        self, n: int, replicates: range, algorithms: Sequence[Algorithm], counts: Array | None
+    ) -> list[Chunk]:
         """A split that bounds memory, and that does not depend on the number of workers."""
         entries = self.population.entries(n) + self.prior.dim**2
-        most = _CHUNK_REPLICATES if self.components == 1 else 2
-        size = max(1, min(most, _CHUNK_ENTRIES // entries))
+        tiny = entries <= _TINY_REPLICATE and self.population.exact is not None
+        most = min(algorithm.batch_size for algorithm in algorithms)
+        size = max(1, min(most, most if tiny else _CHUNK_REPLICATES, _CHUNK_ENTRIES // entries))
+        parts = (slice(first, first + size) for first in range(0, len(replicates), size))
         return [
-            Chunk(n, range(first, min(first + size, replicates)), tuple(algorithms))
-            for first in range(0, replicates, size)
+            Chunk(n, replicates[part], tuple(algorithms), None if counts is None else counts[part])
+            for part in parts
         ]
 
     def run(self, chunk: Chunk) -> Array:
         """An outcome for each algorithm and replicate."""
-        if self.version != VERSION:
-            raise RiskboundsError(f"A worker has riskbounds {VERSION}, but needs {self.version}.")
         seeds = (
             np.random.SeedSequence(self.seed, spawn_key=(chunk.n, r)) for r in chunk.replicates
         )
         generators = [np.random.default_rng(seed) for seed in seeds]
-        outcomes = np.empty((len(chunk.algorithms), len(generators)), OUTCOME)
-        with threadpool_limits(1):
-            samples = self.population.draw(chunk.n, generators).under(Criterion(self.algorithm))
-            fits = zip(*self._fits(samples, chunk, generators), strict=True)
-            for index, (rng, of_replicate) in enumerate(zip(generators, fits, strict=True)):
-                test = self.population.test(rng)
-                outcomes[:, index] = self._outcomes(test, chunk.algorithms, of_replicate)
+        if chunk.counts is None:
+            samples = self.population.draw(chunk.n, generators)
+        else:
+            assert isinstance(self.population, FinitePopulation)
+            samples = self.population.with_counts(chunk.counts)
+        batch = self.batch(samples, chunk.n, generators)
+        return self.outcomes(replace(batch, exact=chunk.counts is not None), chunk.algorithms)
+
+    def batch(self, samples: Risk, n: int, generators: Sequence[np.random.Generator]) -> Batch:
+        objective = Objective(samples.under(self.criterion), self.prior, self.family, self.eta)
+        return Batch(objective=objective, n=n, best=self.population.best, generators=generators)
+
+    def outcomes(self, batch: Batch, algorithms: Sequence[Algorithm]) -> Array:
+        """The floors of `algorithms` rise, so that one's fits can serve the next."""
+        fits: list[Fits] = []
+        for algorithm in algorithms:
+            fits.append(algorithm.fit(batch, fits[-1] if fits else None))
+        everyone = np.arange(len(batch.objective.risk))
+        outcomes = np.zeros((len(fits), len(everyone)), outcome_type(self.prior.dim))
+        for row, of_algorithm in zip(outcomes, fits, strict=True):
+            self._describe(row, of_algorithm)
+        if (rows := self.population.exact) is not None:
+            self._score(outcomes, algorithms, fits, rows, everyone)
+        else:
+            for index, rng in zip(everyone[:, None], batch.generators, strict=True):
+                self._score(outcomes, algorithms, fits, self.population.test(rng), index)
         return outcomes
 
-    def _fits(
-        self, samples: Risk, chunk: Chunk, generators: Sequence[np.random.Generator]
-    ) -> Iterator[list[Posterior]]:
-        """Each algorithm's fits. The floors rise, so that one fit can serve the next."""
-        state = None
-        for algorithm in chunk.algorithms:
-            family = replace(self.family, min_variance=algorithm.floor)
-            if algorithm.surrogate:
-                yield posteriors.surrogate_fits(samples, family, chunk.n)
-                continue
-            objective = Objective(samples, self.prior, family, self.eta)
-            best = self.population.best
-            state = posteriors.gaussian_fits(objective, best, algorithm.epsilon, state)
-            fits = posteriors.singles(state, state.q.kl(self.prior))
-            if self.components > 1:
-                fits = posteriors.boosted(objective, fits, self.components, generators)
-            yield fits
+    def _describe(self, row: Array, fits: Fits) -> None:
+        row["kl"], row["gain"] = fits.kl, fits.gain
+        row["converged"], row["rescued"] = fits.converged, fits.rescued
+        row["atoms"] = 1 if fits.shares is None else np.count_nonzero(fits.shares, axis=1)
+        row["mean"] = within_ball(fits.means, self.family.mean_norm)
+        if fits.unaided is None:
+            inside = fits.atoms.projected(self.family)
+            same = np.isclose(inside.covariance, fits.atoms.covariance, atol=1e-14).all(axis=(1, 2))
+            row["outside"] = ~(same & np.isclose(inside.mean, fits.atoms.mean).all(axis=1))
 
-    def _outcomes(
-        self, test: Risk, algorithms: Sequence[Algorithm], fits: Sequence[Posterior]
-    ) -> list[tuple[float | bool, ...]]:
-        # The best point is judged on the same rows as the fit, so that their noise cancels.
-        best = float(test.value(Gaussians.points(self.population.best[None]))[0])
-        outcomes: list[tuple[float | bool, ...]] = []
+    def _score(
+        self,
+        outcomes: Array,
+        algorithms: Sequence[Algorithm],
+        fits: Sequence[Fits],
+        test: Risk,
+        replicates: Array,
+    ) -> None:
+        """The best point is judged on the same rows as the fits, so that their noise cancels."""
+        columns = [*RISKS, *(f"unaided_{risk}" for risk in RISKS)]
         for index, (algorithm, fit) in enumerate(zip(algorithms, fits, strict=True)):
-            if index and fit.kl == fits[index - 1].kl:
-                outcomes.append(outcomes[-1])
+            row = outcomes[index]
+            if index and _same(fit.atoms, fits[index - 1].atoms, replicates) and fit.shares is None:
+                row[columns][replicates] = outcomes[index - 1][columns][replicates]
                 continue
-            gibbs, bayes = fit.risks(posteriors.unsmoothed(test) if algorithm.surrogate else test)
-            least = self.least_surrogate_risk if algorithm.surrogate else best
-            assert least is not None
-            facts = (fit.kl, len(fit.weights), fit.gain, fit.converged)
-            outcomes.append((gibbs - least, bayes - least, *facts))
-        return outcomes
+            rows = algorithm.scored_by(test)
+            baseline = algorithm.baseline(rows, self.population.best)
+            excess = np.tile(fit.risks(rows, replicates) - baseline, (2, 1))
+            rescued = row["rescued"][replicates]
+            if fit.unaided is not None and rescued.any():
+                unaided = Fits.of(fit.unaided, fit.kl)
+                excess[2:, rescued] = unaided.risks(rows, replicates[rescued]) - baseline
+            for name, values in zip(columns, excess, strict=True):
+                row[name][replicates] = values
+
+
+def _same(these: Gaussians, those: Gaussians, replicates: Array) -> bool:
+    parts = ((these.mean, those.mean), (these.variances, those.variances))
+    return all(np.array_equal(one[replicates], other[replicates]) for one, other in parts)

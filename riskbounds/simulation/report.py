@@ -1,16 +1,24 @@
-"""A cross-check's result, and its tables."""
+"""A cross-check's result, and what it says first."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any, Self
 
-from riskbounds.core.display import Table, rounded_up
+from riskbounds.core.display import Table, rounded_down, rounded_up
 from riskbounds.guarantees import summaries
-from riskbounds.guarantees.bounds import BoundReport
-from riskbounds.guarantees.sample_sizes import SampleSize, samples_table
+from riskbounds.guarantees.bounds import BoundReport, loss_constants
+from riskbounds.guarantees.sample_sizes import SampleSize, enough_samples, samples_table
+from riskbounds.guarantees.setup import Setup
+from riskbounds.guarantees.sweeps import Figure
+from riskbounds.simulation import report_tables
+from riskbounds.simulation.ingredients import Ingredient
 from riskbounds.simulation.verdicts import CheckedBound, Measured
+from riskbounds.theory.evaluation import BoundValue
 
-_VERDICTS = {True: "holds", False: "VIOLATED", None: "undecided"}
+if TYPE_CHECKING:
+    from riskbounds.simulation.measuring import Findings
+
+LEVEL = 0.999
 
 
 @dataclass(frozen=True, repr=False)
@@ -22,22 +30,112 @@ class CheckReport(BoundReport):
     measured: tuple[Measured, ...]
     largest_hessian: float
     samples: tuple[SampleSize, ...]
+    ingredients: tuple[Ingredient, ...] = ()
+
+    @classmethod
+    def of(
+        cls,
+        setup: Setup,
+        findings: "Sequence[Findings]",
+        run: Mapping[str, Any],
+        *,
+        notes: Sequence[str] = (),
+        **more: Any,
+    ) -> Self:
+        def joined(name: str) -> tuple[Any, ...]:
+            return tuple(item for each in findings for item in getattr(each, name))
+
+        return cls(
+            constants=loss_constants(setup.problem),
+            bounds=joined("bounds"),
+            notes=tuple(dict.fromkeys((*joined("notes"), *setup.notes, *notes))),
+            measured=joined("measured"),
+            largest_hessian=max(each.largest_hessian for each in findings),
+            ingredients=joined("ingredients"),
+            setting={**setup.setting, **run},
+            **more,
+        )
 
     @property
     def violated(self) -> bool:
-        """Whether the measurements refute any bound."""
-        return any(bound.holds is False for bound in self.bounds)
+        """Whether the run refutes any bound, or any constant or assumption behind one."""
+        return False in [bound.holds for bound in self.bounds] + [i.holds for i in self.ingredients]
+
+    def fit_at(self, n: int) -> Measured:
+        """The fits at this n whose floor is lowest."""
+        return next(fit for fit in self.measured if fit.n == n)
+
+    def featured(self) -> list[BoundValue]:
+        """Also any bound that does not simply hold."""
+        names = {bound.name for bound in super().featured()}
+        names |= {bound.name for bound in self.bounds if bound.applies and not bound.holds}
+        return [bound for bound in self.bounds if bound.name in names]
+
+    def verdict(self, n: int | None) -> str:
+        judged = [bound for bound in self.bounds if bound.applies and n in (None, bound.n)]
+        worst = min(
+            judged, key=lambda bound: {False: 0, None: 1, True: 2}[bound.holds], default=None
+        )
+        return worst.verdict if worst else "–"
+
+    def headline(self) -> str:
+        return f"{self._verdict_sentence()} {self._measurement_sentence()}"
+
+    def brief(self) -> Sequence[Table]:
+        shown = self.featured()
+        wanted = [enough_samples(self.samples, self.setting)] if self.samples else []
+        notes = [*wanted, *report_tables.fit_notes(self), *self.notes]
+        return [report_tables.overview(self, shown), summaries.in_short(shown, notes)]
 
     def tables(self) -> Sequence[Table]:
         wanted = [samples_table(self.samples, self.setting["excess"])] if self.samples else []
         return [
             summaries.heading(self.setting, self.constants, self.notes),
-            self._measured_table(),
-            self._verdict_table(),
+            report_tables.measurements(self),
+            report_tables.verdicts(self, LEVEL),
             *wanted,
-            self._ingredient_table(),
+            report_tables.ingredients(self),
             summaries.assumptions(self.bounds),
         ]
+
+    def figures(self) -> Iterator[Figure]:
+        for n in dict.fromkeys(fit.n for fit in self.measured):
+            value = self.fit_at(n).gibbs.value
+            yield Figure("measured", "the measured excess", n, value, featured=True, measured=True)
+        yield from super().figures()
+
+    def sweep_notes(self) -> list[str]:
+        noisy = "The least of several noisy measurements tends to lie below its true value."
+        return [*report_tables.fit_notes(self), *super().sweep_notes(), noisy]
+
+    def _verdict_sentence(self) -> str:
+        if refuted := [each for each in self.ingredients if each.holds is False]:
+            return (
+                f"An assumption is REFUTED, so the bounds that rest on it are void: {refuted[0]}."
+            )
+        if violated := [bound for bound in self.bounds if bound.holds is False]:
+            first, names = violated[0], dict.fromkeys(bound.name for bound in violated)
+            others = f" So is {summaries.listed([*names][1:], 3)}." if len(names) > 1 else ""
+            truth = "its quantile" if first.confidence else "the excess"
+            known = f", but {truth} is at least {rounded_down(first.lower_limit, 4)}"
+            return (
+                f"{summaries.label(first)} is VIOLATED: at n = {first.n:,} it says "
+                f"{rounded_up(first.value, 4)}{known * (first.lower_limit is not None)}.{others}"
+            )
+        if undecided := [bound for bound in self.bounds if bound.applies and not bound.holds]:
+            names = dict.fromkeys(map(summaries.label, undecided))
+            return f"No bound is refuted, but {summaries.listed([*names], 3)} is undecided."
+        applying = any(bound.applies for bound in self.bounds)
+        return "Every bound holds on these data." if applying else "No bound applies."
+
+    def _measurement_sentence(self) -> str:
+        fit = self.fit_at(max(fit.n for fit in self.measured))
+        at_size = (bound for bound in self.bounds if bound.n == fit.n and not bound.refuted)
+        pair = summaries.least(at_size, self.setting.get("confidence"), lambda bound: bound.value)
+        best = summaries.on_which_data(pair, lambda bound: rounded_up(bound.value, 3))
+        whose = "your fit's" if fit.suboptimality else "VI's"
+        measured = f"At n = {fit.n:,}, {whose} mean excess risk is {report_tables.short(fit.gibbs)}"
+        return measured + (f"; we guarantee {best}." if best else ".")
 
     def _rows(self) -> Sequence[Mapping[str, Any]]:
         """A row for each bound beside its fit, and one for each fit that no bound speaks of."""
@@ -45,85 +143,13 @@ class CheckReport(BoundReport):
             fit.id: {"n": fit.n, "measured_id": fit.id}
             | {"gibbs": fit.gibbs.value, "gibbs_stderr": fit.gibbs.stderr}
             | {"bayes": fit.bayes.value, "bayes_stderr": fit.bayes.stderr}
-            | {"replicates": fit.replicates, "converged": fit.converged}
+            | {"replicates": fit.replicates, "converged": fit.converged, "rescued": fit.rescued}
             for fit in self.measured
         }
         rows = [
             {**row, "holds": bound.holds, **fits.get(bound.measured_id or "", {})}
+            | {"lower_limit": bound.lower_limit, "refuted": bound.refuted}
             for row, bound in zip(super()._rows(), self.bounds, strict=True)
         ]
         spoken_of = {bound.measured_id for bound in self.bounds}
         return rows + [row for name, row in fits.items() if name not in spoken_of]
-
-    def _pairs(self) -> Iterator[tuple[CheckedBound, Measured]]:
-        by_id = {measured.id: measured for measured in self.measured}
-        return ((bound, by_id[bound.measured_id]) for bound in self.bounds if bound.measured_id)
-
-    def _measured_table(self) -> Table:
-        rows = [
-            [
-                *(f"{fit.n:,}", _letter(fit), f"{fit.min_variance:.3g}"),
-                *(str(fit.gibbs), str(fit.bayes), f"{fit.converged}/{fit.replicates}"),
-            ]
-            for fit in self.measured
-        ]
-        notes = []
-        for measured in self.measured:
-            if failed := measured.replicates - measured.converged:
-                notes.append(f"{measured.id}: {failed} fits did NOT converge, and are averaged in.")
-            if measured.posterior == "boosted":
-                notes.append(
-                    f"{measured.id}: on average {measured.atoms:.3g} atoms, with an objective "
-                    f"{measured.gain:.2g} nats below the best Gaussian's."
-                )
-        if any(measured.posterior == "surrogate" for measured in self.measured):
-            notes.append(
-                "The surrogate's risks are unsmoothed, less the least surrogate risk in Q."
-            )
-        if self.setting.get("algorithm") == "2A":
-            notes.append("The best point is scored by 2A's harsher loss, so Bayes can be negative.")
-        columns = ["n", "fit", "floor b_V", "Gibbs", "Bayes", "converged"]
-        return Table("Measured excess risk, ± one standard error", columns, rows, notes)
-
-    def _verdict_table(self) -> Table:
-        rows, notes = [], summaries.footnotes(self.bounds)
-        for bound, measured in self._pairs():
-            seen = getattr(measured, bound.risk).value
-            ratio = f"{bound.value / seen:,.1f}×" if seen > 0 else "–"
-            verdict = _VERDICTS[bound.holds]
-            if bound.violations is not None:
-                verdict += f" ({bound.violations} fits above)"
-            named = [f"{bound.n:,}", summaries.label(bound), summaries.marked(bound)]
-            rows.append([*named, _letter(measured), ratio, verdict])
-        if any(bound.holds is None for bound, _ in self._pairs()):
-            notes.append("undecided: fits failed, so their risks say nothing about the bound.")
-        columns = ["n", "bound", "value", "fit", "looseness", "verdict"] if rows else []
-        return Table("Bounds against the measurements, at the 99.9% level", columns, rows, notes)
-
-    def _ingredient_table(self) -> Table:
-        rows, unreliable = [], False
-        for bound, measured in self._pairs():
-            if "kl_bound" not in bound.constants or bound.name == "paper-rate":
-                continue
-            psi = bound.measured_psi
-            unreliable |= psi is not None and not psi.reliable
-            rows.append(
-                [
-                    *(f"{bound.n:,}", summaries.label(bound)),
-                    *(f"{measured.largest_kl:.4g}", rounded_up(bound.constants["kl_bound"], 4)),
-                    "–" if psi is None else f"{psi}{'' if psi.reliable else ' ?'}",
-                    rounded_up(bound.constants.get("psi"), 4),
-                ]
-            )
-        exact = self.constants["hessian"]["sharp"]
-        beside = "" if exact is None else f", against B_H ≤ {rounded_up(exact, 4)}"
-        notes = [f"The largest Hessian eigenvalue seen is {self.largest_hessian:.4g}{beside}."]
-        if unreliable:
-            notes.append("? unreliable, and likely too low: few draws from the prior carry it.")
-        columns = ["n", "bound", "largest KL", "its bound", "Ψ", "its bound"] if rows else []
-        return Table("Ingredients", columns, rows, notes)
-
-
-def _letter(measured: Measured) -> str:
-    """What tells a fit from the others at its n."""
-    return measured.id.removeprefix(f"{measured.n}-")

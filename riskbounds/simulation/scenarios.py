@@ -1,193 +1,127 @@
-"""From a model and perhaps a file to a population, the problem that it poses, and notes on both."""
+"""From options, and perhaps a table or a population, to what is checked."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
-from riskbounds.core.display import quoted
 from riskbounds.core.errors import InputError
-from riskbounds.core.validation import Array, within_limit
+from riskbounds.core.progress import working
+from riskbounds.guarantees.setup import Setup
 from riskbounds.inference.optimiser import check_dimension
-from riskbounds.models.gaussians import on_sphere
-from riskbounds.models.kernels import InducingFeatures, choose_inducing_points
-from riskbounds.models.likelihood import Likelihood
-from riskbounds.models.likelihoods.gaussian import Gaussian
-from riskbounds.models.model import LinearModel, Model, SparseGPModel, TopicModel, build_model
-from riskbounds.models.score_risk import ScoreRisk
-from riskbounds.models.topic_risk import TopicRisk, proportions, sobol_draws
-from riskbounds.simulation.populations import (
-    MAX_SAMPLE_ENTRIES,
-    FinitePopulation,
-    ModelPopulation,
-    Population,
-)
+from riskbounds.models.catalogue import ModelSource
+from riskbounds.models.gaussians import Gaussians, on_sphere
+from riskbounds.models.model import Model
+from riskbounds.models.populations import FinitePopulation, Population
+from riskbounds.models.rows import Rows
 from riskbounds.tables.scaling import Scaling
-from riskbounds.theory.criteria import Criterion
-from riskbounds.theory.problem import Problem
 
-_SIMULATED_ROWS = 5000
-_FITTING_DRAWS = 512
 _TRUTH_SHARE = 2 / 3
-# Keeps rounding from carrying an input out of the ball.
-_INSIDE = 1 - 1e-12
+# A population that was typed to the limit, such as (0.6, 0.8), may pass it by rounding.
+_ROUNDING = 1e-12
 
 
 @dataclass(frozen=True)
 class Scenario:
-    """What is checked: a model on a population. `notes` say where the data come from."""
+    """A setup on a population. One that is `as_given` has few points, and was made to be hard."""
 
-    model: Model
+    setup: Setup
     population: Population
-    from_model: bool
-    notes: tuple[str, ...]
+    as_given: bool = False
 
-    @property
-    def problem(self) -> Problem:
-        return replace(self.model.problem, data_from_model=self.from_model)
+    @classmethod
+    def simulated(cls, setup: Setup, rng: np.random.Generator) -> Self:
+        """Data from the model itself, at a point w* in a random direction."""
+        dim, radius = setup.model.parameter_count, setup.problem.family.mean_norm
+        check_dimension(dim)
+        truth = _TRUTH_SHARE * radius * on_sphere(1, dim, rng)[0]
+        with working("Simulating a population"):
+            population = setup.model.simulated(truth, radius, rng)
+        return cls(setup, population).with_population(population)
+
+    @classmethod
+    def from_table(
+        cls,
+        model: ModelSource,
+        options: Mapping[str, Any],
+        source: Any,
+        reading: Mapping[str, Any],
+        rng: np.random.Generator,
+    ) -> Self:
+        """A table's rows as the population, scaled so that the model's assumptions hold."""
+        from riskbounds.tables.dataset import read_dataset
+
+        dataset = read_dataset(source, **reading)
+        inputs, targets = dataset.design_matrix(), dataset.target
+        if not inputs.shape[1]:
+            raise InputError(
+                "No column of `data` is left as an input: all are constant or ignored."
+            )
+        setup = Setup.of(model, options, Rows.equally_likely(inputs, targets))
+        check_dimension(setup.model.parameter_count)
+        standardised = (Scaling.learn(columns)(columns) for columns in (inputs, targets))
+        rows, how = setup.model.from_table(Rows.equally_likely(*standardised), targets)
+        setup = setup.knowing(setup.model.tightest_limits(rows))
+        notes = (" ".join(dataset.notes), f"The table's rows are the population. {how}")
+        with working("Searching for the best point"):
+            risk, radius = setup.model.risk(rows, rng), setup.problem.family.mean_norm
+            population = FinitePopulation.searched(risk, radius, rng, notes)
+        return cls(setup, population).with_population(population)
+
+    @classmethod
+    def from_rows(cls, setup: Setup, rows: Rows) -> Self:
+        """These rows as the population, exactly as they are. No seed of the user's plays a part."""
+        check_dimension(setup.model.parameter_count)
+        rng = np.random.default_rng(0)
+        risk, radius = setup.model.risk(rows, rng), setup.problem.family.mean_norm
+        population = FinitePopulation.searched(risk, radius, rng)
+        from_model = _follows(setup.model, rows, population.best)
+        population = replace(population, from_model=from_model)
+        return cls(setup, population, as_given=True).with_population(population)
+
+    def with_population(self, population: Population) -> Self:
+        """On this population, and with what the bounds may know of it."""
+        setup = self.setup.knowing({}, from_model=population.from_model)
+        return replace(self, setup=setup, population=population)
+
+    def fingerprint(self) -> object:
+        """All that the fits depend on. Losses stand for a file's rows, or a likelihood's code."""
+        rng, problem = np.random.default_rng(0), self.setup.problem
+        noise = rng.standard_normal((problem.prior.dim, problem.prior.dim))
+        points = Gaussians.points(self.population.best + noise[:2])
+        samples = (self.population.test(rng), self.population.draw(64, [rng]))
+        losses = [rows.row_losses(points) * rows.weights for rows in samples]
+        setting = {name: value for name, value in self.setup.setting.items() if name != "bounds"}
+        return setting, losses, problem.family.restrict((noise + noise.T)[None])
 
 
-def simulated(model: Model, rng: np.random.Generator) -> Scenario:
-    """Data from the model itself, at a point w* in a random direction."""
-    check_dimension(model.dim)
-    truth = _TRUTH_SHARE * model.setting.mean_norm * on_sphere(1, model.dim, rng)[0]
-    if isinstance(model, TopicModel):
-        return _simulated_words(model, truth, rng)
-    assert isinstance(model, LinearModel | SparseGPModel)
-    setting, likelihood = model.setting, model.likelihood
-    within_limit("`dim`", setting.dim, MAX_SAMPLE_ENTRIES / _SIMULATED_ROWS)
-    others = setting.input_norm * on_sphere(_SIMULATED_ROWS, setting.dim, rng)
-    law = ModelPopulation(
-        likelihood,
-        _gibbs_algorithm(model),
-        setting.dim,
-        setting.input_norm * _INSIDE,
-        _inducing_features(model, others, rng),
-        truth,
-    )
-    note = "Simulated data: x is uniform on the sphere, and y comes from the model at ‖w*‖ = ⅔B_m."
-    clipped = model.problem.target_bound if "target_bound" in model.options else None
-    # Under 2A the latent noise flattens a label's loss, so that the best point is no longer w*.
-    shifted = model.algorithm == "2A" and likelihood.binary
-    if not (clipped or shifted or likelihood.outcomes(np.zeros(1), np.zeros(1)) is None):
-        return Scenario(model, law, True, (note,))
-    rows = law.draw(_SIMULATED_ROWS, [rng])
-    targets = np.clip(rows.targets, -clipped, clipped) if clipped else rows.targets
-    rows = replace(rows, targets=targets, weights=rows.weights / _SIMULATED_ROWS)
-    note += f" The population is {_SIMULATED_ROWS:,} such rows"
-    note += ", with y clipped at `target_bound`." if clipped else "."
-    return Scenario(model, FinitePopulation.searched(rows, setting.mean_norm, rng), False, (note,))
-
-
-def from_table(
-    name: str | Likelihood | None,
-    options: Mapping[str, Any],
-    source: Any,
-    reading: Mapping[str, Any],
-    rng: np.random.Generator,
-) -> Scenario:
-    """A table's rows as the population, scaled so that the model's assumptions hold."""
-    from riskbounds.tables.dataset import read_dataset
-
-    asked = build_model(name, {**options, "dim": None, "length_scale": None, "inducing": None})
-    if not isinstance(asked, LinearModel | SparseGPModel):
-        raise InputError("ctm is checked on simulated words, so it takes no `data`.")
-    dataset = read_dataset(source, **reading)
-    inputs, targets = dataset.design_matrix(), dataset.target
-    if not inputs.shape[1]:
-        raise InputError("No column of `data` is left as an input: all are constant or ignored.")
-    if options.get("dim") not in (None, inputs.shape[1]):
-        raise InputError(f"`dim` is {options['dim']}, but `data` has {inputs.shape[1]} inputs.")
-    options = {**options, "dim": inputs.shape[1]}
-    if isinstance(asked, SparseGPModel) and dataset.binary and not options.get("likelihood"):
-        options["likelihood"] = "logistic"
-    model = build_model(name, options)
-    assert isinstance(model, LinearModel | SparseGPModel)
-    check_dimension(model.dim)
-    if model.likelihood.binary and not dataset.binary:
+def allowed_rows(model: Model, given: Rows) -> Rows:
+    """A user's population in the model's coding, without the rows that never occur."""
+    rows = model.recoded(given)
+    nearest = model.nearest(rows)
+    moved = np.column_stack([nearest.inputs, nearest.targets])
+    kept = np.isclose(moved, np.column_stack([rows.inputs, rows.targets]), _ROUNDING, 0).all(axis=1)
+    if not kept.all():
+        row = int(np.argmin(kept))
+        inputs = np.array2string(given.inputs[row], separator=", ", threshold=8, precision=6)
         raise InputError(
-            f"{model.name} needs a target with two classes, but {quoted(dataset.target_name)} has "
-            f"{len(np.unique(targets)):,} values: set `positive`, or another `target`."
+            f"`population` has x = {inputs} and y = {given.targets[row]:g} in row {row + 1} "
+            f"(index {row}), which is outside the options' limits: {model.limits()}."
         )
-    inputs, scaling = _scaled_inputs(model, inputs)
-    notes = [*dataset.notes, f"The table's rows are the population. {scaling}"]
-    if isinstance(model.likelihood, Gaussian):
-        targets = Scaling.learn(targets)(targets)
-        notes.append("The target is standardised too.")
-    if "target_bound" in model.options:
-        model = build_model(name, {**options, "target_bound": _target_bound(model, targets)})
-    assert isinstance(model, LinearModel | SparseGPModel)
-    inducing = _inducing_features(model, inputs, rng)
-    features = inputs if inducing is None else inducing(inputs)
-    rows = ScoreRisk(
-        likelihood=model.likelihood,
-        criterion=_gibbs_algorithm(model),
-        weights=np.full((1, len(targets)), 1 / len(targets)),
-        features=np.ascontiguousarray(features.T)[None],
-        targets=targets[None],
-        latent_variance=None if inducing is None else inducing.latent_variance(features)[None],
-    )
-    population = FinitePopulation.searched(rows, model.setting.mean_norm, rng)
-    return Scenario(model, population, False, tuple(notes))
+    return rows[rows.weights > 0]
 
 
-def _simulated_words(model: TopicModel, truth: Array, rng: np.random.Generator) -> Scenario:
-    setting = model.setting
-    spare = 1 - setting.words * setting.topic_floor
-    if spare <= 0:
-        product = f"{setting.topic_floor:g} × {setting.words}"
-        raise InputError(f"`topic_floor` × `words` must be below 1, got {product}.")
-    within_limit("`words` × `topics`²", setting.words * setting.topics**2, MAX_SAMPLE_ENTRIES)
-    topics = setting.topic_floor + spare * rng.dirichlet([0.1] * setting.words, setting.topics)
-    rows = TopicRisk(
-        weights=proportions(truth[None]) @ topics,
-        criterion=_gibbs_algorithm(model),
-        topics=topics,
-        draws=sobol_draws(model.dim, _FITTING_DRAWS, rng),
-    )
-    population = (
-        FinitePopulation.searched(rows, setting.mean_norm, rng)
-        if model.algorithm == "2A"
-        else FinitePopulation(rows, truth)
-    )
-    note = "Simulated data: topics are Dirichlet(0.1) above γ, and words come from ‖w*‖ = ⅔B_m."
-    return Scenario(model, population, True, (note,))
+def _follows(model: Model, rows: Rows, point: np.ndarray) -> bool:
+    """Whether the targets have the model's law at this point, to within rounding."""
+    law = model.from_model(rows, point)
+    if law is None or len(law) != len(rows):
+        return False
 
+    def ordered(each: Rows) -> Rows:
+        return each[np.lexsort([each.targets, *each.inputs.T])]
 
-def _gibbs_algorithm(model: Model) -> Criterion:
-    """The algorithm whose loss the fit's Gibbs risk and the best point are measured by."""
-    return Criterion(model.algorithm).gibbs
-
-
-def _inducing_features(
-    model: Model, inputs: Array, rng: np.random.Generator
-) -> InducingFeatures | None:
-    if not isinstance(model, SparseGPModel):
-        return None
-    points = model.setting.inducing
-    if isinstance(points, int):
-        # Too few distinct rows repeat, which changes no function but keeps M as the bounds have it.
-        chosen = choose_inducing_points(inputs, points, model.kernel, rng=rng)
-        points = np.resize(chosen, (points, chosen.shape[1]))
-    return InducingFeatures(model.kernel, points)
-
-
-def _scaled_inputs(model: Model, inputs: Array) -> tuple[Array, str]:
-    inputs = Scaling.learn(inputs)(inputs)
-    norms, wanted = np.linalg.norm(inputs, axis=1), model.setting.input_norm
-    opening = "Each input is standardised, and then all are scaled"
-    if isinstance(model, SparseGPModel):
-        scaled = inputs * (wanted / np.sqrt(np.mean(norms**2)))
-        return scaled, f"{opening} to a root mean square norm of {wanted:g}."
-    scaled = inputs * (wanted / norms.max() * _INSIDE)
-    return scaled, f"{opening} into the ball ‖x‖ ≤ {wanted:g}. There is no intercept."
-
-
-def _target_bound(model: Model, targets: Array) -> float:
-    largest, stated = float(np.abs(targets).max()), model.setting.target_bound
-    if stated is not None and stated < largest:
-        raise InputError(
-            f"`target_bound` is {stated:g}, but the standardised target reaches {largest:.6g}."
-        )
-    return stated or largest
+    law, rows = ordered(law), ordered(rows)
+    in_weights = np.sum((law.weights - rows.weights) ** 2 / rows.weights)
+    in_targets = rows.weights @ (law.targets - rows.targets) ** 2
+    return np.array_equal(law.inputs, rows.inputs) and bool(in_weights + in_targets < 1e-12)

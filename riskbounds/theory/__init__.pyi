@@ -2,6 +2,7 @@ from .arithmetics import BALLS as BALLS
 from .arithmetics import FLOATS as FLOATS
 from .arithmetics import SYMBOLS as SYMBOLS
 from .arithmetics import Arithmetic as Arithmetic
+from .bounds.record import Bound as Bound
 from .concentration import eigenvalue_tail as eigenvalue_tail
 from .concentration import norm_quantile as norm_quantile
 from .deviations import poisson_deviation as poisson_deviation

@@ -17,7 +17,7 @@ class Criterion(StrEnum):
 
     @classmethod
     def named(cls, name: object) -> "Criterion":
-        return cls(validation.choice("algorithm", name, cls))
+        return cls(validation.choice("algorithm", name, list(cls)))
 
     @property
     def pools_latent(self) -> bool:

@@ -11,6 +11,7 @@ from riskbounds.core import validation
 from riskbounds.core.arithmetic import Arithmetic, Value
 from riskbounds.core.balls import BALLS, lower, precision, upper
 from riskbounds.core.floats import FLOATS
+from riskbounds.core.progress import tracked
 from riskbounds.core.records import Record
 from riskbounds.core.validation import Array
 from riskbounds.theory.bounds import BOUNDS
@@ -23,7 +24,7 @@ class BoundValue(Record):
     """One bound at one n. `value` is rounded up; where the bound doesn't apply, `reason` says why.
 
     `confidence` is None for a bound in expectation. A `vacuous` bound exceeds the loss's range,
-    and a `conditional` one holds only for data that come from the model.
+    and a `conditional` one holds only for data that meet its `condition`. A user's is not `proven`.
     """
 
     name: str
@@ -40,35 +41,42 @@ class BoundValue(Record):
     vacuous: bool = False
     conditional: bool
     source: str
+    proven: bool = True
+    condition: str | None = None
+    unsmoothed: bool = False
 
 
 def evaluate(
     bound: Bound, problem: Problem, sizes: Sequence[int], *, advise: bool = True
 ) -> list[BoundValue]:
     """The bound at each n: its parameters searched in floats, its value enclosed in Arb."""
-    obstacle = bound.obstacle(problem)
+    reason, said = bound.why_not(problem), bound.statement(problem)
     blank = BoundValue(
         name=bound.name,
         n=0,
-        risk=bound.risk,
-        comparator=bound.comparator,
-        confidence=1 - problem.delta if bound.high_probability else None,
-        reason=obstacle,
-        assumptions=() if obstacle else bound.assumptions(problem),
-        conditional=bound.conditional,
+        risk=said.risk,
+        comparator=said.comparator or _best_point(problem),
+        confidence=said.confidence,
+        reason=reason,
+        assumptions=(),
+        conditional=said.condition is not None,
         source=bound.source,
+        proven=bound.proven,
+        condition=said.condition,
+        unsmoothed=said.unsmoothed,
     )
-    if obstacle:
+    if reason:
         return [replace(blank, n=n) for n in sizes]
-    blank = replace(blank, assumptions=blank.assumptions + problem.floats.loss.assumptions)
+    assumptions = (*said.assumptions, said.condition, *problem.floats.loss.assumptions)
+    blank = replace(blank, assumptions=tuple(filter(None, assumptions)))
     with np.errstate(all="ignore"):
-        choices = _per_size(bound.choose(problem, FLOATS.number(sizes)), len(sizes))
+        choices = _per_size(_choices(bound, problem, FLOATS.number(sizes)), len(sizes))
         better = bound.advice(problem, FLOATS.number(sizes)) if advise and bound.advice else {}
     with precision():
         given = problem.quantities(BALLS)
         values = [
             _enclosed(replace(blank, n=n), bound, given, chosen)
-            for n, chosen in zip(sizes, choices, strict=True)
+            for n, chosen in tracked(zip(sizes, choices, strict=True), bound.name, total=len(sizes))
         ]
     return [
         _with_advice(value, bound, problem, advice) if advice and value.applies else value
@@ -78,11 +86,11 @@ def evaluate(
 
 def curve(bound: Bound, problem: Problem, sizes: Array) -> Array:
     """The bound at an array of n, in floats. NaN where it doesn't apply."""
-    if bound.obstacle(problem):
+    if bound.why_not(problem):
         return np.full(np.shape(sizes), np.nan)
     with np.errstate(all="ignore"):
-        derived = bound.derive(FLOATS, problem.floats, sizes, bound.choose(problem, sizes))
-        applies = np.isfinite(derived.value)
+        derived = bound.derive(FLOATS, problem.floats, sizes, _choices(bound, problem, sizes))
+        applies = np.isfinite(derived.value + 0 * sizes)
         for margin in derived.conditions.values():
             applies &= margin > 0
     return np.where(applies, derived.value, np.nan)
@@ -103,21 +111,32 @@ def expression(name: str, *, psi: str | None = None) -> Value:
 
     loss = symbols(hessian="B_H", trace="T", loss_range="u", convex_lipschitz="rho")
     loss |= symbols(growth_offset="c", input_norm="B_x", regression_noise="sigma_Y")
-    numbers = symbols(dim="M", eta="eta", delta="delta", mean_norm="B_m", max_variance="B_V")
-    numbers |= symbols(psi_scale="c", target_bound="B_y")
+    numbers = symbols(dim="M", eta="eta", mean_norm="B_m", max_variance="B_V")
+    options = symbols(delta="delta", psi_scale="c", target_bound="B_y")
     free = symbols(n="n", nu="nu", s="s", epsilon="epsilon", beta="beta", min_variance="b_V")
     free |= symbols(**{"lambda": "lambda"})
     given = Quantities(
         loss=LossConstants(**loss),
         spectrum=[(free["nu"], numbers["dim"])],
         prior_mean_norm=sympy.Symbol("mu_norm", nonnegative=True),
-        psi_variance=free["s"] ** 2,
+        options=options | {"psi_variance": free["s"] ** 2},
         **numbers,
     )
     bound = BOUNDS[validation.choice("name", name, BOUNDS)]
     default_rule = "printed" if bound.name.startswith("paper") else "exact"
     free["psi_rule"] = validation.choice("psi", psi or default_rule, PSI_RULES)
     return bound.derive(SYMBOLS, given, free["n"], free).value
+
+
+def _best_point(problem: Problem) -> str:
+    point, criterion = "the risk of the best point w with ‖w‖ ≤ B_m", problem.criterion
+    harsher = f", both scored by the {criterion.loss_name} loss, which exceeds the log loss"
+    return point if criterion.pools_latent else point + harsher
+
+
+def _choices(bound: Bound, problem: Problem, n: Value) -> Choices:
+    """The bound's free parameters. If it sets no floor, the family's stands."""
+    return {"min_variance": problem.family.min_variance} | bound.choose(problem, n)
 
 
 def _per_size(chosen: Choices, count: int) -> list[Choices]:
@@ -140,14 +159,13 @@ def _enclosed(blank: BoundValue, bound: Bound, given: Quantities, chosen: Choice
     value = upper(derived.value)
     if not math.isfinite(value):
         if math.isfinite(upper(derived.constants.get("psi", BALLS.number(0)))):
-            return replace(blank, reason="its value is beyond floating point")
+            return replace(blank, reason="it has no finite value in floating point")
         return replace(blank, reason="Ψ has no finite bound at its λ: set a smaller `lambda`")
     constants = {
-        name: (lower if name == "strong_convexity" else upper)(ball)
+        name: (lower if name in derived.lower_bounds else upper)(ball)
         for name, ball in derived.constants.items()
     }
-    # The surrogate speaks of the unsmoothed loss, which has no range to exceed.
-    loss_range = None if bound.high_probability else given.loss.loss_range
+    loss_range = None if blank.unsmoothed else given.loss.loss_range
     return replace(
         blank,
         value=value,

@@ -1,19 +1,21 @@
 """The sets Q of Gaussians that VI chooses from."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from riskbounds.core import validation
 from riskbounds.core.errors import InputError
+from riskbounds.core.keywords import Part
 from riskbounds.core.options import Option, nonnegative
 from riskbounds.core.validation import Array
 
 
 @dataclass(frozen=True, kw_only=True)
-class Family:
+class Family(Part):
     """Q = {N(m, V): ‖m‖ ≤ B_m, b_V ≤ eig(V) ≤ B_V}. By default, all Gaussians.
 
     A subclass gives V a structure by overriding `restrict`. The optimiser's start, step and
@@ -48,6 +50,13 @@ class Family:
         if validation.real("min_variance", self.min_variance, at_least=0) > self.max_variance:
             allowed = f"at most `max_variance` ({self.max_variance:g})"
             validation.refuse("min_variance", self.min_variance, allowed)
+
+    @classmethod
+    def from_options(cls, values: Mapping[str, Any]) -> Self:
+        return cls(**{**values, "min_variance": values["min_variance"] or 0.0})
+
+    def given_options(self) -> dict[str, Any]:
+        return super().given_options() | {"min_variance": self.min_variance or None}
 
     @property
     def name(self) -> str:
@@ -103,3 +112,4 @@ class DiagonalFamily(Family):
 
 
 FAMILIES: dict[str, type[Family]] = {"full": Family, "diagonal": DiagonalFamily}
+FAMILY = Option.word("family", "full", "The structure of q's covariance", FAMILIES)

@@ -1,16 +1,30 @@
 """What a bound consumes: a loss's constants and an algorithm's hyperparameters, never a model."""
 
-from collections.abc import Callable
+import numbers
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from riskbounds.core.arithmetic import Arithmetic, Value
 from riskbounds.core.floats import FLOATS
+from riskbounds.core.options import Option, unchecked
+from riskbounds.theory.criteria import Criterion
 from riskbounds.theory.divergence import Spectrum
 from riskbounds.theory.families import Family
 from riskbounds.theory.gaussian import Prior
+
+PRIOR_MEAN = Option("prior_mean", 0.0, "μ: one number for all coordinates, or a list.", unchecked)
+PRIOR_VARIANCE = Option(
+    "prior_variance",
+    None,
+    "Σ: a number, a list or a matrix. By default B_V + B_m²/M; 1 for sparse-gp.",
+    unchecked,
+)
+ETA = Option("eta", 1.0, "η: VI minimises the summed loss plus KL/η.")
+TARGET_BOUND = Option("target_bound", None, "Y, a bound on |y|, for real targets.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,6 +57,8 @@ class LossConstants:
     """Why the algorithm's loss of q is not E_q ℓ(w), if it is not."""
     assumptions: tuple[str, ...] = ()
     """What the constants rest on, in words."""
+    convex: bool = False
+    """Whether ℓ is convex in w."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,14 +68,12 @@ class Quantities:
     loss: LossConstants
     dim: Value
     eta: Value
-    delta: Value
     mean_norm: Value
     max_variance: Value
     prior_mean_norm: Value
     spectrum: Spectrum
-    psi_variance: Value = None
-    psi_scale: Value = None
-    target_bound: Value = None
+    options: Mapping[str, Value]
+    """Each numeric option. It is None if it is not set, or is not one number."""
 
     @property
     def radius(self) -> Value:
@@ -69,7 +83,7 @@ class Quantities:
 
 @dataclass(frozen=True, kw_only=True)
 class Problem:
-    """A loss, a prior, the family Q and η, with any choices that the user has fixed.
+    """A loss, a prior, the family Q and η, with the value of every option.
 
     A floor of 0 in `family` leaves b_V to each bound.
     """
@@ -78,31 +92,30 @@ class Problem:
     prior: Prior
     family: Family
     eta: float = 1.0
-    delta: float = 0.05
-    lambda_: float | None = None
-    psi: str | None = None
-    psi_variance: float | None = None
-    psi_scale: float | None = None
-    target_bound: float | None = None
+    criterion: Criterion = Criterion.COLLAPSED
+    options: Mapping[str, Any]
     data_from_model: bool = True
 
     def quantities(self, ops: Arithmetic) -> Quantities:
-        def optional(number: float | None) -> Value:
-            return None if number is None else ops.number(number)
-
         return Quantities(
             loss=self.loss(ops),
             dim=ops.number(self.prior.dim),
             eta=ops.number(self.eta),
-            delta=ops.number(self.delta),
             mean_norm=ops.number(self.family.mean_norm),
             max_variance=ops.number(self.family.max_variance),
             prior_mean_norm=self.prior.mean_norm(ops),
             spectrum=self.prior.spectrum(ops),
-            psi_variance=optional(self.psi_variance),
-            psi_scale=optional(self.psi_scale),
-            target_bound=optional(self.target_bound),
+            options={
+                name: ops.number(value) if isinstance(value, numbers.Real) else None
+                for name, value in self.options.items()
+                if not isinstance(value, str)
+            },
         )
+
+    @property
+    def is_convex(self) -> bool:
+        """Whether VI's objective, and the risk of a point, have no merely local optimum."""
+        return self.floats.loss.convex and not self.criterion.pools_weights
 
     @cached_property
     def floats(self) -> Quantities:

@@ -5,10 +5,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from riskbounds.core.arithmetic import Arithmetic, Value
+from riskbounds.core.errors import InputError
 from riskbounds.core.floats import FLOATS
+from riskbounds.core.options import Option
 from riskbounds.theory import psi
 from riskbounds.theory.divergence import largest
 from riskbounds.theory.problem import Problem, Quantities
+
+PSI_VARIANCE = Option("psi_variance", None, "s², for an assumed bound on Ψ.")
+PSI_SCALE = Option("psi_scale", None, "c, for the sub-gamma bound on Ψ.")
 
 
 @dataclass(frozen=True)
@@ -20,6 +25,7 @@ class PsiRule:
     available: Callable[[Quantities], bool]
     value: Callable[[Arithmetic, Quantities, Value, Value], Value]
     limit: Callable[[Quantities, Value], Value] = lambda given, n: math.inf
+    options: tuple[Option, ...] = ()
 
 
 def _for_bounded_loss(bound: Callable[[Arithmetic, Value, Value, Value], Value]) -> PsiRule:
@@ -42,29 +48,36 @@ PSI_RULES = {
     "sub-gaussian": PsiRule(
         "as you state, Ψ is no larger than for a sub-Gaussian loss with variance factor s²",
         "`psi_variance`",
-        lambda given: given.psi_variance is not None,
-        lambda ops, given, lambda_, n: psi.psi_sub_gaussian(ops, lambda_, n, given.psi_variance),
+        lambda given: given.options[PSI_VARIANCE] is not None,
+        lambda ops, given, lambda_, n: psi.psi_sub_gaussian(
+            ops, lambda_, n, given.options[PSI_VARIANCE]
+        ),
+        options=(PSI_VARIANCE,),
     ),
     "sub-gamma": PsiRule(
         "as you state, Ψ is no larger than for a sub-gamma (s², c) loss",
         "`psi_variance` and `psi_scale`",
-        lambda given: given.psi_variance is not None and given.psi_scale is not None,
-        lambda ops, given, lambda_, n: psi.psi_sub_gamma(
-            ops, lambda_, n, given.psi_variance, given.psi_scale
+        lambda given: (
+            given.options[PSI_VARIANCE] is not None and given.options[PSI_SCALE] is not None
         ),
-        lambda given, n: n / given.psi_scale,
+        lambda ops, given, lambda_, n: psi.psi_sub_gamma(
+            ops, lambda_, n, given.options[PSI_VARIANCE], given.options[PSI_SCALE]
+        ),
+        lambda given, n: n / given.options[PSI_SCALE],
+        options=(PSI_VARIANCE, PSI_SCALE),
     ),
     "nonnegative": PsiRule(
         "as you state, ℓ ≥ 0 and E ℓ(w, z)² ≤ s² for every w",
         "`psi_variance`, and a loss that is not convex, since E ℓ² then grows with ‖w‖",
         lambda given: (
-            given.psi_variance is not None
+            given.options[PSI_VARIANCE] is not None
             and not given.loss.quadratic
             and given.loss.convex_lipschitz is None
         ),
         lambda ops, given, lambda_, n: psi.psi_nonnegative(
-            ops, lambda_, n, [(given.psi_variance, 1)]
+            ops, lambda_, n, [(given.options[PSI_VARIANCE], 1)]
         ),
+        options=(PSI_VARIANCE,),
     ),
     "linear-growth": PsiRule(
         "0 ≤ ℓ ≤ c + |wᵀx|, and the prior has mean 0",
@@ -76,6 +89,19 @@ PSI_RULES = {
         lambda given, n: FLOATS.sqrt(n / (2 * _score_variance(FLOATS, given))),
     ),
 }
+PSI = Option.word("psi", None, "The bound on Ψ, by default the best that is proved", PSI_RULES)
+LAMBDA = Option("lambda", None, "λ. By default each bound's own.")
+PSI_OPTIONS = (LAMBDA, PSI, PSI_VARIANCE, PSI_SCALE)
+
+
+def idle_psi_options(problem: Problem) -> list[str]:
+    """A note for each constant that the user gave, but that their bound on Ψ does not read."""
+    rule = problem.options[PSI]
+    given = [option for option in (PSI_VARIANCE, PSI_SCALE) if problem.options[option]]
+    if given and rule is None:
+        raise InputError("`psi_variance` and `psi_scale` need `psi` to name an assumption.")
+    idle = (option for option in given if option not in PSI_RULES[rule].options)
+    return [f"`{option}` has no effect on the {rule} bound on Ψ." for option in idle]
 
 
 def lambda_ceiling(ops: Arithmetic, given: Quantities) -> Value:
@@ -85,8 +111,8 @@ def lambda_ceiling(ops: Arithmetic, given: Quantities) -> Value:
 
 def sharpest_rule(problem: Problem) -> str:
     """The rule that the user asked for, or else the best that needs no assumption of theirs."""
-    if problem.psi is not None:
-        return problem.psi
+    if problem.options[PSI]:
+        return str(problem.options[PSI])
     loss = problem.floats.loss
     return "linear-growth" if loss.loss_range is None and loss.growth_offset else "exact"
 

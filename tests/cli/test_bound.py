@@ -46,12 +46,12 @@ def test_the_table_rounds_up_marks_and_explains():
     shown = run("logistic --n 100 --details").stdout
     row = next(line for line in shown.splitlines() if line.startswith("bound "))
     assert row.split() == ["bound", "3.99463", "7.59432", "!", "0.994777", "0.733356"]
-    for part in ("fast*", "* only if the data", "! vacuous", "with --smoothing 0", "‖x‖ ≤ B_x"):
+    for part in ("fast*", "* fast: assumes that", "! vacuous", "with --smoothing 0", "‖x‖ ≤ B_x"):
         assert part in shown
 
 
 def test_a_range_has_a_row_for_each_n_and_a_dash_where_a_bound_fails():
-    shown = run("square --n 1:100:3").stdout
+    shown = run("square --n 1:100:3 --details").stdout
     rows = [line.replace("!", "").split() for line in shown.splitlines() if line[:1].isdigit()]
     assert [(row[0], row[2] == "–") for row in rows] == [("1", True), ("10", True), ("100", False)]
     assert "paper-rate: not applicable at some n" in shown
@@ -150,4 +150,4 @@ print(*sys.modules, file=sys.stderr)
 def test_redirected_output_keeps_its_greek_in_a_legacy_locale():
     legacy = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     result = python("-m", "riskbounds", "bound", "logistic", "--n", "9", **legacy)
-    assert "λ" in result.stdout.decode("utf-8")
+    assert "η" in result.stdout.decode("utf-8")

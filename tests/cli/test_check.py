@@ -35,7 +35,7 @@ def test_json_has_the_promised_keys():
 def test_one_command_answers_all_three_questions(tmp_path, suffix, start):
     pictures = [tmp_path / f"{name}.{suffix}" for name in ("bounds", "terms")]
     result = run(*QUICK, "--excess", 0.05, "--plot", pictures[0], "--plot-terms", pictures[1])
-    assert all(word in result.stdout for word in ("holds", "least n", "Gibbs"))
+    assert all(word in result.stdout for word in ("holds", "take n = ", "Gibbs"))
     assert all(picture.read_bytes().startswith(start) for picture in pictures)
 
 

@@ -22,7 +22,7 @@ def test_json_is_the_librarys_record_with_the_promised_keys():
 
 def test_the_printed_n_can_be_pasted_into_bound():
     shown = run("samples logistic --excess 0.05").stdout
-    assert "* only if the data come from the model" in shown
+    assert "* fast: assumes that" in shown
     n = next(line.split()[1] for line in shown.splitlines() if line.startswith("sharp "))
     bounds = json.loads(run(f"bound logistic --json --n {n}").stdout)["bounds"]
     (value,) = (bound["value"] for bound in bounds if bound["name"] == "sharp")

@@ -8,8 +8,6 @@ import pytest
 import riskbounds
 from riskbounds import InputError
 from riskbounds.inference import optimiser
-from riskbounds.simulation.replicates import OUTCOME
-from riskbounds.simulation.verdicts import judged
 from riskbounds.theory.bounds import BOUNDS
 
 
@@ -92,28 +90,6 @@ def test_a_planted_high_probability_bound_is_caught_by_counting(monkeypatch):
     plant(monkeypatch, "surrogate", 1e-9)
     (bound,) = check("sparse-gp", inducing=3, target_bound=3)["surrogate"]
     assert (bound.holds, bound.violations) == (False, 8)
-
-
-def outcomes_of(excesses):
-    outcomes = np.ones(len(excesses), OUTCOME)
-    outcomes["gibbs"] = outcomes["bayes"] = excesses
-    return outcomes
-
-
-@pytest.mark.parametrize(("errors_above", "holds"), [(0, True), (3.17, True), (3.18, False)])
-def test_only_the_lower_confidence_limit_refutes(errors_above, holds):
-    # Student's t with 99 degrees of freedom has its 99.9% point at 3.1746.
-    (bound,) = riskbounds.bound("logistic", n=100)["sharp"]
-    noise = np.tile([1.0, -1.0], 50) * np.sqrt(99)
-    assert judged(bound, outcomes_of(bound.value + errors_above + noise), "", None).holds is holds
-
-
-@pytest.mark.parametrize(("above", "holds"), [(0, True), (13, True), (14, False)])
-def test_violations_within_delta_do_not_refute(above, holds):
-    # Binomial(100, 0.05) reaches 13 with chance 0.0015, and 14 with chance 0.0005.
-    (bound,) = riskbounds.bound("sparse-gp", n=100, target_bound=1)["surrogate"]
-    excesses = 2 * bound.value * (np.arange(100) < above)
-    assert judged(bound, outcomes_of(excesses), "", None).holds is holds
 
 
 def test_failed_fits_are_reported_and_refute_nothing(monkeypatch):

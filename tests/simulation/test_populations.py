@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 from scipy import special
 
+from riskbounds.guarantees.setup import Setup
 from riskbounds.models import Gaussian, Logistic, Square
 from riskbounds.models.gaussians import Gaussians
-from riskbounds.models.model import build_model
+from riskbounds.models.populations import FinitePopulation
 from riskbounds.models.score_risk import ScoreRisk
-from riskbounds.simulation.populations import FinitePopulation
-from riskbounds.simulation.posteriors import Posterior
-from riskbounds.simulation.scenarios import simulated
+from riskbounds.simulation.algorithms import Fits
+from riskbounds.simulation.scenarios import Scenario
 
 
 def rows_of(likelihood, inputs, targets, weights):
@@ -34,7 +34,7 @@ def rows_of(likelihood, inputs, targets, weights):
 )
 def test_test_rows_agree_with_samples_and_the_truth_is_best(model, options):
     rng = np.random.default_rng(0)
-    population = simulated(build_model(model, options), rng).population
+    population = Scenario.simulated(Setup.of(model, options), rng).population
     assert np.linalg.norm(population.best) == pytest.approx(2)
     others = population.best + 0.3 * rng.standard_normal((3, len(population.best)))
     points = Gaussians.points(np.vstack([population.best, others]))
@@ -71,6 +71,6 @@ def test_a_mixture_is_scored_by_its_density(likelihood, loss):
     density /= density.sum()
     chances = special.expit(np.outer([1, -0.5], grid))
     expected = [0.2, 0.8] @ loss(chances) @ density, [0.2, 0.8] @ loss(chances @ density)
-    mixture = Posterior(atoms, np.array([0.3, 0.7]), 0.0, True)
+    mixture = Fits(atoms=atoms, shares=np.array([[0.3, 0.7]]), kl=np.zeros(1), converged=np.ones(1))
     rows = rows_of(likelihood, [1, 0.5], [1, -1], [0.2, 0.8])
-    assert mixture.risks(rows) == pytest.approx(expected)
+    assert mixture.risks(rows, [0])[:, 0] == pytest.approx(expected)

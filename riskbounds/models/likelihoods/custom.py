@@ -9,14 +9,12 @@ import numpy as np
 
 from riskbounds.core.arithmetic import Arithmetic
 from riskbounds.core.errors import InputError
+from riskbounds.core.options import Option, unchecked
 from riskbounds.core.validation import Array
-from riskbounds.enclosure.curvature.constants import Prover
-from riskbounds.enclosure.curvature.domains import cases, spelled
-from riskbounds.models.likelihood import Derivatives, Likelihood
+from riskbounds.models.likelihood import SMOOTHING, Derivatives, Likelihood
 from riskbounds.models.quadrature import TOLERANCE, integrate
 from riskbounds.models.resolution import measured_resolution
 from riskbounds.models.samplers import NamedSampler
-from riskbounds.models.written_loss import BITS, LABELS, WrittenLoss
 from riskbounds.theory.problem import LossConstants
 
 # Bounds divide by their constants, and any larger number is a valid constant too.
@@ -36,7 +34,25 @@ class Custom(Likelihood):
     P(y) ∝ exp(−ℓ) of two labels.
     """
 
-    options = ("loss", "where", "labels", "smoothing", "sampler")
+    options = (
+        Option("loss", None, "custom: −log p(y|f), an expression in f and y.", unchecked, "text"),
+        Option(
+            "where",
+            None,
+            "custom: NAME=VALUE, for another symbol of the loss. Repeatable.",
+            unchecked,
+            "texts",
+        ),
+        Option("labels", None, "custom: binary for y = ±1, or real.", unchecked, "text"),
+        SMOOTHING,
+        Option(
+            "sampler",
+            None,
+            "custom: how to simulate y, such as probit, student-t:4 or model.",
+            unchecked,
+            "text",
+        ),
+    )
 
     def __init__(
         self,
@@ -45,8 +61,11 @@ class Custom(Likelihood):
         where: Any = None,
         labels: str | None = None,
         smoothing: float = 0.0,
-        sampler: str | Callable[[Array, np.random.Generator], Array] | None = None,
+        sampler: "str | Callable[[Array, np.random.Generator], Array] | None" = None,
     ) -> None:
+        # Every command reads this module for its options, and SymPy is slow to import.
+        from riskbounds.models.written_loss import WrittenLoss
+
         self._own_law = sampler == "model"
         self._sampler = sampler
         if not (sampler is None or self._own_law or callable(sampler)):
@@ -60,7 +79,7 @@ class Custom(Likelihood):
             )
         self._options: dict[str, Any] = {
             "loss": loss if isinstance(loss, str) else str(loss),
-            "where": spelled(written.domains),
+            "where": written.where,
             "labels": "binary" if self.binary else "real",
             "smoothing": written.smoothing,
             "sampler": sampler,
@@ -74,7 +93,7 @@ class Custom(Likelihood):
 
     @property
     def binary(self) -> bool:
-        return self._written.targets in LABELS
+        return self._written.binary
 
     @cached_property
     def resolution(self) -> float:
@@ -92,7 +111,7 @@ class Custom(Likelihood):
         return replace(proved, **numbers)
 
     def loss(self, score: Array, target: Array) -> Derivatives:
-        if self._written.targets == BITS:
+        if self._written.bits:
             # The rest of the library codes two classes as ±1.
             target = np.where(target == -1, 0.0, target)
         self._written.check_targets(target)
@@ -115,7 +134,7 @@ class Custom(Likelihood):
         resolution = float(np.sqrt(np.max(variance))) / _SPREAD_ACROSS_KINKS
         return integrate(average, mean, variance, mean, variance, target, resolution=resolution)
 
-    def sample(self, score: Array, rng: np.random.Generator) -> Array:
+    def sample(self, score: Array, rng: "np.random.Generator") -> Array:
         if self._own_law:
             labels, chances = self._law(score, np.zeros(()))
             return np.asarray(np.where(rng.random(score.shape) < chances[0], *labels))
@@ -130,6 +149,14 @@ class Custom(Likelihood):
             drawn = self._written.some_targets[(drawn > 0).astype(int)]
         self._written.check_targets(drawn)
         return drawn
+
+    @property
+    def allowed_targets(self) -> str:
+        return super().allowed_targets if self.binary else f"in {self._written.targets}"
+
+    def nearest_targets(self, values: Array, bound: float) -> Array:
+        nearest = super().nearest_targets(values, bound)
+        return nearest if self.binary else self._written.nearest_targets(nearest)
 
     def outcomes(self, score: Array, variance: Array) -> tuple[Array, Array] | None:
         return self._law(score, variance) if self._own_law else None
@@ -155,8 +182,7 @@ class Custom(Likelihood):
 
     @cached_property
     def _proved(self) -> LossConstants:
-        written = self._written
-        prover = Prover(cases(written.expression, written.domains))
+        prover = self._written.prover()
         hessian, loss_range = prover.curvature.upper, prover.range.upper
         # Only an unbounded loss can be convex, or outgrow the prior.
         unbounded = hessian is not None and loss_range is None
@@ -164,6 +190,7 @@ class Custom(Likelihood):
             hessian=hessian,
             loss_range=loss_range,
             convex_lipschitz=prover.slope.upper if unbounded and prover.convex else None,
+            convex=unbounded and bool(prover.convex),
             quadratic=unbounded and prover.slope.upper is None,
             central_law="P(y|x) ∝ exp(−ℓ(w*ᵀx, y))" if self._own_law else None,
             no_hessian=prover.curvature.reason if hessian is None else None,

@@ -7,12 +7,15 @@ import numpy as np
 
 from riskbounds.core import validation
 from riskbounds.core.arithmetic import Arithmetic
+from riskbounds.core.options import Option
 from riskbounds.core.validation import Array
-from riskbounds.models.likelihood import Derivatives, Likelihood
+from riskbounds.models.likelihood import SMOOTHING, Derivatives, Likelihood
 from riskbounds.models.quadrature import TOLERANCE, normal_rule
 from riskbounds.models.smoothed_normal import average_bump, bump_resolution
 from riskbounds.theory import losses
 from riskbounds.theory.problem import LossConstants
+
+NOISE = Option("noise", 1.0, "σ_Y, the standard deviation of Gaussian noise.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,12 +24,13 @@ class Gaussian(Likelihood):
 
     noise: float = 1.0
     smoothing: float = 0.0
-    options = ("smoothing", "noise")
+    options = (SMOOTHING, NOISE)
+    standardised_targets = True
     binary = False
 
     def __post_init__(self) -> None:
         validation.positive("noise", self.noise)
-        validation.real("smoothing", self.smoothing, at_least=0, below=1)
+        SMOOTHING.check(SMOOTHING, self.smoothing)
 
     @property
     def resolution(self) -> float:
@@ -38,7 +42,9 @@ class Gaussian(Likelihood):
         curvature = losses.gaussian_curvature(ops, self.smoothing, self.noise)
         noise = ops.number(self.noise)
         if self.smoothing == 0:
-            return LossConstants(hessian=curvature, quadratic=True, regression_noise=noise)
+            return LossConstants(
+                hessian=curvature, quadratic=True, convex=True, regression_noise=noise
+            )
         return LossConstants(
             hessian=curvature,
             printed_hessian=losses.gaussian_curvature_printed(ops, self.smoothing, self.noise),

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from riskbounds.core import validation
 from riskbounds.core.arithmetic import Arithmetic
 from riskbounds.core.validation import Array
-from riskbounds.models.likelihood import Derivatives, Likelihood
+from riskbounds.models.likelihood import SMOOTHING, Derivatives, Likelihood
 from riskbounds.models.quadrature import TOLERANCE, integrate
 from riskbounds.theory import losses
 from riskbounds.theory.problem import LossConstants
@@ -43,25 +42,28 @@ class Logistic(Likelihood):
     """The logistic log loss, smoothed by α."""
 
     smoothing: float = 0.0
-    options = ("smoothing",)
+    options = (SMOOTHING,)
     binary = True
     resolution = math.pi
     single_precision = True
 
     def __post_init__(self) -> None:
-        validation.real("smoothing", self.smoothing, at_least=0, below=1)
+        SMOOTHING.check(SMOOTHING, self.smoothing)
 
     def constants(self, ops: Arithmetic) -> LossConstants:
         curvature = losses.logistic_curvature(ops, self.smoothing)
         if self.smoothing == 0:
             return LossConstants(
-                hessian=curvature, convex_lipschitz=ops.number(1), growth_offset=ops.log(2)
+                hessian=curvature,
+                convex_lipschitz=ops.number(1),
+                growth_offset=ops.log(2),
+                convex=True,
             )
         return LossConstants(
             hessian=curvature,
             printed_hessian=losses.logistic_curvature_printed(ops, self.smoothing),
             loss_range=losses.log_loss_range(ops, self.smoothing),
-            central_law="P(y|x) = ((1−α)p(y|w*, x) + α)/(1+α)",
+            central_law="y follows the smoothed law ((1−α)p(y|w*, x) + α)/(1+α), not the plain one",
         )
 
     def loss(self, score: Array, target: Array) -> Derivatives:

@@ -8,9 +8,11 @@ from riskbounds.theory.bounds.record import (
     Bound,
     Choices,
     Derivation,
+    Method,
+    Statement,
     best_epsilon,
     comparator_terms,
-    curvature_obstacle,
+    curvature_missing,
     largest_kl,
     natural_floor,
 )
@@ -19,10 +21,10 @@ from riskbounds.theory.psi_rules import PSI_RULES
 from riskbounds.theory.theorems import fast_rate_factor, unpaid_kl_weight
 
 
-def _obstacle(problem: Problem) -> str | None:
+def _why_not(problem: Problem) -> str | None:
     loss = problem.floats.loss
-    if obstacle := curvature_obstacle(problem):
-        return obstacle
+    if reason := curvature_missing(problem):
+        return reason
     if loss.loss_range is None:
         return "it needs a bounded loss"
     if loss.central_law is None:
@@ -61,13 +63,12 @@ def _derive(ops: Arithmetic, given: Quantities, n: Value, chosen: Choices) -> De
 FAST = Bound(
     name="fast",
     source="docs/derivations.md, by the technique of Zhang (2006) and Grünwald & Mehta (2020)",
-    obstacle=_obstacle,
-    assumptions=lambda problem: (
-        EXACT_VI,
-        PSI_RULES["exact"].assumption,
-        f"the data come from the model: for some ‖w*‖ ≤ B_m, {problem.floats.loss.central_law}",
+    why_not=_why_not,
+    statement=lambda problem: Statement(
+        assumptions=(EXACT_VI, PSI_RULES["exact"].assumption),
+        condition=f"for some ‖w*‖ ≤ B_m, {problem.floats.loss.central_law or 'the model is true'}",
     ),
     choose=_choose,
     derive=_derive,
-    conditional=True,
+    covers=frozenset({Method.VI, Method.BOOSTING}),
 )

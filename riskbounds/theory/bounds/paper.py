@@ -11,14 +11,15 @@ from riskbounds.theory.bounds.record import (
     Bound,
     Choices,
     Derivation,
-    curvature_obstacle,
+    Statement,
+    curvature_missing,
     psi_conditions,
-    psi_obstacle,
+    psi_missing,
     psi_value,
 )
 from riskbounds.theory.divergence import default_prior_variance, kl_bound_paper, largest
 from riskbounds.theory.problem import Problem, Quantities
-from riskbounds.theory.psi_rules import PSI_RULES, printed_rule
+from riskbounds.theory.psi_rules import LAMBDA, PSI_OPTIONS, PSI_RULES, printed_rule
 from riskbounds.theory.theorems import point_cost, regulariser_cost
 
 
@@ -34,7 +35,7 @@ def _best_floor(given: Quantities, n: Value, lambda_: Value) -> Value:
 
 def _choose(problem: Problem, n: Value) -> Choices:
     given = problem.floats
-    lambda_ = problem.lambda_ or np.sqrt(n)
+    lambda_ = problem.options[LAMBDA] or np.sqrt(n)
     best = np.minimum(given.max_variance, _best_floor(given, n, lambda_))
     floor = problem.family.min_variance or best
     rule = printed_rule(problem)
@@ -58,21 +59,24 @@ def _derive(ops: Arithmetic, given: Quantities, n: Value, chosen: Choices) -> De
 PAPER = Bound(
     name="paper",
     source="Sheth & Khardon (2017), Theorem 6, with Lemma 4 repaired",
-    obstacle=lambda problem: (
-        curvature_obstacle(problem) or psi_obstacle(problem, printed_rule(problem))
+    why_not=lambda problem: (
+        curvature_missing(problem) or psi_missing(problem, printed_rule(problem))
     ),
-    assumptions=lambda problem: (EXACT_VI, PSI_RULES[printed_rule(problem)].assumption),
+    statement=lambda problem: Statement(
+        assumptions=(EXACT_VI, PSI_RULES[printed_rule(problem)].assumption)
+    ),
     choose=_choose,
     derive=_derive,
+    options=PSI_OPTIONS,
 )
 
 
-def _rate_obstacle(problem: Problem) -> str | None:
+def _why_not_rate(problem: Problem) -> str | None:
     given = problem.floats
     default = default_prior_variance(FLOATS, given.dim, given.mean_norm, given.max_variance)
     is_default = all(math.isclose(s, default, rel_tol=1e-14) for s, _ in given.spectrum)
-    if obstacle := curvature_obstacle(problem):
-        return obstacle
+    if reason := curvature_missing(problem):
+        return reason
     if given.loss.loss_range is None:
         return "it needs a bounded loss"
     if problem.eta != 1:
@@ -105,11 +109,14 @@ def _derive_rate(ops: Arithmetic, given: Quantities, n: Value, chosen: Choices) 
 PAPER_RATE = Bound(
     name="paper-rate",
     source="Sheth & Khardon (2017), supplement B, the 1/√n rate, with its side condition",
-    obstacle=_rate_obstacle,
-    assumptions=lambda problem: (
-        *PAPER.assumptions(problem),
-        "η = 1, λ = √n, b_V = A/B_H ≤ B_V, and the prior is N(0, ν*I)",
+    why_not=_why_not_rate,
+    statement=lambda problem: Statement(
+        assumptions=(
+            *PAPER.statement(problem).assumptions,
+            "η = 1, λ = √n, b_V = A/B_H ≤ B_V, and the prior is N(0, ν*I)",
+        )
     ),
     choose=_choose,
     derive=_derive_rate,
+    options=PSI_OPTIONS,
 )

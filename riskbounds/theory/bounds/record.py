@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from typing import TypeAlias
 
 import numpy as np
 
 from riskbounds.core.arithmetic import Arithmetic, Value
 from riskbounds.core.floats import FLOATS
+from riskbounds.core.options import Option, probability
 from riskbounds.theory.divergence import kl_bound_isotropic, kl_bound_sharp, smallest
 from riskbounds.theory.problem import Problem, Quantities
 from riskbounds.theory.psi_rules import PSI_RULES, lambda_ceiling
@@ -16,17 +18,52 @@ from riskbounds.theory.theorems import point_cost, regulariser_cost
 Choices: TypeAlias = dict[str, Value]
 """A bound's free parameters by name: lambda, epsilon, beta, min_variance, psi_rule."""
 
+CONFIDENCE = Option(
+    "confidence", None, "Ask for bounds that hold with this probability, such as 0.95.", probability
+)
+DELTA = Option("delta", 0.05, "δ, the chance that a bound stated with δ fails.", probability)
+EXACT_VI = "VI over Q with this η and b_V is solved exactly, on n independent draws"
+
+
+class Method(Enum):
+    """An algorithm that a bound can cover."""
+
+    VI = auto()
+    """The exact minimiser over Q of the summed loss plus KL/η."""
+    BOOSTING = auto()
+    """A mixture of Q's members whose objective is no higher."""
+    SURROGATE = auto()
+    """Theorem 14's convex surrogate, with a ridge penalty."""
+    USERS_FIT = auto()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Statement:
+    """What a bound says on one problem. With no `confidence` it is in expectation."""
+
+    assumptions: tuple[str, ...] = ()
+    risk: str = "gibbs"
+    confidence: float | None = None
+    condition: str | None = None
+    """What it assumes of the data that the options don't state."""
+    comparator: str | None = None
+    """What the excess is measured from, if not the best point."""
+    unsmoothed: bool = False
+    """Whether it speaks of the plain loss, whatever the model's smoothing."""
+
 
 @dataclass(frozen=True)
 class Derivation:
     """A bound's terms, the constants behind them, and the conditions on n that it needs.
 
     `conditions` maps what to say if a condition fails to a margin that must be positive.
+    Constants are rounded up, but for those named in `lower_bounds`.
     """
 
     terms: dict[str, Value]
     constants: dict[str, Value]
     conditions: dict[str, Value] = field(default_factory=dict)
+    lower_bounds: tuple[str, ...] = ()
 
     @property
     def value(self) -> Value:
@@ -35,30 +72,30 @@ class Derivation:
 
 @dataclass(frozen=True, kw_only=True)
 class Bound:
-    """A theorem: when it applies, how its free parameters are chosen, and its formula.
+    """A theorem: when it applies, what it says, the algorithm that it covers, and its formula.
 
-    `choose` runs in floats, on one n or an array. Any admissible choice gives a valid bound, so
-    only `derive` needs rigour, and it runs in every arithmetic. `advice` gives the
-    hyperparameters at which the bound would be least.
+    `riskbounds.claimed_bound` makes one from a formula. Any admissible choice of the free
+    parameters gives a valid bound, so only `derive` needs rigour, and it runs in every arithmetic.
     """
 
     name: str
     source: str
-    obstacle: Callable[[Problem], str | None]
-    assumptions: Callable[[Problem], tuple[str, ...]]
-    choose: Callable[[Problem, Value], Choices]
     derive: Callable[[Arithmetic, Quantities, Value, Choices], Derivation]
+    statement: Callable[[Problem], Statement] = lambda problem: Statement()
+    why_not: Callable[[Problem], str | None] = lambda problem: None
+    """Why it does not apply, if it does not."""
+    choose: Callable[[Problem, Value], Choices] = lambda problem, n: {}
+    """Its free parameters, in floats, at one n or an array of them."""
     advice: Callable[[Problem, Value], Choices] | None = None
-    risk: str = "gibbs"
-    comparator: str = "the risk of the best point w with ‖w‖ ≤ B_m"
-    high_probability: bool = False
-    conditional: bool = False
+    """The hyperparameters at which it would be least."""
+    concerns: Callable[[Problem], bool] = lambda problem: True
+    """Whether it is worth listing for this model at all."""
+    covers: frozenset[Method] = frozenset({Method.VI})
+    options: tuple[Option, ...] = ()
+    proven: bool = True
 
 
-EXACT_VI = "VI over Q with this η and b_V is solved exactly, on n independent draws"
-
-
-def curvature_obstacle(problem: Problem) -> str | None:
+def curvature_missing(problem: Problem) -> str | None:
     """Why Lemma 5, which every bound against a point rests on, is not available."""
     loss = problem.floats.loss
     if loss.not_gibbs:
@@ -67,7 +104,7 @@ def curvature_obstacle(problem: Problem) -> str | None:
     return f"the loss's curvature has no known bound{why}" if loss.hessian is None else None
 
 
-def psi_obstacle(problem: Problem, rule: str) -> str | None:
+def psi_missing(problem: Problem, rule: str) -> str | None:
     available = PSI_RULES[rule].available(problem.floats)
     return None if available else f"the bound on Ψ needs {PSI_RULES[rule].needs}"
 

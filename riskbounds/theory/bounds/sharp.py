@@ -10,17 +10,25 @@ from riskbounds.theory.bounds.record import (
     Bound,
     Choices,
     Derivation,
+    Method,
+    Statement,
     best_epsilon,
     comparator_terms,
-    curvature_obstacle,
+    curvature_missing,
     largest_kl,
     natural_floor,
     psi_conditions,
-    psi_obstacle,
+    psi_missing,
     psi_value,
 )
 from riskbounds.theory.problem import Problem, Quantities
-from riskbounds.theory.psi_rules import PSI_RULES, lambda_ceiling, sharpest_rule
+from riskbounds.theory.psi_rules import (
+    LAMBDA,
+    PSI_OPTIONS,
+    PSI_RULES,
+    lambda_ceiling,
+    sharpest_rule,
+)
 from riskbounds.theory.theorems import unpaid_kl_weight
 
 _LOG_LAMBDA_SPAN = 80
@@ -43,7 +51,8 @@ def _best_lambda(problem: Problem, n: Value, kl: Value) -> Value:
 def _choose(problem: Problem, n: Value) -> Choices:
     given, floor = problem.floats, natural_floor(problem, n)
     return {
-        "lambda": problem.lambda_ or _best_lambda(problem, n, largest_kl(FLOATS, given, floor)),
+        "lambda": problem.options[LAMBDA]
+        or _best_lambda(problem, n, largest_kl(FLOATS, given, floor)),
         "epsilon": best_epsilon(given, n, floor),
         "min_variance": floor,
         "psi_rule": sharpest_rule(problem),
@@ -64,10 +73,14 @@ def _derive(ops: Arithmetic, given: Quantities, n: Value, chosen: Choices) -> De
 SHARP = Bound(
     name="sharp",
     source="Theorem 6 of Sheth & Khardon (2017) with exact constants (docs/derivations.md)",
-    obstacle=lambda problem: (
-        curvature_obstacle(problem) or psi_obstacle(problem, sharpest_rule(problem))
+    why_not=lambda problem: (
+        curvature_missing(problem) or psi_missing(problem, sharpest_rule(problem))
     ),
-    assumptions=lambda problem: (EXACT_VI, PSI_RULES[sharpest_rule(problem)].assumption),
+    statement=lambda problem: Statement(
+        assumptions=(EXACT_VI, PSI_RULES[sharpest_rule(problem)].assumption)
+    ),
     choose=_choose,
     derive=_derive,
+    covers=frozenset({Method.VI, Method.BOOSTING}),
+    options=PSI_OPTIONS,
 )

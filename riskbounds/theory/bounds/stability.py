@@ -16,19 +16,20 @@ from riskbounds.theory.bounds.record import (
     Bound,
     Choices,
     Derivation,
+    Statement,
     best_epsilon,
     comparator_terms,
-    curvature_obstacle,
+    curvature_missing,
 )
 from riskbounds.theory.divergence import largest
 from riskbounds.theory.problem import Problem, Quantities
 from riskbounds.theory.theorems import stability_cost
 
 
-def _obstacle(problem: Problem) -> str | None:
+def _why_not(problem: Problem) -> str | None:
     convex = problem.floats.loss.convex_lipschitz is not None
     needs = "it needs a convex Lipschitz loss, such as the logistic with `smoothing` 0"
-    return curvature_obstacle(problem) or (None if convex else needs)
+    return curvature_missing(problem) or (None if convex else needs)
 
 
 def _choose(problem: Problem, n: Value) -> Choices:
@@ -42,7 +43,7 @@ def _derive(ops: Arithmetic, given: Quantities, n: Value, chosen: Choices) -> De
         "stability": stability_cost(ops, given.eta, lipschitz, convexity)
     }
     constants = {"trace": given.loss.trace, "lipschitz": lipschitz, "strong_convexity": convexity}
-    return Derivation(terms, constants)
+    return Derivation(terms, constants, lower_bounds=("strong_convexity",))
 
 
 def _best_eta(problem: Problem, n: Value) -> Choices:
@@ -57,8 +58,10 @@ def _best_eta(problem: Problem, n: Value) -> Choices:
 STABILITY = Bound(
     name="stability",
     source="Sheth & Khardon (2017), Theorem 1 and Corollary 15, without the factor 4",
-    obstacle=_obstacle,
-    assumptions=lambda problem: (EXACT_VI, "the loss is convex and ρ-Lipschitz in w"),
+    why_not=_why_not,
+    statement=lambda problem: Statement(
+        assumptions=(EXACT_VI, "the loss is convex and ρ-Lipschitz in w")
+    ),
     choose=_choose,
     derive=_derive,
     advice=_best_eta,

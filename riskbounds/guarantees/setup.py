@@ -1,0 +1,117 @@
+"""From a command's keywords to its parts: a model, a family, a prior and the bounds."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+from riskbounds.core import validation
+from riskbounds.core.errors import InputError
+from riskbounds.core.keywords import Keywords, storable
+from riskbounds.core.options import Option
+from riskbounds.models.catalogue import ModelSource, build_model, model_options
+from riskbounds.models.model import Model
+from riskbounds.models.rows import Rows
+from riskbounds.theory.bounds import BOUNDS
+from riskbounds.theory.bounds.claimed import users_bounds
+from riskbounds.theory.bounds.record import CONFIDENCE, DELTA, Bound
+from riskbounds.theory.families import FAMILIES, FAMILY, Family
+from riskbounds.theory.gaussian import Prior
+from riskbounds.theory.problem import ETA, PRIOR_MEAN, PRIOR_VARIANCE, Problem
+from riskbounds.theory.psi_rules import idle_psi_options
+
+_VI_OPTIONS = (PRIOR_MEAN, PRIOR_VARIANCE, ETA, CONFIDENCE, DELTA)
+# A structure's faults show in few dimensions, and a bound's dimension can be astronomical.
+_LARGEST_TRIAL = 200
+
+
+@dataclass(frozen=True, kw_only=True)
+class Setup:
+    """What a command is asked about. `notes` name the options that play no part in it."""
+
+    name: str
+    model: Model
+    problem: Problem
+    bounds: tuple[Bound, ...]
+    claims: object
+    notes: tuple[str, ...]
+
+    @classmethod
+    def of(cls, model: ModelSource, options: Mapping[str, Any], rows: Rows | None = None) -> Self:
+        """Check the options and build the parts. `rows` settle the options that must fit them."""
+        keywords = Keywords(options)
+        claims = keywords.given.pop("bounds", None)
+        name, built = build_model(model, keywords, rows)
+        family = _family(keywords, built.parameter_count)
+        bounds = (*BOUNDS.values(), *users_bounds(claims, BOUNDS))
+        values = keywords.read([*_VI_OPTIONS, *(each for b in bounds for each in b.options)])
+        variance = values[PRIOR_VARIANCE]
+        variance = built.default_prior_variance(family) if variance is None else variance
+        prior = Prior.of(built.parameter_count, mean=values[PRIOR_MEAN], variance=variance)
+        problem = Problem(
+            loss=built.constants,
+            prior=prior,
+            family=family,
+            eta=values[ETA],
+            criterion=built.criterion,
+            options=keywords.values | {"prior_variance": prior.variance.tolist()},
+        )
+        notes = [f"`{idle}` has no effect on {name}." for idle in keywords.unread(all_options)]
+        notes += [*idle_psi_options(problem), *built.notes()]
+        bounds = tuple(bound for bound in bounds if bound.concerns(problem))
+        if values[DELTA] != DELTA.default and not _reads_delta(bounds, problem):
+            notes.append(
+                "`delta` has no effect: without `confidence` these bounds are in expectation."
+            )
+        return cls(
+            name=name,
+            model=built,
+            problem=problem,
+            bounds=bounds,
+            claims=claims,
+            notes=tuple(notes),
+        )
+
+    @property
+    def setting(self) -> dict[str, Any]:
+        """The arguments that give this setup again, with the default prior spelled out."""
+        claims = self.claims if isinstance(self.claims, list | tuple) else [self.claims]
+        texts = [
+            claim if isinstance(claim, str) else f"{bound.name}: {bound.source}"
+            for claim, bound in zip(claims, (b for b in self.bounds if not b.proven), strict=False)
+        ]
+        return {"model": self.name, **storable(self.problem.options), "bounds": texts or None}
+
+    def knowing(self, options: Mapping[str, Any], *, from_model: bool = False) -> Self:
+        """This setup, with what a population shows of the data."""
+        known = {**self.problem.options, **options}
+        return replace(
+            self, problem=replace(self.problem, options=known, data_from_model=from_model)
+        )
+
+
+def all_options() -> Iterator[Option]:
+    """Every option of the parts that can be named, each once."""
+    of_bounds = (option for bound in BOUNDS.values() for option in bound.options)
+    return iter(
+        dict.fromkeys([*model_options(), FAMILY, *Family.options, *_VI_OPTIONS, *of_bounds])
+    )
+
+
+def _family(keywords: Keywords, dim: int) -> Family:
+    family = keywords.part(keywords.chosen(FAMILY, FAMILIES))
+    for option in Family.options:
+        try:
+            option.checked(keywords.values[option])
+        except InputError:
+            validation.refuse(
+                option, getattr(family, option), "a finite limit of the `family` given"
+            )
+    if type(family) not in FAMILIES.values():
+        family.check_structure(min(dim, _LARGEST_TRIAL))
+    keywords.values[str(FAMILY)] = family.name
+    return family
+
+
+def _reads_delta(bounds: tuple[Bound, ...], problem: Problem) -> bool:
+    level = 1 - problem.options[DELTA]
+    return any(b.statement(problem).confidence == level and not b.why_not(problem) for b in bounds)

@@ -1,0 +1,264 @@
+"""Run a command at each value of one option, or each pair of values of two."""
+
+import functools
+import inspect
+import itertools
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, NamedTuple, ParamSpec, TypeVar, cast
+
+import numpy as np
+
+from riskbounds.core import validation
+from riskbounds.core.display import Table, rounded_up
+from riskbounds.core.errors import InputError
+from riskbounds.core.keywords import Part
+from riskbounds.core.progress import tracked
+from riskbounds.core.records import Record, Report, plain
+from riskbounds.guarantees import summaries
+from riskbounds.guarantees.setup import all_options
+
+MAX_POINTS = 10_000
+_FORMS = "NAME=A,B,C, NAME=LOW:HIGH or NAME=LOW:HIGH:COUNT"
+_COUNTS = ("n", "replicates", "seed", "components")
+_PER_DECADE, _FEWEST = 4, 9
+
+
+class Figure(NamedTuple):
+    """A number of a result that a sweep seeks to lower. `n` is None for a least sample size."""
+
+    name: str
+    label: str
+    n: int | None
+    value: float | None
+    featured: bool
+    measured: bool = False
+
+    def __str__(self) -> str:
+        if self.value is None or not (self.measured or self.n is None):
+            return rounded_up(self.value, 4)
+        return f"{self.value:.3g}" if self.measured else str(self.value)
+
+
+@dataclass(frozen=True, repr=False)
+class Sweepable(Report):
+    """The result of a command that takes `sweep`."""
+
+    def figures(self) -> Iterator[Figure]:
+        raise NotImplementedError
+
+    def sweep_notes(self) -> list[str]:
+        """What to say under a table of the `figures`."""
+        raise NotImplementedError
+
+    def verdict(self, n: int | None) -> str | None:
+        """What measurements say of the bounds at this n, if there are any."""
+        return None
+
+    @property
+    def violated(self) -> bool:
+        """Whether measurements refute anything."""
+        return False
+
+
+@dataclass(frozen=True)
+class SweepPoint(Record):
+    """The command's `result` at these `values` of the swept options."""
+
+    values: dict[str, Any]
+    result: Sweepable
+
+
+@dataclass(frozen=True)
+class SweepBest(Record):
+    """The `values` at which one bound, or the measured risk, is least at one n."""
+
+    name: str
+    n: int | None
+    value: float | None
+    values: dict[str, Any]
+
+
+@dataclass(frozen=True, repr=False)
+class Sweep(Report):
+    """A result at each point of a grid of options. `best` says where each bound is least."""
+
+    command: ClassVar[str]
+    points: tuple[SweepPoint, ...] = field(default=())
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "command", self.points[0].result.command)
+
+    @classmethod
+    def from_stored(cls, stored: Mapping[str, Any], kind: Any) -> "Sweep":
+        points = (SweepPoint(p["values"], kind.from_dict(p["result"])) for p in stored["points"])
+        return cls(tuple(points), setting=stored["setting"], version=stored["version"])
+
+    @property
+    def violated(self) -> bool:
+        return any(point.result.violated for point in self.points)
+
+    @property
+    def best(self) -> tuple[SweepBest, ...]:
+        return tuple(SweepBest(f.name, f.n, f.value, p.values) for f, p in self._least())
+
+    def to_dict(self) -> dict[str, Any]:
+        return super().to_dict() | {"best": plain(self.best)}
+
+    def headline(self) -> str:
+        least = self._least()
+        last = max((figure.n or 0 for figure, _ in least), default=0)
+        shown = [(f, point) for f, point in least if f.featured and (f.n or 0) == last]
+        clauses = [
+            f"{figure.label} is least at {_spelled(point.values)} ({figure})"
+            for figure, point in sorted(shown, key=lambda pair: pair[0].value or 0)
+        ]
+        opening = f"At n = {last:,}, " if last else "As a sample size, "
+        sentence = f"{opening}{'; '.join(clauses)}." if clauses else "No bound applies."
+        refuted = [_spelled(point.values) for point in self.points if point.result.violated]
+        return sentence + (f" VIOLATED at {summaries.listed(refuted, 3)}." if refuted else "")
+
+    def brief(self) -> Sequence[Table]:
+        return [self._grid({f.name for _, f in self._figures() if f.featured})]
+
+    def tables(self) -> Sequence[Table]:
+        rows = [
+            [f.label, f"{f.n:,}" if f.n else "–", _spelled(p.values), str(f)]
+            for f, p in self._least()
+        ]
+        first = self.points[0]
+        return [
+            self._grid({figure.name for _, figure in self._figures() if figure.value is not None}),
+            Table("Where each is least", ["bound", "n", "at", "value"], rows),
+            Table(f"In full, at {_spelled(first.values)}"),
+            *first.result.tables(),
+        ]
+
+    def _rows(self) -> Sequence[Mapping[str, Any]]:
+        return [{**point.values, **row} for point in self.points for row in point.result._rows()]
+
+    def _figures(self) -> Iterator[tuple[SweepPoint, Figure]]:
+        return ((point, figure) for point in self.points for figure in point.result.figures())
+
+    def _least(self) -> list[tuple[Figure, SweepPoint]]:
+        least: dict[tuple[str, int | None], tuple[Figure, SweepPoint]] = {}
+        for point, figure in self._figures():
+            known = least.get((figure.name, figure.n))
+            if figure.value is not None and (known is None or figure.value < (known[0].value or 0)):
+                least[figure.name, figure.n] = figure, point
+        return list(least.values())
+
+    def _grid(self, names: set[str]) -> Table:
+        labels = {
+            f.name: f.label for _, f in self._figures() if f.name in names and f.value is not None
+        }
+        sized = any(figure.n for _, figure in self._figures())
+        checked = self.points[0].result.verdict(None) is not None
+        rows = []
+        for point in self.points:
+            at_size: dict[int | None, dict[str, str]] = {}
+            for figure in point.result.figures():
+                at_size.setdefault(figure.n, {})[figure.name] = str(figure)
+            for n, cells in at_size.items():
+                place = [f"{value:g}" for value in point.values.values()] + [f"{n or 0:,}"] * sized
+                verdict = [str(point.result.verdict(n))] if checked else []
+                rows.append([*place, *(cells.get(name, "–") for name in labels), *verdict])
+        columns = [*self.points[0].values, *["n"] * sized, *labels.values(), *["verdict"] * checked]
+        notes = [note for point in self.points for note in point.result.sweep_notes()]
+        title = "Bounds on the excess risk" if sized else "The least n by each bound"
+        return Table(title, columns, rows, list(dict.fromkeys(notes))[:6])
+
+
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result", bound=Sweepable)
+
+
+def sweepable(command: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
+    """Let a command take `sweep`, with which it returns a `Sweep` of its results."""
+    signature = inspect.signature(command)
+    run = cast("Callable[..., _Result]", command)
+
+    @functools.wraps(command)
+    def swept(model: Any = None, *, sweep: Any = None, **options: Any) -> Any:
+        if not sweep:
+            return run(model, **options)
+        grid = _grid(sweep)
+        if options.get("rng") is not None and "rng" in signature.parameters:
+            # Every point then sees the same samples, which makes their differences less noisy.
+            options["seed"] = validation.whole_seed(None, options.pop("rng"))
+        places = [dict(zip(grid, row, strict=True)) for row in itertools.product(*grid.values())]
+        points = tuple(
+            SweepPoint(values, run(**_with_values({"model": model, **options}, values)))
+            for values in tracked(places, "Sweeping", total=len(places))
+        )
+        for name in grid:
+            if name not in points[0].result.setting:
+                raise InputError(f"`sweep` varies `{name}`, which has no effect on this model.")
+        shared = {
+            name: value
+            for name, value in points[0].result.setting.items()
+            if name not in grid and all(p.result.setting.get(name) == value for p in points)
+        }
+        return Sweep(points, setting=shared | {"sweep": grid})
+
+    return cast("Callable[_Arguments, _Result]", swept)
+
+
+def _with_values(options: Mapping[str, Any], values: Mapping[str, Any]) -> dict[str, Any]:
+    """A swept value also replaces that of an object which has the option."""
+    parts = {k: part.with_options(values) for k, part in options.items() if isinstance(part, Part)}
+    kept = {name: value for name, value in options.items() if name.rstrip("_") not in values}
+    return {**kept, **parts, **values}
+
+
+def _grid(sweep: Any) -> dict[str, list[float]]:
+    texts = [sweep] if isinstance(sweep, str) else sweep
+    if isinstance(texts, list | tuple) and all(isinstance(t, str) and "=" in t for t in texts):
+        pairs = [tuple(text.split("=", 1)) for text in texts]
+    elif isinstance(sweep, Mapping):
+        pairs = list(sweep.items())
+    else:
+        validation.refuse("sweep", sweep, _FORMS)
+    names = [str(name).strip(" -_").replace("-", "_") for name, _ in pairs]
+    if len(set(names)) != len(names) or len(names) > 2:
+        validation.refuse("sweep", names, "over one option, or two different ones")
+    grid = {name: _values(name, given) for name, (_, given) in zip(names, pairs, strict=True)}
+    validation.within_limit(
+        "The number of points in `sweep`", math.prod(map(len, grid.values())), MAX_POINTS
+    )
+    return grid
+
+
+def _values(name: str, given: Any) -> list[float]:
+    whole = name in _COUNTS or any(each == name and each.kind == "count" for each in all_options())
+    try:
+        if isinstance(given, str):
+            items = given.strip("[]() ").split(",")
+            values = [
+                x for item in items for x in _spaced(*map(float, item.split(":")), whole=whole)
+            ]
+        else:
+            values = validation.array("sweep", given, ndim=(0, 1)).reshape(-1).tolist()
+    except (TypeError, ValueError, OverflowError):
+        validation.refuse("sweep", f"{name}={given}", f"{_FORMS}, with numbers and LOW < HIGH")
+    return [int(x) if whole and x.is_integer() else x for x in dict.fromkeys(values)]
+
+
+def _spaced(
+    low: float, high: float | None = None, count: float | None = None, *, whole: bool
+) -> list[float]:
+    """Evenly on a log scale; or on a linear one, if the range reaches 0."""
+    if high is None:
+        return [low]
+    if count is None:
+        count = max(_FEWEST, 1 + math.ceil(_PER_DECADE * math.log10(high / low)) if low > 0 else 0)
+    if not (low < high < math.inf and 2 <= count <= MAX_POINTS and count == int(count)):
+        raise ValueError
+    spaced = (np.geomspace if low > 0 else np.linspace)(low, high, int(count))
+    inside = (float(round(x)) if whole else float(f"{x:.4g}") for x in spaced[1:-1])
+    return [low, *(x for x in inside if low < x < high), high]
+
+
+def _spelled(values: Mapping[str, float]) -> str:
+    return ", ".join(f"{name} = {value:g}" for name, value in values.items())

@@ -1,0 +1,124 @@
+"""The correlated topic model of one document: z is a word, and w sets the topics' shares."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from riskbounds.core.arithmetic import Arithmetic
+from riskbounds.core.errors import InputError
+from riskbounds.core.keywords import Keywords
+from riskbounds.core.options import Option, probability
+from riskbounds.core.validation import Array, within_limit
+from riskbounds.models.model import ALGORITHM, NOT_GIBBS, Model
+from riskbounds.models.populations import MAX_SAMPLE_ENTRIES, FinitePopulation, Population
+from riskbounds.models.rows import Rows
+from riskbounds.models.topic_risk import TopicRisk, proportions, sobol_draws
+from riskbounds.theory import losses
+from riskbounds.theory.criteria import Criterion
+from riskbounds.theory.problem import LossConstants
+
+TOPICS = Option.whole("topics", 10, "ctm: K, so that M = K − 1.", at_least=2)
+TOPIC_FLOOR = Option("topic_floor", 0.001, "ctm: γ, the least entry of a topic.", probability)
+WORDS = Option.whole("words", 100, "ctm: the size of the vocabulary.", at_least=2)
+
+_FITTING_DRAWS = 512
+
+
+@dataclass(frozen=True, kw_only=True)
+class TopicModel(Model):
+    """A row is a word. Its input is its probability under each topic, and its target its number."""
+
+    algorithm: str
+    topics: int
+    topic_floor: float
+    words: int
+
+    options = (ALGORITHM, TOPICS, TOPIC_FLOOR, WORDS)
+
+    @classmethod
+    def from_keywords(cls, keywords: Keywords, rows: Rows | None) -> Self:
+        if rows is not None:
+            count = rows.inputs.shape[1]
+            keywords.settle(TOPICS, count, f"each word has a probability in {count} topics")
+        return super().from_keywords(keywords, rows)
+
+    @property
+    def parameter_count(self) -> int:
+        return self.topics - 1
+
+    @property
+    def input_dim(self) -> int:
+        return self.topics
+
+    @property
+    def criterion(self) -> Criterion:
+        return Criterion(self.algorithm)
+
+    def notes(self) -> tuple[str, ...]:
+        most = 1 / self.topic_floor
+        crowded = f"This `topic_floor` is possible only with at most {most // 1:.0f} words."
+        return (crowded,) * (self.words > most)
+
+    def constants(self, ops: Arithmetic) -> LossConstants:
+        shape = (self.topics, self.topic_floor)
+        shared = LossConstants(
+            loss_range=losses.log_loss_range(ops, self.topic_floor),
+            assumptions=("every entry of every topic is at least γ",),
+        )
+        if self.criterion.pools_weights:
+            return replace(shared, not_gibbs=NOT_GIBBS)
+        if not self.criterion.pools_latent:
+            hessian = losses.topic_hessian_2a(ops, *shape)
+            return replace(shared, hessian=hessian, trace=hessian)
+        return replace(
+            shared,
+            hessian=losses.topic_hessian(ops, *shape),
+            printed_hessian=losses.topic_hessian_printed(ops),
+            trace=losses.topic_trace(ops, *shape),
+            central_law="each word is drawn from p(y|w*)",
+        )
+
+    def risk(self, rows: Rows, rng: "np.random.Generator") -> TopicRisk:
+        return TopicRisk(
+            weights=rows.weights[None],
+            criterion=self.criterion.gibbs,
+            topics=np.ascontiguousarray(rows.inputs.T),
+            draws=sobol_draws(self.parameter_count, _FITTING_DRAWS, rng),
+        )
+
+    def simulated(self, truth: Array, radius: float, rng: "np.random.Generator") -> Population:
+        spare = 1 - self.words * self.topic_floor
+        if spare <= 0:
+            product = f"{self.topic_floor:g} × {self.words}"
+            raise InputError(f"`topic_floor` × `words` must be below 1, got {product}.")
+        within_limit("`words` × `topics`²", self.words * self.topics**2, MAX_SAMPLE_ENTRIES)
+        topics = self.topic_floor + spare * rng.dirichlet([0.1] * self.words, self.topics)
+        words = Rows(topics.T, np.arange(self.words), (proportions(truth[None]) @ topics)[0])
+        rows = self.risk(words, rng)
+        notes = (
+            "Simulated data: topics are Dirichlet(0.1) above γ, and words come from ‖w*‖ = ⅔B_m.",
+        )
+        if self.criterion.pools_latent:
+            return FinitePopulation(rows=rows, best=truth, from_model=True, notes=notes)
+        return replace(FinitePopulation.searched(rows, radius, rng, notes), from_model=True)
+
+    def nearest(self, rows: Rows) -> Rows:
+        """A topic's mass may fall short of 1, as the rest can go to words that never occur."""
+        above = np.maximum(rows.inputs - self.topic_floor, 0)
+        spare = max(1 - len(rows) * self.topic_floor, 0)
+        shrunk = above * np.minimum(1, spare / np.maximum(above.sum(axis=0), 1e-300))
+        return replace(rows, inputs=np.minimum(self.topic_floor, 1 / len(rows)) + shrunk)
+
+    def limits(self) -> str:
+        return (
+            f"a word's probability in each topic must be at least `topic_floor` "
+            f"({self.topic_floor:g}), and a topic's must sum to at most 1"
+        )
+
+    def from_model(self, rows: Rows, point: Array) -> Rows | None:
+        chances = rows.inputs @ proportions(point[None])[0]
+        return replace(rows, weights=chances) if np.isclose(chances.sum(), 1, 1e-9) else None
+
+
+MODEL = TopicModel

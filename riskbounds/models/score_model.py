@@ -1,0 +1,247 @@
+"""Models whose loss is a likelihood's, of a score that is linear in w: the linear model first."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from riskbounds.core.arithmetic import Arithmetic, Value
+from riskbounds.core.errors import InputError
+from riskbounds.core.keywords import Keywords
+from riskbounds.core.options import Option
+from riskbounds.core.validation import Array, within_limit
+from riskbounds.models.gaussians import on_sphere, within_ball
+from riskbounds.models.kernels import InducingFeatures
+from riskbounds.models.likelihood import Likelihood
+from riskbounds.models.model import Model
+from riskbounds.models.populations import MAX_SAMPLE_ENTRIES, FinitePopulation, Population
+from riskbounds.models.rows import Rows
+from riskbounds.models.score_risk import ScoreRisk
+from riskbounds.theory.problem import TARGET_BOUND, LossConstants
+
+DIM = Option.whole("dim", 5, "The dimension of x: M, for a linear model.")
+INPUT_NORM = Option("input_norm", 1.0, "B_x, a bound on ‖x‖.")
+
+# Keeps rounding from carrying an input out of the ball.
+INSIDE = 1 - 1e-12
+_SIMULATED_ROWS = 5000
+_TEST_INPUTS = 256
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class LinearModel(Model):
+    """A likelihood of the score wᵀx, with ‖x‖ ≤ B_x. A subclass can put features in x's place."""
+
+    likelihood: Likelihood
+    dim: int
+    input_norm: float
+    target_bound: float | None
+
+    options: ClassVar[tuple[Option, ...]] = (DIM, INPUT_NORM, TARGET_BOUND)
+
+    @classmethod
+    def of(
+        cls,
+        source: Likelihood | type[Likelihood],
+        keywords: Keywords,
+        rows: Rows | None,
+        **own: Any,
+    ) -> Self:
+        """The model of this likelihood. `rows`, if any, settle the dimension."""
+        if rows is not None:
+            count = rows.inputs.shape[1]
+            keywords.settle(DIM, count, f"each row has {count} inputs")
+        likelihood = keywords.part(source)
+        limits = (DIM, INPUT_NORM) if likelihood.binary else LinearModel.options
+        values: dict[str, Any] = {"target_bound": None} | keywords.read(limits)
+        return cls(likelihood=likelihood, **values, **own)
+
+    @property
+    def parameter_count(self) -> int:
+        return self.dim
+
+    @property
+    def input_dim(self) -> int:
+        return self.dim
+
+    def constants(self, ops: Arithmetic) -> LossConstants:
+        scaled = in_weights(self.likelihood.constants(ops), ops.number(self.input_norm))
+        return replace(
+            scaled, regression_noise=None, assumptions=("‖x‖ ≤ B_x", *scaled.assumptions)
+        )
+
+    def features(self, inputs: Array, rng: "np.random.Generator") -> InducingFeatures | None:
+        """The map from x to the features that w weighs, for such `inputs`; None for x itself."""
+        return None
+
+    def risk(self, rows: Rows, rng: "np.random.Generator") -> ScoreRisk:
+        mapping = self.features(rows.inputs, rng)
+        features, latent = _mapped(mapping, rows.inputs)
+        return ScoreRisk(
+            likelihood=self.likelihood,
+            criterion=self.criterion.gibbs,
+            weights=rows.weights[None],
+            features=np.ascontiguousarray(features.T)[None],
+            targets=rows.targets[None],
+            latent_variance=None if mapping is None else latent[None],
+        )
+
+    def simulated(self, truth: Array, radius: float, rng: "np.random.Generator") -> Population:
+        within_limit("`dim`", self.dim, MAX_SAMPLE_ENTRIES / _SIMULATED_ROWS)
+        typical = self.input_norm * on_sphere(_SIMULATED_ROWS, self.dim, rng)
+        note = (
+            "Simulated data: x is uniform on the sphere, and y comes from the model at ‖w*‖ = ⅔B_m."
+        )
+        law = ModelPopulation(
+            model=self,
+            mapping=self.features(typical, rng),
+            best=truth,
+            from_model=True,
+            notes=(note,),
+        )
+        if self._truth_is_best and self.likelihood.outcomes(np.zeros(1), np.zeros(1)) is not None:
+            return law
+        rows = law.draw(_SIMULATED_ROWS, [rng])
+        note += f" The population is {_SIMULATED_ROWS:,} such rows"
+        note += ", with y clipped at `target_bound`." if self.target_bound else "."
+        if self.target_bound:
+            rows = replace(rows, targets=self._nearest_targets(rows.targets))
+        rows = replace(rows, weights=rows.weights / _SIMULATED_ROWS)
+        return FinitePopulation.searched(rows, radius, rng, notes=(note,))
+
+    def nearest(self, rows: Rows) -> Rows:
+        inputs = within_ball(rows.inputs, self.input_norm)
+        return Rows(inputs, self._nearest_targets(rows.targets), rows.weights)
+
+    def limits(self) -> str:
+        targets = self.likelihood.allowed_targets
+        if self.target_bound:
+            targets += f" with |y| ≤ `target_bound` ({self.target_bound:g})"
+        return f"‖x‖ ≤ `input_norm` ({self.input_norm:g}), and y must be {targets}"
+
+    def from_model(self, rows: Rows, point: Array) -> Rows | None:
+        inputs, places = np.unique(rows.inputs, axis=0, return_inverse=True)
+        features, latent = _mapped(self.features(inputs, np.random.default_rng(0)), inputs)
+        outcomes = self.likelihood.outcomes(features @ point, latent)
+        if outcomes is None or not self._truth_is_best:
+            return None
+        targets, chances = outcomes
+        weights = chances * np.bincount(places.ravel(), rows.weights)
+        return Rows(np.tile(inputs, (len(targets), 1)), targets.ravel(), weights.ravel())
+
+    def recoded(self, rows: Rows) -> Rows:
+        bits = self.likelihood.binary and np.isin(rows.targets, (0, 1)).all()
+        return replace(rows, targets=2 * rows.targets - 1) if bits else rows
+
+    def from_table(self, standardised: Rows, targets: Array) -> tuple[Rows, str]:
+        if self.likelihood.binary and not np.all(np.abs(targets) == 1):
+            raise InputError(
+                f"This model needs a target with two classes, but it has "
+                f"{len(np.unique(targets)):,} values: set `positive`, or another `target`."
+            )
+        inputs, how = self._scaled(standardised.inputs)
+        note = f"Each input is standardised, and then all are scaled {how}."
+        if self.likelihood.standardised_targets:
+            targets, note = standardised.targets, note + " The target is standardised too."
+        return Rows.equally_likely(inputs, targets), note
+
+    def tightest_limits(self, rows: Rows) -> dict[str, Any]:
+        if self.likelihood.binary:
+            return {}
+        largest = float(np.abs(rows.targets).max())
+        if self.target_bound and self.target_bound < largest * INSIDE:
+            raise InputError(
+                f"`target_bound` is {self.target_bound:g}, but the target reaches {largest:.6g}."
+            )
+        return {TARGET_BOUND: self.target_bound or largest or None}
+
+    @property
+    def _truth_is_best(self) -> bool:
+        """Whether data from the model at a point are allowed, and have that as their best point."""
+        return not self.target_bound
+
+    def _nearest_targets(self, targets: Array) -> Array:
+        return self.likelihood.nearest_targets(targets, self.target_bound or np.inf)
+
+    def _scaled(self, inputs: Array) -> tuple[Array, str]:
+        factor = self.input_norm / np.linalg.norm(inputs, axis=1).max() * INSIDE
+        return inputs * factor, f"into the ball ‖x‖ ≤ {self.input_norm:g}. There is no intercept"
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class ModelPopulation(Population):
+    """Inputs uniform on a sphere, and targets from the model at the point `best`."""
+
+    model: LinearModel
+    mapping: InducingFeatures | None
+
+    def draw(self, n: int, generators: "Sequence[np.random.Generator]") -> ScoreRisk:
+        shape = (len(generators), n)
+        features, targets = np.empty((len(generators), len(self.best), n)), np.empty(shape)
+        latent = None if self.mapping is None else np.empty(shape)
+        for index, rng in enumerate(generators):
+            inputs, variance = self._inputs(n, rng)
+            features[index], scores = inputs.T, inputs @ self.best
+            if latent is not None:
+                latent[index] = variance
+                scores += np.sqrt(variance) * rng.standard_normal(n)
+            targets[index] = self.model.likelihood.sample(scores, rng)
+        return self._risk(np.ones(shape), features, targets, latent)
+
+    def test(self, rng: "np.random.Generator") -> ScoreRisk:
+        """Fresh inputs, with the target summed out so that only they add noise."""
+        inputs, variance = self._inputs(_TEST_INPUTS, rng)
+        outcomes = self.model.likelihood.outcomes(inputs @ self.best, variance)
+        assert outcomes is not None
+        targets, chances = (part.reshape(1, -1) for part in outcomes)
+        repeats = targets.size // _TEST_INPUTS
+        latent = None if self.mapping is None else np.tile(variance, (1, repeats))
+        features = np.tile(inputs.T, (1, 1, repeats))
+        return self._risk(chances / _TEST_INPUTS, features, targets, latent)
+
+    def entries(self, n: int) -> int:
+        entries = n * max(len(self.best), self.model.dim)
+        within_limit("n × M", entries, MAX_SAMPLE_ENTRIES)
+        return entries
+
+    def _inputs(self, count: int, rng: "np.random.Generator") -> tuple[Array, Array]:
+        radius = self.model.input_norm * INSIDE
+        return _mapped(self.mapping, radius * on_sphere(count, self.model.dim, rng))
+
+    def _risk(
+        self, weights: Array, features: Array, targets: Array, latent: Array | None
+    ) -> ScoreRisk:
+        return ScoreRisk(
+            likelihood=self.model.likelihood,
+            criterion=self.model.criterion.gibbs,
+            weights=weights,
+            features=features,
+            targets=targets,
+            latent_variance=latent,
+        )
+
+
+def _mapped(mapping: InducingFeatures | None, inputs: Array) -> tuple[Array, Array]:
+    """Each row's features, and the variance of its score given w."""
+    if mapping is None:
+        return inputs, np.zeros(len(inputs))
+    features = mapping(inputs)
+    return features, mapping.latent_variance(features)
+
+
+def in_weights(in_score: LossConstants, norm: Value) -> LossConstants:
+    """From constants in the score aᵀw to constants in w, where ‖a‖ ≤ `norm`."""
+
+    def times(constant: Value, factor: Value) -> Value:
+        return None if constant is None else constant * factor
+
+    hessian = times(in_score.hessian, norm * norm)
+    return replace(
+        in_score,
+        hessian=hessian,
+        trace=hessian,
+        printed_hessian=times(in_score.printed_hessian, norm * norm),
+        convex_lipschitz=times(in_score.convex_lipschitz, norm),
+        input_norm=norm,
+    )

@@ -1,0 +1,234 @@
+"""Measure a scenario's excess risks, and look again wherever the first look may mislead."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from string import ascii_lowercase
+from typing import TypeAlias
+
+import numpy as np
+
+from riskbounds.core.records import Estimate
+from riskbounds.guarantees.bounds import all_bounds
+from riskbounds.models.best_point import local_minimum
+from riskbounds.models.gaussians import Gaussians
+from riskbounds.models.populations import FinitePopulation
+from riskbounds.models.quadrature import TOLERANCE
+from riskbounds.simulation.algorithms import Algorithm, Surrogate
+from riskbounds.simulation.enumeration import all_samples
+from riskbounds.simulation.ingredients import Ingredient, PriorLosses
+from riskbounds.simulation.replicates import Study
+from riskbounds.simulation.scenarios import Scenario
+from riskbounds.simulation.verdicts import CheckedBound, Measured, Outcomes, is_close, judged
+from riskbounds.simulation.workers import Workers
+from riskbounds.theory.bounds.record import Bound, Method
+from riskbounds.theory.evaluation import BoundValue
+
+RESTARTS = 6
+_MORE_REPLICATES, _MOST_REPLICATES = 40, 20_000
+_MEANS_SEARCHED_FROM = 4
+_FLAT = (
+    "Warning: the risk is the same for every w drawn from the prior, so this check tests nothing. "
+    "A smoothed loss is flat where the targets lie far from all scores: rescale them."
+)
+
+_Results: TypeAlias = dict[int, dict[Algorithm, Outcomes]]
+_Pairs: TypeAlias = Sequence[tuple[BoundValue, Algorithm | None]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Findings:
+    """What a run has shown."""
+
+    measured: tuple[Measured, ...]
+    bounds: tuple[CheckedBound, ...]
+    ingredients: tuple[Ingredient, ...]
+    largest_hessian: float
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Measurement:
+    """How to measure. A true bound is refuted with probability at most `error_rate`."""
+
+    algorithm: Algorithm
+    replicates: int
+    seed: int
+    error_rate: float
+    pool: Workers
+    looks_twice: bool = False
+    """Whether a close verdict gets more replicates. The two looks share the error rate."""
+
+    def __call__(
+        self, scenario: Scenario, sizes: Sequence[int], rng: np.random.Generator
+    ) -> Findings:
+        convex = scenario.setup.problem.is_convex
+        restarts = RESTARTS if scenario.as_given and not convex else 0
+        while True:
+            pairs = paired(scenario, self.algorithm.with_restarts(restarts), sizes)
+            results = self._results(scenario, pairs, dict.fromkeys(sizes, self.replicates))
+            if not convex and (population := _with_better_point(scenario, results)):
+                scenario = scenario.with_population(population)
+            elif not (convex or restarts) and self._any_exceeded(pairs, results):
+                # A local optimum is not the algorithm that a bound speaks of.
+                restarts = RESTARTS
+            else:
+                break
+        if self.looks_twice:
+            most = max(self.replicates, min(_MORE_REPLICATES * self.replicates, _MOST_REPLICATES))
+            close = {
+                bound.n: most
+                for bound, algorithm in pairs
+                if algorithm
+                and is_close(self._judged(bound, algorithm, results), results[bound.n][algorithm])
+            }
+            results |= self._results(scenario, pairs, close)
+        return self._findings(scenario, pairs, results, rng)
+
+    def _results(
+        self, scenario: Scenario, pairs: _Pairs, replicates: Mapping[int, int]
+    ) -> _Results:
+        study = Study.of(scenario.setup.problem, scenario.population, self.seed)
+        algorithms = {n: self._algorithms(study, pairs, n) for n in replicates}
+        listed = {n: self._enumerated(scenario, n) for n in replicates}
+        chunks = []
+        for n, count in replicates.items():
+            counts = samples[0] if (samples := listed[n]) else None
+            chunks += study.chunks(
+                n, range(count if counts is None else len(counts)), algorithms[n], counts
+            )
+        cacheable = self.pool.cache and self.algorithm.method is not Method.USERS_FIT
+        key = (self.seed, scenario.fingerprint()) if cacheable else None
+        done = self.pool.map(study.run, chunks, "Fitting", key=key)
+        results: _Results = {}
+        for n, samples in listed.items():
+            rows = np.hstack(
+                [part for chunk, part in zip(chunks, done, strict=True) if chunk.n == n]
+            )
+            outcomes = (Outcomes(row, samples[1] if samples else None) for row in rows)
+            results[n] = dict(zip(algorithms[n], outcomes, strict=True))
+        return results
+
+    def _enumerated(self, scenario: Scenario, n: int) -> tuple[np.ndarray, np.ndarray] | None:
+        rows = scenario.population.exact
+        if rows is None or not (scenario.as_given and self.algorithm.deterministic):
+            return None
+        return all_samples(n, rows.weights[0])
+
+    def _algorithms(self, study: Study, pairs: _Pairs, n: int) -> list[Algorithm]:
+        """Those that the bounds cover; and the one asked for, if no bound covers it."""
+        wanted = dict.fromkeys(each for bound, each in pairs if each and bound.n == n)
+        if all(each.method is not self.algorithm.method for each in wanted):
+            wanted[replace(self.algorithm, floor=study.family.min_variance)] = None
+        return sorted(
+            wanted, key=lambda each: (each.method is not self.algorithm.method, each.floor)
+        )
+
+    def _judged(self, bound: BoundValue, algorithm: Algorithm, results: _Results) -> CheckedBound:
+        return judged(bound, results[bound.n][algorithm], self.error_rate / (1 + self.looks_twice))
+
+    def _any_exceeded(self, pairs: _Pairs, results: _Results) -> bool:
+        refittable = (
+            (b, each) for b, each in pairs if each and each.with_restarts(RESTARTS) != each
+        )
+        return any(not self._judged(bound, each, results).holds for bound, each in refittable)
+
+    def _findings(
+        self, scenario: Scenario, pairs: _Pairs, results: _Results, rng: np.random.Generator
+    ) -> Findings:
+        problem = scenario.setup.problem
+        losses = PriorLosses.of(scenario.population, problem.prior, rng)
+        ingredients = losses.constants(problem.floats.loss)
+        of_loss = tuple(ingredients)
+        measured = {n: _measured(n, outcomes) for n, outcomes in results.items()}
+        checked = []
+        for bound, algorithm in pairs:
+            if algorithm is None:
+                checked.append(CheckedBound(**vars(bound)))
+                continue
+            own = losses.of_bound(bound, results[bound.n][algorithm].fits, self.error_rate, rng)
+            ingredients += own
+            verdict = replace(
+                self._judged(bound, algorithm, results),
+                measured_id=measured[bound.n][algorithm].id,
+                measured_psi=losses.psi_of(bound),
+            )
+            checked.append(_resting_on(verdict, (*own, *of_loss) if bound.proven else own))
+        return Findings(
+            measured=tuple(
+                {fit.id: fit for n in measured for fit in measured[n].values()}.values()
+            ),
+            bounds=tuple(checked),
+            ingredients=tuple(ingredients),
+            largest_hessian=losses.largest_hessian,
+            notes=scenario.population.notes + (_FLAT,) * losses.flat,
+        )
+
+
+def paired(scenario: Scenario, asked: Algorithm, sizes: Sequence[int]) -> _Pairs:
+    """Each bound at each n, with the algorithm that it covers; None where it doesn't apply."""
+    setup, rows = scenario.setup, scenario.population.exact
+    bounds = covering(setup.bounds, asked)
+    available = [asked]
+    if any(asked.method not in b.covers and not b.why_not(setup.problem) for b in bounds):
+        # The surrogate's bound needs |y| bounded, and then the population is finite.
+        assert rows is not None
+        available.append(Surrogate.on(rows, setup.problem.family))
+    covers = {bound.name: bound.covers for bound in bounds}
+
+    def algorithm(value: BoundValue) -> Algorithm | None:
+        covered = (each for each in available if each.method in covers[value.name])
+        return next(covered).for_bound(value.constants) if value.applies else None
+
+    return [(value, algorithm(value)) for value in all_bounds(bounds, setup.problem, sizes)]
+
+
+def covering(bounds: Sequence[Bound], asked: Algorithm) -> list[Bound]:
+    """The bounds to report on. Beside VI, the surrogate is run too."""
+    if asked.method is Method.USERS_FIT:
+        reason = "it covers our algorithm, and not your `fit`"
+        return [replace(b, why_not=lambda problem: reason) if b.proven else b for b in bounds]
+    return [b for b in bounds if asked.method in b.covers or asked.method is Method.VI]
+
+
+def _with_better_point(scenario: Scenario, results: _Results) -> FinitePopulation | None:
+    """The population with a better best point, if a search from the fits' means finds one."""
+    population = scenario.population
+    if not isinstance(population, FinitePopulation) or population.from_model:
+        return None
+    fits = np.hstack([each.fits for at_size in results.values() for each in at_size.values()])
+    starts = fits["mean"][np.argsort(fits["gibbs"])[:_MEANS_SEARCHED_FROM]].astype(float)
+    radius = scenario.setup.problem.family.mean_norm
+    ends = [
+        local_minimum(population.rows, start, radius)
+        for start in starts
+        if np.isfinite(start).all()
+    ]
+    risks = population.rows.value(Gaussians.points(np.array([population.best, *ends])))
+    if not np.nanmin(risks) < risks[0] - 10 * TOLERANCE:
+        return None
+    return replace(population, best=ends[int(np.nanargmin(risks)) - 1])
+
+
+def _measured(n: int, results: Mapping[Algorithm, Outcomes]) -> dict[Algorithm, Measured]:
+    """Algorithms whose fits are all the same share one record."""
+    groups: dict[bytes, list[Algorithm]] = {}
+    for algorithm, outcomes in results.items():
+        groups.setdefault(outcomes.fits.tobytes(), []).append(algorithm)
+    records: dict[Algorithm, Measured] = {}
+    for letter, group in zip(ascii_lowercase, groups.values(), strict=False):
+        last, outcomes = group[-1], results[group[-1]]
+        name = letter if last.method in (Method.VI, Method.BOOSTING) else last.name
+        record = Measured.of(outcomes, id=f"{n}-{name}", n=n, posterior=last.name, floor=last.floor)
+        if last.method is Method.USERS_FIT:
+            gain = outcomes.mean("gain")
+            record = replace(record, suboptimality=Estimate(-gain.value, gain.stderr))
+        records |= dict.fromkeys(group, record)
+    return records
+
+
+def _resting_on(bound: CheckedBound, ingredients: Sequence[Ingredient]) -> CheckedBound:
+    """A bound does not hold beside an assumption of its own that is refuted, or in doubt."""
+    if refuted := [each for each in ingredients if each.holds is False]:
+        return replace(bound, holds=False, refuted=str(refuted[0]))
+    doubtful = bound.holds and any(each.holds is None for each in ingredients)
+    return replace(bound, holds=None) if doubtful else bound
