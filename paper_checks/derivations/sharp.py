@@ -117,12 +117,12 @@ def psi_exact_improves_hoeffding(t, n, u):
 
 @claim(source=PSI, expected="proved", chance=Real(0, 1), lam=POSITIVE, **SCALES)
 def psi_hoeffding_attained(chance, lam, n, u):
-    """A coin's Ψ starts as 4p(1 − p) times that, and p(1 − p) times the printed bound."""
-    variance = derivative(lambda t: coin_log_moment(t, chance, u), 0, 2)
-    leading = n * variance * (lam / n) ** 2 / 2
-    bounds = theory.psi_hoeffding(SYMBOLS, lam, n, u), theory.psi_printed(SYMBOLS, lam, n, u)
+    """A coin's Ψ starts as that, less a term in its bias. The printed bound is four times it."""
+    leading = derivative(lambda t: coin_log_moment(t, chance, u), 0, 2) * lam**2 / (2 * n)
+    unbiased = leading + (lam * u * (2 * chance - 1)) ** 2 / (8 * n)
     return [
-        equal(k * chance * (1 - chance) * b, leading) for k, b in zip((4, 1), bounds, strict=True)
+        equal(theory.psi_hoeffding(SYMBOLS, lam, n, u), unbiased),
+        equal(theory.psi_printed(SYMBOLS, lam, n, u), 4 * unbiased),
     ]
 
 

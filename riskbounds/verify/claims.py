@@ -17,7 +17,23 @@ MOST_CASES = 100_000
 
 @dataclass(frozen=True, eq=False)
 class Claim:
-    """What the `claim` decorator makes of a function."""
+    """What the `claim` decorator makes of a function.
+
+    Parameters
+    ----------
+    function : callable
+        Returns the relation.
+    variables : mapping
+        Each argument's domain.
+    id, source, statement, expected, witness, prove, cases
+        As in `claim`.
+
+    Examples
+    --------
+    >>> from riskbounds.verify import Real, claim
+    >>> claim(lambda x: x <= 1, id="small", x=Real(0, 2))
+    <claim small>
+    """
 
     function: Callable[..., Any]
     variables: Mapping[str, Domain | Choice]
@@ -30,7 +46,23 @@ class Claim:
     cases: int | None
 
     def check(self, *, rng: Seed = 0) -> Verdict:
-        """Look for a counterexample, and then for a proof."""
+        """Look for a counterexample, and then for a proof.
+
+        Parameters
+        ----------
+        rng : int or numpy.random.Generator
+            Seeds the search.
+
+        Returns
+        -------
+        Verdict
+
+        Examples
+        --------
+        >>> from riskbounds.verify import Real, claim
+        >>> claim(lambda x: x**2 <= x, x=Real(0, 1)).check().status
+        'proved'
+        """
         return check(self, int(generator(rng).integers(2**32)))
 
     def __repr__(self) -> str:
@@ -52,10 +84,41 @@ def claim(
 ) -> Any:
     """Make a `Claim` of a function of SymPy values that returns a relation.
 
-    Each keyword that is not named here gives the domain of the function's argument of that name.
-    `id` and `statement` default to the function's name and the start of its docstring. `expected`
-    is a status, or "stands" for proved or tested. `witness` gives every variable a value to try
-    before the search, `cases` is the size of that search, and `prove=False` skips the proof.
+    Parameters
+    ----------
+    function : callable
+        It is called on symbols, and returns a relation or a list of them.
+    source : str
+        Where the claim is made.
+    statement : str, optional
+        The text in reports. By default, the docstring's first paragraph.
+    id : str, optional
+        The name in reports. By default, the function's.
+    expected : str
+        A status, or "stands" for proved or tested.
+    witness : dict, optional
+        A value for every variable. The claim is then judged at that point alone.
+    prove : bool
+        Whether to attempt a proof.
+    cases : int, optional
+        How many points to try blindly. By default 2,000, or fewer if a term is costly.
+    **variables : domain
+        The domain of each of the function's arguments, such as `x=Real(0, 1)`.
+
+    Returns
+    -------
+    Claim
+        Or without `function`, a decorator that makes one.
+
+    Examples
+    --------
+    >>> from sympy import log
+    >>> from riskbounds.verify import Real, claim
+    >>> @claim(x=Real(above=-1))
+    ... def second_order(x):
+    ...     return log(1 + x) >= x - x**2 / 2
+    >>> second_order.check().witness
+    {'x': '-0.5'}
     """
     expected = choice("expected", expected, (*STATUSES, STANDS))
     if cases is not None:

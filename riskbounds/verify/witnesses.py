@@ -108,7 +108,7 @@ def promising(search: Search, points: Sequence[Point]) -> Iterator[tuple[Point, 
     """The points where floats do not show that the claim holds, and whether they show it fails."""
     if points:
         scores = search.score(np.array(points, dtype=float).T)
-        for index in np.flatnonzero(~scores.satisfied):
+        for index in np.flatnonzero(~scores.satisfied).tolist():
             yield points[index], bool(scores.violated[index])
 
 

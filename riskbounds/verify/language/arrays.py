@@ -63,7 +63,21 @@ class Shaped(Domain):
 
 
 class Array(Shaped):
-    """Vectors or matrices whose entries each lie in an interval."""
+    """Vectors or matrices whose entries each lie in an interval.
+
+    Parameters
+    ----------
+    shape : int, str or a pair of them
+        Numbers, or the names of `Size` variables.
+    entries : Real or Integer, optional
+        Where each entry lies. By default, anywhere in ℝ.
+
+    Examples
+    --------
+    >>> from riskbounds.verify import Array, Real
+    >>> Array((2, 3), Real(0, 1))
+    [0, 1]^(2×3)
+    """
 
     def __init__(
         self, shape: int | str | tuple[int | str, int | str], entries: Real | None = None
@@ -84,7 +98,21 @@ class Array(Shaped):
 
 
 class Vector(Shaped):
-    """Vectors whose Euclidean norm is at most `radius`."""
+    """Vectors in a closed Euclidean ball. The claim receives a column matrix.
+
+    Parameters
+    ----------
+    size : int or str
+        A number, or the name of a `Size` variable.
+    radius : number
+        The largest norm.
+
+    Examples
+    --------
+    >>> from riskbounds.verify import Vector
+    >>> Vector(3, radius=2)
+    the ball of radius 2 in ℝ^3
+    """
 
     def __init__(self, size: int | str, radius: Any = 1) -> None:
         super().__init__(size)
@@ -110,7 +138,21 @@ class Vector(Shaped):
 
 
 class Symmetric(Shaped):
-    """Symmetric matrices whose eigenvalues lie from `low` to `high`."""
+    """Symmetric matrices whose eigenvalues lie in an interval.
+
+    Parameters
+    ----------
+    size : int or str
+        A number, or the name of a `Size` variable.
+    low, high : number
+        The least and the largest that an eigenvalue may be. Both are finite.
+
+    Examples
+    --------
+    >>> from riskbounds.verify import Symmetric
+    >>> Symmetric(2, -1, 1)
+    the symmetric 2×2 matrices with spectrum in [-1, 1]
+    """
 
     def __init__(self, size: int | str, low: Any, high: Any) -> None:
         super().__init__(size, size)
@@ -168,7 +210,21 @@ class Symmetric(Shaped):
 
 
 class PositiveDefinite(Symmetric):
-    """Symmetric matrices whose eigenvalues lie from `low` > 0 to `high`."""
+    """Symmetric matrices whose eigenvalues lie in an interval of positive numbers.
+
+    Parameters
+    ----------
+    size : int or str
+        A number, or the name of a `Size` variable.
+    low, high : number
+        The least and the largest that an eigenvalue may be, with `low` > 0.
+
+    Examples
+    --------
+    >>> from riskbounds.verify import PositiveDefinite
+    >>> PositiveDefinite(2, 0.1, 10)
+    the symmetric 2×2 matrices with spectrum in [0.1, 10]
+    """
 
     def __init__(self, size: int | str, low: Any, high: Any) -> None:
         super().__init__(size, low, high)
@@ -177,7 +233,21 @@ class PositiveDefinite(Symmetric):
 
 
 class Simplex(Shaped):
-    """Probability vectors, whose entries may be kept `at_least` or `above` some floor."""
+    """Probability vectors. The claim receives a column matrix.
+
+    Parameters
+    ----------
+    size : int or str
+        A number, or the name of a `Size` variable.
+    at_least, above : number, optional
+        A floor for every entry, closed or open.
+
+    Examples
+    --------
+    >>> from riskbounds.verify import Simplex
+    >>> Simplex(3, above=0)
+    the simplex of 3 weights in (0, 1]
+    """
 
     def __init__(self, size: int | str, *, at_least: Any = None, above: Any = None) -> None:
         super().__init__(size)

@@ -88,7 +88,21 @@ class Domain(ABC):
 
 
 class Real(Domain):
-    """An interval. `at_least` and `at_most` are closed ends, `above` and `below` open ones."""
+    """An interval of real numbers. The claim receives a symbol.
+
+    Parameters
+    ----------
+    at_least, at_most : number, optional
+        Closed ends.
+    above, below : number, optional
+        Open ends. An end that is not given is infinite.
+
+    Examples
+    --------
+    >>> from riskbounds.verify import Real
+    >>> Real(above=0, at_most=1)
+    (0, 1]
+    """
 
     def __init__(
         self, at_least: Any = None, at_most: Any = None, *, above: Any = None, below: Any = None
@@ -152,7 +166,19 @@ class Real(Domain):
 
 
 class Integer(Real):
-    """The whole numbers between two limits, as a symbol. To enumerate a few, use `Size`."""
+    """The whole numbers between two limits, as a symbol. To enumerate a few, use `Size`.
+
+    Parameters
+    ----------
+    at_least, at_most : int, optional
+        The limits. One that is not given is infinite.
+
+    Examples
+    --------
+    >>> from riskbounds.verify import Integer
+    >>> Integer(1)
+    ℤ ∩ [1, ∞)
+    """
 
     def __init__(self, at_least: Any = None, at_most: Any = None) -> None:
         super().__init__(at_least, at_most)
@@ -176,7 +202,19 @@ class Integer(Real):
 
 
 class Choice:
-    """A few Python values. The claim is checked for every one of them."""
+    """A few Python values. The claim is checked for every one of them.
+
+    Parameters
+    ----------
+    *values
+        What the claim receives, in turn.
+
+    Examples
+    --------
+    >>> from riskbounds.verify import Choice
+    >>> Choice(-1, 1)
+    {-1, 1}
+    """
 
     def __init__(self, *values: Any) -> None:
         if not values:
@@ -192,7 +230,20 @@ class Choice:
 
 
 class Size(Choice):
-    """Each whole number between two limits, as a Python int that other domains can name."""
+    """Each whole number between two limits, as a Python int that other domains can name.
+
+    Parameters
+    ----------
+    at_least, at_most : int
+        The limits.
+
+    Examples
+    --------
+    >>> from riskbounds.verify import Size, Vector, claim
+    >>> short = claim(lambda d, x: sum(x) <= 1.5, d=Size(1, 4), x=Vector("d"))
+    >>> short.check().witness["d"]
+    '3'
+    """
 
     def __init__(self, at_least: int, at_most: int) -> None:
         low = integer("at_least", at_least, at_least=0)

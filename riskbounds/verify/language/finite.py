@@ -20,7 +20,22 @@ MOST_OUTCOMES = 1024
 
 
 class Finite:
-    """The distribution that gives each of `values` its weight. The weights should sum to 1."""
+    """A distribution on finitely many values, whose expectations are exact sums.
+
+    Parameters
+    ----------
+    values : iterable
+        Numbers, expressions, or any objects that the functions averaged will take.
+    weights : iterable
+        Their probabilities, which should sum to 1.
+
+    Examples
+    --------
+    >>> from riskbounds.verify import Finite
+    >>> coin = Finite([0, 1], [0.25, 0.75])
+    >>> coin.mean()
+    0.75
+    """
 
     def __init__(self, values: Iterable[Any], weights: Iterable[Any]) -> None:
         self.values, self.weights = tuple(values), tuple(weights)
@@ -32,16 +47,67 @@ class Finite:
         return f"Finite({self.values}, {self.weights})"
 
     def mean(self, function: Callable[[Any], Any] = lambda value: value) -> Any:
-        """E function(X)."""
+        """E function(X).
+
+        Parameters
+        ----------
+        function : callable
+            Of one value. By default, the value itself.
+
+        Returns
+        -------
+        number or expression
+
+        Examples
+        --------
+        >>> from riskbounds.verify import Finite
+        >>> coin = Finite([0, 1], [0.25, 0.75])
+        >>> coin.mean(lambda x: 4 * x + 1)
+        4.0
+        """
         first, *rest = (w * function(x) for x, w in zip(self.values, self.weights, strict=True))
         return sum(rest, first)
 
     def probability(self, event: Callable[[Any], Any]) -> Expression:
-        """The chance that the relation `event(X)` holds."""
+        """The chance of an event.
+
+        Parameters
+        ----------
+        event : callable
+            Gives a relation, from one value.
+
+        Returns
+        -------
+        sympy.Expr
+
+        Examples
+        --------
+        >>> from riskbounds.verify import Finite
+        >>> coin = Finite([0, 1], [0.25, 0.75])
+        >>> coin.probability(lambda x: x < 1)
+        1/4
+        """
         return term(self.mean(lambda value: _indicator(event(value), value)))
 
     def repeated(self, n: int) -> "Finite":
-        """The distribution of n independent draws, as tuples."""
+        """The distribution of independent draws, as tuples.
+
+        Parameters
+        ----------
+        n : int
+            How many draws.
+
+        Returns
+        -------
+        Finite
+
+        Examples
+        --------
+        >>> from riskbounds.verify import Finite
+        >>> coin = Finite([0, 1], [0.25, 0.75])
+        >>> coin.repeated(2).mean(max)
+        0.9375
+        """
         n = integer("n", n, at_most=64)
         within_limit("The number of samples to enumerate", len(self.values) ** n, MOST_OUTCOMES)
         weights = map(math.prod, itertools.product(self.weights, repeat=n))
@@ -49,7 +115,21 @@ class Finite:
 
 
 class Distribution(Shaped):
-    """Distributions on `size` points of an interval. A claim receives a `Finite`."""
+    """Distributions on a few points of an interval. The claim receives a `Finite`.
+
+    Parameters
+    ----------
+    size : int or str
+        How many points: a number, or the name of a `Size` variable.
+    values : Real or Integer, optional
+        Where the points lie. By default, anywhere in ℝ.
+
+    Examples
+    --------
+    >>> from riskbounds.verify import Distribution, Real
+    >>> Distribution(2, Real(0, 1))
+    the distributions on 2 points of [0, 1]
+    """
 
     def __init__(self, size: int | str, values: Real | None = None) -> None:
         super().__init__(size)

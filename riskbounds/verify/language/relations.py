@@ -50,17 +50,68 @@ class Statement:
 
 
 def at_most(left: Any, right: Any) -> Statement:
-    """left ≤ right. For symmetric matrices, right − left is positive semidefinite."""
+    """left ≤ right. For symmetric matrices, right − left is positive semidefinite.
+
+    Parameters
+    ----------
+    left, right : number, expression or matrix
+        The two sides.
+
+    Returns
+    -------
+    Statement
+        For a claim to return, or to assume.
+
+    Examples
+    --------
+    >>> from riskbounds.verify import Symmetric, at_most, claim
+    >>> claim(lambda a: at_most(a, a * a), a=Symmetric(2, 0, 1)).check().status
+    'refuted'
+    """
     return _ordered(left, "≤", right)
 
 
 def less_than(left: Any, right: Any) -> Statement:
-    """left < right. For symmetric matrices, right − left is positive definite."""
+    """left < right. For symmetric matrices, right − left is positive definite.
+
+    Parameters
+    ----------
+    left, right : number, expression or matrix
+        The two sides.
+
+    Returns
+    -------
+    Statement
+        For a claim to return, or to assume.
+
+    Examples
+    --------
+    >>> from riskbounds.verify import Real, claim, less_than
+    >>> claim(lambda x: less_than(0, x**2), x=Real()).check().witness
+    {'x': '0'}
+    """
     return _ordered(left, "<", right)
 
 
 def equal(left: Any, right: Any) -> Statement:
-    """left = right, entry by entry for matrices."""
+    """left = right, entry by entry for matrices. Python's `==` compares formulas instead.
+
+    Parameters
+    ----------
+    left, right : number, expression or matrix
+        The two sides.
+
+    Returns
+    -------
+    Statement
+        For a claim to return, or to assume.
+
+    Examples
+    --------
+    >>> from riskbounds.verify import Real, claim, equal
+    >>> claim(lambda x: equal((x + 1) * (x - 1), x**2 - 1), x=Real()).check().status
+    'proved'
+    """
     if not _any_matrix(left, right):
         return Statement((), (_relation(left, "=", right),))
     left, right = _matrices(left, right)
@@ -69,7 +120,24 @@ def equal(left: Any, right: Any) -> Statement:
 
 
 def implies(assumptions: Any, conclusions: Any) -> Statement:
-    """The conclusions hold wherever the assumptions do. Each is a relation or a list of them."""
+    """The conclusions hold wherever the assumptions do.
+
+    Parameters
+    ----------
+    assumptions, conclusions : relation or list of relations
+        An assumed equation must be linear in some real variable, its square or its inverse.
+
+    Returns
+    -------
+    Statement
+        For a claim to return.
+
+    Examples
+    --------
+    >>> from riskbounds.verify import Real, claim, implies
+    >>> claim(lambda x: implies(x >= 1, x <= x**2), x=Real()).check().domain
+    'x ∈ ℝ; assuming 1 ≤ x'
+    """
     given, inner = _statement(assumptions, assumed=True), as_statement(conclusions)
     if given.assumptions:
         raise InputError("An assumption cannot itself be an implication.")

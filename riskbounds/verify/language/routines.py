@@ -29,10 +29,28 @@ _USUAL_ERROR = 1e-9
 def numeric(
     function: Callable[..., Any], *arguments: Any, error: float | None = None
 ) -> Expression:
-    """The value of a function on floats. Vectors and matrices reach it as NumPy arrays.
+    """The value of a Python function on floats. A claim that uses it is never proved.
 
-    A claim that uses it is never proved, and is refuted only if you vouch for `error`: that the
-    true value lies within error·max(1, |value|) of the one returned.
+    Parameters
+    ----------
+    function : callable
+        Vectors and matrices reach it as NumPy arrays.
+    *arguments : number, expression or matrix
+        What to call it on.
+    error : float, optional
+        Vouches that the true value is within error·max(1, |value|). Only then can it refute.
+
+    Returns
+    -------
+    sympy.Expr
+        A term that is computed at each point.
+
+    Examples
+    --------
+    >>> import math
+    >>> from riskbounds.verify import Real, claim, numeric
+    >>> claim(lambda x: numeric(math.exp, x, error=1e-12) <= 2, x=Real(0, 1)).check().witness
+    {'x': '1'}
     """
     trusted = None if error is None else real("error", error, at_least=0)
     layout, entries = _flattened(arguments)
@@ -45,10 +63,32 @@ def monte_carlo(
     draws: int = 4000,
     within: tuple[float, float] | None = None,
 ) -> Expression:
-    """The mean of what `sampler(rng, count, *arguments)` draws, independently, `count` times.
+    """The mean of a sampler's draws. A claim that uses it is never proved.
 
-    A claim that uses it is never proved, and is refuted only if the draws lie `within` known
-    limits, for then the error rate needs no appeal to the central limit theorem.
+    Parameters
+    ----------
+    sampler : callable
+        `sampler(rng, count, *arguments)` gives `count` independent draws.
+    *arguments : number, expression or matrix
+        What to call it on.
+    draws : int
+        How many at each point of the search. A refutation takes 50 times as many.
+    within : pair of float, optional
+        Limits on every draw. Only then can it refute, at an error rate of 1e-9.
+
+    Returns
+    -------
+    sympy.Expr
+        A term that is computed at each point.
+
+    Examples
+    --------
+    >>> from riskbounds.verify import Real, claim, monte_carlo
+    >>> def is_positive(rng, count, shift):
+    ...     return rng.normal(shift, 1, count) > 0
+    >>> rare = claim(lambda m: monte_carlo(is_positive, m, within=(0, 1)) <= 0.8, m=Real(0, 1))
+    >>> rare.check().status
+    'refuted'
     """
     count = integer("draws", draws, at_least=100, at_most=1e7)
     if within is not None:
