@@ -71,7 +71,8 @@ class Objective:
             halves, axes = np.linalg.eigh(self.family.restrict(at_q.covariance_gradient.copy()))
         # A Gibbs loss's Hessian in m is twice its gradient in V (Price's theorem).
         same = self.family.is_full and not self.risk.criterion.pools_weights
-        mean, gap = self.mean_step(q, at_q, (2 * halves, axes) if same else None)
+        spectrum = (2 * halves, axes) if same else self._spectrum(q, at_q, in_mean=True)
+        mean, gap = self._newton(q.mean, at_q.mean_gradient, *spectrum)
         precisions = 2 * self.eta * halves
 
         # With the loss linear in V, the best V shares the precision's axes (von Neumann).
@@ -84,21 +85,19 @@ class Objective:
             gap = gap + saved.sum(axis=1) / (2 * self.eta)
         return Step(Gaussians(mean, variances, axes), np.maximum(gap, 0))
 
-    def mean_step(
-        self, q: Gaussians, at_q: Expansion, spectrum: tuple[Array, Array] | None = None
-    ) -> tuple[Array, Array]:
-        """The means after a Newton step within the ball, and the decreases that it predicts."""
-        curvatures, axes = spectrum or self._spectrum(q, at_q, in_mean=True)
-        # Made positive, so that the step descends where the loss is not convex.
-        curvatures = np.maximum(np.abs(curvatures), self.prior_curvature / (10 * self.eta))
-        slope, radius = on_axes(at_q.mean_gradient, axes), self.family.mean_norm
-        mean, gap = newton_in_ball(q.mean, slope, curvatures, axes, radius)
-        return within_ball(mean, radius), gap
-
     @property
     def prior_curvature(self) -> float:
         """1/s_max: the least curvature of the KL in m."""
         return 1 / self.prior.largest_variance
+
+    def _newton(
+        self, mean: Array, gradient: Array, curvatures: Array, axes: Array
+    ) -> tuple[Array, Array]:
+        # Made positive, so that the step descends where the loss is not convex.
+        curvatures = np.maximum(np.abs(curvatures), self.prior_curvature / (10 * self.eta))
+        radius = self.family.mean_norm
+        there, gap = newton_in_ball(mean, on_axes(gradient, axes), curvatures, axes, radius)
+        return within_ball(there, radius), gap
 
     def _spectrum(self, q: Gaussians, at_q: Expansion, *, in_mean: bool) -> tuple[Array, Array]:
         """The eigenvalues and axes of the Hessian in m, or else of the gradient in V.

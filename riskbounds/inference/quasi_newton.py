@@ -67,10 +67,9 @@ class _Chart:
         family = self.objective.family
         variances = family.min_variance + self.span * np.sin(angles) ** 2
         variances = np.clip(variances, 1e-100, family.max_variance)
-        q = Gaussians(near.q.mean, variances, self.axes @ turn)
-        q, at_q, evaluations = _with_best_mean(self.objective, q, near.gap / 100)
+        q = Gaussians(near.target.mean, variances, self.axes @ turn)
+        fits, at_q = _with_best_mean(self.objective, q, 10 * near.gap)
         slope = self._restricted(turn @ (self._slope(q, at_q) * self._stretch(angles)) @ turn.mT)
-        fits = replace(Iterates.of(self.objective, q, at_q), evaluations=evaluations)
         return fits, (slope * self.scale).reshape(point.shape)
 
     def _restricted(self, matrices: Array) -> Array:
@@ -168,28 +167,23 @@ def _inverse_hessian_times(gradient: Array, history: list[tuple[Array, Array, Ar
 
 def _with_best_mean(
     objective: Objective, q: Gaussians, tolerance: Array
-) -> tuple[Gaussians, Expansion, Array]:
-    """Newton steps in the mean alone, until its error hardly shows in the gradient in V.
-
-    Gives the Gaussians, the objective's expansion at them, and the numbers of evaluations.
-    """
-    q, at_q = replace(q, mean=q.mean.copy()), objective.expand(q).finite()
-    active, damping, evaluations = np.arange(len(q)), np.ones(len(q)), np.ones(len(q), dtype=int)
+) -> tuple[Iterates, Expansion]:
+    """Newton steps in the mean alone, until its error adds under `tolerance` to the gap in V."""
+    at_q = objective.expand(q).finite()
+    state, active, damping = Iterates.of(objective, q, at_q), np.arange(len(q)), np.ones(len(q))
     for _ in range(_MEAN_STEPS):
-        here, at_here = q[active], at_q[active]
-        move = objective[active].mean_step(here, at_here)[0] - here.mean
-        error = np.abs(np.vecdot(move, on_axes(move, at_here.mean_hessian)))
-        stiffness = objective.eta * np.abs(np.sum(at_here.mean_hessian * here.covariance, (1, 2)))
+        here, hessian = state.q[active], at_q.mean_hessian[active]
+        move = state.target.mean[active] - here.mean
+        error = np.abs(np.vecdot(move, on_axes(move, hessian)))
+        stiffness = objective.eta * np.abs(np.sum(hessian * here.covariance, axis=(1, 2)))
         going = np.flatnonzero(error * (1 + stiffness) > tolerance[active])
         if not len(going):
             break
         active, part = active[going], objective[active[going]]
-        trial = replace(here[going], mean=q.mean[active] + damping[active, None] * move[going])
-        at_trial, value = part.expand(trial).finite(), at_q.value[active]
+        trial = replace(here[going], mean=here.mean[going] + damping[active, None] * move[going])
+        at_trial, value = part.expand(trial).finite(), state.value[active]
         better = at_trial.value <= value + part.error(value)
-        q.mean[active[better]] = trial.mean[better]
-        for kept, found in zip(vars(at_q).values(), vars(at_trial).values(), strict=True):
-            kept[active[better]] = found[better]
+        state.adopt(active, Iterates.of(part, trial, at_trial), better)
+        at_q = at_q.replaced(active[better], at_trial[better])
         damping[active] = np.minimum(damping[active] * np.where(better, 2, 0.25), 1)
-        evaluations[active] += 1
-    return q, at_q, evaluations
+    return state, at_q

@@ -30,6 +30,13 @@ class Expansion:
     def __getitem__(self, replicates: Array) -> Self:
         return type(self)(*(part[replicates] for part in vars(self).values()))
 
+    def replaced(self, replicates: Array, others: "Expansion") -> Self:
+        """A copy with `others` in these places."""
+        copy = self[np.arange(len(self.value))]
+        for part, new in zip(vars(copy).values(), vars(others).values(), strict=True):
+            part[replicates] = new
+        return copy
+
     def finite(self) -> Self:
         """An overflowing loss makes its own replicate infinitely bad, not the batch an error."""
         broken = ~np.isfinite(self.value + self.mean_hessian.sum(axis=(1, 2)))
