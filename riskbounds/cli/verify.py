@@ -25,6 +25,8 @@ command = shell(
         option("only", "Check only the claims whose id matches a pattern, as in 'lemma_4*'.", str),
         option("seed", "The seed of the search. Default: 0."),
         option("jobs", "How many processes to use. Default: all cores."),
+        option("proofs", "Write each proof to this folder, as JSON.", PATH),
+        option("recheck", "Check the proofs in this folder, and run no claim.", PATH),
     ],
     _run,
     failed=lambda report: bool(report.unexpected),

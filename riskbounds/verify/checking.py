@@ -5,9 +5,6 @@ import itertools
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from sympy.core.random import seed as seed_sympy
-
-from riskbounds.core.balls import precision
 from riskbounds.core.errors import InputError
 from riskbounds.verify.description import described
 from riskbounds.verify.failures import OutOfTime, explained, time_limit
@@ -15,15 +12,14 @@ from riskbounds.verify.hunting import Hunt
 from riskbounds.verify.instance import Instance
 from riskbounds.verify.language.domains import Choice
 from riskbounds.verify.language.relations import DECIDED
-from riskbounds.verify.proof.theorems import Attempt, prove
-from riskbounds.verify.verdicts import Verdict
+from riskbounds.verify.proof.attempts import Attempts, attempted, suspects
+from riskbounds.verify.verdicts import Verdict, method_of
 from riskbounds.verify.witnesses import Judgement, Outcome, judge
 
 if TYPE_CHECKING:
     from riskbounds.verify.claims import Claim
 
 SEARCH_SECONDS = 120
-PROOF_SECONDS = 30
 
 _Fields = dict[str, Any]
 
@@ -72,12 +68,15 @@ def _settled(claim: "Claim", seed: int, instances: list[Instance]) -> _Fields:
     for hunt in hunts:
         if hunt.trouble:
             return _troubled(hunt.instance, hunt.trouble)
-    proofs = _proofs(hunts, seed) if claim.prove else []
-    for hunt in hunts:
+    attempts = attempted(instances) if claim.prove else Attempts()
+    if attempts.reason:
+        hunt = hunts[len(attempts.proofs)]
+        for suspect in suspects(hunt.instance):
+            hunt.consider(judge(hunt.instance, suspect, seed), suspected=False)
         if hunt.failure:
             return _refuted(hunt.instance, hunt.failure, "branch and bound")
     tightest = max(tightness, key=lambda each: round(each.ratio, 6), default=None)
-    fields = _standing(hunts, proofs)
+    fields = _standing(hunts, attempts)
     return fields if fields["status"] == "inconclusive" else fields | {"tightness": tightest}
 
 
@@ -90,59 +89,23 @@ def _check_assumptions(claim: "Claim") -> None:
         )
 
 
-def _standing(hunts: Sequence[Hunt], proofs: Sequence[Attempt]) -> _Fields:
+def _standing(hunts: Sequence[Hunt], attempts: Attempts) -> _Fields:
     cases = sum(hunt.usable() for hunt in hunts)
     instances = [hunt.instance for hunt in hunts]
     # Assumptions that nothing meets make any claim true, and are far likelier to be a slip.
     vacuous = not any(hunt.search.tried().admitted.any() for hunt in hunts)
-    if len(proofs) == len(hunts) and all(proof.whole for proof in proofs) and not vacuous:
+    if len(attempts.proofs) == len(hunts) and not vacuous:
         if all(DECIDED in each.conclusions and not each.symbols for each in instances):
             raise InputError("SymPy compared two numbers before Arb could: write at_most(a, b).")
-        identity = all(r.sign == "=" for each in instances for r in each.conclusions)
-        return {
-            "status": "proved",
-            "method": "SymPy" if identity else "SymPy and Arb",
-            "cases": cases,
-        }
+        fields = {"checked": True, "proofs": tuple(attempts.proofs), "cases": cases}
+        return fields | {"status": "proved", "method": method_of(attempts.proofs)}
     # A combination that the assumptions rule out by its choices alone needs no cases.
     live = [hunt for hunt in hunts if not hunt.instance.ruled_out] or hunts
     if shortage := next(filter(None, (hunt.shortage() for hunt in live)), ""):
         return _inconclusive(shortage) | {"cases": cases}
     provisos = dict.fromkeys(r.proviso for each in instances for r in each.routines if r.proviso)
     fields = {"status": "tested", "method": ", ".join([f"{cases:,} cases", *provisos])}
-    if len(proofs) == len(hunts) and all(proof.whole or proof.part for proof in proofs):
-        part = next(proof.part for proof in proofs if proof.part)
-        sides = ", ".join(f"{x.name} ∈ {side}" for x, side in part.items())
-        fields["reason"] = f"proved only for {sides}"
-    return fields | {"cases": cases}
-
-
-def _proofs(hunts: Sequence[Hunt], seed: int) -> list[Attempt]:
-    """One for each instance, as far as the first that has none."""
-    proofs: list[Attempt] = []
-    # SymPy's factoring and its queries of assumptions take random turns.
-    seed_sympy(0)
-    try:
-        with time_limit(PROOF_SECONDS), precision():
-            for hunt in hunts:
-                proofs.append(_proof(hunt.instance, seed))
-                if (suspect := proofs[-1].suspect) is not None:
-                    hunt.consider(judge(hunt.instance, suspect, seed), suspected=False)
-                if not (proofs[-1].whole or proofs[-1].part):
-                    break
-    except (OutOfTime, RecursionError):
-        return []
-    return proofs
-
-
-def _proof(instance: Instance, seed: int) -> Attempt:
-    if instance.ruled_out:
-        return Attempt(whole=True)
-    if any(routine.proviso for routine in instance.routines):
-        return Attempt()
-    if not instance.symbols and judge(instance, (), seed).outcome is Outcome.HOLDS:
-        return Attempt(whole=True)
-    return Attempt() if instance.routines else prove(instance)
+    return fields | {"cases": cases, "reason": attempts.reason}
 
 
 def _combinations(claim: "Claim") -> list[dict[str, Any]]:

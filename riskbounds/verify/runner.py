@@ -20,6 +20,7 @@ from riskbounds.core.progress import tracked
 from riskbounds.core.validation import integer, refuse
 from riskbounds.verify.claims import Claim
 from riskbounds.verify.discovery import claim_files, opened
+from riskbounds.verify.proof import files as proof_files
 from riskbounds.verify.verdicts import Verdict, VerifyReport
 
 Source: TypeAlias = "PathLike | Claim"
@@ -29,18 +30,27 @@ _WORTH_A_WORKER = 6
 
 
 def run(
-    paths: "Source | Iterable[Source]",
+    paths: "Source | Iterable[Source] | None" = None,
     *,
     only: str | None = None,
     seed: int = 0,
     jobs: int | None = None,
     progress: bool = False,
+    proofs: PathLike | None = None,
+    recheck: PathLike | None = None,
 ) -> VerifyReport:
     """Check the claims in some files or folders. This runs their Python, as pytest would.
 
     `paths` may also hold `Claim` objects. `only` keeps the ids that match a pattern such as
     "lemma_4*". The verdicts depend on `seed`, and not on `jobs` or on which other claims run.
     """
+    for name, path in ("proofs", proofs), ("recheck", recheck):
+        if not isinstance(path, str | os.PathLike | None) or path == "":
+            refuse(name, path, "the path of a folder")
+    if recheck is not None:
+        if paths or proofs:
+            raise InputError("`recheck` reads proofs alone: give it no claims and no `proofs`.")
+        return proof_files.recheck(recheck, None if only is None else str(only), progress)
     seed = integer("seed", seed, at_least=0)
     cores = joblib.cpu_count() if jobs is None else integer("jobs", jobs)
     sources = _listed(paths)
@@ -49,9 +59,12 @@ def run(
         tasks = [task for task in tasks if fnmatch.fnmatchcase(task.id, str(only))]
         if not tasks:
             refuse("only", only, "a pattern that matches some claim's id, such as 'lemma*'")
+    folder = None if proofs is None else proof_files.prepared(proofs)
     workers = max(1, min(cores, len(tasks) // _WORTH_A_WORKER))
     verdicts = in_parallel(methodcaller("check", seed, Path.cwd()), tasks, workers, ordered=True)
     claims = tuple(tracked(verdicts, "Checking claims", total=len(tasks), show=progress))
+    if folder is not None:
+        proof_files.write(claims, folder)
     files = [os.fspath(source) for source in sources if not isinstance(source, Claim)]
     return VerifyReport(claims, setting={"paths": files, "only": only, "seed": seed})
 

@@ -5,10 +5,11 @@ import json
 import textwrap
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
 from riskbounds.core.display import Table
+from riskbounds.core.errors import InputError
 from riskbounds.core.records import Record, Report, Tabulated
 from riskbounds.core.views import SCREEN_LINES, SCREEN_WIDTH, View
 
@@ -54,6 +55,10 @@ class Verdict(Tabulated):
         The largest `ratio` of an inequality's sides that floats found, and the point `at`.
     cases : int
         How many points met the assumptions and gave finite values.
+    checked : bool
+        Whether the checker accepted a proof of the claim.
+    proofs : tuple of dict
+        That proof as JSON data, for each size or choice. A saved report leaves it out.
 
     Examples
     --------
@@ -78,6 +83,36 @@ class Verdict(Tabulated):
     assumptions: tuple[str, ...] = ()
     excluded: tuple[str, ...] = ()
     latex: tuple[str, ...] = ()
+    checked: bool = False
+    proofs: tuple[dict[str, Any], ...] = field(default=(), compare=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        stored = Record.to_dict(replace(self, proofs=()))
+        del stored["proofs"]
+        return stored
+
+    def outline(self) -> str:
+        """The proof as text: each goal, and the step that settles it.
+
+        Returns
+        -------
+        str
+            The outline for each size or choice in turn.
+
+        Examples
+        --------
+        >>> from sympy import exp
+        >>> from riskbounds.verify import Real, claim
+        >>> print(claim(lambda x: exp(x) >= 1 + x, x=Real()).check().outline())
+        Claim: exp(x) ≥ x + 1
+        ...least at x = 0...
+        """
+        # A saved report can be read without the checker.
+        from riskbounds.verify.proof.outline import outline
+
+        if not self.proofs:
+            raise InputError(f"The verdict of {self.id} holds no proof.")
+        return "\n\n".join("\n".join(outline(each)) for each in self.proofs)
 
     @property
     def as_expected(self) -> bool:
@@ -167,6 +202,11 @@ def located(point: dict[str, Any]) -> str:
     """A point as `x = 1, m = [0, 2]`."""
     texts = {name: json.dumps(value, ensure_ascii=False) for name, value in point.items()}
     return ", ".join(f"{name} = {text}".replace('"', "") for name, text in texts.items())
+
+
+def method_of(proofs: Sequence[Mapping[str, Any]]) -> str:
+    count = sum(len(each["steps"]) for each in proofs)
+    return f"a checked proof of {count:,} step{'s' * (count != 1)}"
 
 
 def outcome(verdict: Verdict) -> str:

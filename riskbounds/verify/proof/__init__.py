@@ -1,1 +1,4 @@
-"""Proofs of identities and inequalities. A failure here never means that a claim is false."""
+"""The search for proofs. It only proposes them: `riskbounds.checker` decides.
+
+`translation` is the one trusted module here, since it says what is to be proved.
+"""

@@ -199,7 +199,7 @@ def inverse_is_operator_monotone(dim, a, gap):
     return at_most(inverse(a + gap), inverse(a))
 
 
-@claim(expected="tested", m=Vector(3), v=PositiveDefinite(3, 0.1, 2))
+@claim(expected="proved", m=Vector(3), v=PositiveDefinite(3, 0.1, 2))
 def rayleigh(m, v):
     return at_most(m.dot(v * m), eigenvalues(v)[-1] * m.dot(m))
 
@@ -220,7 +220,7 @@ def markov(law):
     return at_most(law.probability(lambda x: x >= 1), law.mean())
 
 
-@claim(expected="tested", m=Real(-3, 3), v=Real(0, 4), cases=200)
+@claim(expected="proved", m=Real(-3, 3), v=Real(0, 4), cases=200)
 def normal_moment(m, v):
     return equal(normal_mean(exp, m, v), exp(m + v / 2))
 

@@ -8,22 +8,18 @@ from sympy import (
     Min,
     Piecewise,
     Rational,
-    Symbol,
     atan,
-    erfc,
     exp,
     floor,
     log,
-    oo,
-    sinh,
     sqrt,
     tan,
 )
 
-from riskbounds.core.balls import precision
 from riskbounds.verify import Integer, Real, Simplex, at_most, claim, equal, implies, less_than
 from riskbounds.verify.instance import Instance
-from riskbounds.verify.proof import algebra, calculus, regions, signs, theorems
+from riskbounds.verify.proof import search
+from riskbounds.verify.proof.translation import statement_of
 
 LINE, POSITIVE, UNIT = Real(), Real(above=0), Real(0, 1)
 TINY = Rational(1, 10**20)
@@ -62,49 +58,16 @@ FALSE = {
 }
 
 
-@pytest.fixture
-def lying_floats(request, monkeypatch):
-    def lie(expression, box):
-        truth = regions.seen_signs(expression, box)
-        return frozenset() if request.param == "always flat" else truth - {-1}
-
-    for module in algebra, signs, theorems:
-        monkeypatch.setattr(module, "seen_signs", lie)
-    if request.param == "always flat":
-        monkeypatch.setattr(calculus, "seen_signs", lie)
-    monkeypatch.setattr(theorems, "EFFORT", 350)
-    monkeypatch.setattr(theorems, "BISECTION_EFFORT", 500)
-    yield
-    for cached in algebra.vanishes, signs._bounded, calculus._stationary_points:
-        cached.cache_clear()
-
-
-@pytest.mark.parametrize(
-    ("name", "lying_floats"),
-    [(name, "never negative") for name in FALSE]
-    + [(name, "always flat") for name in FALSE if name.startswith(("identity", "jump", "stat"))],
-    indirect=["lying_floats"],
-)
-def test_nothing_false_is_proved(name, lying_floats):
+@pytest.mark.parametrize("name", FALSE)
+def test_nothing_false_is_proved(name, monkeypatch):
+    monkeypatch.setattr(search, "is_plausible", lambda goal: True)
     function, domain = FALSE[name]
     variables = dict.fromkeys(function.__code__.co_varnames, domain)
-    with precision():
-        assert not theorems.prove(Instance(function, variables, {})).whole
+    statement = statement_of(Instance(function, variables, {}))
+    assert search.prove(statement, effort=30_000).proof is None
 
 
-def test_a_limit_that_sympy_gets_wrong_proves_nothing():
-    """The ratio tends to 1 for a > 1, far beyond any search, and SymPy says 0."""
+def test_a_limit_that_depends_on_a_parameter_proves_nothing():
+    """The ratio tends to 1 for a > 1, far beyond any search."""
     slow = claim(lambda x, a: at_most(x**a / (x + x**a), 0.6), x=Real(1), a=Real(1, 1.001))
     assert slow.check().status == "tested"
-
-
-def test_only_orders_that_depend_on_a_parameter_are_rivals():
-    x, a = Symbol("x", positive=True), Symbol("a", positive=True)
-    assert calculus._has_rival_orders(sinh(a * x) / (sinh(a * x) + sinh(x)), x, oo)
-    assert not calculus._has_rival_orders(exp(a * x) / (1 + exp(2 * a * x)), x, oo)
-    assert not calculus._has_rival_orders((exp(a * x) - exp(x)) / x, x, Rational(0))
-
-
-def test_the_limit_of_an_error_function():
-    x = Symbol("x", positive=True)
-    assert calculus._sympy_limit(2 - erfc(2 - 1 / x), x, Rational(0), 1) == 0

@@ -1,0 +1,5 @@
+"""The proof checker: all that `proved` rests on, beside exact fractions and Arb.
+
+Read it in this order: `terms`, `ranges`, `polynomials`, `context`, `calculus`, `limits`, `goals`,
+the inference steps in `rules`, and `proofs`. docs/proofs.md describes the logic and the format.
+"""

@@ -1,0 +1,186 @@
+"""Terms, goals and proofs as text for a reader."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from riskbounds.checker.calculus import Goal, rows
+from riskbounds.checker.context import Fact
+from riskbounds.checker.polynomials import coefficient_of
+from riskbounds.checker.proofs import Statement, Step, check
+from riskbounds.checker.rules import RULES
+from riskbounds.checker.terms import BINDERS, HALF, ONE, Term, add, fresh, mul, opened
+from riskbounds.checker.work import budget
+from riskbounds.verify.proof.forms import parts
+
+_LONGEST = 400
+"""A term with more nodes than this, counting repeats, is not written out."""
+_SUM, _PRODUCT, _ATOM = range(3)
+
+
+def text(term: Term, level: int = _SUM) -> str:
+    """In brackets if it binds less tightly than `level`."""
+    if term.size > _LONGEST:
+        return f"⟨a term of {term.size:,} symbols⟩"
+    written, own = _written(term)
+    return f"({written})" if own < level else written
+
+
+def _written(term: Term) -> tuple[str, int]:
+    if term.op == "add":
+        positive, negative = _sides(term)
+        minus = "".join(f" − {text(each, _PRODUCT)}" for each in negative)
+        return (" + ".join(map(text, positive)) + minus if positive else "−" + minus[3:]), _SUM
+    if term.op in ("mul", "number") or (term.op == "pow" and term.value < 0):
+        return _product(term)
+    if term.op == "pow":
+        if term.value == HALF:
+            return f"√{text(term.args[0], _ATOM)}", _PRODUCT
+        exponent = term.value if term.value.q == 1 else f"({term.value})"
+        return f"{text(term.args[0], _ATOM)}^{exponent}", _PRODUCT
+    if term.op in BINDERS:
+        x = fresh("real", "k" if term.op == "sum" else "t", term)
+        body, low, high = text(opened(term.args[0], x)), *map(text, term.args[1:])
+        return f"{'Σ' if term.op == 'sum' else '∫'}({body}, {x.value} = {low}..{high})", _ATOM
+    if term.op == "eig":
+        matrix = "; ".join(_listed(row) for row in rows(term.args))
+        return f"λ{term.value + 1}[{matrix}]", _ATOM
+    if term.op == "if":
+        test, above, below = term.args
+        return f"({text(above)} if {relation(Fact(test, True))} else {text(below)})", _ATOM
+    if term.op == "infinity":
+        return "∞" if term.value > 0 else "−∞", _ATOM
+    if not term.args:
+        return "π" if term.op == "pi" else str(term.value), _ATOM
+    name = term.op if term.op != "psi" else {-1: "logΓ", 0: "ψ"}.get(term.value, f"ψ{term.value}")
+    return f"|{text(term.args[0])}|" if term.op == "abs" else f"{name}({_listed(term.args)})", _ATOM
+
+
+def _product(term: Term) -> tuple[str, int]:
+    scale, rest = coefficient_of(mul(*parts(term, "mul")))
+    above = [str(abs(scale.p))] * (abs(scale.p) != 1)
+    below = [str(scale.q)] * (scale.q != 1)
+    for factor in parts(rest, "mul") if rest is not ONE else ():
+        if factor.op == "pow" and factor.value < 0:
+            base = factor.args[0] ** -factor.value
+            below.append(text(base, _PRODUCT if base.op == "pow" else _ATOM))
+        else:
+            above.append(text(factor, _PRODUCT))
+    written = "·".join(above or ["1"])
+    if below:
+        written += "/" + (below[0] if len(below) == 1 else f"({'·'.join(below)})")
+    if scale < 0:
+        return "−" + written, _SUM
+    return written, _ATOM if rest is ONE and not below else _PRODUCT
+
+
+def _sides(term: Term) -> tuple[list[Term], list[Term]]:
+    """The summands that are added, and those that are taken away."""
+    sides: tuple[list[Term], list[Term]] = [], []
+    for each in parts(term, "add"):
+        scale, rest = coefficient_of(mul(*parts(each, "mul")))
+        sides[scale < 0].append(mul(abs(scale), rest))
+    return sides
+
+
+def _listed(terms: Sequence[Term]) -> str:
+    return ", ".join(map(text, terms))
+
+
+def relation(fact: Fact) -> str:
+    if fact.term.op == "exists":
+        return f"{text(fact.term.args[0])} converges"
+    if fact.term.size > _LONGEST:
+        return f"{text(fact.term)} {'>' if fact.strict else '≥'} 0"
+    larger, smaller = (add(*side) for side in _sides(fact.term))
+    if smaller.variables and not larger.variables:
+        return f"{text(smaller)} {'<' if fact.strict else '≤'} {text(larger)}"
+    return f"{text(larger)} {'>' if fact.strict else '≥'} {text(smaller)}"
+
+
+def goal_text(goal: Goal, known: Sequence[Fact] = ()) -> str:
+    """With those of its facts that are not `known` already."""
+    new = ", ".join(relation(fact) for fact in goal.facts if fact not in known)
+    return relation(Fact(goal.term, goal.strict)) + (f", where {new}" if new else "")
+
+
+def conditions_text(statement: Statement) -> str:
+    terms = [fact.term for fact in statement.assumptions + statement.conclusions]
+    whole = sorted({x.value for term in terms for x in term.variables if x.op == "integer"})
+    return ", ".join([f"{name} ∈ ℤ" for name in whole] + [*map(relation, statement.assumptions)])
+
+
+def outline(data: Any) -> list[str]:
+    """A line for each goal and one for its method. Evident goals and simplifying are left out."""
+    statement, steps = check(data)
+    given = conditions_text(statement)
+    lines = [f"Claim: {' and '.join(map(relation, statement.conclusions))}"]
+    lines += [f"where {given}"] * bool(given)
+    with budget(float("inf")):
+        told: set[tuple[Goal, Step]] = set()
+        goals = zip(statement.goals(), steps, strict=True)
+        pending = [(goal, step, statement.assumptions, "") for goal, step in goals][::-1]
+        while pending:
+            goal, step, known, indent = pending.pop()
+            _, where, facts = goal_text(goal, known).partition(", where ")
+            while step.rule == "simplify":
+                [goal], [step] = RULES[step.rule](goal, *step.arguments), step.steps
+            if step.rule == "evident":
+                continue
+            is_new = (goal, step) not in told
+            told.add((goal, step))
+            lines.append(f"{indent}• {goal_text(goal, goal.facts)}{where}{facts}")
+            lines.append(f"{indent}│ {_method(step) if is_new else 'as above'}")
+            goals = zip(RULES[step.rule](goal, *step.arguments), step.steps, strict=True)
+            pending += [(g, s, goal.facts, indent + "│ ") for g, s in goals if is_new][::-1]
+    return [*lines, "The rest is evident from normal forms, signs of factors and intervals."]
+
+
+def _method(step: Step) -> str:
+    a: Any = step.arguments
+    match step.rule:
+        case "rewrite" if step.steps[-1].rule == "evident":
+            return f"as the difference is {text(a[0])}"
+        case "rewrite":
+            return "using " + (", ".join(map(relation, a[1])) or f"the form {text(a[0])}")
+        case "cases":
+            return f"by cases, as {relation(Fact(a[0], True))} or not"
+        case "contradiction":
+            return f"as no point meets the conditions: {relation(Fact(a[0], True))} holds and fails"
+        case "replace":
+            return f"as {text(a[0])} = {text(a[1])}"
+        case "instance" if a[0]:
+            pairs = zip(a[0], a[1], strict=True)
+            return "with " + ", ".join(f"{text(x)} = {text(value)}" for x, value in pairs)
+        case "increasing":
+            names = {"log": "logarithms", "exp": "exponentials", "pow": f"the power {a[0].value}"}
+            return f"by taking {names[a[0].op]} of both sides"
+        case "minimum":
+            return f"as the difference is least {'as' if a[4] else 'at'} {text(a[0])} " + (
+                f"{'→' if a[4] else '='} {text(a[1])}, by the sign of its derivative"
+            )
+        case "concave":
+            return f"as the difference is concave in {text(a[0])} from {text(a[1])} to {text(a[2])}"
+        case "induction":
+            return f"by induction on {text(a[0])}, from {text(a[1])}"
+        case "definition" | "eigenvector":
+            return f"by the definition of {text(a[0])}"
+        case "stirling":
+            return f"by Stirling's series for {text(a[0])}, to {text(a[1])} Bernoulli terms"
+        case "split":
+            return f"by splitting {text(a[0])} at {text(a[1])}"
+        case "primitives":
+            return f"by bounding {text(a[0])} with the gains of {_listed([*dict.fromkeys(a[2:])])}"
+        case "bisect":
+            return f"by interval arithmetic on {a[0].count(())} pieces"
+        case "quadrature":
+            return f"as Arb's integrator puts {text(a[0])} near {float(a[1].value):.12g}"
+        case "rayleigh":
+            return f"by Rayleigh's bounds for the vector ({_listed(a[1])})"
+        case "diagonalise":
+            return "in a basis that makes " + ("two matrices" if a[3] else "a matrix") + " diagonal"
+    return {
+        "instance": "with its conditions restated",
+        "align": "in a basis whose first axes span the vectors",
+        "proper": "as the integrand is continuous",
+        "exponential_series": "by the series of exp",
+    }[step.rule]

@@ -1,0 +1,147 @@
+"""Guesses at antiderivatives and antidifferences. The checker verifies whatever is used."""
+
+import math
+from collections import defaultdict
+from typing import Any
+
+import sympy
+from flint import fmpq
+from sympy.concrete.gosper import gosper_term
+from sympy.integrals.manualintegrate import manualintegrate
+from sympy.integrals.rationaltools import ratint
+
+from riskbounds.checker.calculus import derivative
+from riskbounds.checker.context import Context
+from riskbounds.checker.terms import HALF, ONE, PI, ZERO, Term, add, exp, log, make, mul, subterms
+from riskbounds.checker.work import RejectedError, require, spend
+from riskbounds.verify.proof.forms import atoms, coefficients, collected, fraction, parts
+from riskbounds.verify.proof.translation import Translator
+
+_LONGEST_FOR_SYMPY = 30
+_SLOW = ("log", "erfc", "atan")
+
+
+def primitive(known: Context, body: Term, x: Term, is_sum: bool) -> Term | None:
+    """F with F′ = body, or for a sum with F(x + 1) − F(x) = body. The body is in normal form."""
+    top, bottom = fraction(body)
+    try:
+        if not is_sum and (slow := [a for a in atoms(top) if a.op in _SLOW and x in a.variables]):
+            return _by_parts(known, body, slow[-1], x)
+        if x in bottom.variables and len(parts(bottom, "add")) > 1:
+            return _by_sympy(body, x, is_sum)
+        groups: dict[Term, list[Term]] = defaultdict(list)
+        for key, weight in collected(top, x).items():
+            factors = [(f, 1) for f in parts(key, "mul")] + [(f, -1) for f in parts(bottom, "mul")]
+            moving = [(f, k) for f, k in factors if f.op == "exp" and x in f.variables]
+            exponent = known.normal(add(*(f.args[0] * k for f, k in moving)))
+            groups[exponent].append(
+                mul(weight, *(f**k for f, k in factors if (f, k) not in moving))
+            )
+        return add(
+            *(
+                _with_exponential(known, known.normal(add(*group)), u, x, is_sum)
+                for u, group in groups.items()
+            )
+        )
+    except RejectedError:
+        return None
+
+
+def _by_parts(known: Context, body: Term, function: Term, x: Term) -> Term | None:
+    """Of a polynomial in a function whose derivative is simpler: one power of it at a time."""
+    line = coefficients(body, function)
+    require(1 < len(line) < 5 and len(atoms(body)) < 8, "not for parts")
+    weight = known.normal(line[-1])
+    if (outer := primitive(known, weight, x, is_sum=False)) is None or any(
+        a.op in _SLOW and x in a.variables for a in atoms(outer)
+    ):
+        return _by_sympy(body, x, is_sum=False)
+    first = outer * function ** (len(line) - 1)
+    rest = primitive(known, known.normal(body - derivative(first, x)), x, is_sum=False)
+    return None if rest is None else first + rest
+
+
+def _with_exponential(known: Context, factor: Term, u: Term, x: Term, is_sum: bool) -> Term:
+    """Of factor·exp(u)."""
+    line, rate = coefficients(factor, x), coefficients(u, x)
+    if line and is_sum and len(rate) in (1, 2):
+        return _geometric(line, exp(rate[1]) if len(rate) == 2 else ONE, x) * exp(u)
+    if line and not is_sum and len(rate) in (2, 3):
+        return _gaussian(line, rate, u, x)
+    if not is_sum:
+        # A power of x, perhaps with an exponent that holds other variables.
+        order = known.normal(x * (derivative(factor, x) / factor + derivative(u, x)) + 1)
+        if x not in order.variables:
+            return mul(x, factor, exp(u), log(x) if order is ZERO else order**-1)
+    return _by_sympy(factor if u is ZERO else factor * exp(u), x, is_sum)
+
+
+def _geometric(line: list[Term], ratio: Term, x: Term) -> Term:
+    """The polynomial q with ratio·q(x + 1) − q(x) = Σ line[j]·xʲ."""
+    found: dict[int, Term] = {}
+    for j in reversed(range(len(line))):
+        rest = line[j] - ratio * add(*(math.comb(k, j) * c for k, c in found.items()))
+        found |= {j + 1: rest / (j + 1)} if ratio is ONE else {j: rest / (ratio - 1)}
+    return add(*(c * x**k if k else c for k, c in found.items()))
+
+
+def _gaussian(line: list[Term], rate: list[Term], u: Term, x: Term) -> Term:
+    """Of a polynomial times exp(u), where u is linear or quadratic. Each step lowers the degree."""
+    line, found, drop = list(line), [], len(rate) - 2
+    for j in reversed(range(drop, len(line))):
+        k, weight = j - drop, line[j] / (rate[-1] * (drop + 1))
+        found.append(weight * x**k if k else weight)
+        if k:
+            line[k - 1] -= weight * k
+        if drop:
+            line[k] -= weight * rate[1]
+    if not drop:
+        return add(*found) * exp(u)
+    c, b, a = rate
+    area = line[0] * exp(c - b**2 / (4 * a)) * (PI / -a) ** HALF * HALF
+    return add(*found) * exp(u) - mul(area, make("erfc", (-a) ** HALF * (x + b / (2 * a))))
+
+
+def _by_sympy(body: Term, x: Term, is_sum: bool) -> Term:
+    # SymPy's work cannot be counted, so it gets only what it does quickly.
+    functions = [each for each in atoms(body) if x in each.variables]
+    longest = _LONGEST_FOR_SYMPY // (2 if functions else 1)
+    require(body.size <= longest and len(functions) <= 2, "too long for SymPy")
+    spend(30_000)
+    names: dict[Term, Any] = {}
+    for each in subterms(body, within=lambda t: t.args if x in t.variables else ()):
+        args = [names.get(argument) for argument in each.args]
+        if each.op == "number":
+            names[each] = _rational(each.value)
+        elif each is x or x not in each.variables:
+            names[each] = sympy.Symbol(f"x{len(names)}", positive=True)
+        elif each.op == "pow":
+            names[each] = args[0] ** _rational(each.value)
+        else:
+            require(each.op in _FUNCTIONS, "not for SymPy")
+            names[each] = _FUNCTIONS[each.op](*args)
+    expression, symbol = names[body], names.get(x, sympy.Dummy())
+    try:
+        if is_sum:
+            found = gosper_term(expression, symbol) * expression
+        elif expression.is_rational_function(symbol):
+            found = ratint(expression, symbol)
+        else:
+            found = manualintegrate(expression, symbol)
+    except (TypeError, ValueError, NotImplementedError, sympy.BasePolynomialError) as error:
+        raise RejectedError("SymPy found nothing") from error
+    # SymPy's logarithms are right only up to the sign of their arguments.
+    found = found.replace(
+        sympy.log, lambda u: sympy.log(u**2) / 2 if u.is_Add and not u.is_positive else sympy.log(u)
+    )
+    term: Term = Translator({name: term for term, name in names.items() if name.is_Symbol})(found)
+    return term
+
+
+def _rational(value: fmpq) -> Any:
+    return sympy.Rational(int(value.p), int(value.q))
+
+
+_FUNCTIONS = {"add": sympy.Add, "mul": sympy.Mul} | {
+    name: getattr(sympy, name) for name in ("exp", "log", "sin", "cos", "atan", "erfc")
+}

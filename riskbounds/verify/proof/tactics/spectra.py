@@ -1,0 +1,172 @@
+"""Matrices: choose a basis of eigenvectors, or trade eigenvalues for quadratic forms and minors."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from riskbounds.checker.calculus import Goal, rows
+from riskbounds.checker.context import Fact, context
+from riskbounds.checker.polynomials import together
+from riskbounds.checker.rules.matrices import Entries, quadratic_form
+from riskbounds.checker.terms import ONE, ZERO, Term, add, fresh, make, mul
+from riskbounds.verify.proof.forms import atoms, coefficients, having, ordered
+from riskbounds.verify.proof.moves import Move, Sequel, forgetting, have
+from riskbounds.verify.proof.samples import is_plausible, points
+from riskbounds.verify.proof.tactics import squares
+
+
+def reduced(goal: Goal) -> Iterator[Move]:
+    own = having(goal.term, "eig")
+    every = list(dict.fromkeys(e.args for term in goal.terms() for e in having(term, "eig")))
+    if not every:
+        yield from _aligned(goal)
+    if not every or (having(goal.term, "abs", "max", "if") and own):
+        return
+    if goal.term.op == "abs":
+        return
+    free = [m for m in every if all(x.op == "real" for x in m) and goal.term.variables & {*m}]
+    yield from _eigenvectors(goal, own)
+    if not atoms(goal.term) and is_plausible(goal._replace(facts=())):
+        yield Move("instance", ((), (), (), goal.term))
+    yield from _congruences(goal, free)
+    for first in free:
+        matrices = (first, *(m for m in free if m is not first))
+        yield Move("diagonalise", (matrices, tuple(_vectors(goal, len(rows(first)))), (), False))
+    yield from _by_rayleigh(goal, every)
+    if not own:
+        yield from _by_minors(goal, every)
+    for eigenvalue in [e for term in goal.terms() for e in having(term, "eig") if len(e.args) == 4][
+        :1
+    ]:
+        yield _in_closed_form(eigenvalue).costing(1)
+
+
+def _vectors(goal: Goal, size: int) -> list[Entries]:
+    """Variables named v[0], v[1], …, that are not the entries of a matrix."""
+    taken = {x for term in goal.terms() for e in having(term, "eig") for x in e.args}
+    groups = defaultdict(list)
+    for x in ordered({x for term in goal.terms() for x in term.variables} - taken):
+        groups[x.value.partition("[")[0]].append(x)
+    return [
+        tuple(group)
+        for group in groups.values()
+        if len(group) == size and group[0].value.endswith("[0]")
+    ]
+
+
+def _aligned(goal: Goal) -> Iterator[Move]:
+    """Turn the vectors toward the axes, those under a root first."""
+    inside = {x for atom in atoms(goal.term) for x in atom.variables}
+    for size in range(2, 9):
+        vectors = sorted(_vectors(goal, size), key=lambda v: v[0] not in inside)
+        if vectors and all(x in goal.term.variables for x in vectors[0]):
+            yield Move("align", (tuple(vectors),))
+
+
+def _eigenvectors(goal: Goal, own: list[Term]) -> Iterator[Move]:
+    """For an eigenvalue that Rayleigh's bounds put on the wrong side."""
+    for eigenvalue in own:
+        line, size = coefficients(goal.term, eigenvalue), len(rows(eigenvalue.args))
+        side = {0: 1, size - 1: -1}.get(eigenvalue.value)
+        if len(line) == 2 and points(goal.facts).sign(line[1]) == side and not _is_free(eigenvalue):
+            taken = {x.value.partition("[")[0] for term in goal.terms() for x in term.variables}
+            name = next(n for n in ("v" + "′" * i for i in itertools.count()) if n not in taken)
+            vector = tuple(fresh("real", f"{name}[{i}]") for i in range(size))
+            form = quadratic_form(eigenvalue.args, vector)
+            yield Move("eigenvector", (eigenvalue, vector), Move("replace", (eigenvalue, form)))
+
+
+def _is_free(eigenvalue: Term) -> bool:
+    return all(x.op == "real" for x in eigenvalue.args)
+
+
+def _least(matrix: Entries) -> Term:
+    return make("eig", *matrix, value=0)
+
+
+def _congruences(goal: Goal, free: list[Entries]) -> Iterator[Move]:
+    known = context(goal.facts)
+    if len(free) < 2 or having(goal.term, "eig"):
+        return
+    signs = [Fact(_least(m), known.shows(_least(m), True)) for m in free if known.shows(_least(m))]
+    vectors = _vectors(goal, len(rows(free[0])))
+    for first in (m for m in free if known.shows(_least(m), strict=True)):
+        matrices = (first, *(m for m in free if m is not first))
+        for kinds in itertools.product((True, False), repeat=len(vectors)):
+            groups = (
+                tuple(v for v, k in zip(vectors, kinds, strict=True) if k == kind)
+                for kind in (True, False)
+            )
+            yield have(goal, signs, Move("diagonalise", (matrices, *groups, True)))
+
+
+def _rayleighs(pairs: Sequence[tuple[Entries, Entries]], then: Sequel) -> Sequel:
+    for matrix, vector in pairs:
+        then = Move("rayleigh", (matrix, vector), then)
+    return then
+
+
+def _axes(size: int) -> list[Entries]:
+    return [tuple(ONE if i == j else ZERO for j in range(size)) for i in range(size)]
+
+
+def _by_rayleigh(goal: Goal, matrices: list[Entries]) -> Iterator[Move]:
+    """Rayleigh's bounds for the vectors at hand, or for the axes, and then sums of squares."""
+    for choose in (lambda size: _vectors(goal, size)), _axes:
+        pairs = [(m, v) for m in matrices for v in choose(len(rows(m)))]
+        move = _rayleighs(pairs, lambda each: next(squares.linear_programme(each), Move("evident")))
+        if isinstance(move, Move):
+            yield move
+
+
+def _determinant(matrix: Sequence[Sequence[Term]]) -> Term:
+    minors = ([row[:j] + row[j + 1 :] for row in matrix[1:]] for j in range(len(matrix)))  # type: ignore[operator]
+    terms = (mul((-1) ** j, matrix[0][j], _determinant(minor)) for j, minor in enumerate(minors))
+    return together(add(*terms)) if matrix else ONE
+
+
+def _by_minors(goal: Goal, matrices: list[Entries]) -> Iterator[Move]:
+    """Keep only the signs of a definite matrix's principal minors."""
+    known, lemmas, hints = context(goal.facts), [], {}
+    for matrix in matrices:
+        square, strict = rows(matrix), known.shows(_least(matrix), strict=True)
+        size = len(square)
+        if not known.shows(_least(matrix)) or size > 4:
+            continue
+        for count in range(1, size + 1):
+            for chosen in itertools.combinations(range(size), count):
+                minor = _determinant([tuple(square[i][j] for j in chosen) for i in chosen])
+                if count in (1, size) or strict:
+                    lemmas.append(Fact(minor, strict))
+                if count == 1 or (strict and count < size):
+                    hints[minor] = _minor_is_positive(matrix, chosen)
+    spectral = [fact for fact in goal.facts if having(fact.term, "eig")]
+    if all(together(goal.term - lemma.term) is not ZERO for lemma in lemmas):
+        yield have(goal, lemmas, forgetting(*spectral), hints)
+
+
+def _minor_is_positive(matrix: Entries, chosen: tuple[int, ...]) -> Move:
+    """For a column v of the minor's adjugate, vᵀAv is the minor times the next smaller one."""
+    square = rows(matrix)
+    vector = [ZERO] * len(square)
+    for place, i in enumerate(chosen):
+        cofactor = _determinant([tuple(square[r][c] for c in chosen if c != i) for r in chosen[1:]])
+        vector[i] = cofactor * (-1) ** place
+
+    def then(goal: Goal) -> Move | None:
+        smaller = vector[chosen[0]]
+        norm = add(*(each**2 for each in vector))
+        gap = quadratic_form(matrix, vector) - _least(matrix) * norm
+        form = (gap + _least(matrix) * norm) / smaller
+        hints = {smaller: _minor_is_positive(matrix, chosen[1:])}
+        return Move("rewrite", (form, (Fact(gap), Fact(smaller, True))), Move("evident"), hints)
+
+    return Move("rayleigh", (matrix, tuple(vector)), then if len(chosen) > 1 else Move("evident"))
+
+
+def _in_closed_form(eigenvalue: Term) -> Move:
+    def replaced(goal: Goal) -> Move:
+        value = context(goal.facts).normal(eigenvalue - goal.facts[-2].term)
+        return Move("replace", (eigenvalue, value))
+
+    return Move("definition", (eigenvalue,), replaced)

@@ -1,0 +1,227 @@
+"""Sums and integrals: closed forms, induction, comparison with an integral, and quadrature."""
+
+import functools
+from collections.abc import Callable, Iterator
+
+from flint import arb, fmpq
+
+from riskbounds.checker.calculus import Goal, between
+from riskbounds.checker.context import Fact, context
+from riskbounds.checker.rules.numerics import enclosure, integrated
+from riskbounds.checker.terms import (
+    BINDERS,
+    HALF,
+    INFINITY,
+    MINUS_INFINITY,
+    ONE,
+    ZERO,
+    Term,
+    exp,
+    fresh,
+    make,
+    number,
+    opened,
+    substitute,
+)
+from riskbounds.verify.proof.forms import (
+    KINKS,
+    coefficients,
+    ends,
+    having,
+    ordered,
+    roots,
+)
+from riskbounds.verify.proof.moves import EVIDENT, Move, cases, settling
+from riskbounds.verify.proof.primitives import primitive
+from riskbounds.verify.proof.samples import points
+from riskbounds.verify.proof.tactics.algebra import without
+from riskbounds.verify.proof.tactics.discrete import generalised
+
+_TAIL = 14
+"""Where a fixed integral over the line is cut, for Arb to compute the middle."""
+
+
+def converging(goal: Goal) -> Iterator[Move]:
+    if goal.term.op == "exists":
+        total = goal.term.args[0]
+        if total.op == "integral" and all(end.op != "infinity" for end in total.args[1:]):
+            yield Move("proper")
+        yield from _bounds(goal, total, lambda each: EVIDENT)
+
+
+def estimated(goal: Goal) -> Iterator[Move]:
+    """Put a value or a bound in the place of a sum or an integral."""
+    for total in having(goal.term, *BINDERS)[-1:]:
+        yield from without(goal, total)
+        bounds = _bounds(goal, total, functools.partial(_used, total))
+        first = next(bounds, None)
+        exact = [first] if first and not first.cost else []
+        yield from [*exact, *_inductions(goal, total), *([first] if first and not exact else [])]
+        yield from bounds
+
+
+def _used(total: Term, goal: Goal) -> Move:
+    """The last two facts bound the total from below and from above."""
+    known = context(goal.facts)
+    low, high = known.normal(total - goal.facts[-2].term), known.normal(total + goal.facts[-1].term)
+    if low is high:
+        return Move("replace", (total, low))
+    named = generalised(goal, {total: fresh("real", "y", *goal.terms())})
+    return next(without(goal, total), named)
+
+
+def _inductions(goal: Goal, total: Term) -> Iterator[Move]:
+    """On the upper end of a sum. The step splits off the last term of each sum."""
+    for n in (
+        ordered(total.args[2].variables - total.args[0].variables) if total.op == "sum" else ()
+    ):
+        if any(having(fact.term, *BINDERS) for fact in goal.facts):
+            return
+        for end in (end for end in ends(goal.facts, n) if end.side > 0):
+            sums = [each for each in having(goal.term, "sum") if n in each.args[2].variables]
+            yield Move("induction", (n, end.point), _peeling(sums, n))
+
+
+def _peeling(sums: list[Term], n: Term) -> Callable[[Goal], Move | None]:
+    def move(goal: Goal) -> Move | None:
+        if not sums:
+            return None
+        body, _, high = sums[0].args
+        longer = substitute(sums[0], {n: n + 1})
+        shorter = make("sum", longer.args[0], longer.args[1], high)
+        value = shorter + make("sum", body, high + 1, longer.args[2])
+        return Move(
+            "split", (longer, high), Move("replace", (longer, value), _peeling(sums[1:], n))
+        )
+
+    return move
+
+
+def _bounds(goal: Goal, total: Term, then: Callable[[Goal], Move]) -> Iterator[Move]:
+    """Moves that add facts about the total, and go on as told. Exact ones are free."""
+    known, sample = context(goal.facts), points(goal.facts)
+    _, low, high = total.args
+    is_sum = total.op == "sum"
+    if "infinity" not in (low.op, high.op):
+        length = high - low + int(is_sum)
+        if -1 in sample.seen(length) or (not is_sum and (sample.signs(length) == 0).any()):
+            yield cases(goal, length)
+            return
+    t, inside = between(goal, total)
+    there, x = context(inside.facts), fresh("real", "x", total, t, *goal.terms())
+    body = there.normal(opened(total.args[0], t))
+    for kink in having(body, *KINKS)[:1]:
+        yield from _at_kink(goal, inside, total, kink, t, then)
+        return
+    exact = primitive(there, body, t, is_sum)
+    if exact is not None:
+        exact = substitute(exact, {t: x})
+        for divisor in (each.args[0] for each in having(exact, "pow") if each.value < 0):
+            if x not in divisor.variables and not known.sign(divisor, strict=True):
+                yield settling(goal, divisor)
+                return
+        for rate in _decays(goal, total, body, t):
+            yield settling(goal, rate)
+            return
+        yield Move("primitives", (total, x, exact, exact), then)
+    elif is_sum:
+        yield from _series(goal, total, body, t, x, then)
+    elif not total.variables:
+        yield from _by_quadrature(goal, total, x, then)
+
+
+def _decays(goal: Goal, total: Term, body: Term, t: Term) -> Iterator[Term]:
+    """Rates of exponential decay whose sign a limit needs, and that is not yet evident."""
+    known = context(goal.facts)
+    for each in (
+        having(body, "exp") if INFINITY in total.args or MINUS_INFINITY in total.args else ()
+    ):
+        rate = coefficients(each.args[0], t)[-1:]
+        if (
+            len(having(body, "exp")) == 1
+            and rate
+            and t in each.variables
+            and not known.sign(rate[0], True)
+        ):
+            yield rate[0]
+
+
+def _at_kink(
+    goal: Goal, inside: Goal, total: Term, kink: Term, t: Term, then: Callable[[Goal], Move]
+) -> Iterator[Move]:
+    known, sample = context(goal.facts), points(goal.facts)
+    test = kink.args[0] - kink.args[1] if kink.op == "max" else kink.args[0]
+    if t not in test.variables:
+        yield cases(goal, test)
+    for root in roots(context(inside.facts), test, t) if total.op == "integral" else ():
+        if len(points(inside.facts).seen(t - root)) < 2 and len(coefficients(test, t)) != 2:
+            continue
+        cut = known.normal(root)
+        for gap in (cut - end for end in total.args[1:] if end.op != "infinity"):
+            if len(sample.seen(gap)) == 2:
+                yield cases(goal, gap)
+                return
+        if not any(known.equal(cut, end) for end in total.args[1:] if end.op != "infinity"):
+            yield Move("split", (total, cut), then)
+
+
+def _series(
+    goal: Goal, total: Term, body: Term, k: Term, x: Term, then: Callable[[Goal], Move]
+) -> Iterator[Move]:
+    """The series of exp; or a comparison with an integral, perhaps after the first terms."""
+    known = context(between(goal, total)[1].facts)
+    _, low, high = total.args
+    if high is INFINITY:
+        rate = known.normal(substitute(body, {k: k + 1}) / body * (k - low + 1))
+        if k not in rate.variables:
+            yield Move("exponential_series", (total, substitute(body, {k: low}), rate), then)
+    real = substitute(body, {k: x})
+    area = primitive(context((*goal.facts, Fact(x - low))), real, x, is_sum=False)
+    if area is not None:
+        ahead, middle, behind = (substitute(area, {x: x - s}) for s in (ZERO, number(HALF), ONE))
+        options = [(ahead, behind), (behind, ahead), (ahead, middle), (middle, ahead)]
+        for lower, upper in options:
+            yield Move("primitives", (total, x, lower, upper), then, cost=1)
+    if low.op == "number" and low.value < 12:
+        for count in 1, 4:
+            cut = low + (count - 1)
+            yield (
+                Move("split", (total, cut), then, cost=1)
+                if high is INFINITY or known.shows(high - cut)
+                else cases(goal, high - cut).costing(2)
+            )
+    if high is not INFINITY:
+        first, last = (substitute(body, {k: end}) * x for end in (low, high))
+        for lower, upper in (first, last), (last, first):
+            yield Move("primitives", (total, x, lower, upper), then, cost=1)
+
+
+def _by_quadrature(
+    goal: Goal, total: Term, x: Term, then: Callable[[Goal], Move]
+) -> Iterator[Move]:
+    """Arb on a finite range. A tail is bounded by an exponential."""
+    body, low, high = total.args
+    sides = [
+        (side, other)
+        for side, end, other in ((1, high, low), (-1, low, high))
+        if end.op == "infinity"
+    ]
+    if not sides:
+        value = integrated(total)
+        if value.is_finite():
+            yield Move("quadrature", (total, _rational(value, -1), _rational(value, 1)), then)
+        return
+    side, other = sides[0]
+    if other.op == "infinity" or not context(()).shows(other * side - _TAIL):
+        yield Move("split", (total, number(side * _TAIL)), then)
+        return
+    height = enclosure(2 * make("abs", opened(body, other)), {}).high
+    tail = _rational(height, 1) * exp((other - x) * side) * side
+    yield Move("primitives", (total, x, tail, -tail), then)
+
+
+def _rational(ball: arb, side: int) -> Term:
+    """A number just beyond the ball."""
+    return number(
+        fmpq(((ball * side).upper() * 10**24).upper().ceil().unique_fmpz() + 1, 10**24) * side
+    )
