@@ -52,6 +52,10 @@ class Arithmetic(ABC):
     @abstractmethod
     def minimum(self, x: Value, y: Value) -> Value: ...
 
+    def lower_end(self, x: Value) -> Value:
+        """A number with no uncertainty that is at most x. It keeps a loop from widening a ball."""
+        return x
+
     def square(self, x: Value) -> Value:
         # Arb's x**2 is NaN on a ball around 0.
         return x * x

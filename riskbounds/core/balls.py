@@ -74,6 +74,9 @@ class BallArithmetic(Arithmetic):
     def maximum(self, x: Value, y: Value) -> Value:
         return self.number(x).max(self.number(y))
 
+    def lower_end(self, x: Value) -> Value:
+        return self.number(x).lower()
+
     def minimum(self, x: Value, y: Value) -> Value:
         return self.number(x).min(self.number(y))
 

@@ -1,7 +1,7 @@
 """One-dimensional searches in floats. They only choose parameters, so they need no rigour."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
@@ -31,6 +31,20 @@ def argmin_up_to(function: Callable[[Value], Value], top: Value, log_span: float
     """As `argmin`, on a log scale that ends at `top`, where the least may sit on a kink."""
     inside = top * np.exp(argmin(lambda x: function(top * np.exp(x)), -log_span, 0.0))
     return np.where(function(top) <= function(inside), top, inside)
+
+
+def least_of(
+    function: Callable[[dict[str, Value]], Value],
+    candidates: Sequence[Mapping[str, Value]],
+    like: Value,
+) -> dict[str, Value]:
+    """The candidate at which a function of named numbers is least, for each entry of `like`."""
+    stacked = {
+        name: np.stack([np.broadcast_to(each[name], np.shape(like)) for each in candidates])
+        for name in candidates[0]
+    }
+    best = np.argmin(np.nan_to_num(function(stacked), nan=np.inf), axis=0, keepdims=True)
+    return {name: np.take_along_axis(column, best, axis=0)[0] for name, column in stacked.items()}
 
 
 def first_true(holds: Callable[[int], bool], false_at: int, true_at: int) -> int:

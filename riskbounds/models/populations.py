@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from riskbounds.core.validation import Array
 from riskbounds.models.best_point import best_point, thinned
 from riskbounds.models.risk import Risk
+from riskbounds.theory.first_order import Moments
 
 MAX_SAMPLE_ENTRIES = 10**8
 
@@ -41,6 +43,16 @@ class Population(ABC):
     def exact(self) -> Risk | None:
         """The rows that `test` always gives, if the true risk is a finite sum."""
         return None
+
+    @property
+    def target_rms(self) -> float | None:
+        """A Y with E[y²|x] ≤ Y² at every x, if the targets are real and have no largest value."""
+        return None
+
+    @cached_property
+    def moments(self) -> Moments:
+        """The loss's moments at the best point."""
+        return self.test(np.random.default_rng(0)).moments(self.best)
 
     def probe(self, rng: "np.random.Generator") -> Risk:
         """Like `test`, but never too many rows to evaluate at hundreds of points."""

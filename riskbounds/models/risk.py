@@ -13,9 +13,11 @@ from riskbounds.models.gaussians import Gaussians
 from riskbounds.models.quadrature import TOLERANCE
 from riskbounds.models.rows import Rows
 from riskbounds.theory.criteria import Criterion
+from riskbounds.theory.first_order import Moments
 
 SINGLE_TOLERANCE = 1e-6
 """The `tolerance` of a sketch in single precision."""
+_DIFFERENCE = 1e-5
 
 
 @dataclass(frozen=True)
@@ -113,6 +115,19 @@ class Risk(ABC):
         at_q = self.expand(q)
         matrices = (axes.mT @ part @ axes for part in (at_q.mean_hessian, at_q.covariance_gradient))
         return Expansion(at_q.value, on_axes(at_q.mean_gradient, axes), *matrices)
+
+    def moments(self, point: Array) -> Moments:
+        """The moments of one replicate's loss at a point, by central differences."""
+        slopes, hessian = (
+            np.empty((self.dim, self.weights.shape[1])),
+            np.empty((self.dim, self.dim)),
+        )
+        for axis, step in enumerate(_DIFFERENCE * np.eye(self.dim)):
+            sides = Gaussians.points(np.stack([point - step, point + step]))
+            slopes[axis] = np.diff(self.row_losses(sides), axis=0) / (2 * _DIFFERENCE)
+            hessian[axis] = np.diff(self.expand(sides).mean_gradient, axis=0) / (2 * _DIFFERENCE)
+        weighted = slopes * self.weights[0]
+        return Moments(point, weighted.sum(axis=1), (hessian + hessian.T) / 2, weighted @ slopes.T)
 
     def mixed(self, losses: Array, weights: Array) -> Array:
         """Each row's Bayes loss under a mixture, from its losses under the components."""

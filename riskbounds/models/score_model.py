@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from riskbounds.core.arithmetic import Arithmetic, Value
 from riskbounds.core.errors import InputError
+from riskbounds.core.floats import FLOATS
 from riskbounds.core.keywords import Keywords
 from riskbounds.core.options import Option
 from riskbounds.core.validation import Array, within_limit
@@ -18,6 +20,7 @@ from riskbounds.models.model import Model
 from riskbounds.models.populations import MAX_SAMPLE_ENTRIES, FinitePopulation, Population
 from riskbounds.models.rows import Rows
 from riskbounds.models.score_risk import ScoreRisk
+from riskbounds.theory.first_order import Moments
 from riskbounds.theory.problem import TARGET_BOUND, LossConstants
 
 DIM = Option.whole("dim", 5, "The dimension of x: M, for a linear model.")
@@ -27,6 +30,7 @@ INPUT_NORM = Option("input_norm", 1.0, "B_x, a bound on ‖x‖.")
 INSIDE = 1 - 1e-12
 _SIMULATED_ROWS = 5000
 _TEST_INPUTS = 256
+_ANGLES = 96
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -191,14 +195,59 @@ class ModelPopulation(Population):
 
     def test(self, rng: "np.random.Generator") -> ScoreRisk:
         """Fresh inputs, with the target summed out so that only they add noise."""
-        inputs, variance = self._inputs(_TEST_INPUTS, rng)
-        outcomes = self.model.likelihood.outcomes(inputs @ self.best, variance)
+        return self._summed_out(*self._inputs(_TEST_INPUTS, rng), self.best, 1 / _TEST_INPUTS)
+
+    @property
+    def target_rms(self) -> float | None:
+        if self.model.likelihood.binary:
+            return None
+        norm = float(self.model.constants(FLOATS).input_norm)
+        scores = np.linalg.norm(self.best) * norm * np.linspace(-1, 1, 33)
+        latent = np.full(len(scores), 0 if self.mapping is None else norm * norm)
+        outcomes = self.model.likelihood.outcomes(scores, latent)
         assert outcomes is not None
-        targets, chances = (part.reshape(1, -1) for part in outcomes)
-        repeats = targets.size // _TEST_INPUTS
+        return float(np.sqrt(np.sum(outcomes[0] ** 2 * outcomes[1], axis=0).max()))
+
+    @cached_property
+    def moments(self) -> Moments:
+        """For inputs on the sphere, a quadrature over their angle with the best point."""
+        from scipy.special import roots_jacobi
+
+        if self.mapping is not None:
+            count = _TEST_INPUTS + 16 * len(self.best)
+            return self._summed_out(
+                *self._inputs(count, np.random.default_rng(0)), self.best, 1 / count
+            ).moments(self.best)
+        others, length = self.model.dim - 1, float(np.linalg.norm(self.best))
+        along, masses = np.array([-1.0, 1.0]), np.ones(2)
+        if others:
+            along, masses = roots_jacobi(_ANGLES, others / 2 - 1, others / 2 - 1)
+        # One direction stands for all those across the best point.
+        across = np.sqrt((1 - along * along) / max(others, 1))
+        inputs = self.model.input_norm * INSIDE * np.stack([along, across], axis=1)
+        point = np.array([length, 0])
+        plane = self._summed_out(
+            inputs, np.zeros(len(along)), point, masses / masses.sum()
+        ).moments(point)
+        axis = np.outer(self.best, self.best) / length**2 if length else np.zeros(())
+        assert plane.features is not None
+        sides = (plane.hessian, plane.noise, plane.features)
+        if not (others and length):
+            return Moments(self.best, 0 * self.best, *(m[0, 0] * np.eye(others + 1) for m in sides))
+        matrices = (m[0, 0] * axis + m[1, 1] * (np.eye(others + 1) - axis) for m in sides)
+        return Moments(self.best, 0 * self.best, *matrices)
+
+    def _summed_out(
+        self, inputs: Array, variance: Array, point: Array, masses: Array | float
+    ) -> ScoreRisk:
+        """These inputs, each with every target that the model gives it at this point."""
+        outcomes = self.model.likelihood.outcomes(inputs @ point, variance)
+        assert outcomes is not None
+        targets, chances = outcomes[0].reshape(1, -1), (outcomes[1] * masses).reshape(1, -1)
+        repeats = targets.size // len(inputs)
         latent = None if self.mapping is None else np.tile(variance, (1, repeats))
         features = np.tile(inputs.T, (1, 1, repeats))
-        return self._risk(chances / _TEST_INPUTS, features, targets, latent)
+        return self._risk(chances, features, targets, latent)
 
     def entries(self, n: int) -> int:
         entries = n * max(len(self.best), self.model.dim)

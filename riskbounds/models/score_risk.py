@@ -15,6 +15,7 @@ from riskbounds.models.gaussians import Gaussians
 from riskbounds.models.likelihood import Derivatives, Likelihood
 from riskbounds.models.risk import SINGLE_TOLERANCE, Expansion, Risk, Sketch
 from riskbounds.models.rows import Rows
+from riskbounds.theory.first_order import Moments
 
 # Rows at a time: few enough to stay in cache, and enough to hide Python's overhead.
 _BLOCK_ROWS = 50_000
@@ -134,6 +135,12 @@ class ScoreRisk(Risk):
             largest = max(largest, np.max(curvature * np.sum(part.features**2, axis=1)))
         return float(largest)
 
+    def moments(self, point: Array) -> Moments:
+        _, slope, curvature, *_ = self._row_derivatives(Gaussians.points(point[None]))
+        gradient = self.features[0] @ (slope * self.weights)[0]
+        grams = (self._gram(factor)[0] for factor in (curvature, slope * slope, np.ones(1)))
+        return Moments(point, gradient, *grams)
+
     def score_moments(self, q: Gaussians) -> tuple[Array, Array]:
         """The mean and variance of each row's score under q."""
         kind = self.features.dtype
@@ -209,7 +216,7 @@ class ScoreRisk(Risk):
         )
 
 
-def _subsets(rows: int, size: int, count: int, rng: np.random.Generator) -> Array:
+def _subsets(rows: int, size: int, count: int, rng: "np.random.Generator") -> Array:
     """Up to `count` different sets of at most `size` rows. A smaller set repeats a row."""
     if math.comb(rows + size - 1, size) <= count:
         subsets = np.array(list(itertools.combinations_with_replacement(range(rows), size)))

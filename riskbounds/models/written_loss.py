@@ -20,12 +20,32 @@ from riskbounds.enclosure.curvature.pieces import kinks
 from riskbounds.enclosure.expressions import Expression
 from riskbounds.enclosure.parser import SCORE, TARGET, read, substituted
 from riskbounds.models.expression_values import ExpressionValues
+from riskbounds.theory.shapes.score import Ranges, ScoreShape
 
 BITS = Domain((sympy.S.Zero, sympy.S.One))
 LABELS = (SIGNS, BITS)
 
 # A larger log loss is that of a probability so small that cancellation may have spoiled it.
 _TRUSTED_UP_TO = 10.0
+
+
+@dataclass(frozen=True, eq=False)
+class _WrittenShape(ScoreShape):
+    """Ranges that are proved for the loss and for its negative, once a bound asks for them."""
+
+    loss: Prover
+    negative: Prover
+
+    def ranges(self) -> Ranges | None:
+        curvature = self.loss.curvature.upper
+        if curvature is None or (concavity := self.negative.curvature.upper) is None:
+            return None
+        return Ranges(
+            curvature=max(curvature, 0.0),
+            concavity=max(concavity, 0.0),
+            loss_range=self.loss.range.upper,
+            slope=self.loss.slope.upper,
+        )
 
 
 @dataclass(frozen=True)
@@ -94,6 +114,9 @@ class WrittenLoss:
 
     def prover(self) -> Prover:
         return Prover(where_.cases(self.expression, self.domains))
+
+    def shape(self, prover: Prover) -> ScoreShape:
+        return _WrittenShape(prover, Prover(where_.cases(-self.expression, self.domains)))
 
     def nearest_targets(self, values: Array) -> Array:
         allowed = np.asarray(self._target_values)

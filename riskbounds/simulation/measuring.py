@@ -14,6 +14,7 @@ from riskbounds.models.gaussians import Gaussians
 from riskbounds.models.populations import FinitePopulation
 from riskbounds.models.quadrature import TOLERANCE
 from riskbounds.simulation.algorithms import Algorithm, Surrogate
+from riskbounds.simulation.best_fit import prediction
 from riskbounds.simulation.enumeration import all_samples
 from riskbounds.simulation.ingredients import Ingredient, PriorLosses
 from riskbounds.simulation.replicates import Study
@@ -139,7 +140,7 @@ class Measurement:
         losses = PriorLosses.of(scenario.population, problem.prior, rng)
         ingredients = losses.constants(problem.floats.loss)
         of_loss = tuple(ingredients)
-        measured = {n: _measured(n, outcomes) for n, outcomes in results.items()}
+        measured = {n: _measured(scenario, n, outcomes) for n, outcomes in results.items()}
         checked = []
         for bound, algorithm in pairs:
             if algorithm is None:
@@ -209,7 +210,9 @@ def _with_better_point(scenario: Scenario, results: _Results) -> FinitePopulatio
     return replace(population, best=ends[int(np.nanargmin(risks)) - 1])
 
 
-def _measured(n: int, results: Mapping[Algorithm, Outcomes]) -> dict[Algorithm, Measured]:
+def _measured(
+    scenario: Scenario, n: int, results: Mapping[Algorithm, Outcomes]
+) -> dict[Algorithm, Measured]:
     """Algorithms whose fits are all the same share one record."""
     groups: dict[bytes, list[Algorithm]] = {}
     for algorithm, outcomes in results.items():
@@ -219,6 +222,9 @@ def _measured(n: int, results: Mapping[Algorithm, Outcomes]) -> dict[Algorithm, 
         last, outcomes = group[-1], results[group[-1]]
         name = letter if last.method in (Method.VI, Method.BOOSTING) else last.name
         record = Measured.of(outcomes, id=f"{n}-{name}", n=n, posterior=last.name, floor=last.floor)
+        if last.method is Method.VI:
+            predicted = prediction(scenario.setup.problem, scenario.population, n, last.floor)
+            record = replace(record, predicted=predicted)
         if last.method is Method.USERS_FIT:
             gain = outcomes.mean("gain")
             record = replace(record, suboptimality=Estimate(-gain.value, gain.stderr))

@@ -15,7 +15,9 @@ from riskbounds.models.gaussians import Gaussians, on_sphere
 from riskbounds.models.model import Model
 from riskbounds.models.populations import FinitePopulation, Population
 from riskbounds.models.rows import Rows
+from riskbounds.simulation.best_fit import measured_options
 from riskbounds.tables.scaling import Scaling
+from riskbounds.theory.bounds.local.facts import FACTS
 
 _TRUTH_SHARE = 2 / 3
 # A population that was typed to the limit, such as (0.6, 0.8), may pass it by rounding.
@@ -82,7 +84,10 @@ class Scenario:
 
     def with_population(self, population: Population) -> Self:
         """On this population, and with what the bounds may know of it."""
-        setup = self.setup.knowing({}, from_model=population.from_model)
+        # One setting serves all of an attack's populations, so none is held to the values in it.
+        blank: dict[str, float | None] = dict.fromkeys(FACTS if self.as_given else ())
+        measured = blank | measured_options(self.setup.knowing(blank).problem, population)
+        setup = self.setup.knowing(measured, from_model=population.from_model)
         return replace(self, setup=setup, population=population)
 
     def fingerprint(self) -> object:

@@ -51,6 +51,11 @@ def evaluate(
 ) -> list[BoundValue]:
     """The bound at each n: its parameters searched in floats, its value enclosed in Arb."""
     reason, said = bound.why_not(problem), bound.statement(problem)
+    if bound.theorems and not reason:
+        columns = [evaluate(theorem, problem, sizes) for theorem in bound.theorems(problem)]
+        return [
+            min(row, key=lambda each: each.value or math.inf) for row in zip(*columns, strict=True)
+        ]
     blank = BoundValue(
         name=bound.name,
         n=0,
@@ -88,6 +93,9 @@ def curve(bound: Bound, problem: Problem, sizes: Array) -> Array:
     """The bound at an array of n, in floats. NaN where it doesn't apply."""
     if bound.why_not(problem):
         return np.full(np.shape(sizes), np.nan)
+    if bound.theorems:
+        curves = [curve(theorem, problem, sizes) for theorem in bound.theorems(problem)]
+        return np.asarray(np.fmin.reduce(curves))
     with np.errstate(all="ignore"):
         derived = bound.derive(FLOATS, problem.floats, sizes, _choices(bound, problem, sizes))
         applies = np.isfinite(derived.value + 0 * sizes)
@@ -99,7 +107,9 @@ def curve(bound: Bound, problem: Problem, sizes: Array) -> Array:
 def expression(name: str, *, psi: str | None = None) -> Value:
     """A bound as a SymPy expression in the papers' symbols, for a prior N(μ, νI).
 
-    Its free parameters (λ, ε, β, b_V) stay symbols. `psi` names the bound on Ψ.
+    Its free parameters (λ, ε, β, b_V) stay symbols. `psi` names the bound on Ψ. Of a bound
+    with several theorems it gives one: `leave-one-out` for the logistic loss, and `local` for the
+    Gaussian.
     """
     import sympy
 
@@ -112,14 +122,16 @@ def expression(name: str, *, psi: str | None = None) -> Value:
     loss = symbols(hessian="B_H", trace="T", loss_range="u", convex_lipschitz="rho")
     loss |= symbols(growth_offset="c", input_norm="B_x", regression_noise="sigma_Y")
     numbers = symbols(dim="M", eta="eta", mean_norm="B_m", max_variance="B_V")
-    options = symbols(delta="delta", psi_scale="c", target_bound="B_y")
+    options = symbols(delta="delta", psi_scale="c", target_bound="B_y", feature_floor="s_0")
     free = symbols(n="n", nu="nu", s="s", epsilon="epsilon", beta="beta", min_variance="b_V")
-    free |= symbols(**{"lambda": "lambda"})
+    free |= symbols(**{"lambda": "lambda"}, deviation="C", least_curvature="h_1", weight="R")
+    free |= symbols(squared_slope="rho2", variance_weight="omega", shortfall="epsilon")
+    free |= {"floor_binds": 1, "positive_trace": loss["trace"]}
     given = Quantities(
         loss=LossConstants(**loss),
         spectrum=[(free["nu"], numbers["dim"])],
         prior_mean_norm=sympy.Symbol("mu_norm", nonnegative=True),
-        options=options | {"psi_variance": free["s"] ** 2},
+        options=options | {"psi_variance": free["s"] ** 2, "confidence": None},
         **numbers,
     )
     bound = BOUNDS[validation.choice("name", name, BOUNDS)]

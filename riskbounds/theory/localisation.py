@@ -52,11 +52,12 @@ class Neighbourhood:
         distance = (pushes + blur * ops.sqrt(variance * volume)) / averaged
         shift = self.leverage * distance / ops.sqrt(count)
 
+        on_the_way = -ops.exp(-variance / 4) * ops.expm1(-shift) / shift
         steepest = 1 / (8 * self.least_curvature)
         in_mean = ops.minimum(ops.exp_gap(shift) / ops.square(shift), steepest)
         in_variance = ops.minimum(ops.exp(shift) * blur, steepest)
         return (
-            ops.maximum(kept, ops.exp(-shift - variance / 4)),
-            ops.maximum(averaged, -ops.exp(-variance / 4) * ops.expm1(-shift) / shift),
+            ops.lower_end(ops.maximum(kept, ops.exp(-shift - variance / 4))),
+            ops.lower_end(ops.maximum(averaged, on_the_way)),
             (in_mean * ops.square(distance) + in_variance * volume) / count,
         )

@@ -2,19 +2,21 @@
 
 import numbers
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from riskbounds.core.arithmetic import Arithmetic, Value
+from riskbounds.core.balls import BALLS, precision, upper
 from riskbounds.core.floats import FLOATS
 from riskbounds.core.options import Option, unchecked
 from riskbounds.theory.criteria import Criterion
 from riskbounds.theory.divergence import Spectrum
 from riskbounds.theory.families import Family
 from riskbounds.theory.gaussian import Prior
+from riskbounds.theory.shapes.shape import Region, Shape
 
 PRIOR_MEAN = Option("prior_mean", 0.0, "μ: one number for all coordinates, or a list.", unchecked)
 PRIOR_VARIANCE = Option(
@@ -25,6 +27,9 @@ PRIOR_VARIANCE = Option(
 )
 ETA = Option("eta", 1.0, "η: VI minimises the summed loss plus KL/η.")
 TARGET_BOUND = Option("target_bound", None, "Y, a bound on |y|, for real targets.")
+
+TARGET_RMS = Option("target_rms", None, "Y, with E[y²|x] ≤ Y². By default `target_bound`.")
+_NO_SHAPE = Shape()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,6 +62,10 @@ class LossConstants:
     """Why the algorithm's loss of q is not E_q ℓ(w), if it is not."""
     assumptions: tuple[str, ...] = ()
     """What the constants rest on, in words."""
+    shape: Shape | None = None
+    """What else the form of the loss gives the bounds."""
+    latent: bool = False
+    """Whether the score has a variance τ² of its own given w, with ‖x‖² + τ² ≤ B_x²."""
     convex: bool = False
     """Whether ℓ is convex in w."""
 
@@ -97,8 +106,13 @@ class Problem:
     data_from_model: bool = True
 
     def quantities(self, ops: Arithmetic) -> Quantities:
+        loss = self.loss(ops)
+        if loss.trace is None and loss.shape is not None:
+            with precision():
+                trace = loss.shape.trace(self.region)
+            loss = replace(loss, trace=None if trace is None else ops.number(trace))
         return Quantities(
-            loss=self.loss(ops),
+            loss=loss,
             dim=ops.number(self.prior.dim),
             eta=ops.number(self.eta),
             mean_norm=ops.number(self.family.mean_norm),
@@ -116,6 +130,28 @@ class Problem:
     def is_convex(self) -> bool:
         """Whether VI's objective, and the risk of a point, have no merely local optimum."""
         return self.floats.loss.convex and not self.criterion.pools_weights
+
+    @property
+    def shape(self) -> Shape:
+        return self.floats.loss.shape or _NO_SHAPE
+
+    @cached_property
+    def region(self) -> Region:
+        with precision():
+            loss = self.loss(BALLS)
+            input_norm = 1.0 if loss.input_norm is None else upper(BALLS.number(loss.input_norm))
+        return Region(
+            dim=self.prior.dim,
+            mean_norm=self.family.mean_norm,
+            max_variance=self.family.max_variance,
+            input_norm=input_norm,
+            target_bound=min(
+                filter(None, map(self.options.get, (TARGET_BOUND, TARGET_RMS))), default=None
+            ),
+            latent=loss.latent,
+            collapsed=self.criterion.pools_latent,
+            bayes=self.criterion.pools_weights,
+        )
 
     @cached_property
     def floats(self) -> Quantities:

@@ -45,8 +45,14 @@ def test_json_is_the_librarys_record_with_the_promised_keys():
 def test_the_table_rounds_up_marks_and_explains():
     shown = run("logistic --n 100 --details").stdout
     row = next(line for line in shown.splitlines() if line.startswith("bound "))
-    assert row.split() == ["bound", "3.99463", "7.59432", "!", "0.994777", "0.733356"]
-    for part in ("fast*", "* fast: assumes that", "! vacuous", "with --smoothing 0", "‖x‖ ≤ B_x"):
+    assert row.split()[:6] == ["bound", "3.99463", "7.59432", "!", "0.994777", "0.733356"]
+    for part in (
+        "fast*",
+        "* fast, central: assumes that",
+        "! vacuous",
+        "with --smoothing 0",
+        "‖x‖ ≤ B_x",
+    ):
         assert part in shown
 
 
@@ -107,7 +113,7 @@ def test_bad_input_gets_code_2_and_one_sentence(line, cause, tmp_path, monkeypat
 
 def test_extremes_give_finite_values():
     found = as_json("logistic --n 1e15 --dim 1e6 --smoothing 1e-12")["bounds"]
-    assert [0 < bound["value"] < 3 for bound in found if bound["applies"]] == [True] * 4
+    assert [0 < bound["value"] < 3 for bound in found if bound["applies"]] == [True] * 6
 
 
 @pytest.mark.parametrize("suffix", [".json", ".md", ".tex", ".csv"])
@@ -137,7 +143,7 @@ def test_the_heavy_libraries_are_not_imported():
     script = """
 import sys
 from riskbounds.cli.main import cli
-for model in ("logistic", "gaussian", "square", "ctm", "sparse-gp"):
+for model in ("logistic", "gaussian", "square", "ctm", "sparse-gp", "softmax", "poisson"):
     cli(["bound", model, "--n", "10000"], standalone_mode=False)
 cli(["samples", "logistic", "--excess", "0.1", "--json"], standalone_mode=False)
 print(*sys.modules, file=sys.stderr)

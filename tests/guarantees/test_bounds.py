@@ -157,9 +157,9 @@ def test_no_assumption_buys_a_quadratic_loss_a_large_lambda():
     assert not one("sharp", "gaussian", 1000, lambda_=0.26, **options).applies
 
 
-def test_only_fast_is_conditional_and_only_the_surrogate_has_a_confidence():
+def test_which_bounds_are_conditional_and_which_have_a_confidence():
     values = bound("sparse-gp", n=100, target_bound=2, delta=0.25).bounds
-    assert [value.name for value in values if value.conditional] == ["fast"]
+    assert [value.name for value in values if value.conditional] == ["fast", "central", "local"]
     claims = [(value.name, value.risk, value.confidence) for value in values if value.confidence]
     assert claims == [("surrogate", "bayes", 0.75)]
 

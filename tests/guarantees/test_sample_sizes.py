@@ -46,7 +46,7 @@ def test_a_bound_that_rises_again_says_so():
     sharp, fast = report.samples[2:4]
     assert bound("logistic", n=sharp.exceeded_at, lambda_=100)["sharp"][0].value > 0.5
     assert fast.exceeded_at is None
-    assert "sharp rises above 0.5 again" in repr(report)
+    assert "sharp rises above 0.5 again" in str(report.details())
 
 
 def test_an_excess_that_is_never_reached_has_a_reason():

@@ -69,7 +69,8 @@ def applying(n, options):
     for more in ({}, {"smoothing": 0}):
         report = bound("logistic", n=n, **options | more)
         for value in report.bounds:
-            if value.applies and (value.name == "stability") == bool(more):
+            wanted = ("stability",) if more else ("paper", "paper-rate", "sharp", "fast")
+            if value.applies and value.name in wanted:
                 yield report.setting, value
 
 

@@ -41,7 +41,7 @@ def test_measurements_have_error_bars_and_a_negative_one_is_marked(ax):
 
 
 def test_a_picture_says_when_no_bound_applies(ax):
-    plot_bounds(riskbounds.bound("ctm", n=100, algorithm="2D"), ax=ax)
+    plot_bounds(riskbounds.bound("gaussian", n=100, smoothing=0), ax=ax)
     assert [text.get_text() for text in ax.texts] == ["No bound applies."]
 
 

@@ -60,16 +60,16 @@ def test_each_balance_holds_on_the_whole_box(box, entropy):
         matrices = np.array([[zeroth, root * first], [root * first, root**2 * (second + entropy)]])
         least = np.linalg.eigvalsh(matrices.T)[..., 0].min()
         steepest = (slope**2 + found.weight * sideways**2).max()
-        assert found.curvature <= least
+        assert found.least_curvature <= least
         assert found.squared_slope >= steepest
         if box == BOXES[0] and found.weight == 10:
-            assert found.squared_slope / found.curvature < 1.02 * steepest / least
+            assert found.squared_slope / found.least_curvature < 1.02 * steepest / least
 
 
 @pytest.mark.parametrize("box", [(1e50, 1e-50), (0.0, 1e25), (800.0, 50.0)])
 def test_an_absurd_box_still_has_a_balance(box):
     assert least_curvature(*box) >= 0
-    assert all(0 <= found.curvature <= 0.25 for found in balances(*box, 0.0))
+    assert all(0 <= found.least_curvature <= 0.25 for found in balances(*box, 0.0))
     assert slope_table(*box, 0.01, False) is None
 
 

@@ -71,6 +71,7 @@ def test_the_fast_rate_factor_is_the_largest_ratio_up_to_the_range(beta, width, 
 ARGUMENTS = {
     "smoothing": 0.03, "floor": 0.02, "topic_floor": 0.004, "beta": 0.35, "topics": 6, "dim": 7,
     "n": 500, "lambda_": 9.5, "min_variance": 0.01, "spectrum": [(0.4, 2), (2.5, 5)],
+    "slopes": [-0.6, -0.1], "spreads": [0.02, 0.1],
     "ratios": [(0.4, 2), (2.5, 5)], "second_moments": [(0.5, 0.25), (3, 0.75)],
 }  # fmt: skip
 FORMULAS = [name for name in theory.__all__ if hasattr(getattr(theory, name), "__wrapped__")]

@@ -17,6 +17,7 @@ from riskbounds.models.topic_risk import TopicRisk, proportions, sobol_draws
 from riskbounds.theory import losses
 from riskbounds.theory.criteria import Criterion
 from riskbounds.theory.problem import LossConstants
+from riskbounds.theory.shapes.topics import TopicShape
 
 TOPICS = Option.whole("topics", 10, "ctm: K, so that M = K − 1.", at_least=2)
 TOPIC_FLOOR = Option("topic_floor", 0.001, "ctm: γ, the least entry of a topic.", probability)
@@ -65,9 +66,8 @@ class TopicModel(Model):
         shared = LossConstants(
             loss_range=losses.log_loss_range(ops, self.topic_floor),
             assumptions=("every entry of every topic is at least γ",),
+            shape=TopicShape(self.topic_floor),
         )
-        if self.criterion.pools_weights:
-            return replace(shared, not_gibbs=NOT_GIBBS)
         if not self.criterion.pools_latent:
             hessian = losses.topic_hessian_2a(ops, *shape)
             return replace(shared, hessian=hessian, trace=hessian)
@@ -77,6 +77,7 @@ class TopicModel(Model):
             printed_hessian=losses.topic_hessian_printed(ops),
             trace=losses.topic_trace(ops, *shape),
             central_law="each word is drawn from p(y|w*)",
+            not_gibbs=NOT_GIBBS if self.criterion.pools_weights else None,
         )
 
     def risk(self, rows: Rows, rng: "np.random.Generator") -> TopicRisk:

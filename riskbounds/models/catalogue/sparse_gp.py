@@ -95,7 +95,7 @@ class SparseGPModel(LinearModel):
         norm = ops.sqrt(ops.number(self.kernel.variance))
         scaled = in_weights(self.likelihood.constants(ops), norm)
         fixed = "the kernel and inducing points do not depend on the sample"
-        scaled = replace(scaled, assumptions=(fixed, *scaled.assumptions))
+        scaled = replace(scaled, latent=True, assumptions=(fixed, *scaled.assumptions))
         if self.criterion.pools_weights:
             return replace(scaled, not_gibbs=NOT_GIBBS, convex_lipschitz=None)
         if self.criterion.pools_latent:

@@ -193,6 +193,7 @@ class Custom(Likelihood):
             convex=unbounded and bool(prover.convex),
             quadratic=unbounded and prover.slope.upper is None,
             central_law="P(y|x) ∝ exp(−ℓ(w*ᵀx, y))" if self._own_law else None,
+            shape=self._written.shape(prover),
             no_hessian=prover.curvature.reason if hessian is None else None,
             assumptions=(f"the data and the loss keep to {' and '.join(self._options['where'])}",),
         )

@@ -14,6 +14,7 @@ from riskbounds.models.quadrature import TOLERANCE, normal_rule
 from riskbounds.models.smoothed_normal import average_bump, bump_resolution
 from riskbounds.theory import losses
 from riskbounds.theory.problem import LossConstants
+from riskbounds.theory.shapes.gaussian import GaussianShape
 
 NOISE = Option("noise", 1.0, "σ_Y, the standard deviation of Gaussian noise.")
 
@@ -40,10 +41,10 @@ class Gaussian(Likelihood):
 
     def constants(self, ops: Arithmetic) -> LossConstants:
         curvature = losses.gaussian_curvature(ops, self.smoothing, self.noise)
-        noise = ops.number(self.noise)
+        noise, shape = ops.number(self.noise), GaussianShape(self.smoothing, self.noise)
         if self.smoothing == 0:
             return LossConstants(
-                hessian=curvature, quadratic=True, convex=True, regression_noise=noise
+                hessian=curvature, quadratic=True, shape=shape, convex=True, regression_noise=noise
             )
         return LossConstants(
             hessian=curvature,
@@ -51,6 +52,7 @@ class Gaussian(Likelihood):
             loss_range=losses.gaussian_loss_range(ops, self.smoothing, self.noise),
             regression_noise=noise,
             central_law="y ~ p(y|w*, x), not smoothed",
+            shape=shape,
         )
 
     def loss(self, score: Array, target: Array) -> Derivatives:

@@ -12,6 +12,7 @@ from riskbounds.models.likelihood import SMOOTHING, Derivatives, Likelihood
 from riskbounds.models.quadrature import TOLERANCE, integrate
 from riskbounds.theory import losses
 from riskbounds.theory.problem import LossConstants
+from riskbounds.theory.shapes.logistic import LogisticShape
 
 
 def _linear_beyond(scores: Array) -> float:
@@ -57,11 +58,13 @@ class Logistic(Likelihood):
                 hessian=curvature,
                 convex_lipschitz=ops.number(1),
                 growth_offset=ops.log(2),
+                shape=LogisticShape(0.0),
                 convex=True,
             )
         return LossConstants(
             hessian=curvature,
             printed_hessian=losses.logistic_curvature_printed(ops, self.smoothing),
+            shape=LogisticShape(self.smoothing),
             loss_range=losses.log_loss_range(ops, self.smoothing),
             central_law="y follows the smoothed law ((1−α)p(y|w*, x) + α)/(1+α), not the plain one",
         )

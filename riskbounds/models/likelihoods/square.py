@@ -12,6 +12,7 @@ from riskbounds.models.likelihoods.logistic import Logistic, sigmoid
 from riskbounds.models.quadrature import integrate
 from riskbounds.theory import losses
 from riskbounds.theory.problem import LossConstants
+from riskbounds.theory.shapes.score import SquareShape
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Square(Likelihood):
             printed_hessian=losses.square_curvature_printed(ops),
             loss_range=losses.square_loss_range(ops),
             central_law="P(y|x) = σ(y w*ᵀx)",
+            shape=SquareShape(),
         )
 
     def loss(self, score: Array, target: Array) -> Derivatives:

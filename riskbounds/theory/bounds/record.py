@@ -1,7 +1,7 @@
 """What a bound is, and the parts that several bounds share."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import TypeAlias
 
@@ -11,7 +11,7 @@ from riskbounds.core.arithmetic import Arithmetic, Value
 from riskbounds.core.floats import FLOATS
 from riskbounds.core.options import Option, probability
 from riskbounds.theory.divergence import kl_bound_isotropic, kl_bound_sharp, smallest
-from riskbounds.theory.problem import Problem, Quantities
+from riskbounds.theory.problem import LossConstants, Problem, Quantities
 from riskbounds.theory.psi_rules import PSI_RULES, lambda_ceiling
 from riskbounds.theory.theorems import point_cost, regulariser_cost
 
@@ -23,6 +23,10 @@ CONFIDENCE = Option(
 )
 DELTA = Option("delta", 0.05, "δ, the chance that a bound stated with δ fails.", probability)
 EXACT_VI = "VI over Q with this η and b_V is solved exactly, on n independent draws"
+ADEQUATE_FIT = (
+    "on n independent draws, the fit lies in Q and its objective is no higher than that of "
+    "N(ŵ, εI), as the exact minimiser's is"
+)
 
 
 class Method(Enum):
@@ -93,15 +97,46 @@ class Bound:
     covers: frozenset[Method] = frozenset({Method.VI})
     options: tuple[Option, ...] = ()
     proven: bool = True
+    theorems: "Callable[[Problem], Sequence[Bound]] | None" = None
+    """The theorems that go by this name on a problem, if several. The least at each n is given."""
+
+
+def gathered(
+    typical: Bound, theorems: Callable[[Problem], Sequence[Bound]], options: tuple[Option, ...]
+) -> Bound:
+    """Several theorems as one bound. If none applies, the first says why."""
+
+    def leader(problem: Problem) -> Bound:
+        each = theorems(problem)
+        return next((theorem for theorem in each if not theorem.why_not(problem)), each[0])
+
+    return replace(
+        typical,
+        why_not=lambda problem: leader(problem).why_not(problem),
+        statement=lambda problem: leader(problem).statement(problem),
+        options=options,
+        theorems=theorems,
+    )
+
+
+def by_markov(given: Quantities, terms: dict[str, Value]) -> dict[str, Value]:
+    """The terms under any `confidence`, for a bound on the mean of an excess that is ≥ 0."""
+    confidence = given.options[CONFIDENCE]
+    if confidence is None:
+        return terms
+    return terms | {"confidence": sum(terms.values()) * confidence / (1 - confidence)}
 
 
 def curvature_missing(problem: Problem) -> str | None:
     """Why Lemma 5, which every bound against a point rests on, is not available."""
     loss = problem.floats.loss
-    if loss.not_gibbs:
-        return loss.not_gibbs
-    why = f" ({loss.no_hessian})" if loss.no_hessian else ""
-    return f"the loss's curvature has no known bound{why}" if loss.hessian is None else None
+    return loss.not_gibbs or (_no_curvature(loss) if loss.hessian is None else None)
+
+
+def trace_missing(problem: Problem) -> str | None:
+    """Why not even the mean curvature under a Gaussian has a bound."""
+    loss = problem.floats.loss
+    return _no_curvature(loss) if loss.trace is None else None
 
 
 def psi_missing(problem: Problem, rule: str) -> str | None:
@@ -123,6 +158,8 @@ def psi_conditions(ops: Arithmetic, given: Quantities, chosen: Choices) -> dict[
 def natural_floor(problem: Problem, n: Value) -> Value:
     """The user's b_V, or else the highest one that an exact Gaussian optimum obeys anyway."""
     given = problem.floats
+    if given.loss.hessian is None:
+        return problem.family.min_variance
     precision = 1 / smallest(FLOATS, given.spectrum) + given.eta * n * given.loss.hessian
     return problem.family.min_variance or np.minimum(given.max_variance, 1 / precision)
 
@@ -147,3 +184,8 @@ def comparator_terms(
 
 def largest_kl(ops: Arithmetic, given: Quantities, min_variance: Value) -> Value:
     return kl_bound_sharp(ops, given.radius, min_variance, given.max_variance, given.spectrum)
+
+
+def _no_curvature(loss: LossConstants) -> str:
+    why = f" ({loss.no_hessian})" if loss.no_hessian else ""
+    return f"the loss's curvature has no known bound{why}"

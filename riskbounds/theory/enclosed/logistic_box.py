@@ -39,7 +39,7 @@ class Balance:
     E[ℓ″·(α + bξ)²] + ν·b² ≥ h₁(α² + b²/R)   and   (E ℓ′)² + R·(E ξℓ′)² ≤ ρ².
     """
 
-    curvature: float
+    least_curvature: float
     weight: float
     squared_slope: float
 
@@ -85,7 +85,7 @@ def balances(reach: float, deviation: float, entropy: float) -> tuple[Balance, .
         found = [Balance(0.0, 1.0, 1.0), *_closed_balance(reach, deviation)]
         if moments := _moments(reach, deviation):
             found += [_balance(moments, weight, entropy) for weight in _WEIGHTS]
-    return tuple(balance for balance in found if balance.curvature >= 0)
+    return tuple(balance if balance.least_curvature > 0 else found[0] for balance in found)
 
 
 @lru_cache(maxsize=64)

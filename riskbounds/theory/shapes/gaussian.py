@@ -10,7 +10,7 @@ from riskbounds.theory.enclosed import gaussian
 from riskbounds.theory.shapes.score import Ranges, ScoreShape
 from riskbounds.theory.shapes.shape import Deviation, Region, by_heat_flow
 
-BOUNDED_TARGETS = "E[y²|x] ≤ Y² at every x, where Y is `target_bound`"
+BOUNDED_TARGETS = "E[y²|x] ≤ Y² at every x, where Y is `target_bound` or `target_rms`"
 
 
 @dataclass(frozen=True)
@@ -24,12 +24,8 @@ class GaussianShape(ScoreShape):
     noise: float
 
     @property
-    def convex(self) -> bool:
+    def plain_gaussian(self) -> bool:
         return not self.smoothing
-
-    @property
-    def quadratic_noise(self) -> float | None:
-        return None if self.smoothing else self.noise
 
     def ranges(self) -> Ranges | None:
         if not self.smoothing:

@@ -30,12 +30,11 @@ class LogisticShape(ScoreShape):
     smoothing: float
 
     @property
-    def convex(self) -> bool:
-        return not self.smoothing
-
-    @property
     def plain_logistic(self) -> bool:
         return not self.smoothing
+
+    def central_law(self, region: Region) -> str | None:
+        return None if self.smoothing or region.latent else "P(y|x) = σ(y·w*ᵀx)"
 
     def ranges(self) -> Ranges:
         curvature, root = (
@@ -55,13 +54,13 @@ class LogisticShape(ScoreShape):
 
     def deviations(self, region: Region) -> Iterator[Deviation]:
         yield from super().deviations(region)
-        if region.bayes or not (region.latent and region.collapsed):
+        if region.bayes or not region.pooled:
             table = slope_table(region.reach, region.deviation, self.smoothing, region.bayes)
             if table is not None:
                 yield _by_table(region, table)
 
     def gap(self, region: Region) -> float:
-        on_box = upper(largest_loss(region.reach, region.deviation, self.smoothing))
+        on_box = upper(_largest_loss(region.reach, region.deviation, self.smoothing))
         return min(on_box, super().gap(region) or math.inf)
 
     def central_factor(self, region: Region, eta: float) -> tuple[float, float]:
@@ -75,7 +74,7 @@ class LogisticShape(ScoreShape):
         return beta, min(factors)
 
 
-def largest_loss(reach: float, deviation: float, smoothing: float = 0.0) -> Value:
+def _largest_loss(reach: float, deviation: float, smoothing: float = 0.0) -> Value:
     """A ball above the loss of every Gaussian score in the box. No such loss is negative."""
     odds = BALLS.exp(reach)
     at_point = BALLS.log1p(odds) - BALLS.log1p(BALLS.number(smoothing) * odds)

@@ -93,7 +93,7 @@ def by_contraction(
 
 
 def _concavity(known: Ranges, region: Region) -> Value:
-    if not (region.latent and region.collapsed):
+    if not region.pooled:
         return BALLS.number(known.concavity)
     if known.collapsed_concavity is not None:
         return BALLS.number(known.collapsed_concavity)

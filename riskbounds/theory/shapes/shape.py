@@ -31,6 +31,11 @@ class Region:
     bayes: bool = False
     """Whether q is averaged inside the logarithm too, as under 2D."""
 
+    @property
+    def pooled(self) -> bool:
+        """Whether any Gaussian is averaged inside the logarithm."""
+        return self.bayes or (self.latent and self.collapsed)
+
     @cached_property
     def reach(self) -> float:
         """B, the largest mean of a score."""
@@ -65,19 +70,14 @@ class Shape:
     """
 
     @property
-    def convex(self) -> bool:
-        """Whether the loss is convex in w."""
-        return False
-
-    @property
     def plain_logistic(self) -> bool:
         """Whether the loss is log(1 + exp(−yf))."""
         return False
 
     @property
-    def quadratic_noise(self) -> float | None:
-        """σ_Y, if the loss is (y − f)²/(2σ_Y²) plus a constant."""
-        return None
+    def plain_gaussian(self) -> bool:
+        """Whether the loss is (y − f)²/(2σ_Y²) plus a constant."""
+        return False
 
     def deviations(self, region: Region) -> Iterable[Deviation]:
         """A constant for `uniform` by each method that applies."""
@@ -95,15 +95,20 @@ class Shape:
         """T for the means of the Hessian over Q, where the Hessian itself has no bound."""
         return None
 
+    def central_law(self, region: Region) -> str | None:
+        """What `central` assumes of w* and the data, if less than the loss's own `central_law`."""
+        return None
+
     def central_factor(self, region: Region, eta: float) -> tuple[float, float] | None:
         """A β and its c(β) for `central`, where the law of the data is the loss's `central_law`."""
         return None
 
     def point_radius(self, region: Region) -> float | None:
-        """R, if the Bayes loss of each q in Q is the loss of a point within R of a fixed one.
+        """R, if the Bayes loss of each q in Q is the loss of a point within R of a fixed one."""
+        return None
 
-        The loss's Laplacian must then lie within ±T.
-        """
+    def laplacian(self, region: Region) -> float | None:
+        """T₀, if the Hessian is a difference of positive semidefinite matrices of trace ≤ T₀."""
         return None
 
 

@@ -34,5 +34,11 @@ class TopicShape(Shape):
     def gap(self, region: Region) -> float:
         return upper(log_loss_range(BALLS, self.floor))
 
+    def central_law(self, region: Region) -> str | None:
+        return "no mixture of the topics has a lower risk than w*'s" if region.collapsed else None
+
+    def laplacian(self, region: Region) -> float | None:
+        return upper(topic_laplacian(BALLS, region.dim + 1)) if region.collapsed else None
+
     def point_radius(self, region: Region) -> float:
         return upper(topic_point_radius(BALLS, region.dim, region.mean_norm, region.max_variance))

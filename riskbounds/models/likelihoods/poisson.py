@@ -1,0 +1,107 @@
+"""Poisson regression: ℓ = eᶠ − yf + log y!, for a count y. Its curvature has no bound."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from riskbounds.core.arithmetic import Arithmetic
+from riskbounds.core.balls import BALLS, upper
+from riskbounds.core.validation import Array, within_limit
+from riskbounds.models.likelihood import Derivatives, Likelihood
+from riskbounds.models.quadrature import TOLERANCE
+from riskbounds.models.samplers import NamedSampler
+from riskbounds.theory.deviations import poisson_deviation
+from riskbounds.theory.problem import LossConstants
+from riskbounds.theory.shapes.shape import Deviation, Region, Shape
+
+_LARGEST_RATE = 10_000
+_NEWTON_STEPS = 60
+# Wide on the left, where the integrand falls only as fast as the Gaussian does.
+_LAPLACE_NODES = np.linspace(-24, 8, 97)
+
+
+@dataclass(frozen=True)
+class PoissonShape(Shape):
+    """The loss of a Gaussian score is exp(a + v/2) − ya, which is bounded on Q."""
+
+    def deviations(self, region: Region) -> Iterator[Deviation]:
+        if region.target_bound is not None and not (region.latent or region.bayes):
+            box = region.dim, region.reach, region.variance
+            constant = upper(poisson_deviation(BALLS, region.target_bound, *box))
+            yield Deviation(
+                constant,
+                "a power series",
+                ("E y² ≤ Y², where Y is `target_bound` or `target_rms`",),
+            )
+
+    def lacks(self, region: Region) -> str:
+        return "`target_bound`"
+
+    def trace(self, region: Region) -> float:
+        rate = BALLS.exp(BALLS.number(region.reach) + BALLS.number(region.variance) / 2)
+        return upper(BALLS.square(BALLS.number(region.input_norm)) * rate)
+
+
+@dataclass(frozen=True)
+class Poisson(Likelihood):
+    """The Poisson log loss, with the rate exp(f)."""
+
+    binary = False
+    resolution = math.pi / 2
+    allowed_targets = "a whole number, at least 0"
+
+    def constants(self, ops: Arithmetic) -> LossConstants:
+        return LossConstants(no_hessian="exp(f) is unbounded", convex=True, shape=PoissonShape())
+
+    def nearest_targets(self, values: Array, bound: float) -> Array:
+        return np.asarray(np.clip(np.round(values), 0, np.floor(bound)))
+
+    def loss(self, score: Array, target: Array) -> Derivatives:
+        return self.gibbs(score, np.zeros(()), target)
+
+    def gibbs(
+        self, mean: Array, variance: Array, target: Array, tolerance: float = TOLERANCE
+    ) -> Derivatives:
+        from scipy.special import gammaln
+
+        rate = np.exp(mean + variance / 2) + 0 * target
+        return rate - target * mean + gammaln(target + 1), rate - target, rate
+
+    def bayes(self, mean: Array, variance: Array, target: Array) -> Derivatives:
+        """A large count pins the score more narrowly than q does, so the nodes follow the mode."""
+        mean, variance, target = np.broadcast_arrays(mean, np.maximum(variance, 1e-300), target)
+        # The step from the mean to the mode, by Newton's method from above it.
+        step = np.clip(np.log(target + 1e-300) - mean, 0, variance * target)
+        for _ in range(_NEWTON_STEPS):
+            rate = np.exp(mean + step)
+            move = (step + variance * (rate - target)) / (1 + variance * rate)
+            step = step - move
+            if np.all(move * move * (1 + variance * rate) <= 1e-2 * variance):
+                break
+        width = np.sqrt(variance / (1 + variance * np.exp(mean + step)))
+        steps = step + np.multiply.outer(_LAPLACE_NODES, width)
+        value, slope, curvature = self.loss(mean + steps, target)
+        costs = value + steps * steps / (2 * variance)
+        tilt = np.exp(costs.min(axis=0) - costs)
+        mass = tilt.sum(axis=0)
+        scale = (_LAPLACE_NODES[1] - _LAPLACE_NODES[0]) * width / np.sqrt(2 * np.pi * variance)
+        mean_slope = np.sum(tilt * slope, axis=0) / mass
+        tilted = np.sum(tilt * (curvature - (slope - mean_slope) ** 2), axis=0) / mass
+        return costs.min(axis=0) - np.log(mass * scale), mean_slope, tilted
+
+    def sample(self, score: Array, rng: "np.random.Generator") -> Array:
+        return NamedSampler("poisson", ())(score, rng)
+
+    def outcomes(self, score: Array, variance: Array) -> tuple[Array, Array] | None:
+        if np.any(variance):
+            return None
+        within_limit("The log of the simulated Poisson rate", score.max(), math.log(_LARGEST_RATE))
+        highest = math.exp(score.max())
+        counts = np.arange(math.ceil(highest + 8 * math.sqrt(highest) + 10), dtype=float)
+        targets = np.multiply.outer(counts, np.ones_like(score))
+        return targets, np.exp(-self.loss(score, targets)[0])
+
+
+LIKELIHOOD = Poisson

@@ -1,0 +1,89 @@
+"""What a population shows at its best point: facts for the bounds, and a prediction."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from riskbounds.core.errors import InputError
+from riskbounds.core.validation import Array
+from riskbounds.models.gaussians import Gaussians
+from riskbounds.models.populations import Population
+from riskbounds.simulation.verdicts import Risks
+from riskbounds.theory import first_order
+from riskbounds.theory.bounds.local import facts
+from riskbounds.theory.criteria import Criterion
+from riskbounds.theory.first_order import Moments
+from riskbounds.theory.problem import TARGET_RMS, Problem
+
+# Room for the rounding of eigenvalues, and for the search that found the best point.
+_MARGIN = 1e-6
+_SMALL_VARIANCE = 1e-4
+
+
+def measured_options(problem: Problem, population: Population) -> dict[str, float]:
+    """The options that describe the data, as this population has them, where a bound can use them.
+
+    One that the user has set stands, if the population meets it.
+    """
+    floors: dict[str, float] = {}
+    ceilings: dict[str, float] = {}
+    if population.target_rms is not None and problem.is_convex:
+        ceilings[TARGET_RMS] = population.target_rms
+    if not facts.why_not_local(problem) and (best := population.moments).features is not None:
+        floors[facts.FEATURE_FLOOR] = _least_eigenvalue(best.features)
+        if problem.shape.plain_logistic:
+            floors[facts.HESSIAN_FLOOR] = _least_eigenvalue(best.hessian)
+            # A true model has its own d and γ, and allows one more theorem.
+            if problem.options[facts.EFFECTIVE_DIM] or not population.from_model:
+                ceilings |= _noise(best)
+    return _unstated(problem, floors, 1) | _unstated(problem, ceilings, -1)
+
+
+def prediction(problem: Problem, population: Population, n: int, floor: float) -> Risks | None:
+    """The first-order excess risks of VI, or None where that expansion does not hold."""
+    if problem.criterion.pools_weights or problem.floats.loss.trace is None:
+        return None
+    if not (best := population.moments).is_convex:
+        return None
+    test, family = (
+        population.test(np.random.default_rng(0)),
+        replace(problem.family, min_variance=floor),
+    )
+    covariance = first_order.covariance(best, problem.prior, family, problem.eta, n)
+    in_mean = first_order.mean_excess(best, problem.prior, problem.eta, n)
+    # Each loss has its own slope of the Bayes risk in V, so that is measured on a narrower q.
+    scale = _SMALL_VARIANCE / max(float(np.vdot(best.hessian, covariance)), 1e-300)
+    point = Gaussians.points(best.point[None])
+    narrow = Gaussians.of(best.point[None], min(scale, 1) * covariance[None])
+    bayes = test.under(Criterion.DIRECT)
+    at_point = bayes.value(point)[0]
+    spread = (bayes.value(narrow)[0] - at_point) / min(scale, 1)
+    return Risks(
+        gibbs=in_mean + float(np.vdot(best.hessian, covariance)) / 2,
+        bayes=in_mean + float(spread + at_point - test.value(point)[0]),
+    )
+
+
+def _unstated(problem: Problem, measured: dict[str, float], side: int) -> dict[str, float]:
+    """Safe values for the options that are not set. `side` is 1 for floors, and −1 for ceilings."""
+    found = {}
+    for option, value in measured.items():
+        stated = problem.options[option]
+        if stated and side * (stated - value) > _MARGIN * stated:
+            raise InputError(f"`{option}` is {stated:g}, but the population has {value:.6g}.")
+        if not stated and 0 < value < np.inf:
+            found[str(option)] = value * (1 - side * _MARGIN)
+    return found
+
+
+def _least_eigenvalue(matrix: Array) -> float:
+    values = np.linalg.eigvalsh(matrix)
+    return float(values[0]) if values[0] > _MARGIN * values[-1] else 0.0
+
+
+def _noise(best: Moments) -> dict[str, float]:
+    """d and γ. They are infinite where the theorem that reads them does not hold."""
+    if not (best.is_flat and _least_eigenvalue(best.hessian)):
+        return {facts.EFFECTIVE_DIM: np.inf}
+    ratios = np.linalg.eigvals(np.linalg.solve(best.hessian, best.noise)).real
+    return {facts.EFFECTIVE_DIM: float(ratios.sum()), facts.GRADIENT_RATIO: float(ratios.max())}

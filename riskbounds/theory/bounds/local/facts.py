@@ -1,0 +1,56 @@
+"""What `local` can be told of the population, and when that is of use."""
+
+import numpy as np
+
+from riskbounds.core.arithmetic import Value
+from riskbounds.core.options import Option
+from riskbounds.theory.bounds.exact_fit import INACTIVE_FLOOR, NEEDS_PLAIN_LOSS
+from riskbounds.theory.bounds.record import CONFIDENCE, EXACT_VI, Statement, trace_missing
+from riskbounds.theory.problem import Problem
+
+NAME, SOURCE = "local", "docs/derivations/local.md"
+
+FEATURE_FLOOR = Option("feature_floor", None, "local: s₀, at most the least eigenvalue of E xxᵀ.")
+HESSIAN_FLOOR = Option(
+    "hessian_floor", None, "local: at most the least eigenvalue of H, the best point's Hessian."
+)
+EFFECTIVE_DIM = Option(
+    "effective_dim", None, "local: d ≥ tr(H⁻¹J), with J = E ∇ℓ∇ℓᵀ there, if the model may be wrong."
+)
+GRADIENT_RATIO = Option(
+    "gradient_ratio", None, "local: γ, at least the top eigenvalue of H⁻¹J. By default d."
+)
+FACTS = (FEATURE_FLOOR, HESSIAN_FLOOR, EFFECTIVE_DIM, GRADIENT_RATIO)
+
+_ROUNDING = 1 + 1e-12
+
+
+def why_not_local(problem: Problem) -> str | None:
+    """What rules out all three theorems."""
+    shape, region, given = problem.shape, problem.region, problem.floats
+    if not (shape.plain_logistic or shape.plain_gaussian):
+        return trace_missing(problem) or NEEDS_PLAIN_LOSS
+    if region.latent or region.bayes:
+        return "it needs a linear model, under the Gibbs loss"
+    highest = {FEATURE_FLOOR: given.loss.input_norm**2, HESSIAN_FLOOR: given.loss.hessian}
+    for option, trace in highest.items():
+        if (problem.options[option] or 0) > _ROUNDING * trace / given.dim:
+            return f"no inputs with ‖x‖ ≤ B_x have a `{option}` above {trace / given.dim:.6g}"
+    return None
+
+
+def statement(problem: Problem, condition: str, *facts: Option) -> Statement:
+    stated = [f"`{fact}`" for fact in facts if problem.options[fact]]
+    true = f"the population has the stated {' and '.join(stated)}"
+    return Statement(
+        assumptions=(EXACT_VI, INACTIVE_FLOOR, *([true] if stated else [])),
+        confidence=problem.options[CONFIDENCE],
+        condition=condition,
+    )
+
+
+def shortfall_for(chance: Value, count: Value, dim: Value) -> Value:
+    """An ε in (0, 1) at which the matrix Chernoff bound is at most about this chance."""
+    # The bound's rate is at least ε²/(2 − 2ε/3).
+    rate = np.log(np.maximum(dim / chance, 2)) / count
+    return np.clip(np.sqrt(rate * (2 + rate / 9)) - rate / 3, 1e-150, 0.95)

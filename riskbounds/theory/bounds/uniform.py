@@ -1,0 +1,116 @@
+"""The rate 1/√n, with no logarithm, for any smooth loss on any data, and for algorithm 2D."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import lru_cache
+
+from riskbounds.core.arithmetic import Arithmetic, Value
+from riskbounds.core.balls import precision
+from riskbounds.theory.bounds.exact_fit import floor_conditions, training_choices, training_gap
+from riskbounds.theory.bounds.record import (
+    ADEQUATE_FIT,
+    CONFIDENCE,
+    EXACT_VI,
+    Bound,
+    Choices,
+    Derivation,
+    Statement,
+    best_epsilon,
+    by_markov,
+    comparator_terms,
+    gathered,
+    natural_floor,
+    trace_missing,
+)
+from riskbounds.theory.concentration import bounded_difference
+from riskbounds.theory.problem import TARGET_RMS, Problem, Quantities
+from riskbounds.theory.shapes.shape import Deviation, Region, Shape
+
+
+@lru_cache(maxsize=64)
+def _enclosed(shape: Shape, region: Region) -> tuple[Deviation | None, float | None]:
+    """The least C, and the gap w."""
+    with precision():
+        return min(shape.deviations(region), default=None), shape.gap(region)
+
+
+def _why_not(problem: Problem) -> str | None:
+    loss = problem.floats.loss
+    if reason := trace_missing(problem):
+        return reason
+    deviation, gap = _enclosed(problem.shape, problem.region)
+    if deviation is None:
+        return f"it needs {problem.shape.lacks(problem.region)}"
+    if problem.options[CONFIDENCE] and gap is None and not loss.convex:
+        return "with `confidence` it needs a loss that is bounded on Q, or convex"
+    return None
+
+
+def _statement(fit: str) -> Callable[[Problem], Statement]:
+    def statement(problem: Problem) -> Statement:
+        deviation, _ = _enclosed(problem.shape, problem.region)
+        return Statement(
+            assumptions=(fit, *(deviation.assumptions if deviation else ())),
+            risk="bayes" if problem.region.bayes else "gibbs",
+            confidence=problem.options[CONFIDENCE],
+        )
+
+    return statement
+
+
+def _deviation_choices(problem: Problem) -> Choices:
+    deviation, gap = _enclosed(problem.shape, problem.region)
+    assert deviation is not None
+    chosen = {"deviation": deviation.constant, "method": deviation.method}
+    return chosen | ({"gap": gap} if problem.options[CONFIDENCE] and gap is not None else {})
+
+
+def _with_deviation(
+    ops: Arithmetic, given: Quantities, n: Value, chosen: Choices, training: dict[str, Value]
+) -> dict[str, Value]:
+    terms = training | {"deviation": chosen["deviation"] / ops.sqrt(n)}
+    if "gap" not in chosen:
+        return by_markov(given, terms)
+    failure = 1 - given.options[CONFIDENCE]
+    return terms | {"confidence": bounded_difference(ops, chosen["gap"], n, failure)}
+
+
+def _choose(problem: Problem, n: Value) -> Choices:
+    floor = natural_floor(problem, n)
+    epsilon = best_epsilon(problem.floats, n, floor)
+    return _deviation_choices(problem) | {"epsilon": epsilon, "min_variance": floor}
+
+
+def _derive(ops: Arithmetic, given: Quantities, n: Value, chosen: Choices) -> Derivation:
+    training = comparator_terms(ops, given, n, chosen["epsilon"])
+    return Derivation(_with_deviation(ops, given, n, chosen, training), {"trace": given.loss.trace})
+
+
+def _derive_exact(ops: Arithmetic, given: Quantities, n: Value, chosen: Choices) -> Derivation:
+    training = {"training": training_gap(ops, given, n, chosen) / n}
+    terms = _with_deviation(ops, given, n, chosen, training)
+    return Derivation(terms, {}, floor_conditions(ops, given, n, chosen))
+
+
+_ADEQUATE = Bound(
+    name="uniform",
+    source="docs/derivations/uniform.md",
+    why_not=_why_not,
+    statement=_statement(ADEQUATE_FIT),
+    choose=_choose,
+    derive=_derive,
+)
+_EXACT = replace(
+    _ADEQUATE,
+    statement=_statement(EXACT_VI),
+    choose=lambda problem, n: _deviation_choices(problem) | training_choices(problem, n),
+    derive=_derive_exact,
+)
+
+
+def _theorems(problem: Problem) -> list[Bound]:
+    exact = problem.shape.plain_logistic and not problem.region.pooled
+    return [_ADEQUATE, _EXACT] if exact else [_ADEQUATE]
+
+
+UNIFORM = gathered(_ADEQUATE, _theorems, options=(CONFIDENCE, TARGET_RMS))
