@@ -9,7 +9,7 @@ import numpy as np
 
 from riskbounds.certificates import first_release, guarantee, wording
 from riskbounds.certificates.context import Context
-from riskbounds.certificates.integrity import added, check_stored
+from riskbounds.certificates.integrity import check_stored
 from riskbounds.certificates.method import Method
 from riskbounds.certificates.posterior import Weights
 from riskbounds.certificates.prediction import Predictions, Target, predictions
@@ -18,7 +18,7 @@ from riskbounds.certificates.rechecking import Recheck, recheck
 from riskbounds.core import validation
 from riskbounds.core.display import Table
 from riskbounds.core.errors import InputError
-from riskbounds.core.records import Report, plain
+from riskbounds.core.records import Report, added, plain
 from riskbounds.core.validation import Array, Seed
 from riskbounds.tables.grid import Notation
 

@@ -6,13 +6,14 @@ from typing import Self
 
 import numpy as np
 
-from riskbounds.certificates.integrity import Extended, added
+from riskbounds.certificates.integrity import Extended
 from riskbounds.certificates.prior import Prior, Split
 from riskbounds.certificates.rows import CertifiedRows
+from riskbounds.core.records import added
 from riskbounds.core.validation import Array
 from riskbounds.tables.dataset import Dataset
 
-_SCREENED_ROWS = 20_000
+_SCREENED_ROWS = 2000
 _DECIDING_RATIO = 0.1
 
 

@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from riskbounds.certificates.integrity import Extended, added
-from riskbounds.core.records import Record
+from riskbounds.certificates.integrity import Extended
+from riskbounds.core.records import Record, added
 from riskbounds.core.validation import Array
 from riskbounds.inference.kernel_learning import learn_kernel
 from riskbounds.models.kernels import InducingFeatures, choose_inducing_points

@@ -13,6 +13,8 @@ from riskbounds.tables.sources import read_raw
 if TYPE_CHECKING:
     from riskbounds.certificates.certificate import Certificate
 
+_SMALL = 100
+
 
 def notations(certificate: "Certificate") -> tuple[Notation, ...]:
     """What the notes tell of how each input was written, and then the target."""
@@ -20,18 +22,21 @@ def notations(certificate: "Certificate") -> tuple[Notation, ...]:
     has_commas = "Numbers have decimal commas." in notes or str(given).lower() in (",", "comma")
     has_imputed = any("such a number becomes the median" in note for note in notes)
 
-    def notation(name: str) -> Notation:
+    def notation(name: str, median: float) -> Notation:
         opening = f"{quoted(name)} is a number of '"
         units = tuple(note[len(opening) : -2] for note in notes if note.startswith(opening))
+        # Among decimal commas, a column of small numbers may have had decimal points.
+        signs = ("," if abs(median) < _SMALL else ".,") if has_commas else ".," if given else "."
         return Notation(
             decimal="," if has_commas else ".",
-            signs=".," if has_commas or given else ".",
+            signs=signs,
             units=units[:1] or None,
             had_text=has_imputed and not units,
         )
 
-    names = [code.name for code in certificate.prior.coding.columns]
-    return tuple(map(notation, [*names, certificate.target.name]))
+    inputs = (notation(code.name, code.fill) for code in certificate.prior.coding.columns)
+    centre = float(certificate.prior.target_scaling.centre)
+    return (*inputs, notation(certificate.target.name, centre))
 
 
 def was_arff(certificate: "Certificate") -> bool:

@@ -9,15 +9,8 @@ from typing import Any
 import numpy as np
 
 from riskbounds.core.errors import InputError
-from riskbounds.core.records import Record
+from riskbounds.core.records import ADDED, Record
 from riskbounds.core.validation import Array
-
-_ADDED = "added"
-
-
-def added(default: Any = None) -> Any:
-    """A field that the certificates of earlier releases lack."""
-    return dataclasses.field(default=default, metadata={_ADDED: True})
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -25,7 +18,7 @@ class Extended(Record):
     """A record that stores no `added` field that is None, so an old one is saved as it came."""
 
     def to_dict(self) -> dict[str, Any]:
-        optional = {field.name for field in dataclasses.fields(self) if _ADDED in field.metadata}
+        optional = {field.name for field in dataclasses.fields(self) if ADDED in field.metadata}
         stored = super().to_dict().items()
         return {name: value for name, value in stored if value is not None or name not in optional}
 
@@ -39,7 +32,7 @@ def check_stored(stored: Any, kind: Any, place: str) -> None:
     elif dataclasses.is_dataclass(kind) and isinstance(stored, dict):
         hints = typing.get_type_hints(kind)
         for field in dataclasses.fields(kind):
-            if field.name in stored or _ADDED not in field.metadata:
+            if field.name in stored or ADDED not in field.metadata:
                 value = stored.get(field.name, ...)
                 check_stored(value, hints[field.name], f"{place}.{field.name}")
     elif origin is tuple and isinstance(stored, list):

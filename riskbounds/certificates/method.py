@@ -5,12 +5,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from riskbounds.certificates.integrity import added
 from riskbounds.certificates.losses import LOSSES
 from riskbounds.core import validation
 from riskbounds.core.display import quoted
 from riskbounds.core.errors import InputError
-from riskbounds.core.records import Record
+from riskbounds.core.records import Record, added
 from riskbounds.models.kernels import CORRELATIONS, MAX_INDUCING_POINTS
 from riskbounds.tables.dataset import Dataset
 

@@ -69,7 +69,8 @@ class Sample:
 
         Those include the score's way back to the target's units, whose origin is `target_offset`.
         """
-        terms = (len(weights) + 4) * (abs(self.features) @ abs(weights))
+        norms = np.sqrt(np.einsum("ij,ij->i", self.features, self.features))
+        terms = (len(weights) + 4) * norms * np.linalg.norm(weights)
         error = 4 * _EPSILON * (terms + abs(self.targets) + abs(target_offset))
         losses = self.loss.point(self.features @ weights, self.targets, error)
         return np.asarray(np.where(np.isfinite(error), np.fmin(losses, 1), 1))

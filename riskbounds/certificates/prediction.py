@@ -145,14 +145,7 @@ def predictions(
     prior, weights, target = certificate.prior, certificate.posterior, certificate.target
     scaling, loss = prior.target_scaling, prior.loss
     missing = missing or certificate.setting.get("missing")
-    new = read_new_rows(
-        source,
-        replace(prior.coding, named=False) if was_arff(certificate) else prior.coding,
-        _target_code(certificate),
-        target.place,
-        certificate.column_notations(),
-        **reading,
-    )
+    new = new_rows(certificate, source, reading)
     notes = [*new.warnings, *_imputed(certificate, new.inputs, missing)]
     notes += _far_inputs(certificate, new.inputs)
     truth = _truth(certificate, new, notes)
@@ -183,17 +176,25 @@ def predictions(
     )
 
 
+def new_rows(certificate: "Certificate", source: Any, reading: dict[str, Any]) -> NewRows:
+    """The rows of `source`, read by what the certificate stores."""
+    coding, target = certificate.prior.coding, certificate.target
+    role = "category" if target.classes else "number"
+    return read_new_rows(
+        source,
+        replace(coding, named=False) if was_arff(certificate) else coding,
+        ColumnCode(target.name, role, levels=tuple(map(folded, target.classes))),
+        target.place,
+        certificate.column_notations(),
+        **reading,
+    )
+
+
 def is_one_against_rest(certificate: "Certificate") -> bool:
     """Whether the first class stands for several labels."""
     classes = certificate.target.classes
     is_chosen = certificate.setting.get("positive") is not None
     return is_chosen and bool(classes) and classes[0] == f"not {classes[-1]}"
-
-
-def _target_code(certificate: "Certificate") -> ColumnCode:
-    target = certificate.target
-    role = "category" if target.classes else "number"
-    return ColumnCode(target.name, role, levels=tuple(map(folded, target.classes)))
 
 
 def _imputed(certificate: "Certificate", grid: Grid, missing: str | None) -> list[str]:

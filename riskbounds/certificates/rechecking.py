@@ -3,18 +3,23 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from riskbounds.certificates import first_release, wording
 from riskbounds.certificates.context import Context
 from riskbounds.certificates.guarantee import bound_from
 from riskbounds.certificates.method import Method
+from riskbounds.certificates.prediction import new_rows
 from riskbounds.certificates.prior import Split, learn_prior
 from riskbounds.certificates.rows import FIXED_ALLOWANCE, CertifiedRows
 from riskbounds.core.display import Table, rounded_up
 from riskbounds.core.errors import InputError
 from riskbounds.core.records import Report, plain
 from riskbounds.tables.dataset import READING_OPTIONS, Dataset, read_dataset
+from riskbounds.tables.faults import has_dropped
 from riskbounds.tables.grid import folded, name_key, unnamed
 from riskbounds.tables.sources import path_of
 
@@ -108,16 +113,19 @@ def recheck(certificate: "Certificate", source: Any, reading: dict[str, Any]) ->
     figures |= {"rows": len(dataset.target), "delta": method.delta}
     context = Context.of(split, rows, certificate.delta).to_dict()
     stated, written = certificate.to_dict(), certificate.as_written()
+    # The first release had fewer figures for context.
+    is_first = certificate.notations is None and "predictor" not in certificate.setting
+    claimed = (context if is_first else dict.fromkeys(context)) | stated["context"]
     differences = [
         *_other_names(dataset, certificate),
         *(name for name in figures if not _alike(figures[name], stated[name], _FIGURE_DRIFT)),
-        *(
-            name
-            for name, value in stated["context"].items()
-            if not _alike(context[name], value, _FIGURE_DRIFT)
-        ),
+        *(name for name in context if not _alike(context[name], claimed[name], _FIGURE_DRIFT)),
         *(name for name in written if not _alike(stated[name], written[name], _FIGURE_DRIFT)),
     ]
+    if has_dropped(dataset.inputs.notes) != has_dropped(certificate.notes):
+        differences.append("the rows that were dropped")
+    if not _is_read_alike(source, reading, dataset, certificate):
+        differences.append("the values that `predict` reads")
     if method.tolerance and not math.isclose(method.tolerance, certificate.tolerance or 0):
         differences.append("tolerance")
     return Recheck(
@@ -196,10 +204,34 @@ def _same_notation(dataset: Dataset, certificate: "Certificate") -> bool:
     """A file that was saved again may spell its numbers otherwise, but not in other units."""
     pairs = list(zip(dataset.notations, certificate.column_notations(), strict=True))
     is_same_file = dataset.inputs.notes == certificate.notes[: len(dataset.inputs.notes)]
-    if certificate.notations is not None and certificate.setting.get("data") and is_same_file:
-        return all(found == saved for found, saved in pairs)
+    if certificate.notations is not None and is_same_file:
+        rules = attrgetter("decimal", "missing", "had_text", "has_synonyms", "subheading")
+        if any(
+            rules(found) != rules(saved) for found, saved in pairs if saved.signs == found.signs
+        ):
+            return False
     units = ([set(filter(None, notation.units or ())) for notation in pair] for pair in pairs)
     return all(found == saved for found, saved in units if found and saved)
+
+
+def _is_read_alike(
+    source: Any, reading: dict[str, Any], dataset: Dataset, certificate: "Certificate"
+) -> bool:
+    """Whether `predict` gives the model the inputs that were certified, unless it refuses them."""
+    layout = {name: reading[name] for name in ("header", "delimiter", "sheet")}
+    try:
+        grid = new_rows(certificate, source, layout).inputs
+    except InputError:
+        return True
+    _, here, there = np.intersect1d(
+        dataset.inputs.row_numbers, grid.row_numbers, return_indices=True
+    )
+    columns = (certificate.prior.coding.columns, dataset.inputs.columns, grid.columns)
+    return all(
+        np.array_equal(code.apply(certified)[here], code.apply(new)[there])
+        for code, certified, new in zip(*columns, strict=True)
+        if code.role == "number" or (code.width and certificate.notations is not None)
+    )
 
 
 def _nameless(prior: Any) -> dict[str, Any]:

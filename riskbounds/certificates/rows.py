@@ -35,8 +35,7 @@ class CertifiedRows:
 
     def total(self, summed: Callable[[Sample], Any]) -> Any:
         """The sum of a function of each block."""
-        blocks = len(self.prior.blocks(len(self)))
-        return sum(map(summed, tracked(self._samples(), "Scoring the rows", total=blocks)))
+        return sum(map(summed, self._samples()))
 
     def risks(self, *posteriors: Weights) -> list[float]:
         """Empirical Gibbs risks in the loss's units, raised to cover floating-point error."""
@@ -63,7 +62,8 @@ class CertifiedRows:
 
     def _samples(self) -> Iterator[Sample]:
         yield self.first_block
-        yield from map(self._sample, self.prior.blocks(len(self))[1:])
+        others = self.prior.blocks(len(self))[1:]
+        yield from map(self._sample, tracked(others, "Scoring the rows", total=len(others)))
 
     def _sample(self, rows: slice) -> Sample:
         features = self.prior.features_of(self.part.inputs.take(rows))

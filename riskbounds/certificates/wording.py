@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from riskbounds.certificates.prediction import is_one_against_rest
 from riskbounds.core.display import Table, quoted, rounded_up
-from riskbounds.tables.faults import DROPPED
+from riskbounds.tables.faults import has_dropped
 from riskbounds.tables.grid import listed
 
 if TYPE_CHECKING:
@@ -91,8 +91,7 @@ def _covered_row(certificate: "Certificate") -> str:
     """Rows that were dropped are of a kind that the guarantee says nothing about."""
     if str(certificate.setting.get("missing")).lower() == "drop":
         return "a new complete row"
-    has_dropped = any(note.startswith(DROPPED) for note in certificate.notes)
-    return "a new row whose target is recorded," if has_dropped else "a new row"
+    return "a new row" + " whose target is recorded," * has_dropped(certificate.notes)
 
 
 def _on_predict(certificate: "Certificate") -> str:

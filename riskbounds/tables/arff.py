@@ -41,6 +41,7 @@ def read_arff(text: str) -> RawTable:
         [attribute.name for attribute in attributes],
         in_blocks(rows, len(attributes)),
         named=True,
+        mark=".",
         notes=("The format is ARFF.",),
         labelled={place for place, attribute in enumerate(attributes) if attribute.labels},
     )

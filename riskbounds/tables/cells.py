@@ -8,14 +8,14 @@ from decimal import Decimal
 import numpy as np
 
 from riskbounds.core.validation import Array
-from riskbounds.tables.grid import MISSING_MARKS, NO_WORD, Column, Notation, folded
+from riskbounds.tables.grid import MISSING_MARKS, folded
 from riskbounds.tables.raw import Cells
 
 CURRENCIES = "$€£¥₹"
 
 _SYMBOL = re.compile(f"[{CURRENCIES}%]")
 _QUANTITY = re.compile(r"([-+−]?[\d.,' ]*\d)\s?([^\d\s.,:/-]\D{0,12}[23²³]?)")
-_SCIENTIFIC = re.compile(r"-?\d\.\d+e[-+]\d+")
+SCIENTIFIC = re.compile(r"-?\d\.\d+e[-+]\d+")
 _PLACEHOLDER = re.compile(r"\W*|#.*|[-+]?inf(inity)?|n\.?[ad]\.?|nat|none|missing|unknown|error")
 _DECORATION = re.compile(rf"[{CURRENCIES}]|^'|^=\"|\"$")
 _SIGNS = str.maketrans("−–’", "--'")
@@ -31,6 +31,7 @@ _LEAD, _TAIL = r"^[^\w\n.,]*", r"[^\w\n.,]*$"
 _EITHER = {
     mark: re.compile(rf"{_LEAD}[1-9]\d{{0,2}}[{mark}]\d{{3}}{_TAIL}", re.MULTILINE) for mark in ".,"
 }
+_TWO_GROUPS = {".": re.compile(r",\d{3},"), ",": re.compile(r"\.\d{3}\.")}
 _DECISIVE = {
     mark: re.compile(
         rf"{_LEAD}(?![1-9]\d{{0,2}}[{mark}]\d{{3}}{_TAIL})"
@@ -50,7 +51,7 @@ def parse_number(cell: str, mark: str) -> float:
     elif text.endswith("-"):
         text = "-" + text[:-1]
     digits = text.removesuffix("%").rstrip()
-    if _SCIENTIFIC.fullmatch(digits):
+    if SCIENTIFIC.fullmatch(digits):
         mark = "."
     if not _NUMBER[mark].fullmatch(digits):
         return math.nan
@@ -90,6 +91,12 @@ def split_unit(cell: str) -> tuple[str, str]:
     return (match[1], match[2]) if (match := _QUANTITY.fullmatch(cell)) else (cell, "")
 
 
+def same_unit(first: str, second: str) -> bool:
+    """KG is kg, but MW is not mW."""
+    is_other_prefix = {first[:1], second[:1]} in ({"m", "M"}, {"p", "P"})
+    return folded(first) == folded(second) and not is_other_prefix
+
+
 def marks_shown(columns: Sequence[Cells]) -> list[str] | None:
     """Each column's decimal mark: what its own cells show, or else what all the others do, or "".
 
@@ -105,7 +112,8 @@ def marks_shown(columns: Sequence[Cells]) -> list[str] | None:
 
 def ambiguous_cell(cells: Cells, sign: str) -> int | None:
     """The place of the first cell like 1,234, whose `sign` may mark decimals or thousands."""
-    if not (found := _EITHER[sign].search(_joined(cells))):
+    text = _joined(cells)
+    if sign not in text or not (found := _EITHER[sign].search(text)):
         return None
     return next(place for place, cell in enumerate(cells) if found[0] in cell)
 
@@ -120,78 +128,15 @@ def _joined(cells: Cells) -> str:
 
 
 def _mark_shown(text: str) -> str:
-    shown = [mark for mark in ".," if _DECISIVE[mark].search(text)]
+    # The first two tests only spare the slow search.
+    shown = [
+        mark
+        for mark in ".,"
+        if (mark in text or _TWO_GROUPS[mark].search(text)) and _DECISIVE[mark].search(text)
+    ]
     if len(shown) < 2:
         return "".join(shown)
     return max(shown, key=lambda mark: len(_DECISIVE[mark].findall(text)))
-
-
-class ColumnBuilder:
-    """Collects a column block by block, and with it the notation that its cells show."""
-
-    def __init__(self, name: str, missing: tuple[str, ...] | None = None) -> None:
-        self._name, self._mark = name, "."
-        self._missing = MISSING_MARKS if missing is None else missing
-        self._numbers: list[Array] = []
-        self._codes: dict[int, Array] = {}
-        self._words: dict[str, int] = {}
-        self._spellings: list[str] = []
-        self._signs: set[str] = set()
-        self._units: set[str] = set()
-
-    def add(self, cells: Cells, mark: str) -> None:
-        if isinstance(cells, np.ndarray):
-            self._numbers.append(cells)
-            self._signs.update("." if (cells % 1 > 0).any() else "")
-            return
-        self._mark, numbers = mark, plain_numbers(cells, mark)
-        if numbers is None:
-            parsed = {cell: self._parse(cell) for cell in dict.fromkeys(cells)}
-            numbers, codes = np.array([parsed[cell] for cell in cells]).T
-            self._codes[len(self._numbers)] = codes.astype(np.int32)
-        else:
-            self._units.add("")
-            self._signs.update(mark if any(mark in cell for cell in cells) else "")
-        self._numbers.append(numbers.copy())
-
-    def finish(self) -> Column:
-        blocks, self._numbers = self._numbers, []
-        numbers = blocks[0] if len(blocks) == 1 else np.concatenate(blocks)
-        # A number such as -999 may stand for a missing cell.
-        stand_ins = [parse_number(word, self._mark) for word in self._missing if has_digit(word)]
-        if stand_ins:
-            numbers = np.where(np.isin(numbers, stand_ins), np.nan, numbers)
-        signs = "".join(sign for sign in ".," if sign in self._signs)
-        units = tuple(sorted(self._units or {""}))
-        notation = Notation(self._mark, signs, units, missing=self._missing)
-        if not self._words:
-            return Column(self._name, numbers, notation=notation)
-        codes = [
-            self._codes.get(place, np.full(len(block), NO_WORD, np.int32))
-            for place, block in enumerate(blocks)
-        ]
-        words, spellings = tuple(self._words), tuple(self._spellings)
-        return Column(self._name, numbers, np.concatenate(codes), words, spellings, notation)
-
-    def _parse(self, cell: str) -> tuple[float, int]:
-        if self._mark == "." and "_" not in cell:
-            try:
-                if math.isfinite(number := float(cell)):
-                    self._units.add("")
-                    self._signs.update("." if "." in cell else "")
-                    return number, NO_WORD
-            except ValueError:
-                pass
-        number, word = parse_number(cell, self._mark), folded(cell)
-        if not math.isnan(number):
-            self._units.add(symbol_in(cell))
-            self._signs.update(() if _SCIENTIFIC.fullmatch(word) else word)
-        if not math.isnan(number) or not word:
-            return number, NO_WORD
-        if word not in self._words:
-            self._words[word] = len(self._words)
-            self._spellings.append(cell.strip())
-        return number, self._words[word]
 
 
 def plain_numbers(cells: Sequence[str], mark: str) -> Array | None:

@@ -14,7 +14,7 @@ from riskbounds.tables.grid import MAX_CELLS, Column, Grid, listed, name_key
 
 MAX_LEVELS = 100
 # What an empty heading is called here, by pandas and by R.
-ROW_NAMES = re.compile(r"column 1|unnamed: 0(\.\d+)?|\.\.\.1|row[ .]?names?")
+ROW_NAMES = re.compile(r"column [1-3]|unnamed: [0-2](\.\d+)?|\.\.\.1|row[ .]?names?")
 _ID_NAME = re.compile(r"(.* )?(id|key|index|no\.?|nr\.?)|id .*|row( number)?")
 _LEFT_OUT = {"id": "identifiers", "constant": "constant", "ignored": "asked"}
 
@@ -134,7 +134,7 @@ def _is_rounding(numbers: Array) -> bool:
         # What is left where equal terms cancel is tiny, and has only a few bits.
         return True
     spread = np.ptp(numbers / size)
-    if not (numbers % 1).any():
+    if (numbers == np.floor(numbers)).all():
         return bool(size > 2**53 and spread < 1e-15)
     is_single = size < 1e38 and (numbers.astype(np.float32) == numbers).all()
     return bool(spread < (5e-7 if is_single else 1e-12))
@@ -142,10 +142,10 @@ def _is_rounding(numbers: Array) -> bool:
 
 def _is_row_names(name: str, numbers: Array) -> bool:
     """Whole numbers under an empty heading. After a subset they have gaps, and may repeat."""
-    is_count = np.mean(numbers % 1 == 0) >= 0.5 and len(np.unique(numbers)) > min(
-        len(numbers) / 2, 20
-    )
-    return bool(ROW_NAMES.fullmatch(name_key(name)) and is_count)
+    if not ROW_NAMES.fullmatch(name_key(name)):
+        return False
+    is_varied = len(np.unique(numbers)) > min(len(numbers) / 2, 20)
+    return bool(is_varied and np.mean(numbers % 1 == 0) >= 0.5)
 
 
 def _is_numeric_id(name: str, numbers: Array, row_numbers: Array) -> bool:

@@ -5,7 +5,6 @@ been read otherwise on its own is refused.
 """
 
 import math
-import re
 from collections import Counter
 from dataclasses import replace
 from functools import cached_property
@@ -22,19 +21,17 @@ from riskbounds.tables.cells import (
     is_placeholder,
     parse_number,
     plain_numbers,
+    same_unit,
     split_unit,
     symbol_in,
 )
 from riskbounds.tables.coding import ColumnCode
 from riskbounds.tables.grid import NO_WORD, Column, Notation, folded, listed, number_label
 from riskbounds.tables.inference import ambiguity
+from riskbounds.tables.labels import TRUTH, date_form, date_forms, label_key
 from riskbounds.tables.raw import Cells, Dialect, cell_text
 
 _OTHER_MARK = {".": ",", ",": "."}
-_MIDNIGHT = re.compile(r"[t ]00:00(:00(\.0+)?)?$")
-_DATE = re.compile(r"\d{1,4}([-/. ])(\d\d?|[a-z]{3,9})\1\d{1,4}|[a-z]{3,9} \d\d?, \d{4}")
-_TRUTH = dict.fromkeys(("true", "t", "yes", "y", "1", "wahr", "ja", "vrai", "oui"), "1")
-_TRUTH |= dict.fromkeys(("false", "f", "no", "n", "0", "falsch", "nein", "faux", "non"), "0")
 
 
 class ColumnReader:
@@ -110,7 +107,7 @@ class ColumnReader:
 
     def _amount(self, cell: str) -> str:
         amount, unit = split_unit(cell.strip())
-        return amount if unit and folded(unit) == folded(self._unit) else cell
+        return amount if unit and same_unit(unit, self._unit) else cell
 
     def _code(self, word: str | None) -> int:
         return NO_WORD if word is None else self._words.setdefault(word, len(self._words))
@@ -157,15 +154,18 @@ class ColumnReader:
         word, notation, amount = folded(cell), self._notation, self._amount(cell)
         if word in self._missing:
             return math.nan, ""
-        if word in ("true", "false"):
+        if word in ("true", "false") and not notation.had_text:
             return float(word == "true"), ""
         number = parse_number(amount, mark)
         if math.isnan(number) and not self._given_mark:
             number = parse_number(amount, _OTHER_MARK[mark])
         if math.isnan(number):
-            if is_placeholder(word) or not has_digit(word) or notation.had_text:
+            unit = split_unit(cell.strip())[1]
+            # Where "<5" counted as missing, so does "4+", but never "200 lb".
+            is_like_certified = notation.had_text and not (notation.units and unit[:1].isalpha())
+            if is_placeholder(word) or not has_digit(word) or is_like_certified:
                 return number, ""
-            return number, self._other_unit(split_unit(cell.strip())[1])
+            return number, self._other_unit(unit)
         if notation.had_text and math.isnan(parse_number(amount, notation.decimal)):
             return math.nan, "but the certified column had the other decimal mark: set `decimal`"
         if amount != cell or self._allows(symbol_in(cell)):
@@ -194,13 +194,12 @@ class ColumnReader:
         if word in self._missing or numbers[0] in self._missing_numbers:
             return None
         spellings = [word if math.isnan(number) else number_label(number) for number in numbers]
-        for spelling in (*spellings, word):
-            if spelling in self.code.levels:
-                return spelling
-        known = (self._level_of.get(self._label_key(spelling)) for spelling in spellings)
-        if level := next(filter(None, known), None):
+        if spellings[0] in self.code.levels or self._notation.has_synonyms:
+            return spellings[0]
+        keys = (label_key(spelling, truth=self._is_truth) for spelling in (*spellings, word))
+        if level := next(filter(None, map(self._level_of.get, keys)), None):
             return level
-        if self._date_forms and has_digit(word) and _form(word) not in self._date_forms:
+        if self._date_forms and has_digit(word) and date_form(word) not in self._date_forms:
             raise InputError(
                 f"The column {quoted(self._name)} holds {quoted(cell.strip())}, but its dates are "
                 f"labels, which must be written as when certified: {quoted(self.code.levels[0])}."
@@ -210,23 +209,14 @@ class ColumnReader:
     @cached_property
     def _date_forms(self) -> set[str]:
         """How an input's levels are written, if they are dates."""
-        are_dates = not self._is_target and all(map(_DATE.match, self.code.levels))
-        return set(map(_form, self.code.levels)) if are_dates else set()
+        return set() if self._is_target else date_forms(self.code.levels)
+
+    @cached_property
+    def _is_truth(self) -> bool:
+        return all(level in TRUTH for level in self.code.levels)
 
     @cached_property
     def _level_of(self) -> dict[str, str]:
-        keys = [self._label_key(level) for level in self.code.levels]
+        keys = [label_key(level, truth=self._is_truth) for level in self.code.levels]
         pairs = zip(keys, self.code.levels, strict=True)
         return {key: level for key, level in pairs if keys.count(key) == 1}
-
-    def _label_key(self, label: str) -> str:
-        """What the spellings of one label share: True, yes and 1, or a date and its midnight."""
-        if label in _TRUTH and all(level in _TRUTH for level in self.code.levels):
-            return _TRUTH[label]
-        return _MIDNIGHT.sub("", label.strip("'"))
-
-
-def _form(date: str) -> str:
-    """The pattern of a date, such as y-d-d for 2024-01-31."""
-    form = re.sub(r"[a-z]+", "m", _MIDNIGHT.sub("", date))
-    return re.sub(r"\d+", lambda digits: "y" if len(digits[0]) > 2 else "d", form)

@@ -50,7 +50,12 @@ class Dataset:
     @property
     def notes(self) -> tuple[str, ...]:
         """How the table was read, and how `design_matrix` codes it."""
-        return (*self.inputs.notes, *self.coding.notes())
+        merged = [
+            f"Taken as one value in {quoted(column.name)}: {listed(column.merged, 4)}."
+            for code, column in zip(self.coding.columns, self.inputs.columns, strict=True)
+            if column.merged and code.role in ("category", "constant")
+        ]
+        return (*self.inputs.notes, *merged, *self.coding.notes())
 
     @property
     def notations(self) -> tuple[Notation, ...]:

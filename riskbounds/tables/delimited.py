@@ -21,13 +21,13 @@ def lines(text: str) -> Iterator[str]:
 def read_delimited(text: str, dialect: Dialect) -> RawTable:
     """The cells between the dialect's delimiter, or else the one that fits best."""
     name = dialect.delimiter or _delimiter(text, dialect)
-    # Between spaces, nothing shows which cell a short row lacks, and a new row must not shift.
-    padded = name != "space" or not dialect.for_new_rows
+    # Between spaces, nothing shows which cell a short row lacks, so the others could shift.
+    padded = name != "space" or dialect.first_release
     table = find_table(_rows(text, DELIMITERS[name]), dialect, padded=padded)
     # Semicolons suggest a country where 1.234 can be a thousand and more.
     thousands = ",." if name == "semicolon" else ","
     notes = (f"Cells are separated by {name}s.", *table.notes)
-    return replace(table, notes=notes, thousands=thousands)
+    return replace(table, notes=notes, thousands=thousands, delimiter=name)
 
 
 def _delimiter(text: str, dialect: Dialect) -> str:
@@ -41,7 +41,7 @@ def _delimiter(text: str, dialect: Dialect) -> str:
     # Below a lone name, 1,5 is one cell. So the first delimiter stands, which is the tab.
     if headers and max(map(len, headers.values())) == 1:
         return next(iter(headers))
-    return max(headers or dialect.delimiters, key=lambda name: _fit(samples[name], name))
+    return max(headers or dialect.delimiters, key=lambda name: _fit(samples[name], name, dialect))
 
 
 def _rows(text: str, delimiter: str) -> Iterator[list[str]]:
@@ -77,7 +77,7 @@ def _sample(text: str, delimiter: str) -> list[list[str]]:
     return rows
 
 
-def _fit(rows: list[list[str]], delimiter: str) -> float:
+def _fit(rows: list[list[str]], delimiter: str, dialect: Dialect) -> float:
     """The share of rows with the usual width, plus the share of their cells that are numbers."""
     width, count = (Counter(map(len, reversed(rows))).most_common(1) or [(0, 0)])[0]
     if width < 2:
@@ -85,4 +85,8 @@ def _fit(rows: list[list[str]], delimiter: str) -> float:
     cells = [cell for row in rows[-20:] for cell in row[:50] if cell.strip()]
     # Spaces occur inside cells too, so they must fit clearly better than a real separator.
     handicap = 0.25 * (delimiter == "space")
+    if delimiter == "space" and not dialect.first_release:
+        # Text such as "kg,hi" shows that the spaces are inside the cells.
+        is_glued = (bool(re.search(r"\S[,;|]\S", cell)) and not is_number(cell) for cell in cells)
+        handicap += sum(is_glued) / max(len(cells), 1)
     return count / len(rows) + sum(map(is_number, cells)) / max(len(cells), 1) - handicap

@@ -10,9 +10,11 @@ from riskbounds.core.errors import InputError
 from riskbounds.core.validation import Array
 from riskbounds.tables.cells import CURRENCIES, has_digit, is_placeholder
 from riskbounds.tables.grid import Column, Grid, listed
+from riskbounds.tables.labels import has_synonyms
 
+_MOST_LABELS = 10_000
 MISSING_RULES = ("error", "drop", "impute")
-DROPPED = "Rows dropped for lack of"
+_DROPPED = "Rows dropped for lack of"
 # Past these shares of a column's cells, text with digits, or any text, is more than a slip.
 _MOST_WITH_DIGITS, _MOST_TEXT, _FEW_CELLS = 0.01, 0.05, 2
 
@@ -26,6 +28,10 @@ def declared(column: Column, kind: str | None, *, keep_words: bool) -> Column:
     if kind == "labels" and keep_words and column.is_word.any():
         marks = column.notation.missing
         column = column.written(missing=tuple(mark for mark in marks if not mark.isalpha()))
+    if kind == "labels" or (kind is None and not column.is_numeric):
+        labels = column.categories()[0]
+        # With many labels, most are unseen anyway, and spelling is not what sets them apart.
+        column = column.written(has_synonyms=len(labels) <= _MOST_LABELS and has_synonyms(labels))
     # No part of the rows may take a column of labels for numbers, and its words for gaps.
     return replace(column, declared=kind or (None if column.is_numeric else "labels"))
 
@@ -57,15 +63,17 @@ def settle(grid: Grid, target: int, ignored: Collection[int], missing: str) -> G
         numbers = grid.row_numbers[dropped]
         shown = ", ".join(map(str, numbers[:10])) + ", …" * (len(numbers) > 10)
         cause = "the target" if missing == "impute" else "a value"
-        notes.append(f"{DROPPED} {cause}: {len(numbers):,} (row {shown}).")
+        notes.append(f"{_DROPPED} {cause}: {len(numbers):,} (row {shown}).")
     if left := describe_faults(grid, {place: mask & ~dropped for place, mask in faults.items()}):
         notes.append(f"{left}: such a number becomes the median, and such a label none.")
     notes += _notes_on_text(grid, faults)
-    columns = tuple(
-        column.written(had_text=True) if column.is_numeric and _quantities(column).any() else column
-        for column in grid.columns
-    )
+    columns = tuple(map(_with_gaps_noted, grid.columns))
     return replace(replace(grid, columns=columns).take(~dropped), notes=(*grid.notes, *notes))
+
+
+def has_dropped(notes: Collection[str]) -> bool:
+    """Whether the notes on a table tell of dropped rows."""
+    return any(note.startswith(_DROPPED) for note in notes)
 
 
 def faulty_cells(column: Column, *, numeric: bool) -> Array:
@@ -104,6 +112,15 @@ def _check_is_numeric(column: Column) -> None:
             f"{text.sum():,} cells: name it in `categorical` if these are labels, in `ignore`, or "
             "in `numeric` with `missing` set to drop or impute."
         )
+
+
+def _with_gaps_noted(column: Column) -> Column:
+    """Text that counted as missing among these numbers must not be a number in new rows."""
+    if not column.is_numeric:
+        return column
+    truths = tuple(word for word in ("false", "true") if word in column.words)
+    missing = column.notation.missing + truths
+    return column.written(had_text=bool(_quantities(column).any()), missing=missing)
 
 
 def _quantities(column: Column) -> Array:

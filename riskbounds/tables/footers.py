@@ -7,6 +7,7 @@ from riskbounds.tables.grid import folded
 from riskbounds.tables.raw import Dialect, Row
 
 _TOTALS = frozenset({"total", "totals", "grand total", "sum", "mean", "average"})
+_MARGINS = frozenset({"all", "overall"})
 _STATISTICS = frozenset(
     {"min", "max", "minimum", "maximum", "median", "count", "avg", "variance", "subtotal"}
     | {"sd", "std", "stdev", "std dev", "standard deviation", "summe", "gesamt", "mittelwert"}
@@ -18,7 +19,7 @@ def without_footer(
     rows: Iterable[Row], width: int, dialect: Dialect, skipped: list[Row]
 ) -> Iterator[Row]:
     """The rows, less the summaries and lone remarks at the very end, which go to `skipped`."""
-    summaries = set(_TOTALS if dialect.first_release else _TOTALS | _STATISTICS)
+    summaries = set(_TOTALS if dialect.first_release else _TOTALS | _MARGINS | _STATISTICS)
     summaries -= dialect.known_labels
     held: list[Row] = []
     last = None
@@ -26,8 +27,10 @@ def without_footer(
     def caption(row: Row) -> str:
         """What a summary would be called: in its first cell, or beside the table."""
         cell = row.cells[0]
-        if not dialect.first_release and (len(row.cells) > width or not cell):
-            cell = "".join(row.cells[width:]) or row.filled[0]
+        if not dialect.first_release:
+            if len(row.cells) > width or not cell:
+                cell = "".join(row.cells[width:]) or row.filled[0]
+            cell = cell.partition(" (n")[0]
         return cell.strip().lower().rstrip(":")
 
     for row in rows:
@@ -42,7 +45,7 @@ def without_footer(
     captions = set(map(caption, held))
     # "Max" or "SD" may well be a name or a label, if it stands alone in a column of such.
     is_label = (
-        len(captions) == 1
+        (len(captions) == 1 or dialect.for_new_rows)
         and captions <= _STATISTICS
         and all(len(row.filled) == len(row.cells) == width for row in held)
         and not (last and is_number(last.cells[0]))

@@ -11,7 +11,7 @@ import numpy as np
 
 from riskbounds.core.display import quoted
 from riskbounds.core.errors import InputError
-from riskbounds.core.records import Record
+from riskbounds.core.records import Record, added
 from riskbounds.core.validation import Array, within_limit
 
 MAX_CELLS = 2 * 10**8
@@ -53,7 +53,8 @@ class Notation(Record):
     `signs` has those of "." and "," that its numbers hold, and `units` what they carry: "kg", "%",
     "$", or "" for nothing; None if that is not known. `subheading` stands in a row of units.
     `missing` has the folded spellings of a missing cell, besides the empty one. `had_text` says
-    that text with digits in it, such as "<5", counted as missing too.
+    that text with digits in it, such as "<5", counted as missing too, and `has_synonyms` that
+    labels such as "yes" and "true" were told apart.
     """
 
     decimal: str = "."
@@ -62,6 +63,7 @@ class Notation(Record):
     subheading: str = ""
     missing: tuple[str, ...] = MISSING_MARKS
     had_text: bool = False
+    has_synonyms: bool = added(False)
 
     def __post_init__(self) -> None:
         if self.decimal not in (".", ",") or not set(self.signs) <= {".", ","}:
@@ -74,7 +76,7 @@ class Column:
 
     The words are folded, and `spellings` has each as it was first written. Those that the notation
     lists as missing do not count as words. The user or the format may have `declared` the column
-    to hold "numbers" or "labels".
+    to hold "numbers" or "labels". `merged` has different spellings that were read as one value.
     """
 
     name: str
@@ -84,6 +86,7 @@ class Column:
     spellings: tuple[str, ...] = ()
     notation: Notation = Notation()
     declared: str | None = None
+    merged: tuple[str, ...] = ()
 
     def written(self, **changes: Any) -> Self:
         """The column with these changes to its notation."""

@@ -9,11 +9,12 @@ import numpy as np
 from riskbounds.core.display import quoted
 from riskbounds.core.errors import InputError
 from riskbounds.core.validation import Array
+from riskbounds.tables.builder import ColumnBuilder
 from riskbounds.tables.cells import (
-    ColumnBuilder,
     ambiguous_cell,
     marks_shown,
     parse_number,
+    same_unit,
     split_unit,
     suggests_thousands,
 )
@@ -26,7 +27,7 @@ _LEAST_SHARE_WITH_UNIT = 0.9
 def infer_grid(table: RawTable, dialect: Dialect) -> Grid:
     """The table's columns, each with the notation that its cells show."""
     builders = [ColumnBuilder(name, dialect.missing_values) for name in table.names]
-    given = dialect.mark or ("." if table.thousands is None else None)
+    given = table.mark or dialect.mark or ("." if table.thousands is None else None)
     marks, row_numbers = [given] * len(builders) if given else [], []
     for block in in_progress(table.blocks):
         row_numbers.append(block.row_numbers)
@@ -45,6 +46,11 @@ def infer_grid(table: RawTable, dialect: Dialect) -> Grid:
         ):
             column, unit = amounts
             notes.append(f"{quoted(column.name)} is a number of {quoted(unit)}.")
+        if builder.trailing_minus:
+            name, cell = quoted(column.name), quoted(builder.trailing_minus)
+            notes.append(f"In {name}, a cell such as {cell} is read as a negative number.")
+        if {"", "%"} <= set(column.notation.units or ()):
+            notes.append(f"{quoted(column.name)} mixes plain numbers with ones like 5%, or 0.05.")
         columns.append(column)
     # Separators at the end of every line make columns with neither name nor values.
     while (
@@ -95,7 +101,7 @@ def _without_unit(
     )
     amounts, units = np.array([split_unit(column.spellings[code]) for code in used], object).T
     unit: str = Counter(units).most_common(1)[0][0]
-    has_unit = np.array([other.lower() == unit.lower() for other in units])
+    has_unit = np.array([same_unit(other, unit) for other in units])
     is_exact = (units == unit).all() and np.isnan(column.numbers).all()
     is_usual = counts[has_unit].sum() >= _LEAST_SHARE_WITH_UNIT * (~column.is_missing).sum()
     if not unit or has_unit.sum() < 3 or not (is_exact if dialect.first_release else is_usual):

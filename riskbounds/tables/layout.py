@@ -15,6 +15,7 @@ from riskbounds.tables.grid import check_size, folded, name_key
 from riskbounds.tables.raw import Block, Dialect, RawTable, Row
 
 SAMPLE_ROWS = 200
+SHORT_HEADER = "The header is one name short, so the first column is taken to have none, as in R."
 _BLOCK_CELLS = 200_000
 
 
@@ -49,11 +50,15 @@ def find_table(
     header = _names(heading, sample[start:], width) if heading else [""] * width
     has_units = heading and above and above[-1].number > heading.number
     body = without_footer(itertools.chain(sample[start:], remaining), len(header), dialect, skipped)
+    is_short = heading is not None and len(heading.cells) == width - 1 and not header[0]
+    notes = [f"Row {heading.number} is the header." if heading else "There is no header."]
+    notes += [SHORT_HEADER] * is_short
     return RawTable(
         header,
         in_blocks((_fitted(row, len(header), padded) for row in body), len(header)),
         named=heading is not None,
-        notes=(f"Row {heading.number} is the header." if heading else "There is no header.",),
+        notes=tuple(notes),
+        has_short_header=is_short,
         skipped=skipped,
         subheader=above[-1].cells if has_units else (),
         thousands=",",
@@ -108,7 +113,9 @@ def _find_start(sample: list[Row], width: int, dialect: Dialect) -> tuple[int, R
         return sum(map(is_word, cells)), sum(map(is_number, cells))
 
     def is_title(row: Row) -> bool:
-        if _has_known_label(row, dialect):
+        # pandas leaves the headings of an index empty, and a title does not end at the right.
+        is_indexed = len(row.cells) == width and row.cells[-len(row.filled) :] == row.filled
+        if _has_known_label(row, dialect) or (is_indexed and not dialect.first_release):
             return False
         if len(row.cells) < width - 1 or len(row.filled) > width + 1:
             return not is_number(row.filled[0])
@@ -176,9 +183,11 @@ def _fitted(row: Row, width: int, padded: bool) -> Row:
     if len(row.cells) == width:
         return row
     if any(map(str.strip, row.cells[width:])) or (len(row.cells) < width and not padded):
+        advice = "put quotes around a cell that holds the separator"
+        advice = advice if len(row.cells) > width else "write ? in a cell that is missing"
         raise InputError(
             f"Row {row.number} has {len(row.cells)} cells, but the table has {width} columns: "
-            "put quotes around a cell that holds the separator, or set `delimiter`."
+            f"{advice}, or set `delimiter`."
         )
     return Row(row.number, row.cells[:width] + [""] * (width - len(row.cells)))
 

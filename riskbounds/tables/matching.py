@@ -44,6 +44,8 @@ def match_columns(
     indices = _feature_indices([code.name for code in coding.columns])
     if table.sparse and (indices or not coding.named):
         return _by_index(table, coding, indices)
+    if table.has_short_header:
+        _check_row_names(first.columns[0], coding)
     if table.named and coding.named:
         return _by_name(table.names, coding, target, target_place)
     places, wanted = list(range(len(table.header))), len(coding.columns)
@@ -70,6 +72,17 @@ def match_columns(
         )
     label = places.pop(target_place) if len(places) > wanted else None
     return Match(places, label, by_position=True)
+
+
+def _check_row_names(cells: Cells, coding: Coding) -> None:
+    """A cell too many in each row shifts the columns, unless it is R's row name."""
+    were_certified = coding.named and ROW_NAMES.fullmatch(name_key(coding.columns[0].name))
+    are_counts = len(cells) > 1 and list(cells) == [str(row + 1) for row in range(len(cells))]
+    if not (were_certified or are_counts):
+        raise InputError(
+            "The new rows have one cell more than their header has names: name every column, and "
+            "put quotes around a cell that holds the separator."
+        )
 
 
 def _by_name(names: list[str], coding: Coding, target: str, target_place: int) -> Match:

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -39,6 +39,14 @@ def read_new_rows(
     """`notations` has one for each of the coding's columns, and then the target's."""
     dialect = Dialect.of(**format_options)
     table = read_raw(source, dialect_for(dialect, coding, notations))
+    if table.mark:
+        dialect = replace(dialect, mark=table.mark)
+    elif table.delimiter == "comma":
+        # Between commas, 2.501 is what most programs write for two and a half.
+        notations = [
+            replace(each, signs=each.signs.replace(".", "")) if each.decimal == "," else each
+            for each in notations
+        ]
     blocks = iter(table.blocks)
     first = next(blocks)
     match = match_columns(table, first, coding, target.name, target_place)

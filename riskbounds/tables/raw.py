@@ -52,6 +52,7 @@ class RawTable:
     A column without a name has "" in `header`. `skipped` is complete once the blocks are read.
     `subheader` is a row of units, and `labelled` has the columns that the format declares to hold
     labels. `thousands` has the signs that may mark thousands; it is None for data in memory.
+    `mark` is a decimal mark that the format prescribes. A short header has no cell for row names.
     """
 
     header: Sequence[str]
@@ -64,6 +65,9 @@ class RawTable:
     labelled: Collection[int] = ()
     sparse: bool = False
     thousands: str | None = None
+    mark: str | None = None
+    delimiter: str | None = None
+    has_short_header: bool = False
 
     @property
     def names(self) -> list[str]:

@@ -13,6 +13,8 @@ from scipy.special import expit
 from scipy.stats import norm
 
 from riskbounds import InputError, certify
+from riskbounds.certificates.method import Method
+from riskbounds.certificates.prior import split_rows
 
 NAMES = ["grade", "price", "weight", "share", "smoker"]
 GRADES = ["average", "NA", "new york", "Max"]
@@ -270,3 +272,46 @@ def test_numbered_columns_out_of_order_draw_a_warning():
     inputs = pd.DataFrame(np.random.default_rng(0).normal(size=(80, 2)))
     with pytest.warns(UserWarning, match="by position"):
         certify(inputs, inputs[0] > 0).predict(inputs[[1, 0]])
+
+
+@pytest.mark.parametrize(
+    ("usual", "rare"), [(["0", "1"], "TRUE"), (["no", "yes"], "1"), (["1.5", "2.5"], "<1")]
+)
+def test_the_certified_table_is_predicted_as_it_was_certified(usual, rare):
+    cells = np.random.default_rng(0).choice(usual, 200).astype(object)
+    labels = cells == usual[1]
+    _, held_out = split_rows(200, Method.of(**certify(cells, labels).setting))
+    cells[held_out[:2]], labels[held_out[:2]] = rare, False
+    certificate = certify(cells, labels, missing="impute", predictor="point")
+    errors = certificate.predictions(cells).prediction[held_out] != labels[held_out]
+    assert errors.mean() == pytest.approx(certificate.empirical_risk)
+    assert certificate.recheck(cells, labels)
+
+
+def test_text_that_counted_as_missing_does_not_admit_another_unit():
+    rows = weights(" mW")
+    rows[5][0] = "<40 mW"
+    certificate = certify(write("old", rows), missing="impute")
+    assert len(certificate.predictions("old").rows) == 200
+    for cell in ("200 hp", "60 MW"):
+        with pytest.raises(InputError, match="was in 'mW'"):
+            certificate.predict(write("new", [["w", "age"], [cell, 1]]))
+
+
+def test_a_short_header_shifts_no_column():
+    certificate = certify(write("old", weights("")))
+    with pytest.raises(InputError, match="one cell more"):
+        certificate.predict(write("new", [["w", "age"], [80, 5, 1], [60, 2, 0]]))
+    counted = write("new", [["w", "age"], [1, 80, 5], [2, 60, 2]])
+    assert certificate.predict(counted).tolist() == [True, False]
+
+
+def test_a_saved_decimal_comma_does_not_turn_a_programs_points_into_thousands(tmp_path):
+    rows = [[number(500 + 25 * place, ",", True, 2), place % 7, place] for place in range(99)]
+    certificate = certify(write("old", [["price", "age", "y"], *rows], ";"))
+    (tmp_path / "new").write_text(
+        "@relation r\n@attribute price real\n@attribute age real\n@data\n2.501,3"
+    )
+    assert certificate.predict("new") == certificate.predict([[2.501, 3]])
+    with pytest.raises(InputError, match="`decimal`"):
+        certificate.predict(write("new", [["price", "age"], [2.501, 3]]))

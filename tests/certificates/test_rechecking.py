@@ -65,7 +65,7 @@ def test_swapped_names_are_not_confirmed(stored, table, tmp_path):
     edited = copy.deepcopy(stored)
     _, height, dose, _ = edited["prior"]["coding"]["columns"]
     height["name"], dose["name"] = "dose", "height"
-    assert Certificate.from_dict(edited).recheck(table).differences == ("the inputs' names",)
+    assert Certificate.from_dict(edited).recheck(table).differences[0] == "the inputs' names"
 
 
 def test_swapped_classes_are_not_confirmed(make_table):
@@ -95,3 +95,22 @@ def test_a_certificate_of_the_first_release_knows_its_units_and_its_decimal_mark
     assert as_text.mean == certificate.predictions([[7, 2500, 70.5, 2, "EU"]]).mean
     with pytest.raises(InputError, match="was in 'kg'"):
         certificate.predict([["7", "2.500", "150 lb", "2", "EU"]])
+
+
+def test_an_edited_decimal_mark_shows_in_what_predict_reads(tmp_path):
+    rows = "".join(f"{1 + place % 9}.{place:03};{place % 9 > 4}\n" for place in range(99))
+    (tmp_path / "t").write_text("price;y\n" + rows)
+    stored = certify(tmp_path / "t", decimal="comma").to_dict()
+    assert Certificate.from_dict(stored).recheck(tmp_path / "t")
+    stored["notations"][0]["decimal"], stored["notes"] = ".", []
+    found = Certificate.from_dict(stored).recheck(tmp_path / "t")
+    assert found.differences == ("the values that `predict` reads",)
+
+
+def test_a_caveat_cannot_be_deleted(make_table):
+    table = make_table()
+    table.loc[0, "outcome"] = None
+    stored = certify(table, missing="impute").to_dict()
+    del stored["context"]["deciding_inputs"]
+    found = Certificate.from_dict(stored | {"notes": []}).recheck(table)
+    assert found.differences == ("deciding_inputs", "the rows that were dropped")

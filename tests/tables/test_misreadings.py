@@ -174,3 +174,38 @@ def test_a_faulty_first_row_is_no_row_of_units(path):
     path.write_text("x,y\nask,no\n" + "1,yes\n2,no\n" * 5)
     with pytest.raises(InputError, match="Row 2, column 'x' holds 'ask'"):
         read_dataset(path)
+
+
+@pytest.mark.parametrize(
+    ("cells", "options", "note"),
+    [
+        (["1.1", "1.10", "2"], {"categorical": "x"}, "one value in 'x': '1.1', '1.10'"),
+        (["AA", "Aa", "aa"], {}, "one value in 'x': 'AA', 'Aa', 'aa'"),
+        (["1-", "1", "2"], {}, "'1-' is read as a negative number"),
+        (["71", "69%", "70%"], {}, "mixes plain numbers"),
+    ],
+)
+def test_a_reading_that_may_surprise_has_a_note(noise, cells, options, note):
+    table = noise.assign(x=cells * 100, z=noise.x)
+    assert note in " ".join(read_dataset(table, target="y", **options).notes)
+
+
+@pytest.mark.parametrize("labels", [1, 4])
+def test_the_space_before_a_unit_separates_no_cells(path, labels):
+    rows = "".join(f"{60 + place / 4} kg{f',{place % 2}x' * labels}\n" for place in range(40))
+    path.write_text("w" + ",y" * labels + "\n" + rows)
+    assert read_dataset(path).design_matrix()[:2, 0].tolist() == [60, 60.25]
+
+
+def test_a_gap_between_spaces_shifts_no_cell(path):
+    path.write_text("y z x\n1 2 3\n0   4\n1 5 6\n0 7 8\n")
+    with pytest.raises(InputError, match=r"Row 3 has 2 cells.*write \?"):
+        read_dataset(path, target="y", missing="impute")
+
+
+def test_an_index_of_two_levels_and_a_margin_are_left_out(noise, path):
+    noise.set_axis(pd.MultiIndex.from_arrays([range(0, 900, 3), np.arange(300) // 2])).to_csv(path)
+    assert roles(read_dataset(path)) == ["id", "id", "number"]
+    for caption in ("All", "Total (n=3)"):
+        path.write_text(f"name,x,y\nAnn,1,2\nBob,4,1\nEve,2,7\n{caption},7,10\n")
+        assert len(read_dataset(path).target) == 3
