@@ -16,6 +16,7 @@ from .guarantees.corollaries import corollary as corollary
 from .guarantees.sample_sizes import samples as samples
 from .inference.boosting.algorithm import boost as boost
 from .saved import load as load
+from .simulation.attack.command import attack as attack
 from .simulation.cross_check import check as check
 from .theory.bounds.claimed import claimed_bound as claimed_bound
 from .theory.gaussian import gaussian_kl as gaussian_kl

@@ -12,6 +12,7 @@ _REPORTS = {
     "bound": "guarantees.bounds.BoundReport",
     "samples": "guarantees.sample_sizes.SamplesReport",
     "check": "simulation.report.CheckReport",
+    "attack": "simulation.attack.report.AttackReport",
     "verify": "verify.verdicts.VerifyReport",
     "curvature": "verify.curvature.CurvatureReport",
     "certify": "certificates.certificate.Certificate",

@@ -17,12 +17,7 @@ command = shell(
         shared.SWEEP,
         *shared.PLOT_OPTIONS,
         option("replicates", "How many samples to fit at each n.  [default: 100]"),
-        option("seed", "The seed of every random choice.  [default: 0]"),
-        option("posterior", "gaussian, or boosted for a mixture.  [default: gaussian]", str),
-        option("components", "The most atoms in a boosted mixture.  [default: 3]"),
-        option("jobs", "How many processes to use.  [default: all cores]"),
-        option("scheduler", "A Dask scheduler to send the work to.", str, metavar="ADDRESS"),
-        option("cache", "A folder that keeps finished work, so that a run can resume.", PATH),
+        *shared.RUN_OPTIONS,
         option("data", "A table whose rows are the population.  [default: simulated]", PATH),
         option(
             "population", "A JSON file of points, targets and weights, or a saved attack.", PATH

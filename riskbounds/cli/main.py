@@ -12,7 +12,7 @@ import click
 from riskbounds.cli.failures import discard, report_failure
 from riskbounds.core.version import VERSION
 
-COMMANDS = ("bound", "samples", "check", "verify", "curvature", "certify")
+COMMANDS = ("bound", "samples", "check", "attack", "verify", "curvature", "certify")
 
 
 class _LazyGroup(click.Group):

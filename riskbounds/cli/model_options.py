@@ -2,7 +2,7 @@
 
 import click
 
-from riskbounds.cli.shell import NUMBERS, Picture, option
+from riskbounds.cli.shell import NUMBERS, PATH, Picture, option
 from riskbounds.cli.table_options import TABLE_OPTIONS
 from riskbounds.core.options import Option
 from riskbounds.guarantees.setup import all_options
@@ -13,7 +13,7 @@ MODEL_HELP = f"MODEL is one of {', '.join(MODELS)}."
 CONFIG_KEYS = (
     *("n", "excess", "plot", "plot_terms"),
     *("replicates", "seed", "jobs", "scheduler", "cache", "posterior", "components", "data"),
-    *("population", "sweep"),
+    *("population", "sweep", "effort", "well_specified"),
     *(str(flag.name) for flag in TABLE_OPTIONS),
 )
 """The commands' own options, which a config file may mix with the model's."""
@@ -28,6 +28,14 @@ PLOT_OPTIONS = [
 ]
 
 
+RUN_OPTIONS = [
+    option("seed", "The seed of every random choice.  [default: 0]"),
+    option("posterior", "gaussian, or boosted for a mixture.  [default: gaussian]", str),
+    option("components", "The most atoms in a boosted mixture.  [default: 3]"),
+    option("jobs", "How many processes to use.  [default: all cores]"),
+    option("scheduler", "A Dask scheduler to send the work to.", str, metavar="ADDRESS"),
+    option("cache", "A folder that keeps finished work, so that a run can resume.", PATH),
+]
 SWEEP = option(
     "sweep",
     "Vary an option, as in dim=5,50,500 or eta=0.001:10[:COUNT]. Give it twice for a grid.",

@@ -68,6 +68,11 @@ class Likelihood(Part, ABC):
         """What y may be, in words."""
         return "−1 or 1" if self.binary else "a number"
 
+    @property
+    def target_scale(self) -> float:
+        """About how far a target lies from its score."""
+        return 1.0
+
     def nearest_targets(self, values: Array, bound: float) -> Array:
         """The allowed targets that are nearest to these numbers. Real ones have |y| ≤ `bound`."""
         return np.where(values > 0, 1.0, -1.0) if self.binary else np.clip(values, -bound, bound)

@@ -64,6 +64,10 @@ class Model(ABC):
         """The nearest rows that the options allow. Allowed rows stay as they are."""
 
     @abstractmethod
+    def from_cube(self, unit: Rows, radius: float) -> Rows:
+        """Allowed rows, from inputs and targets in [−1, 1]. `attack` searches through this map."""
+
+    @abstractmethod
     def limits(self) -> str:
         """What the options allow of a row, in words."""
 
@@ -82,6 +86,10 @@ class Model(ABC):
 
     def notes(self) -> tuple[str, ...]:
         """What a user should know of these options."""
+        return ()
+
+    def search_notes(self, radius: float, well_specified: bool) -> tuple[str, ...]:
+        """Where an attack's populations are not just those that the options allow."""
         return ()
 
     def recoded(self, rows: Rows) -> Rows:

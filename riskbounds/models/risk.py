@@ -97,6 +97,10 @@ class Risk(ABC):
         """Whether an average over q is taken on random points."""
         return False
 
+    def coarsened(self) -> Self:
+        """This risk on fewer points, if it `is_sampled`."""
+        return self
+
     def redrawn(self, rng: "np.random.Generator") -> Self:
         """This risk on fresh points, if it `is_sampled`: a fit has adapted to its own."""
         return self

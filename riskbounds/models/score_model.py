@@ -118,6 +118,10 @@ class LinearModel(Model):
         inputs = within_ball(rows.inputs, self.input_norm)
         return Rows(inputs, self._nearest_targets(rows.targets), rows.weights)
 
+    def from_cube(self, unit: Rows, radius: float) -> Rows:
+        reach = self._target_reach(radius)
+        return self.nearest(Rows(self.input_norm * unit.inputs, reach * unit.targets, unit.weights))
+
     def limits(self) -> str:
         targets = self.likelihood.allowed_targets
         if self.target_bound:
@@ -133,6 +137,14 @@ class LinearModel(Model):
         targets, chances = outcomes
         weights = chances * np.bincount(places.ravel(), rows.weights)
         return Rows(np.tile(inputs, (len(targets), 1)), targets.ravel(), weights.ravel())
+
+    def search_notes(self, radius: float, well_specified: bool) -> tuple[str, ...]:
+        if self.likelihood.binary or self.target_bound:
+            return ()
+        if well_specified:
+            return ("The model's law of y is stood in for by the nodes of a quadrature rule.",)
+        reach = self._target_reach(radius)
+        return (f"Targets were sought within ±{reach:g}. `target_bound` sets another limit.",)
 
     def recoded(self, rows: Rows) -> Rows:
         bits = self.likelihood.binary and np.isin(rows.targets, (0, 1)).all()
@@ -164,6 +176,10 @@ class LinearModel(Model):
     def _truth_is_best(self) -> bool:
         """Whether data from the model at a point are allowed, and have that as their best point."""
         return not self.target_bound
+
+    def _target_reach(self, radius: float) -> float:
+        """Unbounded targets are sought well beyond every score that the ball allows."""
+        return self.target_bound or 2 * (self.input_norm * radius + self.likelihood.target_scale)
 
     def _nearest_targets(self, targets: Array) -> Array:
         return self.likelihood.nearest_targets(targets, self.target_bound or np.inf)

@@ -78,6 +78,12 @@ class TopicRisk(Risk):
     def is_sampled(self) -> bool:
         return True
 
+    def coarsened(self) -> Self:
+        """The points ±√M·eᵢ, which still integrate cubics without error."""
+        return replace(
+            self, draws=math.sqrt(self.dim) * np.vstack([np.eye(self.dim), -np.eye(self.dim)])
+        )
+
     def redrawn(self, rng: "np.random.Generator") -> Self:
         return replace(self, draws=sobol_draws(self.dim, _SCORING_DRAWS, rng))
 

@@ -99,6 +99,14 @@ class Algorithm(ABC):
     def with_restarts(self, restarts: int) -> Self:
         return self
 
+    def for_search(self) -> "Algorithm":
+        """A quicker stand-in, whose worst data are nearly this one's."""
+        return self
+
+    def extra_work(self, entries: int) -> float:
+        """About how many milliseconds a fit takes beyond VI's, on a sample of so many numbers."""
+        return 0.0
+
     def scored_by(self, test: Risk) -> Risk:
         return test
 
@@ -124,6 +132,10 @@ class VariationalInference(Algorithm):
 
     def with_restarts(self, restarts: int) -> Self:
         return replace(self, restarts=restarts)
+
+    def for_search(self) -> "VariationalInference":
+        # Without restarts, a search would seek out the optimiser's local optima.
+        return VariationalInference(floor=self.floor, restarts=2)
 
     def fit(self, batch: Batch, looser: Fits | None) -> Fits:
         family = replace(batch.objective.family, min_variance=self.floor)
@@ -158,6 +170,9 @@ class Boosting(VariationalInference):
     batch_size = 2
     deterministic = False
     components: int
+
+    def extra_work(self, entries: int) -> float:
+        return 100.0
 
     def fit(self, batch: Batch, looser: Fits | None) -> Fits:
         from riskbounds.inference.boosting.constrained import boost_within

@@ -173,7 +173,6 @@ def _given_scenarios(
     for key, its_sizes in served.items():
         setup = Setup.of(model, options, given.by_size[key])
         rows = allowed_rows(setup.model, given.by_size[key])
-        setup = setup.knowing(setup.model.tightest_limits(rows))
         scenarios.append((Scenario.from_rows(setup, rows), its_sizes))
     return scenarios
 

@@ -45,6 +45,8 @@ class Findings:
     ingredients: tuple[Ingredient, ...]
     largest_hessian: float
     notes: tuple[str, ...]
+    outcomes: dict[str, Outcomes]
+    """Those behind each of `measured`, by its id."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -159,6 +161,9 @@ class Measurement:
                 {fit.id: fit for n in measured for fit in measured[n].values()}.values()
             ),
             bounds=tuple(checked),
+            outcomes={
+                fit.id: results[n][each] for n in measured for each, fit in measured[n].items()
+            },
             ingredients=tuple(ingredients),
             largest_hessian=losses.largest_hessian,
             notes=scenario.population.notes + (_FLAT,) * losses.flat,

@@ -80,6 +80,8 @@ class Scenario:
         population = FinitePopulation.searched(risk, radius, rng)
         from_model = _follows(setup.model, rows, population.best)
         population = replace(population, from_model=from_model)
+        # The model's own targets may be unbounded, however few of them stand for its law.
+        setup = setup if from_model else setup.knowing(setup.model.tightest_limits(rows))
         return cls(setup, population, as_given=True).with_population(population)
 
     def with_population(self, population: Population) -> Self:

@@ -1,8 +1,8 @@
 """A user's function as an algorithm. None of our bounds covers it."""
 
 import inspect
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -39,9 +39,19 @@ class UsersFit(Algorithm):
         if not callable(self.function):
             validation.refuse("fit", self.function, "a function of inputs and targets")
 
+    def for_search(self) -> "UsersFit":
+        return replace(self, compared=False)
+
+    def extra_work(self, entries: int) -> float:
+        return 0.5 + (0 if "weights" in self._arguments else entries * 1e-4)
+
+    @property
+    def _arguments(self) -> Collection[str]:
+        return inspect.signature(self.function).parameters
+
     def fit(self, batch: Batch, looser: Fits | None) -> Fits:
         objective = batch.objective
-        wanted = inspect.signature(self.function).parameters
+        wanted = self._arguments
         results = []
         for index, rng in enumerate(batch.generators):
             sample = objective.risk.observed(index)

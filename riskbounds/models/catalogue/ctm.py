@@ -1,5 +1,6 @@
 """The correlated topic model of one document: z is a word, and w sets the topics' shares."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -110,6 +111,16 @@ class TopicModel(Model):
         spare = max(1 - len(rows) * self.topic_floor, 0)
         shrunk = above * np.minimum(1, spare / np.maximum(above.sum(axis=0), 1e-300))
         return replace(rows, inputs=np.minimum(self.topic_floor, 1 / len(rows)) + shrunk)
+
+    def from_cube(self, unit: Rows, radius: float) -> Rows:
+        """A topic is a softmax over the words, above the floor. The heaviest words are kept."""
+        most = min(self.words, math.ceil(1 / self.topic_floor) - 1)
+        if most < 2:
+            raise InputError("A `topic_floor` of ½ or more leaves no room for two words.")
+        unit = unit[np.sort(np.argsort(-unit.weights, kind="stable")[:most])]
+        mass = np.exp(-math.log(self.topic_floor) * unit.inputs)
+        topics = self.topic_floor + (1 - len(unit) * self.topic_floor) * mass / mass.sum(axis=0)
+        return Rows(topics, np.arange(len(unit)), unit.weights / unit.weights.sum())
 
     def limits(self) -> str:
         return (

@@ -39,6 +39,10 @@ class Gaussian(Likelihood):
             return math.inf
         return self.noise * bump_resolution(float(self._height(np.array(self.noise))))
 
+    @property
+    def target_scale(self) -> float:
+        return self.noise
+
     def constants(self, ops: Arithmetic) -> LossConstants:
         curvature = losses.gaussian_curvature(ops, self.smoothing, self.noise)
         noise, shape = ops.number(self.noise), GaussianShape(self.smoothing, self.noise)

@@ -1,0 +1,116 @@
+"""What the search maximises: an estimate of a population's excess risk that does not jitter."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from riskbounds.core.errors import InputError
+from riskbounds.core.validation import Array
+from riskbounds.models.gaussians import within_ball
+from riskbounds.models.model import Model
+from riskbounds.models.populations import FinitePopulation
+from riskbounds.models.rows import Rows
+from riskbounds.simulation.algorithms import Algorithm
+from riskbounds.simulation.attack.shapes import Free, Layout
+from riskbounds.simulation.replicates import RISKS, Study
+from riskbounds.theory.problem import Problem
+
+
+class Goal(NamedTuple):
+    """The excess of this risk: its mean, or its quantile at this `confidence`."""
+
+    risk: str
+    confidence: float | None
+
+
+class Candidate(NamedTuple):
+    """Rows on the model's scale. With a `truth`, their targets are to come from the model."""
+
+    rows: Rows
+    truth: Array | None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Excess:
+    """The goal's value on a candidate, at one n."""
+
+    model: Model
+    problem: Problem
+    algorithm: Algorithm
+    goal: Goal
+    n: int
+    well_specified: bool
+
+    def candidate(self, layout: Layout) -> Candidate:
+        weights = np.exp(layout.log_weights - layout.log_weights.max())
+        unit = Rows(layout.inputs, layout.targets, weights / weights.sum())
+        radius = self.problem.family.mean_norm
+        truth = radius * within_ball(layout.truth, 1.0) if self.well_specified else None
+        return Candidate(self.model.from_cube(unit, radius), truth)
+
+    def population(self, candidate: Candidate) -> Rows | None:
+        rows, truth = candidate
+        return rows if truth is None else self.model.from_model(rows, truth)
+
+    def probe(self) -> Rows:
+        """Some population of the kind that is searched, if there can be one."""
+        dims = self.model.input_dim, self.problem.prior.dim
+        layout = Free.scattered(dims[0] + 1, *dims, np.random.default_rng(0)).start
+        rows = self.population(self.candidate(layout))
+        if rows is None:
+            raise InputError(
+                "`well_specified` needs a model whose own data keep to the options, and have the "
+                "true w as their best point. A `target_bound` rules that out; so does a custom "
+                "loss without `sampler` model."
+            )
+        return rows
+
+    def __call__(self, candidate: Candidate, replicates: int, seed: int) -> float:
+        """Candidates that share a seed get samples as alike as their weights allow."""
+        rows = self.population(candidate)
+        if rows is None:
+            return -math.inf
+        try:
+            with np.errstate(all="ignore"):
+                excess = self._excesses(rows, replicates, np.random.default_rng(seed))
+        except InputError:
+            # A user's fit must be heard at once. Otherwise a candidate has passed some limit.
+            if not self.algorithm.deterministic:
+                raise
+            return -math.inf
+        if self.goal.confidence is None:
+            return float(excess.mean())
+        # The values around the quantile vary more smoothly than any one of them.
+        spread = min(self.goal.confidence, 1 - self.goal.confidence) / 2
+        return float(
+            np.quantile(excess, self.goal.confidence + np.linspace(-spread, spread, 9)).mean()
+        )
+
+    def _excesses(self, rows: Rows, replicates: int, rng: np.random.Generator) -> Array:
+        # As in `Scenario.from_rows`, so that what is found here is what will be judged.
+        fixed, radius = np.random.default_rng(0), self.problem.family.mean_norm
+        risk = self.model.risk(rows, fixed).coarsened()
+        population = FinitePopulation.searched(risk, radius, fixed)
+        samples = population.with_counts(common_counts(self.n, rows.weights, replicates, rng))
+        batch = Study.of(self.problem, population, 0).batch(samples, self.n, [rng] * replicates)
+        fits = self.algorithm.fit(batch, None)
+        risks = fits.risks(risk, np.arange(replicates))[RISKS.index(self.goal.risk)]
+        excess = risks - self.algorithm.baseline(risk, population.best)
+        # A failed fit says nothing of the algorithm, and must not attract the search.
+        return np.where(fits.converged & np.isfinite(excess), excess, 0.0)
+
+
+def common_counts(n: int, weights: Array, replicates: int, rng: np.random.Generator) -> Array:
+    """Multinomial counts, by inverting binomials at stratified uniforms that only `rng` decides."""
+    from scipy.stats import binom
+
+    counts, left = np.empty((replicates, len(weights))), np.full(replicates, float(n))
+    remaining = np.cumsum(weights[::-1])[::-1]
+    for point, weight in enumerate(weights):
+        uniforms = (rng.permutation(replicates) + rng.random(replicates)) / replicates
+        share = min(weight / remaining[point], 1.0) if weight else 0.0
+        counts[:, point] = left * share if share in (0, 1) else binom.ppf(uniforms, left, share)
+        left = left - counts[:, point]
+    return counts

@@ -1,0 +1,114 @@
+"""An attack's result: the worst populations found, and the bracket on the worst case."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from riskbounds.core.display import Table, rounded_down, rounded_up
+from riskbounds.core.records import Estimate, Record
+from riskbounds.guarantees import summaries
+from riskbounds.simulation import report_tables
+from riskbounds.simulation.report import CheckReport
+
+_SHOWN_COORDINATES = 12
+
+
+@dataclass(frozen=True)
+class Witness(Record):
+    """The worst population found at one n, in the form that `check` takes as `population`."""
+
+    n: int
+    inputs: tuple[tuple[float, ...], ...]
+    targets: tuple[float, ...]
+    weights: tuple[float, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Bracket(Record):
+    """Where the worst case lies: of the mean excess `risk`, or of its quantile at `confidence`.
+
+    `found` is its value on the witness, and `lower` a lower bound on that from fresh samples.
+    `upper` is our best bound, which `bound` names. `typical` is the mean on simulated data.
+    """
+
+    n: int
+    risk: str
+    confidence: float | None
+    lower: float | None
+    found: float
+    upper: float | None
+    bound: str | None
+    typical: Estimate | None
+
+
+@dataclass(frozen=True, repr=False)
+class AttackReport(CheckReport):
+    """A cross-check on the worst `populations` found, and the `brackets` that they give."""
+
+    command = "attack"
+    populations: tuple[Witness, ...] = ()
+    brackets: tuple[Bracket, ...] = ()
+
+    def headline(self) -> str:
+        last = self.brackets[-1]
+        what = f"{last.confidence:g} quantile of the" if last.confidence else "mean"
+        lower, upper = rounded_down(last.lower, 3), rounded_up(last.upper, 3)
+        if last.lower is None:
+            place = "has no lower bound from so few `replicates`"
+        elif last.upper is None:
+            place = f"is at least {lower}"
+        else:
+            place = f"lies between {lower} and {upper} ({last.bound})"
+        verdict = self._verdict_sentence().replace("on these data", "on the worst data found")
+        risk = "Bayes " * (last.risk == "bayes")
+        return f"{verdict} At n = {last.n:,}, the worst {what} excess {risk}risk {place}."
+
+    def brief(self) -> Sequence[Table]:
+        shown = self.featured()
+        notes = [*report_tables.fit_notes(self), *self.notes]
+        return [self._brackets(), summaries.in_short([b for b in shown if not b.proven], notes)]
+
+    def tables(self) -> Sequence[Table]:
+        heading, *rest = super().tables()
+        return [heading, self._brackets(), *map(_points, self.populations), *rest]
+
+    def _brackets(self) -> Table:
+        brackets = self.brackets
+        columns = {
+            "n": [f"{each.n:,}" for each in brackets],
+            "typical": [f"{b.typical.value:.3g}" if b.typical else "–" for b in brackets],
+            "found": [f"{each.found:.3g}" for each in brackets],
+            "at least": [rounded_down(each.lower, 3) for each in brackets],
+            "at most": [rounded_up(b.upper, 3) + f" ({b.bound})" * bool(b.bound) for b in brackets],
+        }
+        claims = [bound for bound in self.bounds if not bound.proven]
+        for group in summaries.by_name(claims).values():
+            columns[summaries.label(group[0])] = [summaries.marked(bound, 3) for bound in group]
+        columns["points"] = [str(len(each.weights)) for each in self.populations]
+        columns["verdict"] = [self.verdict(each.n) for each in brackets]
+        notes = [
+            "typical: the mean on simulated data. found: on the worst population, which `output` "
+            "saves for check --population. Verdicts and lower ends come from fresh samples or "
+            "exact sums, at the 99.9% level for all of them together.",
+            *summaries.footnotes(claims),
+        ]
+        rows = list(zip(*columns.values(), strict=True))
+        return Table("The worst-case excess risk", [*columns], rows, notes)
+
+    def _rows(self) -> Sequence[Mapping[str, Any]]:
+        ends = {b.n: {"worst_at_least": b.lower, "worst_at_most": b.upper} for b in self.brackets}
+        return [{**row, **ends[row["n"]]} for row in super()._rows()]
+
+
+def _points(witness: Witness) -> Table:
+    def vector(inputs: Sequence[float]) -> str:
+        shown = ", ".join(f"{x:.6g}" for x in inputs[:_SHOWN_COORDINATES])
+        return f"({shown}{', …' * (len(inputs) > _SHOWN_COORDINATES)})"
+
+    rows = [
+        [f"{weight:.6g}", f"{target:.6g}", vector(inputs)]
+        for inputs, target, weight in zip(
+            witness.inputs, witness.targets, witness.weights, strict=True
+        )
+    ]
+    return Table(f"The worst population found at n = {witness.n:,}", ["weight", "y", "x"], rows)

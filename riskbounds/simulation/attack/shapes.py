@@ -1,0 +1,138 @@
+"""Populations as functions of free parameters: symmetric ones with few, and free ones with many."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum
+from typing import NamedTuple
+
+import numpy as np
+
+from riskbounds.core.validation import Array
+from riskbounds.theory.gaussian import Prior
+
+
+class Layout(NamedTuple):
+    """A population on no model's scale: inputs and targets in [−1, 1], and log weights.
+
+    `truth` is a point of the cube, for data that come from the model.
+    """
+
+    inputs: Array
+    targets: Array
+    log_weights: Array
+    truth: Array
+
+
+class Orbit(Enum):
+    """Points that share a target and a weight, and that turns about the first axis exchange."""
+
+    AXIS = 1
+    """a·e₁."""
+    CROSS = 2
+    """a·e₁ ± b·eⱼ, for each other axis j."""
+    STAR = 3
+    """a·e₁ + b·eⱼ, with c on the remaining axes."""
+
+    def points(self, dim: int, coordinates: Array) -> Array:
+        others = np.eye(dim)[1:]
+        if self is Orbit.AXIS or dim == 1:
+            across = np.zeros((1, dim))
+        elif self is Orbit.CROSS:
+            across = coordinates[1] * np.vstack([others, -others])
+        else:
+            rest = (others.sum(axis=0) - others) / math.sqrt(dim)
+            across = coordinates[1] * others + coordinates[2] * rest
+        return np.asarray(coordinates[0] * np.eye(dim)[0] + across)
+
+
+SYMMETRIES = (
+    (Orbit.AXIS, Orbit.CROSS),
+    (Orbit.AXIS, Orbit.CROSS),
+    (Orbit.AXIS, Orbit.AXIS, Orbit.CROSS),
+    (Orbit.CROSS, Orbit.CROSS),
+    (Orbit.AXIS, Orbit.STAR),
+    (Orbit.STAR, Orbit.STAR),
+    (Orbit.AXIS, Orbit.AXIS),
+)
+"""The first is the hardest known for convex losses: one common point holds the best w far out, and
+rare ones that it gets confidently wrong alone inform the other directions."""
+
+
+@dataclass(frozen=True, eq=False)
+class Symmetric:
+    """Some orbits, turned by `frame`. `truth_dim` is 0 unless the data come from the model."""
+
+    orbits: tuple[Orbit, ...]
+    frame: Array
+    truth_dim: int
+    n: int
+
+    @property
+    def size(self) -> int:
+        on_axis = self.truth_dim == len(self.frame)
+        return (
+            sum(orbit.value + 2 for orbit in self.orbits) - 1 + (1 if on_axis else self.truth_dim)
+        )
+
+    def __call__(self, parameters: Array) -> Layout:
+        # The sine makes an optimum on the cube's surface an ordinary one.
+        unit = np.concatenate([[0.0], np.sin(math.pi / 2 * parameters)])
+        *own, truth = np.split(unit, np.cumsum([orbit.value + 2 for orbit in self.orbits]))
+        parts = []
+        for orbit, (rarity, target, *coordinates) in zip(self.orbits, own, strict=True):
+            points = orbit.points(len(self.frame), np.array(coordinates)) @ self.frame
+            # Weights reach down to those of points that a sample most likely lacks.
+            log_weight = 3 * rarity + math.log(self.n) * rarity**5 - math.log(len(points))
+            parts.append((points, np.full(len(points), target), np.full(len(points), log_weight)))
+        inputs, targets, log_weights = map(np.concatenate, zip(*parts, strict=True))
+        on_axis = self.truth_dim == len(self.frame)
+        return Layout(inputs, targets, log_weights, truth * self.frame[0] if on_axis else truth)
+
+
+@dataclass(frozen=True, eq=False)
+class Free:
+    """Every point of `start` moves by itself, and so do its target and its weight."""
+
+    start: Layout
+
+    @classmethod
+    def scattered(cls, count: int, dim: int, truth_dim: int, rng: np.random.Generator) -> "Free":
+        inputs = rng.uniform(-1, 1, (count, dim)) * rng.random((count, 1))
+        targets, truth = rng.uniform(-1, 1, count), rng.uniform(-1, 1, truth_dim)
+        return cls(Layout(inputs, targets, 1.5 * rng.standard_normal(count), truth))
+
+    @classmethod
+    def around(cls, layout: Layout, extra: int, rng: np.random.Generator) -> "Free":
+        """With `extra` more points, which start too light to matter."""
+        more = cls.scattered(extra, layout.inputs.shape[1], 0, rng).start
+        light = np.full(extra, layout.log_weights.min() - 4)
+        columns = zip(layout[:3], (more.inputs, more.targets, light), strict=True)
+        return cls(Layout(*map(np.concatenate, columns), layout.truth))  # type: ignore[call-arg]
+
+    @property
+    def size(self) -> int:
+        return sum(part.size for part in self.start)
+
+    def __call__(self, parameters: Array) -> Layout:
+        moves = np.split(parameters, np.cumsum([part.size for part in self.start])[:-1])
+        inputs, targets, log_weights, truth = self.start
+        return Layout(
+            np.clip(inputs + moves[0].reshape(inputs.shape), -1, 1),
+            np.clip(targets + moves[1], -1, 1),
+            log_weights + 4 * moves[2],
+            np.clip(truth + moves[3], -1, 1),
+        )
+
+
+def frames(dim: int, prior: Prior, *, structured: bool) -> Sequence[Array]:
+    """Orthonormal bases, a vector a row, whose first axis is one that the setting singles out."""
+    axes = [np.eye(dim), np.eye(dim)[::-1]] if prior.dim != dim else [np.eye(dim)]
+    directions = [np.ones(dim)] * structured
+    if prior.dim == dim:
+        directions += [prior.full_mean] * bool(prior.mean.any())
+        if prior.variance.ndim:
+            own = np.linalg.eigh(prior.covariance)[1].T
+            axes = [own, own[::-1]]
+    turned = (np.linalg.qr(np.column_stack([each, np.eye(dim)]))[0].T for each in directions)
+    return [*axes, *turned]
