@@ -208,6 +208,10 @@ class SoftmaxModel(Model):
         labels = np.clip(np.round(rows.targets), 0, self.classes - 1)
         return Rows(within_ball(rows.inputs, self.input_norm), labels, rows.weights)
 
+    def from_cube(self, unit: Rows, radius: float) -> Rows:
+        labels = (unit.targets + 1) * self.classes / 2 - 0.5
+        return self.nearest(Rows(self.input_norm * unit.inputs, labels, unit.weights))
+
     def limits(self) -> str:
         labels = f"a whole number from 0 to {self.classes - 1}"
         return f"‖x‖ ≤ `input_norm` ({self.input_norm:g}), and y must be {labels}"

@@ -35,7 +35,10 @@ from riskbounds.simulation.replicates import Study
 from riskbounds.simulation.report import LEVEL
 from riskbounds.simulation.scenarios import Scenario
 from riskbounds.simulation.workers import Workers
+from riskbounds.theory.bounds.local.facts import FACTS
+from riskbounds.theory.bounds.record import CONFIDENCE
 from riskbounds.theory.evaluation import BoundValue
+from riskbounds.theory.psi_rules import PSI
 
 MAX_ATTACKED_DIM = 200
 _MOST_JUDGED, _TYPICAL_REPLICATES = 40_000, 100
@@ -172,7 +175,7 @@ class _Attack:
         problem, algorithm = self.setup.problem, self.measure.algorithm.for_search()
         algorithm = replace(algorithm, floor=problem.family.min_variance)
         risk = "bayes" if problem.criterion.pools_weights else "gibbs"
-        claims = self._claims(n) or {Goal(risk, problem.options["confidence"]): 0.0}
+        claims = self._claims(n) or {Goal(risk, problem.options[CONFIDENCE]): 0.0}
         found = []
         for goal, claimed in claims.items():
             excess = Excess(
@@ -230,7 +233,8 @@ class _Attack:
 
     def _upper(self, n: int, goal: Goal) -> BoundValue | None:
         """Our best bound from the options alone, which covers every population searched."""
-        setup = self.setup.knowing({"confidence": goal.confidence}, from_model=self.well_specified)
+        unassumed = dict.fromkeys((*FACTS, PSI)) | {CONFIDENCE: goal.confidence}
+        setup = self.setup.knowing(unassumed, from_model=self.well_specified)
         values = all_bounds(covering(setup.bounds, self.measure.algorithm), setup.problem, [n])
         on_risk = (value for value in values if value.risk in ("gibbs", goal.risk))
         general, conditional = summaries.least(on_risk, goal.confidence, lambda each: each.value)
