@@ -16,7 +16,8 @@ from riskbounds.inference.held_out import Losses, TwoLevelFit
 from riskbounds.inference.linear import objective_of
 from riskbounds.inference.optimiser import GaussianFit, check_dimension, minimise
 from riskbounds.models.gaussians import Gaussians
-from riskbounds.models.topic_risk import TopicRisk, proportions, sobol_draws
+from riskbounds.models.sobol import sobol_draws
+from riskbounds.models.topic_risk import TopicRisk, proportions
 from riskbounds.theory.criteria import Criterion
 from riskbounds.theory.families import Family
 

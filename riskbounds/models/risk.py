@@ -111,6 +111,10 @@ class Risk(ABC):
     def value(self, q: Gaussians) -> Array:
         return np.asarray(np.sum(self.row_losses(q) * self.weights, axis=1))
 
+    def gibbs_and_bayes(self, q: Gaussians) -> Array:
+        """The value under this criterion, and under it the value under 2D."""
+        return np.array([self.value(q), self.under(Criterion.DIRECT).value(q)])
+
     def expand_on(self, axes: Array, q: Gaussians) -> Expansion:
         """`expand` in the basis of each replicate's `axes`.
 

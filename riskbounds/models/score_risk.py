@@ -15,6 +15,7 @@ from riskbounds.models.gaussians import Gaussians
 from riskbounds.models.likelihood import Derivatives, Likelihood
 from riskbounds.models.risk import SINGLE_TOLERANCE, Expansion, Risk, Sketch
 from riskbounds.models.rows import Rows
+from riskbounds.theory.criteria import Criterion
 from riskbounds.theory.first_order import Moments
 
 # Rows at a time: few enough to stay in cache, and enough to hide Python's overhead.
@@ -108,14 +109,26 @@ class ScoreRisk(Risk):
     def row_losses(self, q: Gaussians) -> Array:
         losses = np.empty((len(q), self.weights.shape[1]))
         for replicates, rows, part in self._blocks(len(q)):
-            losses[replicates, rows] = part._row_derivatives(q[replicates], wanted=False)[0]
+            moments = part.score_moments(q[replicates])
+            losses[replicates, rows] = part._row_derivatives(*moments, wanted=False)[0]
         return losses
+
+    def gibbs_and_bayes(self, q: Gaussians) -> Array:
+        values = np.zeros((2, len(q)))
+        for replicates, _, part in self._blocks(len(q)):
+            # In many dimensions the moments are most of the cost, so the two share them.
+            moments = part.score_moments(q[replicates])
+            for value, rows in zip(values, (part, part.under(Criterion.DIRECT)), strict=True):
+                losses = rows._row_derivatives(*moments, wanted=False)[0]
+                value[replicates] += np.vecdot(losses, part.weights)
+        return values
 
     def expand(self, q: Gaussians) -> Expansion:
         value, gradient = np.zeros(len(q)), np.zeros(q.mean.shape)
         hessian, spread_gradient = np.zeros(q.axes.shape), np.zeros(q.axes.shape)
         for replicates, _, part in self._blocks(len(q)):
-            loss, slope, curvature, *in_variance = part._row_derivatives(q[replicates])
+            moments = part.score_moments(q[replicates])
+            loss, slope, curvature, *in_variance = part._row_derivatives(*moments)
             value[replicates] += np.vecdot(loss, part.weights)
             gradient[replicates] += (part.features @ (slope * part.weights)[:, :, None])[:, :, 0]
             gram = part._gram(curvature)
@@ -131,18 +144,19 @@ class ScoreRisk(Risk):
     def top_curvature(self, points: Array) -> float:
         q, largest = Gaussians.points(points), -np.inf
         for replicates, _, part in self._blocks(len(q)):
-            curvature = part._row_derivatives(q[replicates])[2]
+            curvature = part._row_derivatives(*part.score_moments(q[replicates]))[2]
             largest = max(largest, np.max(curvature * np.sum(part.features**2, axis=1)))
         return float(largest)
 
     def moments(self, point: Array) -> Moments:
-        _, slope, curvature, *_ = self._row_derivatives(Gaussians.points(point[None]))
+        scores = self.score_moments(Gaussians.points(point[None]))
+        _, slope, curvature, *_ = self._row_derivatives(*scores)
         gradient = self.features[0] @ (slope * self.weights)[0]
         grams = (self._gram(factor)[0] for factor in (curvature, slope * slope, np.ones(1)))
         return Moments(point, gradient, *grams)
 
     def score_moments(self, q: Gaussians) -> tuple[Array, Array]:
-        """The mean and variance of each row's score under q."""
+        """The mean and variance of each row's score under q. At points the variance is a lone 0."""
         kind = self.features.dtype
         mean = (q.mean[:, None, :].astype(kind) @ self.features)[:, 0]
         if q.are_points:
@@ -150,22 +164,23 @@ class ScoreRisk(Risk):
         whitened = (q.axes.mT * np.sqrt(q.variances)[:, :, None]).astype(kind) @ self.features
         return mean, np.einsum("rmn,rmn->rn", whitened, whitened)
 
-    def _row_derivatives(self, q: Gaussians, *, wanted: bool = True) -> Derivatives:
+    def _row_derivatives(self, mean: Array, variance: Array, *, wanted: bool = True) -> Derivatives:
         """Loss, slope and curvature in the mean; then the slope in the variance, unless Gibbs.
 
         If the derivatives are not `wanted`, the loss may come alone.
         """
-        mean, variance = self.score_moments(q)
-        latent, likelihood = self.latent_variance, self.likelihood
+        latent, likelihood, at_points = self.latent_variance, self.likelihood, variance.ndim == 0
         total = variance if latent is None else variance + latent
-        if latent is None and q.are_points:
+        if latent is None and at_points:
             return likelihood.loss(mean, self.targets)
         if self.criterion.pools_weights:
             loss, slope, curvature = likelihood.bayes(mean, total, self.targets)
+            if not wanted:
+                return (loss,)
             return loss, slope, curvature, likelihood.bayes_spread(loss, slope, curvature)
         if not self.criterion.pools_latent:
             variance, latent = total, None
-        elif latent is not None and q.are_points:
+        elif latent is not None and at_points:
             return likelihood.bayes(mean, latent, self.targets)
         arguments = (mean, variance, latent, self.targets, self.tolerance)
         return likelihood.collapsed(*arguments, derivatives=wanted)
@@ -239,8 +254,7 @@ class SurrogateRisk(ScoreRisk):
     def of(cls, risk: ScoreRisk, noise: float) -> Self:
         return cls(**{field.name: getattr(risk, field.name) for field in fields(risk)}, noise=noise)
 
-    def _row_derivatives(self, q: Gaussians, *, wanted: bool = True) -> Derivatives:
-        mean, variance = self.score_moments(q)
+    def _row_derivatives(self, mean: Array, variance: Array, *, wanted: bool = True) -> Derivatives:
         if self.latent_variance is not None:
             variance = variance + self.latent_variance
         floor, residual = self.noise**2, mean - self.targets

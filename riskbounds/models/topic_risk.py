@@ -1,6 +1,5 @@
 """The correlated topic model's losses (30)–(32), averaged over fixed draws from q."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
@@ -11,26 +10,11 @@ from riskbounds.core.validation import Array
 from riskbounds.models.gaussians import Gaussians
 from riskbounds.models.risk import SINGLE_TOLERANCE, Expansion, Risk, Sketch
 from riskbounds.models.rows import Rows
+from riskbounds.models.sobol import shifted_draws
 from riskbounds.theory.criteria import Criterion
 
 # Temporaries of this many numbers stay in the processor's cache.
 _BLOCK_ENTRIES = 2**16
-_SCORING_DRAWS = 1024
-
-
-def sobol_draws(dim: int, at_least: int, rng: "np.random.Generator") -> Array:
-    """Scrambled Sobol points with the mean, covariance and odd moments of N(0, I) exactly.
-
-    They integrate cubics without error, so their error vanishes quickly as q narrows.
-    """
-    from scipy.special import ndtri
-    from scipy.stats import qmc
-
-    power = math.ceil(math.log2(max(at_least, 16 * dim) / 2))
-    half = ndtri(qmc.Sobol(dim, rng=rng).random_base2(power) + 2.0**-31)
-    values, axes = np.linalg.eigh(half.T @ half / len(half))
-    half = half @ (axes / np.sqrt(values)) @ axes.T
-    return np.concatenate([half, -half])
 
 
 def proportions(weights: Array) -> Array:
@@ -59,6 +43,8 @@ class TopicRisk(Risk):
 
     topics: Array
     draws: Array
+    scoring_net: Array | None = None
+    """A population's Sobol net, from which `redrawn` makes fresh draws."""
 
     @property
     def dim(self) -> int:
@@ -85,7 +71,11 @@ class TopicRisk(Risk):
         )
 
     def redrawn(self, rng: "np.random.Generator") -> Self:
-        return replace(self, draws=sobol_draws(self.dim, _SCORING_DRAWS, rng))
+        assert self.scoring_net is not None
+        return replace(self, draws=shifted_draws(self.scoring_net, rng))
+
+    def pilot(self) -> Self | None:
+        return self.under(self.criterion.gibbs) if self.criterion.pools_latent else None
 
     def sketches(self) -> Sequence[Sketch]:
         if not self.criterion.pools_latent:

@@ -65,8 +65,7 @@ class Fits:
     def risks(self, test: Risk, replicates: Array) -> Array:
         """The Gibbs risks of these fits, and under them their Bayes risks."""
         if self.shares is None:
-            q = self.atoms[replicates]
-            return np.array([test.value(q), test.under(Criterion.DIRECT).value(q)])
+            return test.gibbs_and_bayes(self.atoms[replicates])
         risks = []
         for index in replicates:
             shares = self.shares[index, self.shares[index] > 0]

@@ -8,6 +8,7 @@ from riskbounds import InputError, gaussian_kl
 from riskbounds.inference import fit_linear, fit_sparse_gp, fit_topics
 from riskbounds.inference.boosting.constrained import boost_within
 from riskbounds.models import Gaussian, Logistic
+from riskbounds.models.sobol import sobol_draws
 from riskbounds.theory import Family
 from riskbounds.theory.families import DiagonalFamily
 
@@ -110,8 +111,6 @@ def test_sparse_gp_regression(kind, algorithm):
 @pytest.mark.parametrize("algorithm", ["2A", "2Bi", "2D"])
 @pytest.mark.parametrize("kind", COVARIANCES)
 def test_topics(kind, algorithm):
-    from riskbounds.models.topic_risk import sobol_draws
-
     rng, family = np.random.default_rng(0), kind(**LIMITS)
     topics, counts = rng.dirichlet([0.5] * 8, 4), rng.integers(1, 9, 8)
     fit = fit_topics(topics, counts, algorithm=algorithm, family=family, draws=64, rng=1)

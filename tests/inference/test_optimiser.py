@@ -8,7 +8,8 @@ from riskbounds.inference.objective import Objective
 from riskbounds.models import Gaussian, Logistic, Square
 from riskbounds.models.gaussians import Gaussians
 from riskbounds.models.score_risk import ScoreRisk
-from riskbounds.models.topic_risk import TopicRisk, sobol_draws
+from riskbounds.models.sobol import sobol_draws
+from riskbounds.models.topic_risk import TopicRisk
 from riskbounds.theory import Family
 from riskbounds.theory.criteria import Criterion
 from riskbounds.theory.gaussian import Prior

@@ -8,7 +8,8 @@ from riskbounds import bound, gaussian_kl
 from riskbounds.models import Gaussian, Logistic, Square, score_risk
 from riskbounds.models.gaussians import Gaussians
 from riskbounds.models.score_risk import ScoreRisk, SurrogateRisk
-from riskbounds.models.topic_risk import TopicRisk, sobol_draws
+from riskbounds.models.sobol import sobol_draws
+from riskbounds.models.topic_risk import TopicRisk
 from riskbounds.theory import Family
 from riskbounds.theory.criteria import Criterion
 from riskbounds.theory.gaussian import Prior

@@ -14,7 +14,8 @@ from riskbounds.core.validation import Array, within_limit
 from riskbounds.models.model import ALGORITHM, NOT_GIBBS, Model
 from riskbounds.models.populations import MAX_SAMPLE_ENTRIES, FinitePopulation, Population
 from riskbounds.models.rows import Rows
-from riskbounds.models.topic_risk import TopicRisk, proportions, sobol_draws
+from riskbounds.models.sobol import sobol_draws, sobol_net
+from riskbounds.models.topic_risk import TopicRisk, proportions
 from riskbounds.theory import losses
 from riskbounds.theory.criteria import Criterion
 from riskbounds.theory.problem import LossConstants
@@ -25,6 +26,7 @@ TOPIC_FLOOR = Option("topic_floor", 0.001, "ctm: γ, the least entry of a topic.
 WORDS = Option.whole("words", 100, "ctm: the size of the vocabulary.", at_least=2)
 
 _FITTING_DRAWS = 512
+_SCORING_DRAWS = 1024
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,6 +89,7 @@ class TopicModel(Model):
             criterion=self.criterion.gibbs,
             topics=np.ascontiguousarray(rows.inputs.T),
             draws=sobol_draws(self.parameter_count, _FITTING_DRAWS, rng),
+            scoring_net=sobol_net(self.parameter_count, _SCORING_DRAWS),
         )
 
     def simulated(self, truth: Array, radius: float, rng: "np.random.Generator") -> Population:

@@ -20,7 +20,7 @@ from riskbounds.models.populations import MAX_SAMPLE_ENTRIES, FinitePopulation, 
 from riskbounds.models.risk import Expansion, Risk
 from riskbounds.models.rows import Rows
 from riskbounds.models.score_model import DIM, INPUT_NORM, INSIDE
-from riskbounds.models.topic_risk import sobol_draws
+from riskbounds.models.sobol import sobol_draws
 from riskbounds.theory.first_order import Moments
 from riskbounds.theory.problem import LossConstants
 from riskbounds.theory.shapes.shape import Deviation, Region, Shape, by_heat_flow
