@@ -4,7 +4,7 @@ import difflib
 import json
 import tomllib
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +14,8 @@ from riskbounds.core.files import decode, read_bytes
 _TYPESET = str.maketrans("\u00a0\u202f“”‘’−", "  \"\"''-")
 
 
-def read_config(path: Path, known: Collection[str]) -> dict[str, Any]:
-    """The file's options under their Python names. Keys may use dashes or underscores."""
+def read_config(path: Path, known: Mapping[str, str]) -> dict[str, Any]:
+    """The file's options, under the Python names that `known` gives for each flag or key."""
     text, _ = decode(read_bytes(path))
     is_json = path.suffix.lower() == ".json"
     try:
@@ -28,10 +28,10 @@ def read_config(path: Path, known: Collection[str]) -> dict[str, Any]:
         stored = stored.get("setting", stored)
     if not isinstance(stored, dict):
         raise InputError(f"{path} must hold an object of options.")
-    names = {name.rstrip("_"): name for name in known}
+    names = {_spelling(key): name for key, name in known.items()}
     options: dict[str, Any] = {}
     for key, value in stored.items():
-        spelling = key.strip().lower().replace("-", "_").strip("_")
+        spelling = _spelling(key)
         if spelling not in names:
             close = difflib.get_close_matches(spelling, names, n=1)
             hint = f"did you mean {close[0]!r}?" if close else "--help lists the options."
@@ -40,6 +40,10 @@ def read_config(path: Path, known: Collection[str]) -> dict[str, Any]:
             raise InputError(f"{path} gives {key!r} twice, under two spellings.")
         options[names[spelling]] = value
     return options
+
+
+def _spelling(key: str) -> str:
+    return key.strip().lower().replace("-", "_").strip("_")
 
 
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

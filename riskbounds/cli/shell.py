@@ -140,7 +140,8 @@ def _configured(
 
     kinds = {str(parameter.name): parameter.type for parameter in parameters}
     repeated = {item.name for item in parameters if item.nargs != 1 or item.multiple}
-    stored = read_config(path, [*kinds, *shared])
+    flags = {flag: str(parameter.name) for parameter in parameters for flag in parameter.opts}
+    stored = read_config(path, {name: name for name in (*kinds, *shared)} | flags)
     options = {key: value for key, value in stored.items() if key in kinds and value is not None}
     for key, value in options.items():
         if kinds[key] is PATH:

@@ -1,38 +1,32 @@
 """A grid as a captioned booktabs table that fits the page of a plain LaTeX article."""
 
+import math
 import re
 from collections.abc import Sequence
 
-from riskbounds.core.columns import Grid, fitted_widths, natural_widths, panels
+from riskbounds.core.columns import Grid, Layout, is_numeric
 from riskbounds.core.latex import to_latex
 
 PREAMBLE = "% For \\input, after \\usepackage{amsmath,amssymb,booktabs}.\n"
 
-# In \footnotesize, on the 345 by 550 points of the article class.
-_LINE_CHARACTERS = 78
+# In digits of \footnotesize, on the 345 by 550 points of the article class.
+_LINE_DIGITS = 82
 _PAGE_LINES = 40
-_NUMBER = re.compile(r"[-−≤≥<>≈ ]*[\d∞][\d.,/e+\-±×%!*?†  ]*|[–⋮]?")
+_GLYPH_DIGITS = dict.fromkeys(" .,:;!'()[]|fijlrt-", 0.65) | dict.fromkeys("mw±×≤≥=+%", 1.55)
 
 
 def floats(caption: str, grid: Grid, notes: Sequence[str]) -> str:
     """One `table` environment, or several if the rows need more than a page."""
-    # A power of ten takes more room than the e-05 that it replaces.
-    sized = [[re.sub(r"(?<=\d)e(?=[-+]\d)", "×1", cell) for cell in row] for row in grid]
-    widths = fitted_widths(sized, _LINE_CHARACTERS)
-    formats = [
-        _format(column[1:], width, width < natural)
-        for column, width, natural in zip(
-            zip(*grid, strict=True), widths, natural_widths(sized), strict=True
-        )
-    ]
-    groups = panels(widths, _LINE_CHARACTERS)
-    pages = _pages(grid[1:], widths, _PAGE_LINES // len(groups) - 2)
+    layout = Layout.of(grid, _LINE_DIGITS, _width)
+    columns = zip(zip(*grid, strict=True), layout.widths, layout.folded, strict=True)
+    formats = [_format(cells[1:], width, folded) for cells, width, folded in columns]
+    pages = _pages(grid[1:], layout.widths, _PAGE_LINES // len(layout.panels) - 2)
     written: list[str] = []
     for rows in pages:
-        body = [_tabular([grid[0], *rows], group, formats) for group in groups]
+        body = [_tabular([grid[0], *rows], panel, formats) for panel in layout.panels]
         below = notes if rows is pages[-1] else ()
         written.append(_float(to_latex(caption) if not written else "Continued.", body, below))
-    return "\\clearpage\n".join(written)
+    return "\\clearpage\\addtocounter{table}{-1}\n".join(written)
 
 
 def paragraph(title: str, notes: Sequence[str]) -> str:
@@ -42,17 +36,24 @@ def paragraph(title: str, notes: Sequence[str]) -> str:
     return f"{heading}\\leavevmode{{\\raggedright {body}\\par}}\n"
 
 
+def _width(cell: str) -> int:
+    """About how many digits would take the room of this text."""
+    # A power of ten takes more room than the e-05 that it replaces.
+    spelled = re.sub(r"(?<=\d)e(?=[-+]\d)", "×1", cell)
+    return math.ceil(sum(_GLYPH_DIGITS.get(c, 1.45 if c.isupper() else 1) for c in spelled))
+
+
 def _format(cells: Sequence[str], width: int, folded: bool) -> str:
     if folded:
-        return f"p{{{width / _LINE_CHARACTERS:.2f}\\linewidth}}"
-    return "r" if all(map(_NUMBER.fullmatch, cells)) else "l"
+        return f"p{{{width / _LINE_DIGITS:.2f}\\linewidth}}"
+    return "r" if is_numeric(cells) else "l"
 
 
 def _pages(rows: Grid, widths: Sequence[int], lines: int) -> list[list[Sequence[str]]]:
     pages: list[list[Sequence[str]]] = [[]]
     used = 0
     for row in rows:
-        height = max(1 + (len(cell) - 1) // max(w, 1) for cell, w in zip(row, widths, strict=True))
+        height = max(1 + (_width(cell) - 1) // max(w, 1) for cell, w in zip(row, widths, strict=True))
         if pages[-1] and used + height > lines:
             pages.append([])
             used = 0

@@ -1,33 +1,61 @@
 """Fit a grid of text into a width: fold its prose, and failing that split its columns."""
 
-from collections.abc import Sequence
-from typing import TypeAlias
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Self, TypeAlias
 
 Grid: TypeAlias = Sequence[Sequence[str]]
 
 GAP = 2
-_NARROWEST_PROSE = 18
+_NARROWEST_PROSE = 16
+_MOST_KEY_COLUMNS = 3
+_NUMBER = re.compile(r"[-−≤≥<>≈ ]*[\d∞][\d.,/e+\-±×%!*?† ]*|[–⋮]?")
 
 
-def natural_widths(grid: Grid) -> list[int]:
-    """The length of each column's longest cell."""
-    return [max(map(len, column)) for column in zip(*grid, strict=True)]
+def is_numeric(cells: Sequence[str]) -> bool:
+    return all(map(_NUMBER.fullmatch, cells))
 
 
-def fitted_widths(grid: Grid, width: int) -> list[int]:
-    """The columns' widths, with the widest narrowed until all fit. Numbers are never that wide."""
-    widths = [min(natural, width) for natural in natural_widths(grid)]
-    while _total(widths) > width and max(widths) > _NARROWEST_PROSE:
-        widths[widths.index(max(widths))] -= 1
-    return widths
+@dataclass(frozen=True)
+class Layout:
+    """Each column's width, whether that folds it, and the groups of columns to be stacked."""
+
+    widths: Sequence[int]
+    folded: Sequence[bool]
+    panels: Sequence[Sequence[int]]
+
+    @classmethod
+    def of(cls, grid: Grid, width: int | None, measure: Callable[[str], int] = len) -> Self:
+        columns = list(zip(*grid, strict=True))
+        natural = [max(map(measure, column)) for column in columns]
+        if width is None:
+            return cls(natural, [False] * len(natural), [range(len(natural))])
+        widths = [min(each, width) for each in natural]
+        prose = [index for index, column in enumerate(columns) if not is_numeric(column[1:])]
+        while prose and _total(widths) > width:
+            widest = max(prose, key=widths.__getitem__)
+            if widths[widest] <= _NARROWEST_PROSE:
+                break
+            widths[widest] -= 1
+        folded = [now < before for now, before in zip(widths, natural, strict=True)]
+        return cls(widths, folded, _panels(widths, width, _key_columns(grid)))
 
 
-def panels(widths: Sequence[int], width: int) -> list[list[int]]:
-    """Groups of columns that each fit, to be stacked. The first column leads every group."""
-    groups = [[0]]
-    for column in range(1, len(widths)):
-        if len(groups[-1]) > 1 and _total([widths[i] for i in [*groups[-1], column]]) > width:
-            groups.append([0])
+def _key_columns(grid: Grid) -> list[int]:
+    """The leading columns that tell the rows apart."""
+    for count in range(1, min(_MOST_KEY_COLUMNS + 1, len(grid[0]))):
+        if len({tuple(row[:count]) for row in grid}) == len(grid):
+            return list(range(count))
+    return [0]
+
+
+def _panels(widths: Sequence[int], width: int, keys: list[int]) -> list[list[int]]:
+    """Groups of columns that each fit, and are each led by the keys."""
+    groups = [keys.copy()]
+    for column in range(len(keys), len(widths)):
+        if groups[-1] != keys and _total([widths[i] for i in [*groups[-1], column]]) > width:
+            groups.append(keys.copy())
         groups[-1].append(column)
     return groups
 

@@ -12,7 +12,7 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 from itertools import zip_longest
 
 from riskbounds.core import booktabs
-from riskbounds.core.columns import GAP, fitted_widths, natural_widths, panels
+from riskbounds.core.columns import GAP, Layout
 from riskbounds.core.latex import printable as printable
 
 
@@ -99,10 +99,11 @@ def _folded(text: str, width: int | None, hanging: int = 0) -> list[str]:
 
 
 def _aligned(grid: Sequence[Sequence[str]], width: int | None) -> list[str]:
-    widths = natural_widths(grid) if width is None else fitted_widths(grid, width)
+    layout = Layout.of(grid, width)
+    widths = layout.widths
     return [
         (" " * GAP).join(map(str.ljust, line, (widths[i] for i in panel))).rstrip()
-        for panel in ([range(len(widths))] if width is None else panels(widths, width))
+        for panel in layout.panels
         for row in grid
         for line in zip_longest(*(_folded(row[i], widths[i]) for i in panel), fillvalue="")
     ]

@@ -72,7 +72,7 @@ class Math(Typeset):
 
 def literal(text: str) -> Typeset:
     """A user's text, in which nothing is taken for a number or a symbol."""
-    return Typeset(text, escape_latex(text))
+    return Typeset(text, re.sub(r"^'(?=.*'$)", "`", escape_latex(text)))
 
 
 def to_latex(text: str) -> str:
@@ -111,7 +111,7 @@ def _notation(match: re.Match[str]) -> str:
         return rf"\texttt{{{escape_latex(match['name'])}}}"
     if match["number"]:
         return f"${number_latex(match['number'])}$"
-    return f"${match['symbol']}$" if match["symbol"] else f"`{escape_latex(match[0][1:])}"
+    return f"${match['symbol']}$" if match["symbol"] else literal(match[0]).latex
 
 
 def math_sign(character: str) -> str | None:

@@ -1,17 +1,18 @@
 """Find the formulas in our own sentences, such as "for some ‖w*‖ ≤ B_m", and set them as such.
 
-This guesses, so it is not for users' text.
+This guesses, so users' text is kept from it.
 """
 
 import itertools
 import re
+from collections.abc import Iterable
 
-from riskbounds.core.latex import Typeset, math_sign, number_latex, to_latex
+from riskbounds.core.latex import Typeset, literal, math_sign, number_latex, to_latex
 
 _OPERATORS = ("log", "exp", "sup", "inf", "max", "min", "det", "KL", "tr", "eig")
 _NAMES = "|".join(_OPERATORS)
 _RELATIONS = set("=<>≤≥≈+−∈")
-_LABEL = re.compile(r"\(?(\d[A-Z]i?|[A-Z]\d+)\)?|[*!]|.*\w\.[a-z].*")
+_LABEL = re.compile(r"\(?(\d[A-Z]i?|[A-Z]\d+)\)?|[*!?)]+|.*(\d\*|\*[\d*]).*|.*\w\.[a-z].*")
 _PIECE = re.compile(
     rf"""(?P<number>\d+(?:,\d\d\d)*(?:\.\d+)?(?:e[-+]\d+)?)
     | (?P<name>{_NAMES}) | _(?P<subscript>[A-Za-z0-9]+)
@@ -20,17 +21,28 @@ _PIECE = re.compile(
 )
 
 
-def typeset(sentence: str) -> Typeset:
-    """The sentence, with each run of words that are not English as one formula."""
+def typeset(sentence: str, verbatim: Iterable[str] = ()) -> Typeset:
+    """The sentence, with each run of words that are not English as one formula.
+
+    Wherever it quotes one of `verbatim`, that stays text.
+    """
     if isinstance(sentence, Typeset):
         return sentence
+    quotes = map(re.escape, sorted(filter(None, verbatim), key=len, reverse=True))
+    quoted = "|".join(["'[^']*'", *quotes])
+    parts = re.split(rf"(?<![^\s(])({quoted})(?![^\s)*,.:;])", sentence)
+    latex = (literal(p).latex if i % 2 else _with_formulas(p) for i, p in enumerate(parts))
+    return Typeset(sentence, "".join(latex))
+
+
+def _with_formulas(sentence: str) -> str:
     words = sentence.split(" ")
     marks = [_is_formula(word, words[max(i - 1, 0) : i + 2]) for i, word in enumerate(words)]
     parts = []
     for is_formula, run in itertools.groupby(zip(words, marks, strict=True), lambda pair: pair[1]):
         text = " ".join(word for word, _ in run)
         parts.append(_formulas(text) if is_formula else to_latex(text))
-    return Typeset(sentence, " ".join(parts))
+    return " ".join(parts)
 
 
 def _is_formula(word: str, neighbourhood: list[str]) -> bool:

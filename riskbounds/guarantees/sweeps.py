@@ -5,7 +5,7 @@ import inspect
 import itertools
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, NamedTuple, ParamSpec, TypeVar, cast
 
 import numpy as np
@@ -17,6 +17,7 @@ from riskbounds.core.keywords import Part
 from riskbounds.core.progress import tracked
 from riskbounds.core.records import Record, Report, plain
 from riskbounds.guarantees import summaries
+from riskbounds.guarantees.for_papers import for_paper
 from riskbounds.guarantees.setup import all_options
 
 MAX_POINTS = 10_000
@@ -51,6 +52,10 @@ class Sweepable(Report):
     def sweep_notes(self) -> list[str]:
         """What to say under a table of the `figures`."""
         raise NotImplementedError
+
+    def _paper_tables(self) -> Sequence[Table]:
+        heading, *tables = self.tables()
+        return for_paper(tables, self.setting, heading.notes[1:], (f.name for f in self.figures()))
 
     def verdict(self, n: int | None) -> str | None:
         """What measurements say of the bounds at this n, if there are any."""
@@ -134,6 +139,12 @@ class Sweep(Report):
             Table(f"In full, at {_spelled(first.values)}"),
             *first.result.tables(),
         ]
+
+    def _paper_tables(self) -> Sequence[Table]:
+        grid, least, *_, assumptions = self.tables()
+        names = {figure.name for _, figure in self._figures()}
+        last = replace(least, rows=[row for row in least.rows if row[1] == least.rows[-1][1]])
+        return for_paper([grid, last, assumptions], self.setting, (), names)
 
     def _rows(self) -> Sequence[Mapping[str, Any]]:
         return [{**point.values, **row} for point in self.points for row in point.result._rows()]

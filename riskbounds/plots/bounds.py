@@ -1,32 +1,37 @@
-"""Bounds against n on logarithmic axes, with any measured risks; and one bound's terms."""
+"""Bounds against n or an option, with any measured risks; and one bound's terms."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import PurePath
 
 from matplotlib.axes import Axes
 
 from riskbounds.core import validation
 from riskbounds.core.errors import InputError
-from riskbounds.guarantees.bounds import BoundReport
-from riskbounds.plots import style
-from riskbounds.plots.curves import Panel, Station, along_n
+from riskbounds.guarantees.sample_sizes import SamplesReport
+from riskbounds.plots import style, surfaces
+from riskbounds.plots.curves import Panel, remarks
 from riskbounds.plots.legends import add_legend
 from riskbounds.plots.looks import BOUND_LOOKS, TERM_LOOKS, Look, looks_for
+from riskbounds.plots.measurements import draw_measurements
+from riskbounds.plots.stations import Chart, Drawable, Station, axis_label
+from riskbounds.theory.bounds.sharp import SHARP
+from riskbounds.theory.evaluation import BoundValue
 
-N_LABEL, RISK_LABEL = "sample size $n$", "excess risk"
-_PAPERS = ("paper", "sharp")
+_ROUNDING = 1e-12
 _TOTAL = Look("black", "-", "o")
 
 
 def plot_bounds(
-    report: BoundReport, *, ax: Axes | None = None, names: Iterable[str] | str | None = None
+    report: Drawable, *, ax: Axes | None = None, names: Iterable[str] | str | None = None
 ) -> Axes:
-    """Draw bounds against n, with any measured risks and the slope of each curve.
+    """Draw bounds against n or a swept option, with any measured risks and each curve's slope.
+
+    Where two quantities vary, there is a curve for each value of the one with fewer values; or,
+    if both have more than six, a heat map. These show our best bound, unless you give `names`.
 
     Parameters
     ----------
-    report : BoundReport
-        The result of `bound` or `check`.
+    report : Report
+        The result of `bound`, `check` or `attack`; or of a sweep, of `samples` too.
     ax : matplotlib.axes.Axes, optional
         Where to draw. By default, a new figure.
     names : list of str or "all", optional
@@ -45,23 +50,32 @@ def plot_bounds(
     >>> [line.get_label() for line in ax.lines]
     ['paper', 'sharp']
     """
-    stations = _stations(report)
-    looks = chosen_looks(stations, names)
-    panel = Panel(style.prepared(ax), stations)
-    draw_bounds(panel, looks)
-    panel.ax.set(xlabel=N_LABEL, ylabel=RISK_LABEL)
-    panel.ax.set_title(title(report), loc="left", fontsize=style.text_points(panel.ax))
-    add_legend(panel.ax, panel.remarks())
-    return panel.ax
+    if isinstance(report, SamplesReport):
+        raise InputError(
+            "A result of samples has curves only with a `sweep`, unlike bound or check."
+        )
+    chart = Chart.of(report)
+    looks, ax = chosen_looks(chart, names), style.prepared(ax)
+    heights = surfaces.quantities(chart, None if names is None else list(looks))
+    if len(chart.slices()) > surfaces.MOST_SLICES and heights:
+        surfaces.draw_map(ax, chart, *next(iter(heights.items())))
+        return ax
+    if len(chart.axes) > 1:
+        panels = surfaces.draw_families(ax, chart, heights)
+    else:
+        panels = [Panel(ax, chart.axes[0], chart.slices()[""])]
+        draw_bounds(panels, looks)
+    return _finished(ax, chart, chart.title(), panels)
 
 
-def plot_terms(report: BoundReport, name: str, *, ax: Axes | None = None) -> Axes:
-    """Draw the terms that add up to one bound, against n.
+def plot_terms(report: Drawable, name: str, *, ax: Axes | None = None) -> Axes:
+    """Draw the terms that add up to one bound, against n or a swept option.
 
     Parameters
     ----------
-    report : BoundReport
-        The result of `bound` or `check`.
+    report : Report
+        The result of `bound` or `check`. If it varies with two quantities, the one with fewer
+        values is held at its largest.
     name : str
         The bound.
     ax : matplotlib.axes.Axes, optional
@@ -79,75 +93,64 @@ def plot_terms(report: BoundReport, name: str, *, ax: Axes | None = None) -> Axe
     >>> ax.lines[0].get_label()
     'total'
     """
-    stations = _stations(report)
-    name = report[name][0].name
-    panel = Panel(style.prepared(ax), stations)
+    chart = Chart.of(report)
+    name = validation.choice("name", name, chart.stations[0].entries)
+    caption, stations = list(chart.slices().items())[-1]
+    panel = Panel(style.prepared(ax), chart.axes[0], stations)
     draw_terms(panel, name, term_looks(stations, [name]))
-    panel.ax.set(xlabel=N_LABEL, ylabel=RISK_LABEL)
-    panel.ax.set_title(style.literal(name), loc="left", fontsize=style.text_points(panel.ax))
-    add_legend(panel.ax, panel.remarks())
-    return panel.ax
+    title = ", ".join(filter(None, [style.literal(name), caption]))
+    return _finished(panel.ax, chart, title, [panel])
 
 
-def draw_bounds(panel: Panel, looks: Mapping[str, Look]) -> None:
-    """These bounds, and all that was measured."""
-    panel.bounds(looks)
-    panel.measurements(looks)
-    panel.shade_vacuous()
-    if not panel.ax.has_data():
-        panel.ax.text(0.5, 0.5, "No bound applies.", transform=panel.ax.transAxes, ha="center")
+def draw_bounds(panels: Sequence[Panel], looks: Mapping[str, Look]) -> None:
+    """These bounds, and all that was measured, on panels that may share their axes."""
+    for panel in panels:
+        panel.bounds(looks)
+        draw_measurements(panel, looks)
+    # Shading fixes the limits, so it waits for the curves of every panel.
+    for panel in panels:
+        if not panel.ax.has_data():
+            panel.ax.text(0.5, 0.5, "No bound applies.", transform=panel.ax.transAxes, ha="center")
+        elif "n" in panel.stations[0].place:
+            panel.shade_vacuous()
 
 
 def draw_terms(panel: Panel, name: str, looks: Mapping[str, Look]) -> None:
     """One bound, and those of these terms that it has."""
-    values = [station.bounds.get(name) for station in panel.stations]
-    panel.curve("total", (v.value if v else None for v in values), _TOTAL)
+    panel.curve("total", (station.height(name) for station in panel.stations), _TOTAL)
     for term, look in looks.items():
-        panel.curve(style.literal(term), (v.terms.get(term) if v else None for v in values), look)
+        panel.curve(style.literal(term), (_terms(s, name).get(term) for s in panel.stations), look)
 
 
 def term_looks(stations: Sequence[Station], names: Iterable[str]) -> dict[str, Look]:
     """A look for each term of these bounds."""
-    values = [s.bounds[name] for name in names for s in stations if name in s.bounds]
-    return looks_for((term for value in values for term in value.terms), TERM_LOOKS)
+    return looks_for((t for name in names for s in stations for t in _terms(s, name)), TERM_LOOKS)
 
 
-def chosen_looks(stations: Sequence[Station], names: Iterable[str] | str | None) -> dict[str, Look]:
+def chosen_looks(chart: Chart, names: Iterable[str] | str | None) -> dict[str, Look]:
     """The bounds to draw, each with a look that does not depend on that choice."""
-    looks = looks_for((name for station in stations for name in station.bounds), BOUND_LOOKS)
+    entries = [entry for station in chart.stations for entry in station.entries.values()]
+    looks = looks_for((entry.name for entry in entries), BOUND_LOOKS)
+    wanted = {entry.name for entry in entries if entry.applies}
     if names is None:
-        wanted = {name for station in stations for name in _worth_showing(station)}
-    elif names == "all":
-        wanted = {name for s in stations for name, bound in s.bounds.items() if bound.applies}
-    else:
+        # `sharp` is the paper's bound too, with exact constants.
+        wanted &= {SHARP.name, *(e.name for report in chart.reports for e in report.featured())}
+    elif names != "all":
         listed = [names] if isinstance(names, str) else names
         wanted = {validation.choice("names", name, looks) for name in listed}
     return {name: look for name, look in looks.items() if name in wanted}
 
 
-def title(report: BoundReport) -> str:
-    """The model and the data, in a line."""
-    setting = report.setting
-    parts = [setting["model"], setting.get("algorithm"), f"M = {report.constants['dim']:,}"]
-    parts.append("boosted" if setting.get("posterior") == "boosted" else None)
-    parts.append(PurePath(setting["data"]).name if setting.get("data") else None)
-    return style.literal(", ".join(filter(None, parts)), 50)
+def _terms(station: Station, name: str) -> Mapping[str, float]:
+    entry = station.entries.get(name)
+    if not isinstance(entry, BoundValue):
+        return {}
+    # A term that is only rounding would stretch the axis.
+    return {term: x for term, x in entry.terms.items() if x > _ROUNDING * (entry.value or 0)}
 
 
-def _worth_showing(station: Station) -> set[str]:
-    """The paper's bounds, the user's, any that is violated, and the least of each kind."""
-    names, least = set(), {}
-    applying = [bound for bound in station.bounds.values() if bound.applies]
-    for bound in sorted(applying, key=lambda bound: -(bound.value or 0)):
-        proven = getattr(bound, "proven", True)
-        if bound.name in _PAPERS or not proven or getattr(bound, "holds", None) is False:
-            names.add(bound.name)
-        if proven:
-            least[bound.conditional, bound.confidence, bound.risk] = bound.name
-    return names | set(least.values())
-
-
-def _stations(report: BoundReport) -> list[Station]:
-    if not isinstance(report, BoundReport):
-        raise InputError(f"Only a result of bound or check can be drawn, got {type(report)}.")
-    return along_n(report)
+def _finished(ax: Axes, chart: Chart, title: str, panels: Sequence[Panel]) -> Axes:
+    ax.set(xlabel=axis_label(chart.axes[0]), ylabel=chart.height_label)
+    ax.set_title(title, loc="left", fontsize=style.text_points(ax))
+    add_legend(ax, remarks(panels))
+    return ax

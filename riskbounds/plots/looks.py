@@ -46,7 +46,7 @@ TERM_LOOKS = {
 }
 _COLOURS = (_MAGENTA, "#8C510A", "#555555", "#AA44CC", "#225522")
 _DASHES = (_SHORT, _DASH_DOTS, ":", "--")
-_MARKERS = ("X", "+", "h", "1", "|", "2", "3", "4", "H")
+_MARKERS = ("h", "+", "X", "1", "|", "2", "3", "4", "H")
 
 
 def looks_for(names: Iterable[str], known: Mapping[str, Look]) -> dict[str, Look]:

@@ -8,10 +8,10 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from riskbounds.guarantees.bounds import BoundReport
-from riskbounds.plots import bounds, style
-from riskbounds.plots.curves import Panel, along_n
+from riskbounds.plots import bounds, style, surfaces
+from riskbounds.plots.curves import Panel, remarks
 from riskbounds.plots.legends import add_legend_below
+from riskbounds.plots.stations import Chart, Drawable, axis_label
 
 # STIX comes with Matplotlib, and matches the Times of most proceedings.
 _PAPER: Any = {
@@ -31,33 +31,52 @@ _PANEL_INCHES = 1.25
 
 
 @matplotlib.rc_context(_PAPER)
-def bounds_page(report: BoundReport, *, details: bool = False) -> Figure:
-    """The bounds; with `details`, all of them."""
-    stations = along_n(report)
-    figure, (ax,) = _grid([bounds.title(report)], bounds.N_LABEL)
-    panel = Panel(ax, stations)
-    bounds.draw_bounds(panel, bounds.chosen_looks(stations, "all" if details else None))
-    add_legend_below(figure, panel.remarks())
+def bounds_page(report: Drawable, *, details: bool = False) -> Figure:
+    """The bounds, in a panel for each value of any second quantity; with `details`, all of them."""
+    chart = Chart.of(report)
+    slices = chart.slices()
+    if len(slices) > surfaces.MOST_SLICES:
+        return _maps_page(chart)
+    figure, axes = _grid(chart, list(slices))
+    panels = [
+        Panel(ax, chart.axes[0], each) for ax, each in zip(axes, slices.values(), strict=True)
+    ]
+    bounds.draw_bounds(panels, bounds.chosen_looks(chart, "all" if details else None))
+    add_legend_below(figure, remarks(panels))
     return figure
 
 
 @matplotlib.rc_context(_PAPER)
-def terms_page(report: BoundReport, *, details: bool = False) -> Figure:
+def terms_page(report: Drawable, *, details: bool = False) -> Figure:
     """A panel for the terms of each bound that `bounds_page` shows."""
-    stations = along_n(report)
-    names = list(bounds.chosen_looks(stations, "all" if details else None))
+    chart = Chart.of(report)
+    names = list(bounds.chosen_looks(chart, "all" if details else None))
     if not names:
         return bounds_page(report)
+    caption, stations = list(chart.slices().items())[-1]
     looks = bounds.term_looks(stations, names)
-    figure, axes = _grid([style.literal(name, 24) for name in names], bounds.N_LABEL)
+    figure, axes = _grid(chart, [style.literal(name, 24) for name in names], caption)
     for name, ax in zip(names, axes, strict=True):
-        bounds.draw_terms(Panel(ax, stations), name, looks)
-    figure.suptitle(bounds.title(report))
+        bounds.draw_terms(Panel(ax, chart.axes[0], stations), name, looks)
     add_legend_below(figure, {})
     return figure
 
 
-def _grid(titles: Sequence[str], xlabel: str) -> tuple[Figure, list[Axes]]:
+def _maps_page(chart: Chart) -> Figure:
+    heights = surfaces.quantities(chart, None)
+    if not heights:
+        figure, (ax,) = _grid(chart, [""])
+        ax.text(0.5, 0.5, "No bound holds on all data.", transform=ax.transAxes, ha="center")
+        return figure
+    figure = style.new_figure((style.COLUMN_INCHES, _HEIGHT_INCHES * len(heights)))
+    axes = figure.subplots(len(heights), squeeze=False).flat
+    for ax, (name, height) in zip(axes, heights.items(), strict=True):
+        surfaces.draw_map(style.prepared(ax), chart, name, height)
+    add_legend_below(figure, {})
+    return figure
+
+
+def _grid(chart: Chart, titles: Sequence[str], fixed: str = "") -> tuple[Figure, list[Axes]]:
     """Titled panels on shared axes, two abreast."""
     columns = min(len(titles), 2)
     rows = math.ceil(len(titles) / columns)
@@ -65,12 +84,14 @@ def _grid(titles: Sequence[str], xlabel: str) -> tuple[Figure, list[Axes]]:
     figure = style.new_figure((style.COLUMN_INCHES, height))
     axes = list(figure.subplots(rows, columns, sharex=True, sharey=True, squeeze=False).flat)
     for ax in axes[-columns:]:
-        ax.set_xlabel(xlabel)
+        ax.set_xlabel(axis_label(chart.axes[0]))
     for ax in axes[::columns]:
-        ax.set_ylabel(bounds.RISK_LABEL)
+        ax.set_ylabel(chart.height_label)
     if len(axes) > len(titles):
         axes.pop().remove()
         axes[-2].tick_params(labelbottom=True)
     for ax, title in zip(axes, titles, strict=True):
-        style.prepared(ax).set_title(title, loc="left", pad=3)
+        style.prepared(ax).set_title(title or chart.title(), loc="left", pad=3)
+    if any(titles):
+        figure.suptitle(chart.title(fixed))
     return figure, axes

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from riskbounds.core.display import printable
 from riskbounds.core.errors import InputError
 from riskbounds.core.files import PathLike, check_writable, replacing
+from riskbounds.core.latex import number_latex
 
 # Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
 ORANGE, SKY, GREEN, BLUE, VERMILION, PURPLE = (
@@ -64,6 +65,14 @@ def literal(text: str, longest: int = 40) -> str:
     shown = shown if len(shown) <= longest else shown[: longest - 1] + "…"
     # A label that starts with an underscore would be left out of the legend.
     return " " * shown.startswith("_") + shown.replace("$", r"\$")
+
+
+def number(value: float) -> str:
+    """A value of n or of an option, for a title or a tick."""
+    if 1e-3 <= abs(value) < 1e5 or value == 0:
+        return f"{value:,.6g}"
+    mantissa, exponent = f"{value:.3e}".split("e")
+    return f"${number_latex(f'{float(mantissa):g}e{exponent}')}$"
 
 
 def new_figure(size: tuple[float, float] = SIZE) -> Figure:

@@ -68,6 +68,22 @@ def test_a_saved_result_runs_again(run, line):
     assert run(first, f"{line.split()[0]} --json", "saved.json").stdout == first
 
 
+@pytest.mark.parametrize(
+    "lines",
+    [
+        'bounds = ["mine=dim/n"]\nsweep = ["eta=0.1,1"]',
+        'bound = "mine=dim/n"\nsweep = "eta=0.1,1"',
+        'bound = ["mine=dim/n"]\n[sweep]\neta = [0.1, 1]',
+    ],
+)
+def test_a_config_holds_a_users_bound_and_a_sweep_and_so_does_its_result(run, lines):
+    swept = {"bounds": ["mine=dim/n"], "sweep": {"eta": [0.1, 1]}}
+    printed = run(CONFIG + lines).stdout
+    expected = riskbounds.bound("logistic", n=[100, 10**4], **OPTIONS, **swept)
+    assert json.loads(printed) == expected.to_dict()
+    assert run(printed, name="saved.json").stdout == printed
+
+
 def test_a_config_can_ask_for_json_and_for_a_file_beside_it(run, tmp_path):
     printed = run(CONFIG + 'json = true\noutput = "out.json"', "bound").stdout
     assert printed == run(CONFIG).stdout == (tmp_path / "out.json").read_text()

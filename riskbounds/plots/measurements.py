@@ -1,0 +1,110 @@
+"""What `check` and `attack` measured, drawn beside the bounds."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from riskbounds.core.records import Estimate
+from riskbounds.plots import style
+from riskbounds.plots.curves import MARKER_POINTS, Panel, positive
+from riskbounds.plots.looks import Look
+from riskbounds.plots.stations import Station
+from riskbounds.simulation.verdicts import Measured
+
+_STANDARD_ERRORS = 2
+_PREDICTION: dict[str, Any] = {"color": "0.45", "linewidth": 0.7, "linestyle": (0, (1, 1))}
+
+
+def draw_measurements(panel: Panel, looks: Mapping[str, Look]) -> None:
+    """Each station's first fit in black, and any other in the colour of a bound on it."""
+    main = [station.fits[0] if station.fits else None for station in panel.stations]
+    if not any(main):
+        return
+    whose = "your fit's" if any(fit and fit.suboptimality for fit in main) else "measured"
+    error = "exact" if all(fit.exact for fit in main if fit) else f"± {_STANDARD_ERRORS} s.e."
+    for risk, marker in (("gibbs", "o"), ("bayes", "v")):
+        name, means = f"{whose} {risk.title()} ({error})", [getattr(f, risk, None) for f in main]
+        _error_bars(panel, name, means, marker, "black", hollow=risk == "bayes")
+    _own_fits(panel, looks)
+    _quantiles(panel, looks)
+    _predictions(panel, main)
+    _exceptions(panel)
+
+
+def _error_bars(
+    panel: Panel,
+    name: str,
+    estimates: Sequence[Estimate | None],
+    marker: str,
+    colour: str,
+    *,
+    hollow: bool = False,
+) -> None:
+    means = positive(each.value if each else None for each in estimates)
+    errors = np.array([each.stderr if each else 0.0 for each in estimates])
+    if (shown := ~np.isnan(means)).any():
+        panel.ax.errorbar(
+            *(panel.xs[shown], means[shown], _STANDARD_ERRORS * errors[shown]),
+            label=name,
+            fmt=marker,
+            color=colour,
+            markerfacecolor="white" if hollow else colour,
+            markersize=MARKER_POINTS,
+            markeredgewidth=0.7,
+            elinewidth=0.7,
+            capsize=2,
+        )
+        panel.note_slope(name, means)
+
+
+def _own_fits(panel: Panel, looks: Mapping[str, Look]) -> None:
+    """The fits of a bound that speaks of another algorithm, unless they look just the same."""
+    drawn: set[int] = set()
+    for name, look in looks.items():
+        fits = [_other_fit(station, name) for station in panel.stations]
+        fresh = [fit.gibbs if fit and id(fit) not in drawn else None for fit in fits]
+        drawn |= set(map(id, fits))
+        key = f"measured Gibbs ({style.literal(name, 24)}'s own fit)"
+        _error_bars(panel, key, fresh, "o", look.colour, hollow=True)
+
+
+def _other_fit(station: Station, name: str) -> Measured | None:
+    bound = station.checked(name)
+    own = next((fit for fit in station.fits[1:] if bound and fit.id == bound.measured_id), None)
+    same = own and np.isclose(own.gibbs.value, station.fits[0].gibbs.value, rtol=0.02, atol=0)
+    return None if same else own
+
+
+def _quantiles(panel: Panel, looks: Mapping[str, Look]) -> None:
+    """A bound in probability is to be set against a quantile, and not against the mean."""
+    kinds = {}
+    for name in looks:
+        bounds = [station.checked(name) for station in panel.stations]
+        if level := next((b.confidence for b in bounds if b and b.excess is not None), None):
+            kinds[level] = positive(bound.excess if bound else None for bound in bounds)
+    for level, heights in kinds.items():
+        panel.ax.plot(panel.xs, heights, "k_", markersize=7, label=f"measured {level:g} quantile")
+
+
+def _predictions(panel: Panel, fits: Sequence[Measured | None]) -> None:
+    predicted = [fit.predicted if fit else None for fit in fits]
+    if any(predicted):
+        look: dict[str, Any] = _PREDICTION | {
+            "marker": "_" if sum(map(bool, predicted)) == 1 else "",
+            "zorder": 1,
+        }
+        gibbs = positive(each.gibbs if each else None for each in predicted)
+        panel.ax.plot(panel.xs, gibbs, label="first-order prediction", **look)
+        panel.ax.plot(panel.xs, positive(p.bayes if p else None for p in predicted), **look)
+
+
+def _exceptions(panel: Panel) -> None:
+    fits = [(x, fit) for x, s in zip(panel.xs, panel.stations, strict=True) for fit in s.fits]
+    # An estimate below zero has no place on the axis, so a triangle on its edge stands for it.
+    if below := sorted({x for x, fit in fits if min(fit.gibbs.value, fit.bayes.value) <= 0}):
+        edge: dict[str, Any] = {"transform": panel.ax.get_xaxis_transform(), "clip_on": False}
+        panel.ax.plot(below, [0] * len(below), "kv", ms=5, label="measured below 0", **edge)
+    if failed := [(x, fit.gibbs.value) for x, fit in fits if fit.converged < fit.replicates]:
+        ring: dict[str, Any] = {"ms": 9, "mfc": "none", "color": style.VERMILION}
+        panel.ax.plot(*zip(*failed, strict=True), "o", label="some fits failed", **ring)

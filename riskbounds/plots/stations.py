@@ -1,0 +1,146 @@
+"""Any result about bounds, cut into what it says at each n and each value of the swept options."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import PurePath
+from typing import Any, Self, TypeAlias
+
+from riskbounds.core.errors import InputError
+from riskbounds.guarantees import summaries
+from riskbounds.guarantees.bounds import BoundReport
+from riskbounds.guarantees.for_papers import SYMBOLS
+from riskbounds.guarantees.sample_sizes import SampleSize, SamplesReport
+from riskbounds.guarantees.sweeps import Sweep
+from riskbounds.plots import style
+from riskbounds.simulation.report import CheckReport
+from riskbounds.simulation.verdicts import CheckedBound, Measured
+from riskbounds.theory.evaluation import BoundValue
+
+Drawable: TypeAlias = BoundReport | SamplesReport | Sweep
+Entry: TypeAlias = BoundValue | SampleSize
+
+
+@dataclass(frozen=True)
+class Station:
+    """What a report says at one `place`: a value of n and of each swept option."""
+
+    place: Mapping[str, float]
+    report: BoundReport | SamplesReport
+    entries: Mapping[str, Entry]
+    fits: Sequence[Measured] = ()
+
+    def height(self, name: str) -> float | None:
+        """A bound's value; or for `samples`, its least n."""
+        entry = self.entries.get(name)
+        return None if entry is None else _height(entry)
+
+    def guarantee(self) -> float | None:
+        """The height of our best bound on any data."""
+        level = self.report.setting.get("confidence")
+        standing = [entry for entry in self.entries.values() if not getattr(entry, "refuted", None)]
+        best, _ = summaries.least(standing, level, _height)
+        return None if best is None else _height(best)
+
+    def checked(self, name: str) -> CheckedBound | None:
+        entry = self.entries.get(name)
+        return entry if isinstance(entry, CheckedBound) else None
+
+    def violates(self, name: str) -> bool:
+        checked = self.checked(name)
+        return checked is not None and checked.holds is False
+
+
+@dataclass(frozen=True)
+class Chart:
+    """Stations, and the names of the quantities that vary among them, the most finely first."""
+
+    stations: Sequence[Station]
+    axes: Sequence[str]
+    reports: Sequence[BoundReport | SamplesReport]
+
+    @classmethod
+    def of(cls, report: Drawable) -> Self:
+        swept = report.points if isinstance(report, Sweep) else ()
+        points: list[tuple[Mapping[str, float], object]] = [(p.values, p.result) for p in swept]
+        stations: list[Station] = []
+        reports = []
+        for values, result in points or [({}, report)]:
+            if not isinstance(result, BoundReport | SamplesReport):
+                raise InputError(
+                    "Only a result of samples, attack, bound or check can be drawn, "
+                    f"got {type(result)}."
+                )
+            stations += _stations(result, values)
+            reports.append(result)
+        counts = {name: len({s.place[name] for s in stations}) for name in stations[0].place}
+        ranked = sorted(counts, key=lambda name: -counts[name])
+        return cls(stations, [name for name in ranked if counts[name] > 1] or ranked[:1], reports)
+
+    def slices(self, *, along: int = 1) -> dict[str, list[Station]]:
+        """The stations along the first axes, under a caption for each value of the others."""
+        moving, fixed = self.axes[:along], self.axes[along:]
+        groups: dict[str, list[Station]] = {}
+        for station in sorted(self.stations, key=lambda s: [s.place[a] for a in [*fixed, *moving]]):
+            caption = ", ".join(_equation(name, station.place[name]) for name in fixed)
+            groups.setdefault(caption, []).append(station)
+        return groups
+
+    @property
+    def height_label(self) -> str:
+        return "least $n$" if isinstance(self.reports[0], SamplesReport) else "excess risk"
+
+    def title(self, *more: str) -> str:
+        """The model, the data, and what is held fixed."""
+        setting, first = self.reports[0].setting, self.stations[0]
+        source = setting.get("data") or setting.get("population")
+        words = [setting["model"], setting.get("algorithm")]
+        words += [each for each in ("boosted", "diagonal") if each in map(str, setting.values())]
+        words.append(PurePath(source).name if isinstance(source, str) else None)
+        fixed: dict[str, Any] = {k: v for k, v in first.place.items() if k not in self.axes}
+        if len(dims := {report.constants["dim"] for report in self.reports}) == 1:
+            fixed = {"dim": dims.pop()} | fixed
+        numbers = [_equation(name, value) for name, value in fixed.items()]
+        parts = [style.literal(", ".join(filter(None, words)), 30), *numbers, *more]
+        return ", ".join(filter(None, parts))
+
+
+def axis_label(name: str) -> str:
+    """An option's name, and its symbol if it has one."""
+    words = "sample size" if name == "n" else style.literal(name.replace("_", "-"))
+    if name not in SYMBOLS:
+        return words
+    return f"{words} " * (SYMBOLS[name] != f"\\{name}") + f"${SYMBOLS[name]}$"
+
+
+def label(entry: Entry) -> str:
+    """A bound's name in a legend, with all that qualifies it."""
+    provisos = [
+        "your claim" * (not entry.proven),
+        "conditional" * entry.conditional,
+        f"probability {entry.confidence:g}" if entry.confidence else "",
+    ]
+    proviso = ", ".join(filter(None, provisos))
+    return style.literal(entry.name, 24) + f" ({proviso})" * bool(proviso)
+
+
+def _stations(report: BoundReport | SamplesReport, values: Mapping[str, float]) -> list[Station]:
+    if isinstance(report, SamplesReport):
+        place = {"excess": report.setting["excess"], **values}
+        return [Station(place, report, {size.name: size for size in report.samples})]
+    by_size: dict[int, dict[str, Entry]] = {}
+    for bound in report.bounds:
+        by_size.setdefault(bound.n, {})[bound.name] = bound
+    fits = report.measured if isinstance(report, CheckReport) else ()
+    return [
+        Station({"n": float(n), **values}, report, entries, [fit for fit in fits if fit.n == n])
+        for n, entries in by_size.items()
+    ]
+
+
+def _height(entry: Entry) -> float | None:
+    return entry.n if isinstance(entry, SampleSize) else entry.value
+
+
+def _equation(name: str, value: float) -> str:
+    symbol = f"${SYMBOLS[name]}$" if name in SYMBOLS else style.literal(name.replace("_", "-"))
+    return f"{symbol} = {style.number(value)}"
