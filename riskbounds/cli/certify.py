@@ -1,5 +1,6 @@
 """`riskbounds certify`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -29,10 +30,16 @@ def _run(
         raise InputError("Give `predict` or `recheck`, not both.")
     if predict:
         certificate = _saved(predict, "predict", options, ("missing", *FORMAT_OPTIONS))
-        return certificate.predictions(data, **options)
+        return _naming(certificate.predictions(data, **options), predict)
     if recheck:
-        return _saved(recheck, "recheck", options, READING_OPTIONS).recheck(data, **options)
+        certificate = _saved(recheck, "recheck", options, READING_OPTIONS)
+        return _naming(certificate.recheck(data, **options), recheck)
     return certify(data, **options)
+
+
+def _naming(report: Report, certificate: Path) -> Report:
+    """The report with its certificate in its setting, so that it can be run again."""
+    return replace(report, setting=report.setting | {report.command: str(certificate)})
 
 
 def _saved(path: Path, use: str, options: dict[str, Any], allowed: tuple[str, ...]) -> Certificate:

@@ -4,7 +4,7 @@ import difflib
 import json
 import tomllib
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +14,11 @@ from riskbounds.core.files import decode, read_bytes
 _TYPESET = str.maketrans("\u00a0\u202f“”‘’−", "  \"\"''-")
 
 
-def read_config(path: Path, known: Mapping[str, str]) -> dict[str, Any]:
-    """The file's options, under the Python names that `known` gives for each flag or key."""
+def read_config(path: Path, known: Mapping[str, str], given: Collection[str]) -> dict[str, Any]:
+    """The file's options, under the Python names that `known` gives for each flag or key.
+
+    `given` names the options that are on the command line.
+    """
     text, _ = decode(read_bytes(path))
     is_json = path.suffix.lower() == ".json"
     try:
@@ -24,8 +27,9 @@ def read_config(path: Path, known: Mapping[str, str]) -> dict[str, Any]:
         raise InputError(
             f"{path} is not valid {'JSON' if is_json else 'TOML'}: {error}."
         ) from error
+    mode = ""
     if is_json and isinstance(stored, dict):
-        stored = stored.get("setting", stored)
+        mode, stored = str(stored.get("command")), stored.get("setting", stored)
     if not isinstance(stored, dict):
         raise InputError(f"{path} must hold an object of options.")
     names = {_spelling(key): name for key, name in known.items()}
@@ -39,6 +43,9 @@ def read_config(path: Path, known: Mapping[str, str]) -> dict[str, Any]:
         if names[spelling] in options:
             raise InputError(f"{path} gives {key!r} twice, under two spellings.")
         options[names[spelling]] = value
+    # A result of `certify --recheck` must not run again as a plain `certify`.
+    if mode in known and mode not in given and not options.get(mode):
+        raise InputError(f"{path} is a result of `{mode}`, but does not name its file: give it.")
     return options
 
 

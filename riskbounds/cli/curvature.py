@@ -7,10 +7,11 @@ import click
 
 import riskbounds
 from riskbounds.cli.shell import option, shell
+from riskbounds.cli.terminal import Command
 from riskbounds.core.records import Report
 
 
-class _MinusIsNoFlag(click.Command):
+class _MinusIsNoFlag(Command):
     """A log loss often starts with a minus sign. A space before it keeps it an argument."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:

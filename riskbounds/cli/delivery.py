@@ -28,7 +28,7 @@ def refuse_overwriting(written: Mapping[str, Path], others: Mapping[str, Any]) -
     for name, path in written.items():
         for other, value in {**others, **written}.items():
             paths = value if isinstance(value, list | tuple) else [value]
-            if other != name and any(_same_file(path, each) for each in paths):
+            if other != name and any(_holds(path, each) for each in paths):
                 raise InputError(f"`{name}` would replace {path}, which `{other}` also uses.")
 
 
@@ -63,9 +63,12 @@ def _keep_copy(report: Report, folders: Iterable[str | None]) -> None:
                 return
 
 
-def _same_file(path: Path, other: object) -> bool:
-    if not isinstance(other, Path):
-        return False
+def _holds(path: Path, other: object) -> bool:
+    """Whether `other` is this file, or would have to be inside it."""
+    return isinstance(other, Path) and any(_same_file(path, p) for p in (other, *other.parents))
+
+
+def _same_file(path: Path, other: Path) -> bool:
     try:
         return path.samefile(other)
     except OSError:

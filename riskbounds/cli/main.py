@@ -10,12 +10,13 @@ from typing import Any
 import click
 
 from riskbounds.cli.failures import discard, report_failure
+from riskbounds.cli.terminal import Command
 from riskbounds.core.version import VERSION
 
 COMMANDS = ("bound", "samples", "check", "attack", "verify", "curvature", "certify")
 
 
-class _LazyGroup(click.Group):
+class _LazyGroup(Command, click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 

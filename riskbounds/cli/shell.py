@@ -1,7 +1,7 @@
 """What every command shares: options that default to the library's, --config, --json, --output."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,7 @@ import click
 
 from riskbounds.cli.delivery import Destination, deliver, refuse_overwriting
 from riskbounds.cli.failures import ExitCode
-from riskbounds.cli.terminal import print_report, printing
+from riskbounds.cli.terminal import Command, print_report, printing
 from riskbounds.core.files import check_writable
 from riskbounds.core.progress import working
 from riskbounds.core.records import Report, report_format
@@ -84,7 +84,9 @@ def shell(
 
     def callback(config: Path | None, **flags: Any) -> None:
         given = {key: value for key, value in flags.items() if value not in (None, ())}
-        stored = _configured(config, [*parameters, *delivery], shared_config) if config else {}
+        stored = (
+            _configured(config, [*parameters, *delivery], shared_config, given) if config else {}
+        )
         options = stored | given
         as_json, details = (_switch(key, options.pop(key, False)) for key in ("json", "details"))
         files = {key: options.pop(key) for key in ("output", *pictures) if key in options}
@@ -117,7 +119,7 @@ def shell(
         option("output", "Also save the result, as .json, .md, .tex or .csv.", PATH),
     ]
     everything = [*parameters, source, *delivery]
-    command = click.Command(name, callback=callback, params=everything, help=summary)
+    command = Command(name, callback=callback, params=everything, help=summary)
     return command
 
 
@@ -134,14 +136,14 @@ def _switch(name: str, value: Any) -> bool:
 
 
 def _configured(
-    path: Path, parameters: Sequence[click.Parameter], shared: Iterable[str]
+    path: Path, parameters: Sequence[click.Parameter], shared: Iterable[str], given: Collection[str]
 ) -> dict[str, Any]:
     from riskbounds.cli.config import read_config
 
     kinds = {str(parameter.name): parameter.type for parameter in parameters}
     repeated = {item.name for item in parameters if item.nargs != 1 or item.multiple}
     flags = {flag: str(parameter.name) for parameter in parameters for flag in parameter.opts}
-    stored = read_config(path, {name: name for name in (*kinds, *shared)} | flags)
+    stored = read_config(path, {name: name for name in (*kinds, *shared)} | flags, given)
     options = {key: value for key, value in stored.items() if key in kinds and value is not None}
     for key, value in options.items():
         if kinds[key] is PATH:

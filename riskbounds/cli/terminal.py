@@ -7,35 +7,41 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import click
 
 from riskbounds.cli.failures import discard, with_flags
 from riskbounds.core.display import Table
 from riskbounds.core.errors import InputError, RiskboundsError
-from riskbounds.core.records import Tabulated
 from riskbounds.core.views import SCREEN_LINES, SCREEN_WIDTH, View
+
+if TYPE_CHECKING:
+    from riskbounds.core.records import Tabulated
 
 _MORE = "More with --details."
 _NARROWEST = 40
 
 
+class Command(click.Command):
+    """A command whose --help fails to print just as a result does."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with _writing():
+            return super().parse_args(ctx, args)
+        raise click.exceptions.Exit  # the reader has left
+
+
 @contextmanager
 def printing() -> Iterator[None]:
-    """A reader that leaves early, as `head` does, is no failure. A full disk is."""
+    """Print a result, or say why it cannot be."""
     if sys.__stdout__ is None or sys.stdout.closed:
         raise RiskboundsError("Standard output is closed, so the result cannot be printed.")
-    try:
+    with _writing():
         yield
-    except OSError as error:
-        with suppress(OSError):
-            discard(sys.stdout.fileno())
-        # On Windows, writing to a closed pipe is an "invalid argument".
-        if not isinstance(error, BrokenPipeError) and error.errno != errno.EINVAL:
-            raise InputError(f"Cannot write to standard output: {error.strerror}.") from error
 
 
-def print_report(report: Tabulated, command: click.Command, *, details: bool) -> None:
+def print_report(report: "Tabulated", command: click.Command, *, details: bool) -> None:
     """Print the headline and the brief tables; with `details`, all the tables."""
 
     def view(tables: Iterable[Table]) -> View:
@@ -63,6 +69,19 @@ def print_tables(tables: Iterable[Table], width: int | None) -> None:
         title, text = Table(table.title).as_text(width), table.as_text(width)
         styled = click.style(title, bold=True) + text.removeprefix(title)
         click.echo("\n" * bool(index) + styled, color=colour)
+
+
+@contextmanager
+def _writing() -> Iterator[None]:
+    """A reader that leaves early, as `head` does, is no failure. A full disk is."""
+    try:
+        yield
+    except OSError as error:
+        with suppress(OSError):
+            discard(sys.stdout.fileno())
+        # On Windows, writing to a closed pipe is an "invalid argument".
+        if not isinstance(error, BrokenPipeError) and error.errno != errno.EINVAL:
+            raise InputError(f"Cannot write to standard output: {error.strerror}.") from error
 
 
 def _on_terminal() -> bool:

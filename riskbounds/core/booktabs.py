@@ -53,7 +53,9 @@ def _pages(rows: Grid, widths: Sequence[int], lines: int) -> list[list[Sequence[
     pages: list[list[Sequence[str]]] = [[]]
     used = 0
     for row in rows:
-        height = max(1 + (_width(cell) - 1) // max(w, 1) for cell, w in zip(row, widths, strict=True))
+        height = max(
+            1 + (_width(cell) - 1) // max(w, 1) for cell, w in zip(row, widths, strict=True)
+        )
         if pages[-1] and used + height > lines:
             pages.append([])
             used = 0

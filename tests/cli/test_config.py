@@ -114,3 +114,17 @@ def test_a_bad_config_gets_code_2_and_one_line(run, content, name, cause):
     result = run(content, "bound", name)
     assert (result.exit_code, result.stdout, result.stderr.count("\n")) == (2, "", 1)
     assert cause in result.stderr
+
+
+@pytest.mark.parametrize("mode", ["predict", "recheck"])
+def test_a_saved_use_of_a_certificate_never_runs_again_as_a_new_fit(run, tmp_path, mode):
+    table, certificate = tmp_path / "t.csv", tmp_path / "model.json"
+    table.write_text("x,y\n" + "".join(f"{k % 7},{int(k % 7 > 2)}\n" for k in range(60)))
+    riskbounds.certify(table).save(certificate)
+    first = run("", f"certify {table} --{mode} {certificate} --json").stdout
+    assert run(first, "certify --json", "saved.json").stdout == first
+    older = json.loads(first)
+    del older["setting"][mode]
+    refused = run(json.dumps(older), "certify", "saved.json")
+    assert (refused.exit_code, f"--{mode}" in refused.stderr) == (2, True)
+    assert run(json.dumps(older), f"certify --{mode} {certificate}", "saved.json").exit_code == 0

@@ -109,6 +109,7 @@ def test_a_picture_that_fails_leaves_a_copy_of_the_result(run, report, monkeypat
         "--config r.json --output gone/../r.json",
         "--plot a.png --plot-terms a.png",
         "--plot a.png --plot-terms ./A.PNG",
+        "--plot-terms a.png --plot a.png/b.png",
         "--config own.toml --plot-terms a.png",
     ],
 )

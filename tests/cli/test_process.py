@@ -40,10 +40,11 @@ def test_a_stopped_check_keeps_its_chunks_and_leaves_no_worker(tmp_path, stop, c
     assert b"Traceback" not in errors
 
 
-def test_a_reader_that_leaves_early_is_no_failure():
+@pytest.mark.parametrize("line", [BOUND, [*BOUND, "--help"], [*COMMAND, "--version"]])
+def test_a_reader_that_leaves_early_is_no_failure(line):
     reader, writer = os.pipe()
     os.close(reader)
-    result = subprocess.run(BOUND, stdout=writer, stderr=subprocess.PIPE, check=False)
+    result = subprocess.run(line, stdout=writer, stderr=subprocess.PIPE, check=False)
     os.close(writer)
     assert (result.returncode, result.stderr) == (0, b"")
 

@@ -1,5 +1,5 @@
 from dataclasses import replace
-from riskbounds.simulation.verdicts import Risks
+
 import numpy as np
 import pytest
 from click.testing import CliRunner
@@ -7,6 +7,7 @@ from click.testing import CliRunner
 import riskbounds
 from riskbounds.cli.main import cli
 from riskbounds.plots import new_figure, pages, plot_bounds, plot_terms
+from riskbounds.simulation.verdicts import Risks
 
 
 @pytest.fixture
