@@ -18,6 +18,9 @@ _MOST_HERMITE_NODES = 24
 _REACH = 7.5
 # Temporaries of this size stay in the processor's cache.
 _BLOCK_BYTES = 400_000
+# glibc hands freed memory back to the system, and faults it in again for the next block, until it
+# has once freed something larger. Making and dropping this array, never touched, ends that.
+np.empty(2**24, dtype=np.uint8)
 
 
 def normal_rule(spread: float, tolerance: float = TOLERANCE) -> tuple[Array, Array]:

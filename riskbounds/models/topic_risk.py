@@ -14,7 +14,7 @@ from riskbounds.models.sobol import shifted_draws
 from riskbounds.theory.criteria import Criterion
 
 # Temporaries of this many numbers stay in the processor's cache.
-_BLOCK_ENTRIES = 2**16
+_BLOCK_ENTRIES = 2**17
 
 
 def proportions(weights: Array) -> Array:
