@@ -93,6 +93,7 @@ class Certificate(Report):
             and prior.features.takes(prior.coding.width)
             and len(self.column_notations()) == columns + 1
             and len(self.target.classes) in (0, 2)
+            and 0 <= self.target.place <= columns
         ):
             raise InputError("The certificate is damaged: its weights do not fit its columns.")
 

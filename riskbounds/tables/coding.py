@@ -142,10 +142,7 @@ def _is_rounding(numbers: Array) -> bool:
 
 def _is_row_names(name: str, numbers: Array) -> bool:
     """Whole numbers under an empty heading. After a subset they have gaps, and may repeat."""
-    if not ROW_NAMES.fullmatch(name_key(name)):
-        return False
-    is_varied = len(np.unique(numbers)) > min(len(numbers) / 2, 20)
-    return bool(is_varied and np.mean(numbers % 1 == 0) >= 0.5)
+    return bool(ROW_NAMES.fullmatch(name_key(name)) and np.mean(numbers % 1 == 0) >= 0.5)
 
 
 def _is_numeric_id(name: str, numbers: Array, row_numbers: Array) -> bool:

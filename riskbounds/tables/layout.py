@@ -135,7 +135,9 @@ def _find_start(sample: list[Row], width: int, dialect: Dialect) -> tuple[int, R
         # The others are a wide title above the names, or units below them.
         return start + len(wordy), max(wordy, key=lambda row: min(len(row.filled), width))
     first, rest = sample[start], sample[start + 1 :]
-    if dialect.header or _is_header(first, rest, numeric, *count(first)):
+    # pandas numbers the columns of a matrix, and leaves the heading of its index empty.
+    is_numbered = first.cells == ["", "0", "1"] and not dialect.first_release
+    if dialect.header or is_numbered or _is_header(first, rest, numeric, *count(first)):
         return start + 1, first
     return start, None
 

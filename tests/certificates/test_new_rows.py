@@ -199,8 +199,9 @@ def test_libsvm_rows_and_matrices_stand_for_each_other(tmp_path):
 def test_a_row_number_is_not_taken_for_the_first_input():
     inputs = np.random.default_rng(0).normal(size=(80, 2))
     certificate = certify(inputs, inputs[:, 0] > 0)
-    pd.DataFrame(inputs, columns=["a", "b"]).to_csv("new")
-    assert np.array_equal(certificate.predict("new"), certificate.predict(inputs))
+    for names in (["a", "b"], None):
+        pd.DataFrame(inputs, columns=names).to_csv("new")
+        assert np.array_equal(certificate.predict("new"), certificate.predict(inputs))
     with pytest.raises(InputError, match="no value of it"):
         certificate.predict(np.column_stack([np.arange(80), inputs]))
 
