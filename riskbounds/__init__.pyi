@@ -20,6 +20,6 @@ from .simulation.attack.command import attack as attack
 from .simulation.cross_check import check as check
 from .theory.bounds.claimed import claimed_bound as claimed_bound
 from .theory.gaussian import gaussian_kl as gaussian_kl
-from .verify.curvature import curvature as curvature
+from .verify.curvature.report import curvature as curvature
 
 __version__: str

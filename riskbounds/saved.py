@@ -14,7 +14,7 @@ _REPORTS = {
     "check": "simulation.report.CheckReport",
     "attack": "simulation.attack.report.AttackReport",
     "verify": "verify.verdicts.VerifyReport",
-    "curvature": "verify.curvature.CurvatureReport",
+    "curvature": "verify.curvature.report.CurvatureReport",
     "certify": "certificates.certificate.Certificate",
     "predict": "certificates.prediction.Predictions",
     "recheck": "certificates.rechecking.Recheck",

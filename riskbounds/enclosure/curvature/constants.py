@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import sympy
 from flint import arb
@@ -49,12 +49,20 @@ class Constant(Record):
     reason: str | None = None
 
 
+class Ceiling(NamedTuple):
+    """`sign` times the loss's derivative of this `order` is at most `height`."""
+
+    order: int
+    sign: int
+    height: float
+
+
 class Prover:
     """The constants of a loss, over all its cases. `scores` is what those cover, for messages."""
 
     def __init__(self, cases: Sequence[Case], scores: Domain = LINE) -> None:
         self._domain = _spelled(*scores.values)
-        self._cases = cases
+        self.cases = cases
 
     @cached_property
     def curvature(self) -> Constant:
@@ -76,13 +84,10 @@ class Prover:
     def range(self) -> Constant:
         if self._undefined:
             return self._without_bound("unknown", self._undefined)
-        sides = self._losses, _negated(self._losses)
-        seen = [_sampled(side) for side in sides]
-        if math.inf in seen:
-            way = "above" if seen[0] == math.inf else "below"
+        if math.inf in self._sampled_extremes:
+            way = "above" if self._sampled_extremes[0] == math.inf else "below"
             return self._without_bound("unbounded", f"ℓ is not bounded {way}")
-        tolerance = _tolerance(sum(seen)) / 2
-        top, bottom = (_search(*pair, tolerance) for pair in zip(sides, seen, strict=True))
+        top, bottom = self._extremes
         with precision():
             low = lower(arb(top.lower) + arb(bottom.lower))
             high = upper(arb(top.upper) + arb(bottom.upper))
@@ -97,11 +102,35 @@ class Prover:
         concavities = _negated(self._curvatures)
         return _sampled(concavities) <= 0 and _search(concavities, 0.0, 0.0).upper <= 0
 
+    def ceilings(self, name: str) -> list[Ceiling]:
+        """The inequalities that give the constant of this name its upper end, if it has one."""
+        if (height := getattr(self, name).upper) is None:
+            return []
+        if name == "range":
+            top, bottom = self._extremes
+            return [Ceiling(0, 1, top.upper), Ceiling(0, -1, bottom.upper)]
+        if name == "slope":
+            return [Ceiling(1, 1, height), Ceiling(1, -1, height)]
+        return [Ceiling(2, 1, height)]
+
+    @cached_property
+    def _sampled_extremes(self) -> tuple[float, float]:
+        return _sampled(self._losses), _sampled(_negated(self._losses))
+
+    @cached_property
+    def _extremes(self) -> tuple[Found, Found]:
+        """sup ℓ and sup −ℓ."""
+        top, bottom = self._sampled_extremes
+        tolerance = _tolerance(top + bottom) / 2
+        return _search(self._losses, top, tolerance), _search(
+            _negated(self._losses), bottom, tolerance
+        )
+
     @cached_property
     def _undefined(self) -> str | None:
         """Derivatives can be defined where the loss is not, as those of log f are for f < 0."""
         # The pieces of |f|/f are defined too, so this asks about the loss before it is cut.
-        hard = [case for case in self._cases if not is_plainly_defined(case.box, case.loss)]
+        hard = [case for case in self.cases if not is_plainly_defined(case.box, case.loss)]
         place = _undefined_at([(c.loss, Line(Region(c.box), 1 / len(hard))) for c in hard])
         return place and f"ℓ could not be shown to be real and finite {place}"
 
@@ -114,7 +143,7 @@ class Prover:
 
     @cached_property
     def _partitions(self) -> list[Partition]:
-        return [partition for case in self._cases for partition in cut_at_kinks(case)]
+        return [partition for case in self.cases for partition in cut_at_kinks(case)]
 
     @cached_property
     def _joints(self) -> list[Joint]:
@@ -158,10 +187,9 @@ class Prover:
         return Constant(None, None, self._domain, status, reason)
 
 
-def constants(cases: Sequence[Case], domains: Mapping[Expression, Domain]) -> dict[str, Constant]:
+def constants(prover: Prover, domains: Mapping[Expression, Domain]) -> dict[str, Constant]:
     """Each constant on all the scores asked about or, failing that, on those near 0."""
-    scores = domains.get(SCORE, LINE)
-    prover = Prover(cases, scores)
+    cases, scores = prover.cases, domains.get(SCORE, LINE)
     found = {name: getattr(prover, name) for name in tracked(_NAMES, "Bounding the loss", total=3)}
     # A symbol that only shifts f was put to 0, which matters once f is confined.
     shifts = [s for s, d in domains.items() if d.interval and any(s not in c.box for c in cases)]
@@ -172,9 +200,9 @@ def constants(cases: Sequence[Case], domains: Mapping[Expression, Domain]) -> di
         missing = [name for name, constant in found.items() if constant.status == "unknown"]
         if missing and window != (low, high) and window[0] < window[1]:
             confined = [Case(case.loss, case.box.with_side(SCORE, *window)) for case in cases]
-            prover = Prover(confined, Domain(window, interval=True))
+            nearby = Prover(confined, Domain(window, interval=True))
             for name in tracked(missing, f"Bounding it for |f| ≤ {reach}", total=len(missing)):
-                if (near := getattr(prover, name)).upper is not None:
+                if (near := getattr(nearby, name)).upper is not None:
                     part, why = near.domain + at, found[name].reason
                     found[name] = replace(near, domain=part, status="partial", reason=why)
     return found

@@ -5,7 +5,7 @@ import pytest
 import sympy
 
 from riskbounds import curvature
-from riskbounds.verify.curvature import CurvatureReport
+from riskbounds.verify.curvature.report import CurvatureReport
 
 STUDENT = "(nu + 1)/2*log(1 + (y - f)**2/nu)"
 HUBER = "min(abs(f), 1)*(abs(f) - min(abs(f), 1)/2)"

@@ -7,16 +7,19 @@ from typing import Any
 from riskbounds.core import validation
 from riskbounds.core.display import Table, rounded_down, rounded_up
 from riskbounds.core.latex import Math, literal
+from riskbounds.core.progress import tracked
 from riskbounds.core.records import Report
-from riskbounds.enclosure.curvature.constants import Constant, constants
+from riskbounds.enclosure.curvature.constants import Constant, Prover, constants
 from riskbounds.enclosure.curvature.domains import (
+    LINE,
     cases,
     check_symbols,
     read_domains,
     smoothed,
     spelled,
 )
-from riskbounds.enclosure.parser import read
+from riskbounds.enclosure.parser import SCORE, read
+from riskbounds.verify.curvature.checking import is_checked
 
 _DIGITS = 9
 _FORMULAS = {
@@ -34,6 +37,8 @@ class CurvatureReport(Report):
     curvature: Constant
     slope: Constant
     range: Constant
+    checked: tuple[str, ...] = ()
+    """The names of the constants whose upper ends the proof checker has accepted too."""
 
     def headline(self) -> str:
         first, second, third = (_finding(*pair) for pair in self._constants().items())
@@ -45,7 +50,7 @@ class CurvatureReport(Report):
                 f"{name}, " + _FORMULAS[name],
                 rounded_down(constant.lower, _DIGITS),
                 "∞" if constant.status == "unbounded" else rounded_up(constant.upper, _DIGITS),
-                constant.status,
+                constant.status + ", checked" * (name in self.checked),
                 constant.domain,
             )
             for name, constant in self._constants().items()
@@ -85,7 +90,8 @@ def curvature(loss: Any, *, where: Any = None, smoothing: float = 0.0) -> Curvat
     -------
     CurvatureReport
         Its `curvature`, `slope` and `range` each have `lower`, `upper`, `domain`, `reason` and a
-        `status`: "proved", "loose", "partial", "unbounded" or "unknown".
+        `status`: "proved", "loose", "partial", "unbounded" or "unknown". `checked` names those
+        whose upper ends the proof checker has accepted too.
 
     Examples
     --------
@@ -106,8 +112,16 @@ def curvature(loss: Any, *, where: Any = None, smoothing: float = 0.0) -> Curvat
         "where": list(spelled(domains)),
         "smoothing": smoothing,
     }
-    found = constants(asked, domains)
-    return CurvatureReport(found["curvature"], found["slope"], found["range"], setting=setting)
+    prover = Prover(asked, domains.get(SCORE, LINE))
+    found = constants(prover, domains)
+    checked = tuple(
+        name
+        for name in tracked(found, "Checking the bounds", total=len(found))
+        if (ceilings := prover.ceilings(name)) and is_checked(asked, ceilings)
+    )
+    return CurvatureReport(
+        found["curvature"], found["slope"], found["range"], checked, setting=setting
+    )
 
 
 def _finding(name: str, constant: Constant) -> str:
