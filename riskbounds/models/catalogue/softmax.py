@@ -1,8 +1,7 @@
 """Softmax regression: each of K classes has its own weights, and ‖w‖ is their Frobenius norm."""
 
-import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -17,10 +16,11 @@ from riskbounds.core.validation import Array, within_limit
 from riskbounds.models.gaussians import Gaussians, on_sphere, within_ball
 from riskbounds.models.model import Model
 from riskbounds.models.populations import MAX_SAMPLE_ENTRIES, FinitePopulation, Population
-from riskbounds.models.risk import Expansion, Risk
+from riskbounds.models.quadrature import MAX_NODES, TOLERANCE, normal_rule
+from riskbounds.models.risk import Expansion, Risk, Sketch
 from riskbounds.models.rows import Rows
 from riskbounds.models.score_model import DIM, INPUT_NORM, INSIDE
-from riskbounds.models.sobol import sobol_draws
+from riskbounds.models.sobol import shifted_draws, sobol_draws, sobol_net
 from riskbounds.theory.first_order import Moments
 from riskbounds.theory.problem import LossConstants
 from riskbounds.theory.shapes.shape import Deviation, Region, Shape, by_heat_flow
@@ -28,10 +28,10 @@ from riskbounds.theory.shapes.shape import Deviation, Region, Shape, by_heat_flo
 CLASSES = Option.whole("classes", 3, "softmax: K, so that M = K × dim.", at_least=2)
 
 _SIMULATED_INPUTS = 500
-_MOST_NODES, _MOST_ON_AN_AXIS = 128, 16
-_BLOCK_ENTRIES = 2**20
-# The rule's error at a score variance of 1. It falls at least as the square of that variance.
-_RULE_ERROR = 1e-3
+_BLOCK_ENTRIES = 2**18
+# With more classes a product of rules has too many nodes, and Sobol points take its place.
+_MOST_CLASSES_BY_RULE = 3
+_DRAWS, _DRAWS_ERROR = 128, 1e-3
 
 
 @dataclass(frozen=True)
@@ -56,20 +56,19 @@ class SoftmaxShape(Shape):
 class SoftmaxRisk(Risk):
     """Row j has the input `inputs[places[j]]` and the class `labels[j]`.
 
-    Only the K − 1 contrasts between a row's scores matter, so `nodes` and their `masses` are a rule
-    for N(0, I) in that many dimensions.
+    Only the K − 1 contrasts between a row's scores matter. They are averaged over by quadrature, or
+    over the `draws` from N(0, I) if there are any.
     """
 
+    classes: int
     inputs: Array
     places: Array
     labels: Array
-    nodes: Array
-    masses: Array
-    tolerance: float = _RULE_ERROR
+    draws: Array | None
 
     @property
-    def classes(self) -> int:
-        return int(self.nodes.shape[1]) + 1
+    def is_sampled(self) -> bool:
+        return self.draws is not None
 
     @property
     def dim(self) -> int:
@@ -82,35 +81,36 @@ class SoftmaxRisk(Risk):
         weights = self[np.array([replicate])].weights[0]
         return Rows(self.inputs[self.places], self.labels.astype(float), weights)
 
+    def redrawn(self, rng: "np.random.Generator") -> Self:
+        if self.draws is None:
+            return self
+        return replace(self, draws=shifted_draws(sobol_net(self.classes - 1, _DRAWS), rng))
+
+    def sketches(self) -> Sequence[Sketch]:
+        return [] if self.is_sampled else [Sketch(replace(self, tolerance=1e-4), 1e-6)]
+
     def row_losses(self, q: Gaussians) -> Array:
         losses = np.empty((len(q), len(self.inputs), self.classes))
-        for index in range(len(q)):
-            for block, logs, masses in self._log_chances(q, index, np.arange(len(self.inputs))):
-                if self.criterion.pools_weights:
-                    losses[index, block] = self.mixed(-logs.reshape(len(logs), -1), masses).reshape(
-                        -1, self.classes
-                    )
-                else:
-                    losses[index, block] = -np.tensordot(masses, logs, 1)
+        for pairs, logs, masses in self._log_chances(q, np.ones(losses.shape[:2])):
+            pooled = self.criterion.pools_weights
+            losses[pairs] = -(np.log(np.exp(logs) @ masses) if pooled else logs @ masses).T
         return np.asarray(losses[:, self.places, self.labels])
 
     def expand(self, q: Gaussians) -> Expansion:
-        weights = np.broadcast_to(self.weights, (len(q), len(self.labels)))
-        value, gradient, hessian = np.zeros(len(q)), np.zeros(q.mean.shape), np.zeros(q.axes.shape)
-        for index in range(len(q)):
-            counts = np.zeros((len(self.inputs), self.classes))
-            np.add.at(counts, (self.places, self.labels), weights[index])
-            totals = counts.sum(axis=1, keepdims=True)
-            for block, logs, masses in self._log_chances(q, index, np.flatnonzero(totals)):
-                chances, inputs = np.exp(logs), self.inputs[block]
-                mean = np.tensordot(masses, chances, 1)
-                value[index] -= np.vdot(np.tensordot(masses, logs, 1), counts[block])
-                gradient[index] += ((totals[block] * mean - counts[block]).T @ inputs).ravel()
-                products = (chances.T * masses).transpose(1, 0, 2) @ chances.transpose(1, 0, 2)
-                spread = mean[:, :, None] * np.eye(self.classes) - products
-                hessian[index] += _kronecker_sum(spread * totals[block, None], inputs)
+        counts = np.zeros((len(q), len(self.inputs), self.classes))
+        np.add.at(counts, (slice(None), self.places, self.labels), self.weights)
+        totals = counts.sum(axis=2)
+        losses, means = np.zeros(counts.shape), np.zeros(counts.shape)
+        products = np.zeros((*counts.shape, self.classes))
+        for pairs, logs, masses in self._log_chances(q, totals):
+            chances = np.exp(logs).swapaxes(0, 1)
+            losses[pairs], means[pairs] = -(logs @ masses).T, chances @ masses
+            products[pairs] = (chances * masses) @ chances.mT
+        spreads = (means[..., None] * np.eye(self.classes) - products) * totals[..., None, None]
+        hessian = np.tensordot(spreads, self._squares, (1, 0)).swapaxes(2, 3).reshape(q.axes.shape)
+        gradient = ((totals[..., None] * means - counts).mT @ self.inputs).reshape(q.mean.shape)
         # Price's theorem: a Gibbs loss's slope in the covariance is half its Hessian.
-        return Expansion(value, gradient, hessian, hessian / 2)
+        return Expansion(np.sum(losses * counts, axis=(1, 2)), gradient, hessian, hessian / 2)
 
     def moments(self, point: Array) -> Moments:
         inputs, at_point = self.inputs[self.places], self.expand(Gaussians.points(point[None]))
@@ -126,27 +126,53 @@ class SoftmaxRisk(Risk):
         spreads = np.linalg.eigvalsh(chances * (np.eye(self.classes) - chances.mT))[..., -1]
         return float(np.max(spreads * np.sum(self.inputs**2, axis=1)))
 
+    @property
+    def _squares(self) -> Array:
+        return self.inputs[:, :, None] * self.inputs[:, None, :]
+
     def _log_chances(
-        self, q: Gaussians, index: int, chosen: Array
-    ) -> Iterator[tuple[Array, Array, Array]]:
-        """Blocks of inputs, their log probabilities by node, input and class, and nodes' masses."""
-        classes, width = self.classes, self.inputs.shape[1]
-        means = q.mean[index].reshape(classes, width)
+        self, q: Gaussians, wanted: Array
+    ) -> Iterator[tuple[tuple[Array, Array], Array, Array]]:
+        """Blocks of (replicate, input); log probabilities by class, pair and node; and masses."""
+        replicates, inputs = np.nonzero(wanted)
+        means = (self.inputs @ q.mean.reshape(len(q), self.classes, -1).mT)[replicates, inputs]
         if q.are_points:
-            yield chosen, _normalised(self.inputs[chosen] @ means.T)[None], np.ones(1)
+            yield (replicates, inputs), _normalised(means).T[:, :, None], np.ones(1)
             return
-        contrasts = np.linalg.eigh(np.ones((classes, classes)))[1][:, :-1]
-        factor = (q.axes[index] * np.sqrt(q.variances[index])).reshape(classes, width, -1)
-        factor = np.tensordot(contrasts.T, factor, 1)
-        size = max(1, _BLOCK_ENTRIES // (classes * max(len(self.nodes), self.dim, width * width)))
-        for start in range(0, len(chosen), size):
-            block = chosen[start : start + size]
-            rows = (self.inputs[block] @ factor).transpose(1, 0, 2)
-            covariances = rows @ rows.mT
-            jitter = 1e-12 * covariances.max(axis=(1, 2), keepdims=True) + 1e-300
-            roots = contrasts @ np.linalg.cholesky(covariances + jitter * np.eye(classes - 1))
-            scores = self.inputs[block] @ means.T + np.tensordot(self.nodes, roots, (1, 2))
-            yield block, _normalised(scores), self.masses
+        roots = self._score_roots(q)[replicates, inputs]
+        nodes, masses = self._rule(float(np.ptp(roots, axis=1).max(initial=0)))
+        size = max(1, _BLOCK_ENTRIES // (self.classes * len(nodes)))
+        for start in range(0, len(means), size):
+            block = slice(start, start + size)
+            scores = means[block].T[:, :, None] + roots[block].swapaxes(0, 1) @ nodes.T
+            yield (replicates[block], inputs[block]), _normalised(scores, axis=0), masses
+
+    def _score_roots(self, q: Gaussians) -> Array:
+        """For each replicate and input, a K × (K − 1) root of the centred scores' covariance."""
+        contrasts = np.linalg.eigh(np.ones((self.classes, self.classes)))[1][:, :-1]
+        factors = (q.axes * np.sqrt(q.variances)[:, None, :]).reshape(len(q), self.classes, -1)
+        factors = (contrasts.T @ factors).reshape(len(q), -1, self.dim)
+        blocks = (factors @ factors.mT).reshape(
+            len(q), *2 * (self.classes - 1, self.inputs.shape[1])
+        )
+        covariances = np.tensordot(self._squares, blocks, ((1, 2), (2, 4))).swapaxes(0, 1)
+        jitter = 1e-12 * covariances.max(axis=(2, 3), keepdims=True) + 1e-300
+        return np.asarray(
+            contrasts @ np.linalg.cholesky(covariances + jitter * np.eye(self.classes - 1))
+        )
+
+    def _rule(self, widest: float) -> tuple[Array, Array]:
+        """Nodes and masses, if no axis moves the gap between two scores faster than `widest`."""
+        if self.draws is not None:
+            return self.draws, np.full(len(self.draws), 1 / len(self.draws))
+        line, masses = normal_rule(widest / math.pi, self.tolerance)
+        within_limit(
+            "The number of nodes for so wide a q", len(line) ** (self.classes - 1), MAX_NODES
+        )
+        places = np.indices((len(line),) * (self.classes - 1)).reshape(self.classes - 1, -1).T
+        products = np.prod(masses[places], axis=1)
+        kept = products > self.tolerance / len(products)
+        return line[places[kept]], products[kept]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -181,14 +207,15 @@ class SoftmaxModel(Model):
 
     def risk(self, rows: Rows, rng: "np.random.Generator") -> SoftmaxRisk:
         inputs, places = np.unique(rows.inputs, axis=0, return_inverse=True)
-        nodes, masses = _normal_rule(self.classes - 1, rng)
+        sampled = self.classes > _MOST_CLASSES_BY_RULE
         return SoftmaxRisk(
             weights=rows.weights[None],
             inputs=inputs,
             places=places.ravel(),
             labels=rows.targets.astype(int),
-            nodes=nodes,
-            masses=masses,
+            classes=self.classes,
+            draws=sobol_draws(self.classes - 1, _DRAWS, rng) if sampled else None,
+            tolerance=_DRAWS_ERROR if sampled else TOLERANCE,
         )
 
     def simulated(self, truth: Array, radius: float, rng: "np.random.Generator") -> Population:
@@ -254,28 +281,10 @@ def _constants(ops: Arithmetic, classes: int, input_norm: float) -> LossConstant
     )
 
 
-def _normal_rule(dim: int, rng: "np.random.Generator") -> tuple[Array, Array]:
-    """A product of Gauss–Hermite rules while that has few nodes, and then Sobol points."""
-    order = min(math.floor(_MOST_NODES ** (1 / dim)), _MOST_ON_AN_AXIS // dim)
-    if order < 3:
-        nodes = sobol_draws(dim, _MOST_NODES, rng)
-        return nodes, np.full(len(nodes), 1 / len(nodes))
-    line, masses = np.polynomial.hermite_e.hermegauss(order)
-    places = np.array(list(itertools.product(range(order), repeat=dim)))
-    return line[places], np.prod(masses[places] / masses.sum(), axis=1)
-
-
-def _normalised(scores: Array) -> Array:
-    """Log probabilities, from scores along the last axis."""
-    shifted = scores - scores.max(axis=-1, keepdims=True)
-    return np.asarray(shifted - np.log(np.exp(shifted).sum(axis=-1, keepdims=True)))
-
-
-def _kronecker_sum(matrices: Array, inputs: Array) -> Array:
-    """Σ matrix ⊗ xxᵀ."""
-    squares = inputs[:, :, None] * inputs[:, None, :]
-    size = matrices.shape[1] * inputs.shape[1]
-    return np.tensordot(matrices, squares, (0, 0)).transpose(0, 2, 1, 3).reshape(size, size)
+def _normalised(scores: Array, axis: int = -1) -> Array:
+    """Log probabilities, from the classes' scores along an axis."""
+    shifted = scores - scores.max(axis=axis, keepdims=True)
+    return np.asarray(shifted - np.log(np.exp(shifted).sum(axis=axis, keepdims=True)))
 
 
 def _are_numbered(targets: Array, classes: int) -> bool:

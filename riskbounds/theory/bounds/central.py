@@ -11,7 +11,6 @@ from riskbounds.core.balls import BALLS, precision, upper
 from riskbounds.core.floats import FLOATS
 from riskbounds.core.search import argmin_up_to
 from riskbounds.theory.bounds.record import (
-    ADEQUATE_FIT,
     CONFIDENCE,
     Bound,
     Choices,
@@ -23,6 +22,7 @@ from riskbounds.theory.bounds.record import (
     largest_kl,
     natural_floor,
     trace_missing,
+    vi_statement,
 )
 from riskbounds.theory.heat_flow import blurred_kl
 from riskbounds.theory.optimality import kl_bound_stationary
@@ -30,7 +30,6 @@ from riskbounds.theory.problem import Problem, Quantities
 from riskbounds.theory.shapes.shape import Region, Shape
 from riskbounds.theory.theorems import fast_rate_factor, unpaid_kl_weight
 
-_STATIONARY = "the fit's covariance is stationary, as it is at any local optimum"
 _LOG_BETA_SPAN = 30
 
 
@@ -61,13 +60,8 @@ def _why_not(problem: Problem) -> str | None:
 
 
 def _statement(problem: Problem) -> Statement:
-    bayes = problem.region.bayes
-    return Statement(
-        assumptions=(ADEQUATE_FIT,) if bayes else (ADEQUATE_FIT, _STATIONARY),
-        risk="bayes" if bayes else "gibbs",
-        confidence=problem.options[CONFIDENCE],
-        condition=f"for some ‖w*‖ ≤ B_m, {_law(problem) or 'the model is true'}",
-    )
+    law = _law(problem) or "the model is true"
+    return vi_statement(problem, condition=f"for some ‖w*‖ ≤ B_m, {law}")
 
 
 def _comparator_choices(problem: Problem, n: Value) -> Choices:
@@ -154,7 +148,7 @@ def _derive_blurred(ops: Arithmetic, given: Quantities, n: Value, chosen: Choice
     kl = blurred_kl(ops, chosen["blur"], given.dim, chosen["radius"], 0)
     terms, factor = _scaled(ops, given, n, chosen, kl / (chosen["beta"] * n))
     terms["curvature"] += (factor + 1) * chosen["blur"] * chosen["positive_trace"] / 2
-    return Derivation(terms, {"trace": given.loss.trace, "kl_bound": kl, "factor": factor})
+    return Derivation(terms, {"trace": given.loss.trace, "blurred_kl": kl, "factor": factor})
 
 
 _BOUNDED = Bound(

@@ -12,7 +12,7 @@ from riskbounds.theory.optimality import leverage_sum, logistic_variance_weight
 from riskbounds.theory.problem import Problem, Quantities
 
 NEEDS_PLAIN_LOSS = "it needs the logistic or Gaussian loss, with `smoothing` 0"
-INACTIVE_FLOOR = "the floor is inactive, which was checked: b_V < 1/(1/s_min + ηn·B_H)"
+INACTIVE_FLOOR = "the floor b_V is inactive (checked)"
 _ACTIVE_FLOOR = "it needs an inactive floor, b_V < 1/(1/s_min + ηn·B_H): lower `min_variance`"
 
 

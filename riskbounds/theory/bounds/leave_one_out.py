@@ -16,14 +16,13 @@ from riskbounds.theory.bounds.exact_fit import (
 )
 from riskbounds.theory.bounds.record import (
     CONFIDENCE,
-    EXACT_VI,
     Bound,
     Choices,
     Derivation,
-    Statement,
     by_markov,
     gathered,
     trace_missing,
+    vi_statement,
 )
 from riskbounds.theory.divergence import largest
 from riskbounds.theory.problem import TARGET_RMS, Problem, Quantities
@@ -83,15 +82,11 @@ def _derive_gaussian(ops: Arithmetic, given: Quantities, n: Value, chosen: Choic
     return Derivation(by_markov(given, terms), {}, floor_conditions(ops, given, n, chosen))
 
 
-def _statement(problem: Problem, *assumptions: str) -> Statement:
-    return Statement(assumptions=(EXACT_VI, *assumptions), confidence=problem.options[CONFIDENCE])
-
-
 _LOGISTIC = Bound(
     name=_NAME,
     source=_SOURCE,
     why_not=_why_not_logistic,
-    statement=_statement,
+    statement=vi_statement,
     choose=_choose_logistic,
     derive=_derive_logistic,
 )
@@ -99,7 +94,7 @@ _GAUSSIAN = Bound(
     name=_NAME,
     source=_SOURCE,
     why_not=_why_not_gaussian,
-    statement=lambda problem: _statement(problem, BOUNDED_TARGETS),
+    statement=lambda problem: vi_statement(problem, BOUNDED_TARGETS),
     choose=lambda problem, n: (
         floor_choices(problem, n) | {"target_rms": problem.region.target_bound}
     ),

@@ -23,10 +23,6 @@ CONFIDENCE = Option(
 )
 DELTA = Option("delta", 0.05, "δ, the chance that a bound stated with δ fails.", probability)
 EXACT_VI = "VI over Q with this η and b_V is solved exactly, on n independent draws"
-ADEQUATE_FIT = (
-    "on n independent draws, the fit lies in Q and its objective is no higher than that of "
-    "N(ŵ, εI), as the exact minimiser's is"
-)
 
 
 class Method(Enum):
@@ -116,6 +112,16 @@ def gathered(
         statement=lambda problem: leader(problem).statement(problem),
         options=options,
         theorems=theorems,
+    )
+
+
+def vi_statement(problem: Problem, *assumptions: str, condition: str | None = None) -> Statement:
+    """Of VI's own risk, at any `confidence`, by a proof that holds in every `Family`."""
+    return Statement(
+        assumptions=(EXACT_VI, f"Q is the {problem.family.name} family", *assumptions),
+        risk="bayes" if problem.criterion.pools_weights else "gibbs",
+        confidence=problem.options[CONFIDENCE],
+        condition=condition,
     )
 
 

@@ -1,6 +1,5 @@
 """The rate 1/√n, with no logarithm, for any smooth loss on any data, and for algorithm 2D."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
 
@@ -8,9 +7,7 @@ from riskbounds.core.arithmetic import Arithmetic, Value
 from riskbounds.core.balls import precision
 from riskbounds.theory.bounds.exact_fit import floor_conditions, training_choices, training_gap
 from riskbounds.theory.bounds.record import (
-    ADEQUATE_FIT,
     CONFIDENCE,
-    EXACT_VI,
     Bound,
     Choices,
     Derivation,
@@ -21,6 +18,7 @@ from riskbounds.theory.bounds.record import (
     gathered,
     natural_floor,
     trace_missing,
+    vi_statement,
 )
 from riskbounds.theory.concentration import bounded_difference
 from riskbounds.theory.problem import TARGET_RMS, Problem, Quantities
@@ -46,16 +44,9 @@ def _why_not(problem: Problem) -> str | None:
     return None
 
 
-def _statement(fit: str) -> Callable[[Problem], Statement]:
-    def statement(problem: Problem) -> Statement:
-        deviation, _ = _enclosed(problem.shape, problem.region)
-        return Statement(
-            assumptions=(fit, *(deviation.assumptions if deviation else ())),
-            risk="bayes" if problem.region.bayes else "gibbs",
-            confidence=problem.options[CONFIDENCE],
-        )
-
-    return statement
+def _statement(problem: Problem) -> Statement:
+    deviation, _ = _enclosed(problem.shape, problem.region)
+    return vi_statement(problem, *(deviation.assumptions if deviation else ()))
 
 
 def _deviation_choices(problem: Problem) -> Choices:
@@ -96,13 +87,12 @@ _ADEQUATE = Bound(
     name="uniform",
     source="docs/derivations/uniform.md",
     why_not=_why_not,
-    statement=_statement(ADEQUATE_FIT),
+    statement=_statement,
     choose=_choose,
     derive=_derive,
 )
 _EXACT = replace(
     _ADEQUATE,
-    statement=_statement(EXACT_VI),
     choose=lambda problem, n: _deviation_choices(problem) | training_choices(problem, n),
     derive=_derive_exact,
 )

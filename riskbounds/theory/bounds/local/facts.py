@@ -5,7 +5,11 @@ import numpy as np
 from riskbounds.core.arithmetic import Value
 from riskbounds.core.options import Option
 from riskbounds.theory.bounds.exact_fit import INACTIVE_FLOOR, NEEDS_PLAIN_LOSS
-from riskbounds.theory.bounds.record import CONFIDENCE, EXACT_VI, Statement, trace_missing
+from riskbounds.theory.bounds.record import (
+    Statement,
+    trace_missing,
+    vi_statement,
+)
 from riskbounds.theory.problem import Problem
 
 NAME, SOURCE = "local", "docs/derivations/local.md"
@@ -42,11 +46,7 @@ def why_not_local(problem: Problem) -> str | None:
 def statement(problem: Problem, condition: str, *facts: Option) -> Statement:
     stated = [f"`{fact}`" for fact in facts if problem.options[fact]]
     true = f"the population has the stated {' and '.join(stated)}"
-    return Statement(
-        assumptions=(EXACT_VI, INACTIVE_FLOOR, *([true] if stated else [])),
-        confidence=problem.options[CONFIDENCE],
-        condition=condition,
-    )
+    return vi_statement(problem, INACTIVE_FLOOR, *([true] if stated else []), condition=condition)
 
 
 def shortfall_for(chance: Value, count: Value, dim: Value) -> Value:
