@@ -160,6 +160,11 @@ class LinearModel(Model):
         note = f"Each input is standardised, and then all are scaled {how}."
         if self.likelihood.standardised_targets:
             targets, note = standardised.targets, note + " The target is standardised too."
+        elif not self.likelihood.binary:
+            refused = targets[self.likelihood.nearest_targets(targets, np.inf) != targets]
+            if len(refused):
+                allowed = self.likelihood.allowed_targets
+                raise InputError(f"The target must be {allowed}, but it has {refused[0]:g}.")
         return Rows.equally_likely(inputs, targets), note
 
     def tightest_limits(self, rows: Rows) -> dict[str, Any]:

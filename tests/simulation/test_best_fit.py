@@ -30,18 +30,21 @@ def test_the_prediction_for_a_wrong_model(options, gibbs, bayes):
     assert 1e5 * predicted.bayes == pytest.approx(bayes, abs=0.012)
 
 
-@pytest.mark.parametrize(
-    ("model", "options"),
-    [("square", {}), ("gaussian", {}), ("ctm", {"topics": 3, "algorithm": "2A"})],
-)
-def test_the_prediction_is_the_exact_excess_to_first_order(model, options):
-    population = [[1.0], [1.0]], [1, -1], [0.7, 0.3]
-    if model == "ctm":
-        population, options = ([[0.8, 0.3], [0.2, 0.7]], [0, 1], [0.52, 0.48]), {}
-    (fit,) = check(model, n=20_000, population=population, jobs=1, **options).measured[-1:]
+@pytest.mark.parametrize("model", ["square", "gaussian"])
+def test_the_prediction_is_the_exact_excess_to_first_order(model):
+    coin = [[1.0], [1.0]], [1, -1], [0.7, 0.3]
+    fit = check(model, n=10**5, population=coin, jobs=1).measured[0]
     assert fit.exact
     assert fit.predicted.gibbs == pytest.approx(fit.gibbs.value, rel=0.01)
     assert fit.predicted.bayes == pytest.approx(fit.bayes.value, rel=0.01)
+
+
+@pytest.mark.parametrize("algorithm", ["2Bi", "2A"])
+def test_the_prediction_for_topics(algorithm):
+    report = check("ctm", n=10**6, topics=3, algorithm=algorithm, replicates=100, jobs=1)
+    fit = report.measured[0]
+    assert abs(fit.predicted.gibbs - fit.gibbs.value) < 4 * fit.gibbs.stderr
+    assert abs(fit.predicted.bayes - fit.bayes.value) < 4 * fit.bayes.stderr
 
 
 def test_there_is_no_prediction_for_direct_loss_minimisation():

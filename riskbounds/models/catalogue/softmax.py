@@ -98,7 +98,7 @@ class SoftmaxRisk(Risk):
 
     def expand(self, q: Gaussians) -> Expansion:
         counts = np.zeros((len(q), len(self.inputs), self.classes))
-        np.add.at(counts, (slice(None), self.places, self.labels), self.weights)
+        np.add.at(np.moveaxis(counts, 0, -1), (self.places, self.labels), self.weights.T)
         totals = counts.sum(axis=2)
         losses, means = np.zeros(counts.shape), np.zeros(counts.shape)
         products = np.zeros((*counts.shape, self.classes))

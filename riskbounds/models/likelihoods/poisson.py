@@ -19,7 +19,8 @@ from riskbounds.theory.shapes.shape import Deviation, Region, Shape
 _LARGEST_RATE = 10_000
 _NEWTON_STEPS = 60
 # Wide on the left, where the integrand falls only as fast as the Gaussian does.
-_LAPLACE_NODES = np.linspace(-24, 8, 97)
+_WIDE_NODES = np.linspace(-24, 8, 97)
+_NARROW_NODES, _NARROW_VARIANCE = np.linspace(-7.5, 7.5, 21), 0.01
 
 
 @dataclass(frozen=True)
@@ -81,12 +82,13 @@ class Poisson(Likelihood):
             if np.all(move * move * (1 + variance * rate) <= 1e-2 * variance):
                 break
         width = np.sqrt(variance / (1 + variance * np.exp(mean + step)))
-        steps = step + np.multiply.outer(_LAPLACE_NODES, width)
+        nodes = _NARROW_NODES if variance.max() < _NARROW_VARIANCE else _WIDE_NODES
+        steps = step + np.multiply.outer(nodes, width)
         value, slope, curvature = self.loss(mean + steps, target)
         costs = value + steps * steps / (2 * variance)
         tilt = np.exp(costs.min(axis=0) - costs)
         mass = tilt.sum(axis=0)
-        scale = (_LAPLACE_NODES[1] - _LAPLACE_NODES[0]) * width / np.sqrt(2 * np.pi * variance)
+        scale = (nodes[1] - nodes[0]) * width / np.sqrt(2 * np.pi * variance)
         mean_slope = np.sum(tilt * slope, axis=0) / mass
         tilted = np.sum(tilt * (curvature - (slope - mean_slope) ** 2), axis=0) / mass
         return costs.min(axis=0) - np.log(mass * scale), mean_slope, tilted
