@@ -1,5 +1,6 @@
 """The correlated topic model's losses (30)–(32), averaged over fixed draws from q."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Self

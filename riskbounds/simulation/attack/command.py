@@ -233,7 +233,8 @@ class _Attack:
 
     def _upper(self, n: int, goal: Goal) -> BoundValue | None:
         """Our best bound from the options alone, which covers every population searched."""
-        unassumed = dict.fromkeys((*FACTS, PSI)) | {CONFIDENCE: goal.confidence}
+        unassumed: dict[str, float | None] = dict.fromkeys((*FACTS, PSI))
+        unassumed[CONFIDENCE] = goal.confidence
         setup = self.setup.knowing(unassumed, from_model=self.well_specified)
         values = all_bounds(covering(setup.bounds, self.measure.algorithm), setup.problem, [n])
         on_risk = (value for value in values if value.risk in ("gibbs", goal.risk))
