@@ -9,23 +9,32 @@ from riskbounds.core.latex import to_latex
 
 PREAMBLE = "% For \\input, after \\usepackage{amsmath,amssymb,booktabs}.\n"
 
-# In digits of \footnotesize, on the 345 by 550 points of the article class.
-_LINE_DIGITS = 82
+# The article class has 345 by 550 points. Its line holds this many digits in each of two styles.
+_STYLES = {
+    r"\footnotesize\setlength{\tabcolsep}{4pt}": 82,
+    r"\scriptsize\setlength{\tabcolsep}{3pt}": 90,
+}
 _PAGE_LINES = 40
 _GLYPH_DIGITS = dict.fromkeys(" .,:;!'()[]|fijlrt-", 0.65) | dict.fromkeys("mw±×≤≥=+%", 1.55)
 
 
 def floats(caption: str, grid: Grid, notes: Sequence[str]) -> str:
     """One `table` environment, or several if the rows need more than a page."""
-    layout = Layout.of(grid, _LINE_DIGITS, _width)
+    layouts = {style: Layout.of(grid, digits, _width) for style, digits in _STYLES.items()}
+    style = min(layouts, key=lambda style: len(layouts[style].panels))
+    layout = layouts[style]
     columns = zip(zip(*grid, strict=True), layout.widths, layout.folded, strict=True)
-    formats = [_format(cells[1:], width, folded) for cells, width, folded in columns]
+    formats = [
+        _format(cells[1:], width / _STYLES[style] if folded else None)
+        for cells, width, folded in columns
+    ]
     pages = _pages(grid[1:], layout.widths, _PAGE_LINES // len(layout.panels) - 2)
     written: list[str] = []
     for rows in pages:
         body = [_tabular([grid[0], *rows], panel, formats) for panel in layout.panels]
         below = notes if rows is pages[-1] else ()
-        written.append(_float(to_latex(caption) if not written else "Continued.", body, below))
+        title = "Continued." if written else to_latex(caption)
+        written.append(_float(title, style, body, below))
     return "\\clearpage\\addtocounter{table}{-1}\n".join(written)
 
 
@@ -43,9 +52,10 @@ def _width(cell: str) -> int:
     return math.ceil(sum(_GLYPH_DIGITS.get(c, 1.45 if c.isupper() else 1) for c in spelled))
 
 
-def _format(cells: Sequence[str], width: int, folded: bool) -> str:
-    if folded:
-        return f"p{{{width / _LINE_DIGITS:.2f}\\linewidth}}"
+def _format(cells: Sequence[str], share: float | None) -> str:
+    """A column's type. One that is folded has a `share` of the line."""
+    if share:
+        return f"p{{{share:.2f}\\linewidth}}"
     return "r" if is_numeric(cells) else "l"
 
 
@@ -78,12 +88,12 @@ def _tabular(grid: Grid, columns: Sequence[int], formats: Sequence[str]) -> str:
     return "\n".join([opening, *rules, r"\end{tabular}"])
 
 
-def _float(caption: str, tabulars: Sequence[str], notes: Sequence[str]) -> str:
+def _float(caption: str, style: str, tabulars: Sequence[str], notes: Sequence[str]) -> str:
     lines = [
         r"\begin{table}[htbp]",
         r"\centering",
         rf"\caption{{{caption}}}",
-        r"\smallskip\footnotesize\setlength{\tabcolsep}{4pt}",
+        r"\smallskip" + style,
         "\n\\par\\medskip\n".join(tabulars),
     ]
     if notes:

@@ -15,7 +15,7 @@ _SIGNS = {
     "⇒": r"\Rightarrow", "⇔": r"\Leftrightarrow", "∧": r"\wedge", "∨": r"\vee", "¬": r"\neg",
     "∀": r"\forall", "∃": r"\exists", "≻": r"\succ", "≺": r"\prec", "∘": r"\circ", "µ": r"\mu",
     "°": r"{}^\circ", "†": r"\dagger", "‡": r"\ddagger",
-    "⋮": r"\vdots",
+    "⋮": r"\vdots", "ŵ": r"\hat{w}",
     "<": "<", ">": ">", "|": "|", "~": r"\sim", "\u0302": r"\hat{}",
 }  # fmt: skip
 _SPECIALS = {

@@ -37,6 +37,11 @@ def for_paper(
         return typeset(text, verbatim)
 
     def heading(text: str) -> str:
+        name, bracket, remark = text.partition(" (")
+        if bracket:
+            lines = [prose(name), prose(f"({remark}")]
+            stacked = r"\\".join(line.latex for line in lines)
+            return Typeset(max(lines, key=len), rf"\shortstack{{{stacked}}}")
         return Math(text, SYMBOLS[text]) if text in {*SYMBOLS} - {*verbatim} else prose(text)
 
     def finished(table: Table) -> Table:
@@ -64,15 +69,17 @@ def _cell(cell: str, verbatim: Sequence[str]) -> str:
 
 def _described(setting: Mapping[str, Any]) -> Typeset:
     sentence = "The model is " + literal(str(setting["model"]))
-    given = {k: v for k, v in setting.items() if v is not None and k not in _SHOWN_ELSEWHERE}
-    for index, (name, value) in enumerate(given.items()):
-        sentence += (", " if index else ", with ") + _equation(name, value)
+    given = {k: v for k, v in setting.items() if v is not None and v is not False}
+    for index, name in enumerate(name for name in given if name not in _SHOWN_ELSEWHERE):
+        sentence += (", " if index else ", with ") + _equation(name, given[name])
     return sentence + "."
 
 
 def _equation(name: str, value: Any) -> Typeset:
     words = name.replace("_", " ")
-    if isinstance(value, bool) or not isinstance(value, int | float):
+    if value is True:
+        return literal(words)
+    if not isinstance(value, int | float):
         shown = str(value)
         return literal(f"{words} {shown if len(shown) <= 60 else 'as in the saved setting'}")
     number = number_latex(f"{value:g}" if isinstance(value, float) else str(value))

@@ -45,7 +45,7 @@ TERM_LOOKS = {
     "stability": Look(VERMILION, _LONG, "P"),
 }
 _COLOURS = (_MAGENTA, "#8C510A", "#555555", "#AA44CC", "#225522")
-_DASHES = (_SHORT, _DASH_DOTS, ":", "--")
+_DASHES = ("--", _DASH_DOTS, ":", _SHORT)
 _MARKERS = ("h", "+", "X", "1", "|", "2", "3", "4", "H")
 
 

@@ -10,26 +10,54 @@ from riskbounds.plots import style
 from riskbounds.plots.curves import MARKER_POINTS, Panel, positive
 from riskbounds.plots.looks import Look
 from riskbounds.plots.stations import Station
+from riskbounds.simulation.attack.report import AttackReport, Bracket
 from riskbounds.simulation.verdicts import Measured
 
 _STANDARD_ERRORS = 2
+_BAND = "#FBE3B5"
 _PREDICTION: dict[str, Any] = {"color": "0.45", "linewidth": 0.7, "linestyle": (0, (1, 1))}
 
 
 def draw_measurements(panel: Panel, looks: Mapping[str, Look]) -> None:
-    """Each station's first fit in black, and any other in the colour of a bound on it."""
+    """An attack's bracket; or each station's first fit in black, and others in a bound's colour."""
     main = [station.fits[0] if station.fits else None for station in panel.stations]
     if not any(main):
         return
+    report = panel.stations[0].report
+    if isinstance(report, AttackReport):
+        _brackets(panel, sorted(report.brackets, key=lambda bracket: bracket.n))
+    else:
+        _means(panel, main)
+        _own_fits(panel, looks)
+        _quantiles(panel, looks)
+        _predictions(panel, main)
+    _exceptions(panel)
+
+
+def _brackets(panel: Panel, brackets: Sequence[Bracket]) -> None:
+    """The band in which the worst case lies, with the worst case found and the typical one."""
+    first = brackets[0]
+    what = f" {first.confidence:g} quantile" if first.confidence else " case"
+    what += " (Bayes)" * (first.risk == "bayes")
+    lower, upper = positive(b.lower for b in brackets), positive(b.upper for b in brackets)
+    known = ~np.isnan(lower + upper)
+    band: dict[str, Any] = {"color": _BAND, "zorder": 0.6, "label": f"where the worst{what} lies"}
+    if (known[1:] & known[:-1]).any():
+        panel.ax.fill_between(panel.xs, lower, upper, linewidth=0, **band)
+    elif known.any():
+        panel.ax.vlines(panel.xs, lower, upper, linewidth=7, **band)
+    panel.curve(f"worst{what} found", (b.found for b in brackets), Look("black", "-", "o"))
+    typical = [bracket.typical for bracket in brackets]
+    name = f"typical mean (± {_STANDARD_ERRORS} s.e.)"
+    _error_bars(panel, name, typical, "o", "black", hollow=True)
+
+
+def _means(panel: Panel, main: Sequence[Measured | None]) -> None:
     whose = "your fit's" if any(fit and fit.suboptimality for fit in main) else "measured"
     error = "exact" if all(fit.exact for fit in main if fit) else f"± {_STANDARD_ERRORS} s.e."
     for risk, marker in (("gibbs", "o"), ("bayes", "v")):
         name, means = f"{whose} {risk.title()} ({error})", [getattr(f, risk, None) for f in main]
         _error_bars(panel, name, means, marker, "black", hollow=risk == "bayes")
-    _own_fits(panel, looks)
-    _quantiles(panel, looks)
-    _predictions(panel, main)
-    _exceptions(panel)
 
 
 def _error_bars(

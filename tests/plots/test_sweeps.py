@@ -89,3 +89,14 @@ def test_any_sweep_can_be_drawn(line, tmp_path, monkeypatch):
     result = CliRunner().invoke(cli, [*line.split(), "--plot", "p.svg"])
     assert (result.exit_code, result.stderr) == (0, "")
     assert (tmp_path / "p.svg").stat().st_size
+
+
+def test_an_attacks_bracket_is_shaded_beside_the_typical_case(ax, tmp_path, compiled):
+    report = riskbounds.attack("logistic", smoothing=0, dim=1, n=[30, 10], effort=0.01, jobs=1)
+    brackets = sorted(report.brackets, key=lambda bracket: bracket.n)
+    band = plot_bounds(report, ax=ax).collections[0]
+    corners = {(each.n, end) for each in brackets for end in (each.lower, each.upper)}
+    assert set(map(tuple, band.get_paths()[0].vertices)) == corners
+    assert list(ax.containers[0].lines[0].get_ydata()) == [b.typical.value for b in brackets]
+    report.save(tmp_path / "attack.tex")
+    assert "worst-case" in compiled((tmp_path / "attack.tex").read_text())
