@@ -79,8 +79,8 @@ class TopicRisk(Risk):
         return self.under(self.criterion.gibbs) if self.criterion.pools_latent else None
 
     def sketches(self) -> Sequence[Sketch]:
-        if not self.criterion.pools_latent:
-            # Its loss is cheap anyway, and has local optima among which a sketch would stray.
+        if not self.criterion.pools_latent or len(self.draws) <= 2 * self.dim:
+            # These are cheap anyway, and 2A has local optima among which a sketch would stray.
             return []
         single = replace(
             self,

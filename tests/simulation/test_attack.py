@@ -1,0 +1,116 @@
+import json
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from scipy import stats
+
+import riskbounds
+from riskbounds import InputError
+from riskbounds.cli.main import cli
+from riskbounds.simulation.attack.objective import common_counts
+from riskbounds.theory.bounds import BOUNDS
+
+QUICK = {"effort": 0.015, "jobs": 1}
+
+
+def run(line):
+    return CliRunner().invoke(cli, line.split())
+
+
+def test_a_conjecture_survives_check_and_falls_to_a_witness_that_runs_again(tmp_path):
+    options = "logistic --smoothing 0 --n 1000 --bound mine=1.5*dim/n --jobs 1"
+    worst = tmp_path / "worst.json"
+    assert run(f"check {options}").exit_code == 0
+    attacked = run(f"attack {options} --effort 0.25 --output {worst}")
+    assert attacked.exit_code == 1
+    assert "mine (your claim) is VIOLATED" in attacked.stdout
+    assert len(attacked.stdout.splitlines()) <= 30
+    assert run(f"check {options} --population {worst} --seed 1").exit_code == 1
+    stored = json.loads(worst.read_text("utf-8"))
+    assert riskbounds.load(worst).to_dict() == stored
+    (bracket,) = stored["brackets"]
+    assert (
+        bracket["typical"]["value"]
+        < 0.0075
+        < bracket["lower"]
+        < bracket["found"]
+        < bracket["upper"]
+    )
+
+
+ATTACKS = [
+    ("logistic", {"smoothing": 0, "eta": 0.3, "prior_variance": [0.5, 4]}),
+    ("logistic", {"well_specified": True, "family": "diagonal", "mean_norm": 1}),
+    ("gaussian", {"smoothing": 0, "target_bound": 1, "prior_mean": 0.5, "confidence": 0.9}),
+    ("sparse-gp", {"inducing": 2, "target_bound": 1}),
+    ("ctm", {"topics": 3, "algorithm": "2D", "dim": None}),
+    ("softmax", {"dim": 1}),
+]
+
+
+@pytest.fixture(scope="module")
+def attacks():
+    return [riskbounds.attack(model, n=300, **{"dim": 2, **QUICK, **own}) for model, own in ATTACKS]
+
+
+def test_each_of_our_bounds_stands_an_attack(attacks):
+    judged = [bound for report in attacks for bound in report.bounds if bound.applies]
+    assert {bound.name for bound in judged} == set(BOUNDS)
+    assert all(bound.holds for bound in judged)
+    assert all(report.brackets[0].found > 0 for report in attacks)
+
+
+def test_every_witness_keeps_to_the_options(attacks):
+    for (model, own), report in zip(ATTACKS, attacks, strict=True):
+        options = {name: value for name, value in own.items() if name != "well_specified"}
+        again = riskbounds.check(model, population=report, replicates=2, jobs=1, **options)
+        assert [b.applies for b in again.bounds] == [b.applies for b in report.bounds]
+
+
+def test_a_seed_fixes_the_result_whatever_the_workers_and_the_cache(tmp_path):
+    def attack(**more):
+        options = {"n": 50, "dim": 1, "smoothing": 0, **QUICK, "effort": 0.005, **more}
+        return riskbounds.attack("logistic", **options).to_dict()
+
+    assert attack() == attack(jobs=2, cache=tmp_path) == attack(cache=tmp_path)
+    assert attack()["populations"] != attack(seed=1)["populations"]
+
+
+def test_a_users_fit_is_attacked():
+    # With no data used, the worst case is a target of 1 at x = 1, whose excess is ½.
+    report = riskbounds.attack(
+        "gaussian",
+        smoothing=0,
+        target_bound=1,
+        dim=1,
+        n=5,
+        effort=0.1,
+        fit=lambda inputs, targets: ([0.0], 0),
+        bounds=["mine=0.3"],
+    )
+    assert report["mine"][0].holds is False
+    assert 0.45 < report.brackets[0].found <= 0.5 + 1e-9
+    assert report.brackets[0].upper is None
+
+
+def test_common_counts_are_multinomial():
+    weights = np.array([0.7, 0.0, 0.29, 0.01])
+    counts = common_counts(100, weights, 4000, np.random.default_rng(0))
+    assert np.all(counts.sum(axis=1) == 100)
+    assert counts.mean(axis=0) == pytest.approx(100 * weights, abs=0.05)
+    assert np.cov(counts.T) == pytest.approx(stats.multinomial.cov(100, weights), abs=0.5)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"effort": 0}, "effort"),
+        ({"dim": 10**4}, "limit"),
+        ({"well_specified": True, "target_bound": 1}, "well_specified"),
+        ({"replicates": 1}, "replicates"),
+    ],
+)
+def test_bad_options_are_named(options, cause):
+    with pytest.raises(InputError, match=cause):
+        riskbounds.attack("gaussian", n=10, **options)
