@@ -133,8 +133,7 @@ class VariationalInference(Algorithm):
         return replace(self, restarts=restarts)
 
     def for_search(self) -> "VariationalInference":
-        # Without restarts, a search would seek out the optimiser's local optima.
-        return VariationalInference(floor=self.floor, restarts=2)
+        return VariationalInference(floor=self.floor)
 
     def fit(self, batch: Batch, looser: Fits | None) -> Fits:
         family = replace(batch.objective.family, min_variance=self.floor)

@@ -41,6 +41,7 @@ from riskbounds.theory.evaluation import BoundValue
 from riskbounds.theory.psi_rules import PSI
 
 MAX_ATTACKED_DIM = 200
+_SEARCH_RESTARTS = 2
 _MOST_JUDGED, _TYPICAL_REPLICATES = 40_000, 100
 
 
@@ -170,10 +171,16 @@ class _Attack:
         )
         return [*notes, *[several] * (len({(said.risk, said.confidence) for said in users}) > 1)]
 
+    @property
+    def _stand_in(self) -> Algorithm:
+        """Without restarts, a search would seek out the optimiser's local optima."""
+        problem = self.setup.problem
+        quick = replace(self.measure.algorithm, floor=problem.family.min_variance).for_search()
+        return quick.with_restarts(0 if problem.is_convex else _SEARCH_RESTARTS)
+
     def _worst(self, n: int) -> tuple[Goal, Rows]:
         """A population for each kind of claim; of those, the one nearest to its claim."""
-        problem, algorithm = self.setup.problem, self.measure.algorithm.for_search()
-        algorithm = replace(algorithm, floor=problem.family.min_variance)
+        problem, algorithm = self.setup.problem, self._stand_in
         risk = "bayes" if problem.criterion.pools_weights else "gibbs"
         claims = self._claims(n) or {Goal(risk, problem.options[CONFIDENCE]): 0.0}
         found = []
@@ -252,9 +259,8 @@ class _Attack:
         study = Study.of(
             self.setup.problem, FinitePopulation(rows=rows, best=law.best), self.measure.seed
         )
-        algorithm: Algorithm = replace(self.measure.algorithm, floor=study.family.min_variance)
-        cost = work.Cost.of(self.setup.problem, algorithm, n, min(n, rows.weights.size))
+        cost = work.Cost.of(self.setup.problem, self._stand_in, n, min(n, rows.weights.size))
         count = cost.replicates(self.effort * work.JUDGING / 10, _TYPICAL_REPLICATES)
-        chunks = study.chunks(n, range(count), [algorithm.for_search()], None)
+        chunks = study.chunks(n, range(count), [self._stand_in], None)
         outcomes = self.measure.pool.map(study.run, chunks, "Measuring the typical case")
         return Estimate.of_mean(np.hstack(outcomes)[0][risk])

@@ -17,6 +17,8 @@ from riskbounds.simulation.attack.shapes import Free, Layout
 from riskbounds.simulation.replicates import RISKS, Study
 from riskbounds.theory.problem import Problem
 
+_NEARLY_NORMAL = 4.0
+
 
 class Goal(NamedTuple):
     """The excess of this risk: its mean, or its quantile at this `confidence`."""
@@ -104,13 +106,26 @@ class Excess:
 
 def common_counts(n: int, weights: Array, replicates: int, rng: np.random.Generator) -> Array:
     """Multinomial counts, by inverting binomials at stratified uniforms that only `rng` decides."""
-    from scipy.stats import binom
-
     counts, left = np.empty((replicates, len(weights))), np.full(replicates, float(n))
     remaining = np.cumsum(weights[::-1])[::-1]
     for point, weight in enumerate(weights):
         uniforms = (rng.permutation(replicates) + rng.random(replicates)) / replicates
         share = min(weight / remaining[point], 1.0) if weight else 0.0
-        counts[:, point] = left * share if share in (0, 1) else binom.ppf(uniforms, left, share)
+        counts[:, point] = _binomial_quantiles(uniforms, left, share)
         left = left - counts[:, point]
     return counts
+
+
+def _binomial_quantiles(levels: Array, trials: Array, chance: float) -> Array:
+    from scipy import special, stats
+
+    mean = trials * chance
+    variance = mean * (1 - chance)
+    if chance in (0, 1):
+        return mean
+    if variance.min() < _NEARLY_NORMAL:
+        return np.asarray(stats.binom.ppf(levels, trials, chance))
+    # The Cornish–Fisher expansion is a hundred times quicker, and as good a guide.
+    normal = special.ndtri(levels)
+    counts = mean + np.sqrt(variance) * normal + (1 - 2 * chance) * (normal**2 - 1) / 6
+    return np.asarray(np.clip(np.round(counts), 0, trials))
