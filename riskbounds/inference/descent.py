@@ -49,9 +49,12 @@ class Iterates:
         """Count the work behind `other`, and move to it where `better` says so."""
         self.evaluations[replicates] += other.evaluations
         chosen = replicates[better]
-        self.q = self.q.replaced(chosen, other.q[better])
-        self.target = self.target.replaced(chosen, other.target[better])
-        self.value[chosen], self.gap[chosen] = other.value[better], other.gap[better]
+        other = other if better.all() else other[better]
+        self.q, self.target = (
+            self.q.replaced(chosen, other.q),
+            self.target.replaced(chosen, other.target),
+        )
+        self.value[chosen], self.gap[chosen] = other.value, other.gap
 
 
 def descend(objective: Objective, start: Gaussians, *, tolerance: float, steps: int) -> Iterates:
@@ -62,9 +65,10 @@ def descend(objective: Objective, start: Gaussians, *, tolerance: float, steps: 
         active = np.flatnonzero(~state.converged(tolerance) & np.isfinite(state.value))
         if not len(active):
             break
-        part = objective if len(active) == len(start) else objective[active]
-        trial = Iterates.at(part, _between(state.q[active], state.target[active], damping[active]))
-        value, gap = state.value[active], state.gap[active]
+        everyone = len(active) == len(start)
+        part, here = (objective, state) if everyone else (objective[active], state[active])
+        trial = Iterates.at(part, _between(here.q, here.target, damping[active]))
+        value, gap = here.value, here.gap
         decreased = trial.value <= value - _SUFFICIENT_DECREASE * damping[active] * gap
         # Once values differ only by their errors, the gap, made of derivatives, still can judge.
         level = trial.value <= value + part.error(value)

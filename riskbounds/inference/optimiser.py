@@ -16,6 +16,8 @@ GAP_TOLERANCE = 1e-7
 MAX_DIM = 2000
 _DESCENT_STEPS = 40
 _PILOT_GAP = 4.0
+# A start that comes within this separation of the fit is taken to be in its basin.
+_SAME_BASIN = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +62,7 @@ def minimise(objective: Objective, *, restarts: int = 0) -> Iterates:
     state = _minimise_from(objective, _start(objective))
     if restarts and not objective.risk.looks_convex:
         for owners, starts in further_starts(objective, restarts):
-            _keep_lowest(state, owners, _minimise_from(objective[owners], starts))
+            _restart(objective, state, owners, starts)
     return state
 
 
@@ -71,6 +73,23 @@ def restart_where_beaten(objective: Objective, state: Iterates, others: Gaussian
         again = _minimise_from(objective[beaten], others[beaten])
         state.adopt(beaten, again, again.value < state.value[beaten])
     return beaten
+
+
+def _restart(objective: Objective, state: Iterates, owners: Array, starts: Gaussians) -> None:
+    """Descend from `starts`, but give up on those that only lead back to their owners' fits."""
+    converged, gap = state.converged(GAP_TOLERANCE), _SAME_BASIN / (4 * objective.eta)
+
+    def elsewhere(owners: Array, q: Gaussians) -> tuple[Array, Gaussians]:
+        known = converged[owners] & (q.separation(state.q[owners]) < _SAME_BASIN)
+        return owners[~known], q[~known]
+
+    owners, starts = elsewhere(owners, starts)
+    if len(owners):
+        steps = _descent_steps(objective)
+        rough = descend(objective[owners], starts, tolerance=gap, steps=steps)
+        owners, starts = elsewhere(owners, rough.ahead(gap))
+    if len(owners):
+        _keep_lowest(state, owners, _minimise_from(objective[owners], starts))
 
 
 def _keep_lowest(state: Iterates, owners: Array, ends: Iterates) -> None:
@@ -98,9 +117,13 @@ def _start(objective: Objective) -> Gaussians:
     return q
 
 
+def _descent_steps(objective: Objective) -> int:
+    """Under 2D, separate steps in m and V soon stall, and L-BFGS takes over."""
+    return 3 if objective.risk.criterion.pools_weights else _DESCENT_STEPS
+
+
 def _minimise_from(objective: Objective, start: Gaussians) -> Iterates:
-    steps = 3 if objective.risk.criterion.pools_weights else _DESCENT_STEPS
-    state = descend(objective, start, tolerance=GAP_TOLERANCE, steps=steps)
+    state = descend(objective, start, tolerance=GAP_TOLERANCE, steps=_descent_steps(objective))
     if len(unfinished := np.flatnonzero(~state.converged(GAP_TOLERANCE))):
         polished = polish(objective[unfinished], state.q[unfinished], tolerance=GAP_TOLERANCE)
         state.adopt(unfinished, polished, np.ones(len(unfinished), dtype=bool))

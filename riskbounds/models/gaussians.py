@@ -48,8 +48,12 @@ class Gaussians:
         return type(self)(self.mean[replicates], self.variances[replicates], self.axes[replicates])
 
     def replaced(self, replicates: Array, others: "Gaussians") -> Self:
-        """A copy with `others` in these places."""
-        copy = self[np.arange(len(self))]
+        """These, but with `others` at these indices. Neither is changed."""
+        if not len(replicates):
+            return self
+        if len(replicates) == len(self) and np.all(replicates == np.arange(len(self))):
+            return type(self)(others.mean, others.variances, others.axes)
+        copy = type(self)(self.mean.copy(), self.variances.copy(), self.axes.copy())
         copy.mean[replicates], copy.axes[replicates] = others.mean, others.axes
         copy.variances[replicates] = others.variances
         return copy
@@ -73,13 +77,23 @@ class Gaussians:
         variances = np.clip(q.variances, family.min_variance, family.max_variance)
         return type(self)(within_ball(q.mean, family.mean_norm), variances, q.axes)
 
+    def separation(self, others: "Gaussians") -> Array:
+        """Twice the KL from each to its counterpart among `others`."""
+        shift = np.einsum("ri,rij->rj", self.mean - others.mean, others.axes)
+        spread = np.einsum("rij,rj->ri", (others.axes.mT @ self.axes) ** 2, self.variances)
+        logs = np.log(others.variances / self.variances)
+        return np.asarray(np.sum((shift**2 + spread) / others.variances - 1 + logs, axis=1))
+
     def kl(self, prior: Prior) -> Array:
         """KL(q ‖ prior) of each. For points it is infinite, and only the mean's part is given."""
         shift = self.mean - prior.full_mean
-        distance = np.sum(shift @ prior.precision * shift, axis=1)
+        distance = np.einsum("ri,ri->r", shift @ prior.precision, shift)
         if self.are_points:
             return np.asarray(distance / 2)
-        along_axes = np.sum(prior.precision @ self.axes * self.axes, axis=1)
+        if prior.variance.ndim == 2:
+            along_axes = np.sum(prior.precision @ self.axes * self.axes, axis=1)
+        else:
+            along_axes = np.diag(prior.precision) @ self.axes**2
         spread = np.sum(along_axes * self.variances - 1 - np.log(self.variances), axis=1)
         return np.asarray((distance + spread + prior.log_determinant) / 2)
 
