@@ -73,15 +73,15 @@ class Comparison:
             f"{self.unbeaten:,} are the best of the three on their own training objective."
         )
 
-    def lead(self, own: int, rival: int) -> Array:
-        """How far an algorithm is ahead of a rival under its own loss, in each trial."""
-        return self.losses[:, rival, own] - self.losses[:, own, own]
+    def lead(self, own: int, other: int) -> Array:
+        """How far an algorithm is ahead of another under its own loss, in each trial."""
+        return self.losses[:, other, own] - self.losses[:, own, own]
 
     def findings(self) -> dict[str, str]:
         """A verdict on each of the paper's findings."""
         verdicts = {}
         for own, (algorithm, loss) in enumerate(zip(ALGORITHMS, LOSSES, strict=True)):
-            contests = [verdict(self.lead(own, rival)) for rival in range(3) if rival != own]
+            contests = [verdict(self.lead(own, other)) for other in range(3) if other != own]
             verdicts[f"{algorithm} is best under {loss}"] = max(contests, key=VERDICTS.index)
         ordinary, collapsed, direct = self.losses[:, :, 2].mean(axis=0)
         close = abs(collapsed - direct) <= CLOSE_SHARE * (ordinary - min(collapsed, direct))
@@ -115,8 +115,8 @@ class Comparison:
 
     def _show_leads(self, published: Published | None) -> None:
         rows = []
-        for own, rival in np.argwhere(~np.eye(3, dtype=bool)):
-            lead, names = self.lead(own, rival), (ALGORITHMS[rival], ALGORITHMS[own])
+        for own, other in np.argwhere(~np.eye(3, dtype=bool)):
+            lead, names = self.lead(own, other), (ALGORITHMS[other], ALGORITHMS[own])
             row = [LOSSES[own], " − ".join(names), estimate(lead), str(np.sum(lead > 0))]
             if published:
                 row.append(f"{published[names[0]][own][0] - published[names[1]][own][0]:.2f}")

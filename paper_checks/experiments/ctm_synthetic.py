@@ -85,11 +85,11 @@ def compare_optimisers(
         problem = {"topics": model.topics, "counts": training, "algorithm": algorithm, "rng": rng}
         descent = {"steps": steps, "progress": True, **problem, **model.prior}
         fits.append(fit_topics_sgd(held_out=test, checkpoints=40, **descent))
-        rivals = [fit_topics(**problem, **model.prior), fits[-1]]
+        compared = [fit_topics(**problem, **model.prior), fits[-1]]
         if algorithm == "2D":
-            rivals.append(fit_topics_sgd(running_mean=False, checkpoints=1, **descent))
-        scores = [fit.score(training, draws=_JUDGING_DRAWS, rng=judging) for fit in rivals]
-        reached = [score[loss] + fit.kl for score, fit in zip(scores, rivals, strict=True)]
+            compared.append(fit_topics_sgd(running_mean=False, checkpoints=1, **descent))
+        scores = [fit.score(training, draws=_JUDGING_DRAWS, rng=judging) for fit in compared]
+        reached = [score[loss] + fit.kl for score, fit in zip(scores, compared, strict=True)]
         rows.append([algorithm, *(f"{value:.2f}" for value in reached)])
     show(
         f"The objective reached on the first split, judged on {_JUDGING_DRAWS:,} fresh points",

@@ -20,6 +20,7 @@ from riskbounds.models.risk import Expansion
 _ROUNDS = 12
 _STEPS_A_ROUND = 100
 _MEMORY = 30
+_SHORTEST = 1e-10
 _MEAN_STEPS = 12
 # On Q's boundary the chart has no slope, so a round starts just inside.
 _INSIDE = 1e-2
@@ -60,15 +61,20 @@ class _Chart:
     def __getitem__(self, replicates: Array) -> Self:
         return type(self)(*(part[replicates] for part in vars(self).values()))
 
-    def evaluate(self, point: Array, near: Iterates) -> tuple[Iterates, Array]:
-        """The fits at these coordinates, with the best means near `near`'s, and the gradients."""
+    def evaluate(self, point: Array, near: Iterates, trust: Array) -> tuple[Iterates, Array]:
+        """The fits at these coordinates, with the best means near `near`'s, and the gradients.
+
+        At a `trust` of 1 the means are found roughly, from `near`'s next step. As it falls they
+        are found precisely, from `near`'s own, so that a short enough step in V always gains.
+        """
         matrix = self._restricted(self.scale * point.reshape(self.scale.shape))
         angles, turn = np.linalg.eigh(matrix + self.angles[:, None] * np.eye(matrix.shape[1]))
         family = self.objective.family
         variances = family.min_variance + self.span * np.sin(angles) ** 2
         variances = np.clip(variances, 1e-100, family.max_variance)
-        q = Gaussians(near.target.mean, variances, self.axes @ turn)
-        fits, at_q = _with_best_mean(self.objective, q, 10 * near.gap)
+        mean = np.where(trust[:, None] < 1, near.q.mean, near.target.mean)
+        q = Gaussians(mean, variances, self.axes @ turn)
+        fits, at_q = _with_best_mean(self.objective, q, 10 * near.gap * trust**2)
         slope = self._restricted(turn @ (self._slope(q, at_q) * self._stretch(angles)) @ turn.mT)
         return fits, (slope * self.scale).reshape(point.shape)
 
@@ -118,11 +124,12 @@ def _round(chart: _Chart, start: Iterates, tolerance: float) -> Iterates:
     """L-BFGS steps in one chart. Even a step that is refused teaches the curvature."""
     active, length = np.arange(len(start.q)), np.ones((len(start.q), 1))
     point = np.zeros((len(active), chart.scale[0].size))
-    state, gradient = chart.evaluate(point, start)
+    state, gradient = chart.evaluate(point, start, np.full(len(active), 0.1))
     history: list[tuple[Array, Array, Array]] = []
     for _ in range(_STEPS_A_ROUND):
         move = -length * _inverse_hessian_times(gradient, history)
         going = ~state.converged(tolerance)[active] & (np.vecdot(move, gradient) < 0)
+        going &= length[:, 0] > _SHORTEST
         if not going.all():
             if not going.any():
                 break
@@ -132,7 +139,7 @@ def _round(chart: _Chart, start: Iterates, tolerance: float) -> Iterates:
         # Further than a radian, the chart folds back on itself.
         move /= np.maximum(np.abs(move * chart.scale.reshape(move.shape)).max(axis=1), 1)[:, None]
         here = state[active]
-        trial, slope = chart.evaluate(point + move, here)
+        trial, slope = chart.evaluate(point + move, here, np.minimum(length[:, 0], 1))
         before, after = np.vecdot(move, gradient), np.vecdot(move, slope)
         # Once values differ only by their errors, slopes still can judge (Hager and Zhang, 2005).
         level = trial.value <= here.value + chart.objective.error(here.value)
