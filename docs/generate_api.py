@@ -26,7 +26,8 @@ def public(module: ModuleType = riskbounds) -> Iterator[tuple[str, str, Any]]:
 
 
 def parsed(value: Any) -> docstring_parser.Docstring:
-    return docstring_parser.parse(value.__doc__ or "", docstring_parser.DocstringStyle.NUMPYDOC)
+    """Its docstring, with those of a class's fields among the parameters."""
+    return docstring_parser.parse_from_object(value, docstring_parser.DocstringStyle.NUMPYDOC)
 
 
 def signature(function: Any) -> str:
@@ -43,7 +44,8 @@ def entry(name: str, value: Any) -> str:
     if inspect.isfunction(value):
         call = textwrap.fill(name + signature(value), 96, subsequent_indent="    ")
         blocks.append(f"```text\n{call}\n```")
-    items = [_item(f"`{each.arg_name}`", each.type_name, each.description) for each in doc.params]
+    params = [each for each in doc.params if not str(each.type_name).startswith("ClassVar")]
+    items = [_item(f"`{each.arg_name}`", each.type_name, each.description) for each in params]
     items += [_item("Returns", each.type_name, each.description) for each in doc.many_returns]
     items += [_item("Raises", each.type_name, each.description) for each in doc.raises]
     remarks = [each.description for each in doc.meta if each.args[0] in ("notes", "references")]

@@ -14,7 +14,7 @@ from riskbounds.core.records import Record
 from riskbounds.guarantees.setup import all_options
 
 PINNED = Path(__file__).with_name("public_api.txt")
-MANUAL = (Path(__file__).parents[1] / "docs" / "api.md").read_text("utf-8")
+MANUAL = (Path(__file__).parents[1] / "docs" / "api.md").read_text("utf-8").partition("<!--")[0]
 
 
 def signature(function):

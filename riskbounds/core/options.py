@@ -51,6 +51,7 @@ class Option(str):
 
     Examples
     --------
+    >>> from riskbounds import Option
     >>> Option("freedom", 4.0, "ν, the degrees of freedom.").checked(None)
     4.0
     """

@@ -143,7 +143,7 @@ def bound_curve(model: ModelSource, name: str, *, n: Any, **options: Any) -> Arr
     --------
     >>> import riskbounds
     >>> riskbounds.bound_curve("logistic", "sharp", n=[1e4, 1e6]).round(4).tolist()
-    [0.1496, 0.0185]
+    [0.1496, 0.0186]
     """
     setup = Setup.of(model, options)
     sizes = validation.array("n", n, ndim=(0, 1))

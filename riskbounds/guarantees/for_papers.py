@@ -80,7 +80,8 @@ def _equation(name: str, value: Any) -> Typeset:
     if value is True:
         return literal(words)
     if not isinstance(value, int | float):
-        shown = str(value)
+        texts = isinstance(value, list) and all(isinstance(each, str) for each in value)
+        shown = " and ".join(value) if texts else str(value)
         return literal(f"{words} {shown if len(shown) <= 60 else 'as in the saved setting'}")
     number = number_latex(f"{value:g}" if isinstance(value, float) else str(value))
     identity = " I" * (name == "prior_variance")

@@ -40,9 +40,31 @@ class LearnedKernel(Record):
 def learn_kernel(
     inputs: Any, targets: Any, *, kernel: str = "rbf", rng: Seed = None
 ) -> LearnedKernel:
-    """A length scale for each input, the variance and the noise, by type-II maximum likelihood.
+    """Learn a length scale for each input, the variance and the noise, by type-II likelihood.
 
-    The GP's mean is the targets' mean. Past 600 rows, `rng` draws that many to learn from.
+    Parameters
+    ----------
+    inputs
+        Shape (n, d), or (n,) for one input.
+    targets
+        Shape (n,). Their mean is the GP's.
+    kernel
+        "rbf", "matern12", "matern32" or "matern52".
+    rng
+        A seed or a Generator. Past 600 rows, it draws that many to learn from.
+
+    Returns
+    -------
+    LearnedKernel
+        The `kernel`, the `noise`, and whether the search `converged`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from riskbounds.inference import learn_kernel
+    >>> x, noise = np.linspace(0, 6, 60), np.random.default_rng(0).normal(0, 0.1, 60)
+    >>> round(learn_kernel(x, np.sin(x) + noise).noise, 1)
+    0.1
     """
     from scipy.optimize import minimize
 

@@ -67,6 +67,7 @@ def fit_linear(
 
     Examples
     --------
+    >>> from riskbounds.inference import fit_linear
     >>> from riskbounds.models import Gaussian
     >>> fit = fit_linear(Gaussian(), [[1.0], [2.0]], [1.0, 0.0], weights=[5, 1])
     >>> fit.mean.round(6), fit.covariance.round(6), fit.converged

@@ -102,14 +102,50 @@ def fit_sparse_gp(
     rng: Seed = None,
     restarts: int = 0,
 ) -> SparseGPFit:
-    """Minimise the algorithm's summed loss plus KL/η, in O(nM²) time and O(nM) memory.
+    """Fit a sparse GP: minimise the algorithm's summed loss plus KL/η.
 
-    `inputs` has shape (n, d), or (n,) for one input. `inducing` is the M points, or their number:
-    then k-means places them, which is all that `rng` affects. `kernel` defaults to the unit RBF.
-    In regression, `target_mean` is the GP's constant mean. Labels may be 0/1 or ±1.
+    It takes O(nM²) time and O(nM) memory.
 
-    `eta` defaults to 1. The algorithm "surrogate" is Theorem 14's instead: a convex bound on the
-    plain 2Bay loss of regression, plus (‖m‖² + ‖V‖_F²)/η, with η = 1/√n by default.
+    Parameters
+    ----------
+    likelihood
+        A `Gaussian` or a `Logistic`.
+    inputs
+        Shape (n, d), or (n,) for one input.
+    targets
+        Shape (n,). Labels may be 0/1 or ±1.
+    kernel
+        By default, the unit RBF.
+    inducing
+        The M inducing points, or their number: then k-means places them.
+    algorithm
+        "2A" for ordinary VI, "2Bi" for collapsed VI, or "2D" for direct loss minimisation.
+        "surrogate" is Theorem 14's: a convex bound on the plain 2Bay loss of regression, plus (‖m‖²
+        + ‖V‖_F²)/η.
+    target_mean
+        The GP's constant mean, in regression.
+    family
+        Q: a `Family`, or its name. By default, all Gaussians.
+    eta
+        η. By default 1, and 1/√n for the surrogate.
+    rng
+        A seed or a Generator, for k-means alone.
+    restarts
+        How many other starting points to try, for a loss that is not convex.
+
+    Returns
+    -------
+    SparseGPFit
+        The posterior, which can `predict` and `score`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from riskbounds import inference, models
+    >>> x = np.linspace(0, 6, 60)
+    >>> fit = inference.fit_sparse_gp(models.Gaussian(noise=0.1), x, np.sin(x), rng=0)
+    >>> fit.predict([1.5]).mean.round(1)
+    array([1.])
     """
     if not isinstance(likelihood, Gaussian | Logistic):
         validation.refuse("likelihood", likelihood, "a models.Gaussian or a models.Logistic")

@@ -50,11 +50,37 @@ def learn_topics(
     rng: Seed = None,
     progress: bool = False,
 ) -> LearnedTopics:
-    """Fit scikit-learn's LDA by `passes` rounds of variational EM, and match a Gaussian to it.
+    """Learn topics with scikit-learn's LDA, and match a Gaussian prior to it.
 
-    `corpus` is anything that `read_corpus` takes. The documents in `leave_out`, counted from 0,
-    and the empty ones play no part. Each topic β becomes γ + (1 − γ·words)·β, where the floor γ
-    is by default 0.01/words.
+    Parameters
+    ----------
+    corpus
+        Anything that `read_corpus` takes. Empty documents play no part.
+    topics
+        K, the number of topics.
+    topic_floor
+        γ: each topic β becomes γ + (1 − γ·words)·β. By default 0.01/words.
+    leave_out
+        Documents to leave out, counted from 0.
+    passes
+        The rounds of variational EM.
+    rng
+        A seed or a Generator.
+    progress
+        Show a bar on standard error.
+
+    Returns
+    -------
+    LearnedTopics
+        The `topics`, and the `prior_mean` and `prior_variance` of their log ratios.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from riskbounds.inference import learn_topics
+    >>> counts = np.random.default_rng(0).poisson(3, (20, 6))
+    >>> learn_topics(counts, topics=2, passes=2, rng=0).topics.shape
+    (2, 6)
     """
     counts = read_corpus(corpus)
     counts = counts[_training_rows(counts.sum(axis=1), () if leave_out is None else leave_out)]

@@ -82,13 +82,41 @@ def fit_topics_sgd(
 ) -> TopicSGDFit:
     """Minimise the objective of `fit_topics`, over all Gaussians, by SGD from the prior.
 
-    The paper gives no step sizes. Here a coordinate's first steps are `step_size` prior standard
-    deviations long, they shrink as 1/√t, and the fit is an average of the iterates. The curve has
-    the start and up to `checkpoints` more points, evenly spaced in log t. `held_out` is the
-    counts of other words to score there.
+    The paper gives no step sizes. Here they shrink as 1/√t, and the fit averages the iterates.
 
-    Under 2D the logarithm of a few draws' mean is biased, and SGD on it settles some nats short.
-    A `running_mean` of E h(w) across steps removes that bias.
+    Parameters
+    ----------
+    topics, counts, prior_mean, prior_variance, algorithm, eta
+        As for `fit_topics`.
+    steps
+        The number of steps.
+    step_size
+        The length of a coordinate's first steps, in prior standard deviations.
+    draws_per_step
+        The draws of w behind each gradient.
+    running_mean
+        Under 2D the logarithm of a few draws' mean is biased, and SGD on it ends some nats short. A
+        running mean of E h(w) across steps removes that bias.
+    held_out
+        The counts of other words, to score along the curve.
+    checkpoints
+        The curve has the start and up to this many more points, evenly spaced in log t.
+    rng
+        A seed or a Generator.
+    progress
+        Show a bar on standard error.
+
+    Returns
+    -------
+    TopicSGDFit
+        The posterior, and its training `curve`.
+
+    Examples
+    --------
+    >>> from riskbounds.inference import fit_topics_sgd
+    >>> fit = fit_topics_sgd([[0.8, 0.2], [0.3, 0.7]], [40, 10], steps=100, rng=0)
+    >>> print(fit.curve.objective[-1] < fit.curve.objective[0])
+    True
     """
     generator, topics = validation.generator(rng), checked_topics(topics)
     risk = training_risk(topics, counts, algorithm, SCORING_DRAWS, generator)

@@ -66,12 +66,41 @@ def fit_topics(
     rng: Seed = None,
     restarts: int = 0,
 ) -> TopicFit:
-    """Minimise the algorithm's loss on one document, plus KL(q‖N(μ, Σ))/η.
+    """Fit one document's topic shares: minimise the algorithm's loss, plus KL(q‖N(μ, Σ))/η.
 
-    `topics` has shape (K, words), with rows that sum to 1, and w has K − 1 coordinates. `counts`
-    has an entry for each word, and may be a row of a sparse matrix. With no words, q is the member
-    of `family` nearest the prior. Expectations are averages over at least `draws` Sobol points,
-    which `rng` scrambles once: `objective`, `gap` and `converged` speak of that average.
+    Parameters
+    ----------
+    topics
+        Shape (K, words), with rows that sum to 1. Then w has K − 1 coordinates.
+    counts
+        The document's count of each word. It may be a row of a sparse matrix.
+    prior_mean, prior_variance
+        μ, a number or a vector; and Σ, a variance, a diagonal or a matrix.
+    algorithm
+        "2A" for ordinary VI, "2Bi" for collapsed VI, or "2D" for direct loss minimisation.
+    family
+        Q: a `Family`, or its name. By default, all Gaussians.
+    eta
+        η, the weight of the data against the KL.
+    draws
+        Expectations are averages over at least this many Sobol points. The fit's `objective`, `gap`
+        and `converged` speak of that average.
+    rng
+        A seed or a Generator, which scrambles those points once.
+    restarts
+        How many other starting points to try, for a loss that is not convex.
+
+    Returns
+    -------
+    TopicFit
+        The posterior. With no words, it is the member of `family` nearest the prior.
+
+    Examples
+    --------
+    >>> from riskbounds.inference import fit_topics
+    >>> fit = fit_topics([[0.8, 0.2], [0.3, 0.7]], [40, 10], rng=0)
+    >>> fit.converged, fit.mean.shape
+    (True, (1,))
     """
     topics = checked_topics(topics)
     restarts = validation.integer("restarts", restarts, at_least=0)

@@ -107,9 +107,24 @@ def curve(bound: Bound, problem: Problem, sizes: Array) -> Array:
 def expression(name: str, *, psi: str | None = None) -> Value:
     """A bound as a SymPy expression in the papers' symbols, for a prior N(μ, νI).
 
-    Its free parameters (λ, ε, β, b_V) stay symbols. `psi` names the bound on Ψ. Of a bound
-    with several theorems it gives one: `leave-one-out` for the logistic loss, and `local` for the
-    Gaussian.
+    Parameters
+    ----------
+    name
+        The bound. Of one with several theorems it gives one: `leave-one-out` for the logistic loss,
+        and `local` for the Gaussian.
+    psi
+        The name of the bound on Ψ.
+
+    Returns
+    -------
+    sympy.Expr
+        The formula, in which the free parameters (λ, ε, β, b_V) stay symbols.
+
+    Examples
+    --------
+    >>> from riskbounds.theory import expression
+    >>> "B_H" in map(str, expression("paper").free_symbols)
+    True
     """
     import sympy
 

@@ -30,6 +30,7 @@ class Family(Part):
 
     Examples
     --------
+    >>> from riskbounds.theory import Family
     >>> Family(mean_norm=3, max_variance=1).name
     'full'
     """
@@ -103,6 +104,7 @@ class DiagonalFamily(Family):
 
     Examples
     --------
+    >>> from riskbounds.theory import DiagonalFamily
     >>> DiagonalFamily(max_variance=1).name
     'diagonal'
     """

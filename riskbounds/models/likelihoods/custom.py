@@ -25,13 +25,28 @@ _GENTLE = 1e10
 
 
 class Custom(Likelihood):
-    """The loss −log p(y|f), as text or a SymPy expression in f and y, smoothed by α.
+    """A loss that you write as an expression.
 
-    `where` gives other symbols their values, as for `curvature`, and may say what y can be.
-    `labels` is "binary" for y = ±1 or "real"; by default it follows the loss's form. A loss
-    without y is a function of the margin y·f, or of the residual y − f. `sampler` simulates y for
-    `check`: a name such as "student-t:4", a function of (scores, rng), or "model" for the law
-    P(y) ∝ exp(−ℓ) of two labels.
+    Parameters
+    ----------
+    loss
+        −log p(y|f), as text or a SymPy expression in f and y. Without y it is a function of the
+        margin y·f, or of the residual y − f.
+    where
+        The values of other symbols, as for `curvature`. It may also say what y can be.
+    labels
+        "binary" for y = ±1, or "real". By default it follows the loss's form.
+    smoothing
+        α, in −log((1−α)p + α). With 0 it is the plain log loss.
+    sampler
+        How `check` simulates y: a name such as "student-t:4", a function of (scores, rng), or
+        "model" for the law P(y) ∝ exp(−ℓ) of two labels.
+
+    Examples
+    --------
+    >>> from riskbounds.models import Custom
+    >>> Custom("log(1 + exp(-y*f))").binary
+    True
     """
 
     options = (

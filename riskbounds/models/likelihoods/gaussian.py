@@ -21,7 +21,21 @@ NOISE = Option("noise", 1.0, "σ_Y, the standard deviation of Gaussian noise.")
 
 @dataclass(frozen=True, kw_only=True)
 class Gaussian(Likelihood):
-    """The Gaussian log loss with standard deviation σ_Y = `noise`, smoothed by α."""
+    """The Gaussian log loss, for regression.
+
+    Parameters
+    ----------
+    noise
+        σ_Y, the standard deviation.
+    smoothing
+        α, in −log((1−α)p + α). With 0 it is the plain log loss.
+
+    Examples
+    --------
+    >>> import riskbounds
+    >>> riskbounds.bound(riskbounds.models.Gaussian(noise=0.5), n=100).setting["noise"]
+    0.5
+    """
 
     noise: float = 1.0
     smoothing: float = 0.0

@@ -40,7 +40,19 @@ def labels_with(chance: Array) -> tuple[Array, Array]:
 
 @dataclass(frozen=True, kw_only=True)
 class Logistic(Likelihood):
-    """The logistic log loss, smoothed by α."""
+    """The logistic log loss, for labels ±1.
+
+    Parameters
+    ----------
+    smoothing
+        α, in −log((1−α)p + α). With 0 it is the plain log loss.
+
+    Examples
+    --------
+    >>> import riskbounds
+    >>> riskbounds.bound(riskbounds.models.Logistic(), n=100)["stability"][0].applies
+    True
+    """
 
     smoothing: float = 0.0
     options = (SMOOTHING,)

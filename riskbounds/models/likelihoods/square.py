@@ -17,7 +17,14 @@ from riskbounds.theory.shapes.score import SquareShape
 
 @dataclass(frozen=True)
 class Square(Likelihood):
-    """Half the squared probability that the logistic model gives the wrong label."""
+    """Half the squared probability that the logistic model gives the wrong label.
+
+    Examples
+    --------
+    >>> import riskbounds
+    >>> riskbounds.bound(riskbounds.models.Square(), n=100).constants["loss_range"]
+    0.5
+    """
 
     binary = True
     # The poles at ±iπ are double, which costs quadrature a little more than the logistic loss.

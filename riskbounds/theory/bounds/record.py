@@ -76,12 +76,23 @@ class Bound:
 
     `riskbounds.claimed_bound` makes one from a formula. Any admissible choice of the free
     parameters gives a valid bound, so only `derive` needs rigour, and it runs in every arithmetic.
+
+    Examples
+    --------
+    >>> import riskbounds
+    >>> mine = riskbounds.claimed_bound("2*dim/n", name="mine")
+    >>> isinstance(mine, riskbounds.theory.Bound), mine.proven
+    (True, False)
     """
 
     name: str
+    """What tables and legends call it."""
     source: str
+    """Where it is stated and proved."""
     derive: Callable[[Arithmetic, Quantities, Value, Choices], Derivation]
+    """Its value and terms, from an arithmetic, the constants, n and the free parameters."""
     statement: Callable[[Problem], Statement] = lambda problem: Statement()
+    """What it bounds, at which level, and under which assumptions."""
     why_not: Callable[[Problem], str | None] = lambda problem: None
     """Why it does not apply, if it does not."""
     choose: Callable[[Problem, Value], Choices] = lambda problem, n: {}
@@ -91,8 +102,11 @@ class Bound:
     concerns: Callable[[Problem], bool] = lambda problem: True
     """Whether it is worth listing for this model at all."""
     covers: frozenset[Method] = frozenset({Method.VI})
+    """The algorithms that it speaks of."""
     options: tuple[Option, ...] = ()
+    """Any options of its own."""
     proven: bool = True
+    """False for a user's claim."""
     theorems: "Callable[[Problem], Sequence[Bound]] | None" = None
     """The theorems that go by this name on a problem, if several. The least at each n is given."""
 
