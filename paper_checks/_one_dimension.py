@@ -83,7 +83,10 @@ class Line:
     @cached_property
     def _members(self):
         """The means and variances of a grid in Q, with the rival N(ŵ, εI) last."""
-        floor, epsilon = (self.bound.constants[key] for key in ("min_variance", "epsilon"))
+        floor = self.bound.constants["min_variance"]
+        # A bound on the exact minimiser has no ε, and takes one near the variance of that fit.
+        near = min(self.max_variance, 1 / (self.eta * self.n / 4 + 1 / self.prior_variance))
+        epsilon = self.bound.constants.get("epsilon", max(near, floor))
         means, variances = np.meshgrid(
             np.linspace(-self.mean_norm, self.mean_norm, 61),
             np.geomspace(floor or epsilon / 10, self.max_variance, 12),

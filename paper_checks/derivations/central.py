@@ -4,7 +4,8 @@ from sympy import Rational, exp, log
 
 from riskbounds.verify import Real, Simplex, at_most, claim, equal, implies
 
-from .._definitions import derivative, normal_log_density
+from .._definitions import derivative, normal_log_density, smoothed_chance
+from .._one_dimension import PROBLEM, Line, holds
 
 SOURCE = "Derivations, central"
 POSITIVE, INSIDE, SHARE = Real(above=0), Real(above=0, below=1), Real(0, 1)
@@ -100,3 +101,10 @@ def best_mixture_is_central(law, first, second, other):
 
     moment = law[0] * mixed / first + law[1] * (1 - mixed) / (1 - first)
     return implies(derivative(risk, Rational(0)) >= 0, at_most(moment, 1))
+
+
+@claim(source=SOURCE, smoothing=Real(0, 0.9), place=Real(-1, 1), cases=15, **PROBLEM)
+def central_holds(place, **problem):
+    """On data from the logistic model, the excess risk of VI is at most `central`."""
+    chance = smoothed_chance(place * problem["mean_norm"], problem["smoothing"])
+    return holds(Line.fitted_excess, "central", "logistic", chance=chance, **problem)

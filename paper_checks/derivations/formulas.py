@@ -1,6 +1,6 @@
-"""The library's three bounds are the formulas that docs/derivations.md arrives at."""
+"""The library's bounds are the formulas that docs/derivations/ arrives at."""
 
-from sympy import Max, exp
+from sympy import Max, exp, sqrt
 
 from riskbounds.verify import Real, claim, equal
 
@@ -54,3 +54,10 @@ def stability_formula(rho, **given):
     """`stability` = G + ρ²·s_max·η."""
     derived = _comparator(**given) + rho**2 * given["nu"] * given["eta"]
     return equal(bound_formula("stability", rho=rho, **given), derived)
+
+
+@claim(source="Derivations, uniform", expected="proved", C=POSITIVE, **SHARED)
+def uniform_formula(C, **given):
+    """`uniform` = G + C/√n."""
+    derived = _comparator(**given) + C / sqrt(given["n"])
+    return equal(bound_formula("uniform", C=C, **given), derived)

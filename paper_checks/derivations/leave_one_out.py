@@ -4,7 +4,8 @@ from sympy import Abs, Matrix, erfc, exp, eye, log, pi, sqrt
 
 from riskbounds.verify import Array, Real, at_most, claim, equal, implies, integral, normal_mean
 
-from .._definitions import derivative, logistic_loss, normal_density, sigmoid
+from .._definitions import bound_formula, derivative, logistic_loss, normal_density, sigmoid
+from .._one_dimension import PROBLEM, Line, holds
 
 SOURCE = "Derivations, leave-one-out"
 POSITIVE, NONNEGATIVE, SHARE = Real(above=0), Real(0), Real(0, 1)
@@ -97,3 +98,26 @@ def sherman_morrison(x, others, k):
     without = others * others.T + k * eye(2)
     t, leverage = (x.dot(m.adjugate() * x) / m.det() for m in (without, Matrix(without + x * x.T)))
     return equal(t, leverage * (1 + t))
+
+
+@claim(source=SOURCE, chance=SHARE, cases=20, **PROBLEM)
+def leave_one_out_holds(**problem):
+    """For the plain logistic loss on any law, the excess risk of VI is at most `leave-one-out`."""
+    return holds(Line.fitted_excess, "leave-one-out", "logistic", smoothing=0, **problem)
+
+
+@claim(
+    source=SOURCE,
+    expected="proved",
+    **dict.fromkeys(("n", "eta", "M", "nu", "B_m", "mu_norm", "B_x", "b_V"), POSITIVE),
+    **dict.fromkeys(("h_1", "rho2", "omega"), POSITIVE),
+)
+def leave_one_out_formula(**given):
+    """For that loss, `leave-one-out` = (ρ²·D(h₁) + U_N)/N."""
+    points, eta, dim, prior = given["n"] + 1, given["eta"], given["M"], given["nu"]
+    mass = points * given["B_x"] ** 2
+    leverage = mass / (given["h_1"] * mass / dim + 1 / (eta * prior))
+    pull = (given["B_m"] + given["mu_norm"]) ** 2 / (4 * eta * prior)
+    training = pull + given["omega"] * (dim / eta + given["b_V"] * mass / 4)
+    derived = (given["rho2"] * leverage + training) / points
+    return equal(bound_formula("leave-one-out", **given), derived)

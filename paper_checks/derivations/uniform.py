@@ -28,6 +28,7 @@ from .._definitions import (
     squared_norm,
     topic_shares,
 )
+from .._one_dimension import PROBLEM, Line, holds
 
 SOURCE = "Derivations, uniform"
 POSITIVE, NONNEGATIVE, SHARE = Real(above=0), Real(0), Real(0, 1)
@@ -146,3 +147,9 @@ def poisson_deviation_formula(y, dim, b, v):
     centre, radius = v / 2, v * sqrt(dim) / 2
     series = exp(b + (centre + radius) / 2) - exp(centre / 2)
     return equal(series + y * b, theory.poisson_deviation(SYMBOLS, y, dim, b, v))
+
+
+@claim(source=SOURCE, smoothing=Real(0.001, 0.9), chance=SHARE, cases=15, **PROBLEM)
+def uniform_holds(**problem):
+    """For the smoothed logistic loss on any law, `uniform` bounds even the worst adequate fit."""
+    return holds(Line.worst_excess, "uniform", "logistic", **problem)
