@@ -45,9 +45,9 @@ class Population(ABC):
         return None
 
     @property
-    def target_rms(self) -> float | None:
-        """A Y with E[y²|x] ≤ Y² at every x, if the targets are real and have no largest value."""
-        return None
+    @abstractmethod
+    def target_rms(self) -> float:
+        """The least Y with E[y²|x] ≤ Y² at every x."""
 
     @cached_property
     def moments(self) -> Moments:
@@ -74,6 +74,14 @@ class FinitePopulation(Population):
 
     def draw(self, n: int, generators: "Sequence[np.random.Generator]") -> Risk:
         return self.rows.resampled(n, generators)
+
+    @property
+    def target_rms(self) -> float:
+        rows = self.rows.observed(0)
+        rows = rows[rows.weights > 0]
+        places = np.unique(rows.inputs, axis=0, return_inverse=True)[1].ravel()
+        squares = np.bincount(places, rows.weights * rows.targets**2)
+        return float(np.sqrt(np.max(squares / np.bincount(places, rows.weights))))
 
     def with_counts(self, counts: Array) -> Risk:
         """A sample for each row of `counts`."""

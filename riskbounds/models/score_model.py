@@ -219,9 +219,7 @@ class ModelPopulation(Population):
         return self._summed_out(*self._inputs(_TEST_INPUTS, rng), self.best, 1 / _TEST_INPUTS)
 
     @property
-    def target_rms(self) -> float | None:
-        if self.model.likelihood.binary:
-            return None
+    def target_rms(self) -> float:
         norm = float(self.model.constants(FLOATS).input_norm)
         scores = np.linalg.norm(self.best) * norm * np.linspace(-1, 1, 33)
         latent = np.full(len(scores), 0 if self.mapping is None else norm * norm)

@@ -13,30 +13,38 @@ from riskbounds.theory import first_order
 from riskbounds.theory.bounds.local import facts
 from riskbounds.theory.criteria import Criterion
 from riskbounds.theory.first_order import Moments
-from riskbounds.theory.problem import TARGET_RMS, Problem
+from riskbounds.theory.problem import TARGET_BOUND, TARGET_RMS, Problem
 
+DATA_OPTIONS = (TARGET_RMS, *facts.FACTS)
+"""The options that state a fact of the population, rather than limit its rows."""
+
+_FLOORS = (facts.FEATURE_FLOOR, facts.HESSIAN_FLOOR)
 # Room for the rounding of eigenvalues, and for the search that found the best point.
 _MARGIN = 1e-6
 _SMALL_VARIANCE = 1e-4
 
 
-def measured_options(problem: Problem, population: Population) -> dict[str, float]:
-    """The options that describe the data, as this population has them, where a bound can use them.
+def measured_options(
+    problem: Problem, population: Population, *, overrule: bool
+) -> tuple[dict[str, float | None], tuple[str, ...]]:
+    """The options that describe the data, as this population has them; and notes on them.
 
-    One that the user has set stands, if the population meets it.
+    One that the user has set stands, and must be true. With `overrule` it gives way instead, since
+    one setting serves all the populations of an attack.
     """
-    floors: dict[str, float] = {}
-    ceilings: dict[str, float] = {}
-    if population.target_rms is not None and problem.is_convex:
-        ceilings[TARGET_RMS] = population.target_rms
-    if not facts.why_not_local(problem) and (best := population.moments).features is not None:
-        floors[facts.FEATURE_FLOOR] = _least_eigenvalue(best.features)
-        if problem.shape.plain_logistic:
-            floors[facts.HESSIAN_FLOOR] = _least_eigenvalue(best.hessian)
-            # A true model has its own d and γ, and allows one more theorem.
-            if problem.options[facts.EFFECTIVE_DIM] or not population.from_model:
-                ceilings |= _noise(best)
-    return _unstated(problem, floors, 1) | _unstated(problem, ceilings, -1)
+    found: dict[str, float | None] = dict.fromkeys(DATA_OPTIONS if overrule else ())
+    notes = []
+    for option, value in _measured(problem, population, overrule).items():
+        stated, side = problem.options[option], 1 if option in _FLOORS else -1
+        if stated and side * (stated - value) > _MARGIN * stated:
+            notes.append(f"`{option}` is {stated:g}, but the population has {value:.6g}.")
+            if not overrule:
+                raise InputError(notes[-1])
+        if (overrule or not stated) and 0 < value < np.inf:
+            found[str(option)] = value * (1 - side * _MARGIN)
+    if used := ", ".join(f"`{option}`" for option, value in found.items() if value):
+        notes.append(f"The bounds use the population's own {used}, as measured in floats.")
+    return found, tuple(notes)
 
 
 def prediction(problem: Problem, population: Population, n: int, floor: float) -> Risks | None:
@@ -64,16 +72,19 @@ def prediction(problem: Problem, population: Population, n: int, floor: float) -
     )
 
 
-def _unstated(problem: Problem, measured: dict[str, float], side: int) -> dict[str, float]:
-    """Safe values for the options that are not set. `side` is 1 for floors, and −1 for ceilings."""
-    found = {}
-    for option, value in measured.items():
-        stated = problem.options[option]
-        if stated and side * (stated - value) > _MARGIN * stated:
-            raise InputError(f"`{option}` is {stated:g}, but the population has {value:.6g}.")
-        if not stated and 0 < value < np.inf:
-            found[str(option)] = value * (1 - side * _MARGIN)
-    return found
+def _measured(problem: Problem, population: Population, overrule: bool) -> dict[str, float]:
+    """Each option that a bound could read on this problem."""
+    values: dict[str, float] = {}
+    if TARGET_BOUND in problem.options and problem.shape.reads_targets:
+        values[TARGET_RMS] = population.target_rms
+    if not facts.why_not_plain(problem) and (best := population.moments).features is not None:
+        values[facts.FEATURE_FLOOR] = _least_eigenvalue(best.features)
+        if problem.shape.plain_logistic:
+            values[facts.HESSIAN_FLOOR] = _least_eigenvalue(best.hessian)
+            # A true model has its own d and γ, and allows one more theorem.
+            if not population.from_model or (problem.options[facts.EFFECTIVE_DIM] and not overrule):
+                values |= _noise(best)
+    return values
 
 
 def _least_eigenvalue(matrix: Array) -> float:

@@ -166,7 +166,7 @@ class Measurement:
             },
             ingredients=tuple(ingredients),
             largest_hessian=losses.largest_hessian,
-            notes=scenario.population.notes + (_FLAT,) * losses.flat,
+            notes=scenario.population.notes + scenario.notes + (_FLAT,) * losses.flat,
         )
 
 

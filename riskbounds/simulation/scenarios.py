@@ -17,7 +17,6 @@ from riskbounds.models.populations import FinitePopulation, Population
 from riskbounds.models.rows import Rows
 from riskbounds.simulation.best_fit import measured_options
 from riskbounds.tables.scaling import Scaling
-from riskbounds.theory.bounds.local.facts import FACTS
 
 _TRUTH_SHARE = 2 / 3
 # A population that was typed to the limit, such as (0.6, 0.8), may pass it by rounding.
@@ -31,6 +30,7 @@ class Scenario:
     setup: Setup
     population: Population
     as_given: bool = False
+    notes: tuple[str, ...] = ()
 
     @classmethod
     def simulated(cls, setup: Setup, rng: np.random.Generator) -> Self:
@@ -86,11 +86,9 @@ class Scenario:
 
     def with_population(self, population: Population) -> Self:
         """On this population, and with what the bounds may know of it."""
-        # One setting serves all of an attack's populations, so none is held to the values in it.
-        blank: dict[str, float | None] = dict.fromkeys(FACTS if self.as_given else ())
-        measured = blank | measured_options(self.setup.knowing(blank).problem, population)
+        measured, notes = measured_options(self.setup.problem, population, overrule=self.as_given)
         setup = self.setup.knowing(measured, from_model=population.from_model)
-        return replace(self, setup=setup, population=population)
+        return replace(self, setup=setup, population=population, notes=notes)
 
     def fingerprint(self) -> object:
         """All that the fits depend on. Losses stand for a file's rows, or a likelihood's code."""

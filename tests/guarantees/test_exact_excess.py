@@ -93,11 +93,21 @@ def logistic_excesses(chance, n, options):
 
 def test_the_logistic_bounds_hold_in_the_mean_and_in_probability():
     rng, ratios = np.random.default_rng(0), {name: [] for name in NAMES}
-    for n in (1, 2, 5, 12, 24, 24, 3000, 30_000):
+    # With a tiny η the fit stays at the prior, and the regulariser is most of each bound.
+    for n, eta in (
+        (1, 1),
+        (2, 1e-3),
+        (5, 3),
+        (12, 0.1),
+        (24, 1e-3),
+        (24, 1),
+        (3000, 3),
+        (10**5, 0.5),
+    ):
         options = {
             "mean_norm": between(rng, 0.2, 3),
             "max_variance": between(rng, 0.05, 2),
-            "eta": between(rng, 0.03, 3),
+            "eta": eta,
             "prior_mean": rng.normal(0, 0.3),
             "prior_variance": between(rng, 0.2, 5),
         }
@@ -109,7 +119,8 @@ def test_the_logistic_bounds_hold_in_the_mean_and_in_probability():
             ratios[name].append(chances @ excesses / value)
         for value in values("logistic", n, confidence=0.8, **options).values():
             assert chances @ (excesses > value) <= 0.2
-    assert all(0.1 < max(each) <= 1 for each in ratios.values())
+    largest = np.array([max(each) for each in ratios.values()])
+    assert np.all((largest > 0.1) & (largest <= 1)), largest
     assert max(ratios["local"]) > 0.85
 
 

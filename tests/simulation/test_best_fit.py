@@ -81,3 +81,13 @@ def test_a_stated_fact_must_be_true_of_the_simulated_data():
         check("logistic", n=9, hessian_floor=0.04, **QUICK)
     with pytest.raises(InputError, match=r"`target_rms` is 2, but the population has 2\.236"):
         check("gaussian", n=9, target_rms=2, **QUICK)
+
+
+def test_a_given_population_overrules_a_false_fact_and_says_so():
+    wide = [[1.0], [1.0], [0.5]], [-10, 0, 3], [0.25, 0.25, 0.5]
+    report = check("gaussian", n=50, population=wide, mean_norm=1, target_rms=0.1, **QUICK)
+    assert report["leave-one-out"][0].holds
+    assert report.setting["target_rms"] == pytest.approx(np.sqrt(50), rel=1e-5)
+    assert "`target_rms` is 0.1, but the population has 7.07107." in report.notes
+    with pytest.raises(InputError, match=r"`target_rms` is 0\.1, but"):
+        check("gaussian", n=50, data=([[1.0], [2.0]], [3, 4.5]), target_rms=0.1, **QUICK)

@@ -31,7 +31,7 @@ _SIMULATED_INPUTS = 500
 _BLOCK_ENTRIES = 2**18
 # With more classes a product of rules has too many nodes, and Sobol points take its place.
 _MOST_CLASSES_BY_RULE = 3
-_DRAWS, _DRAWS_ERROR = 128, 1e-3
+_DRAWS, _COARSE_ERROR = 128, 1e-3
 
 
 @dataclass(frozen=True)
@@ -86,8 +86,11 @@ class SoftmaxRisk(Risk):
             return self
         return replace(self, draws=shifted_draws(sobol_net(self.classes - 1, _DRAWS), rng))
 
+    def coarsened(self) -> Self:
+        return replace(self, tolerance=max(self.tolerance, _COARSE_ERROR))
+
     def sketches(self) -> Sequence[Sketch]:
-        return [] if self.is_sampled else [Sketch(replace(self, tolerance=1e-4), 1e-6)]
+        return [Sketch(self.coarsened(), 1e-6)] if self.tolerance < _COARSE_ERROR else []
 
     def row_losses(self, q: Gaussians) -> Array:
         losses = np.empty((len(q), len(self.inputs), self.classes))
@@ -215,7 +218,7 @@ class SoftmaxModel(Model):
             labels=rows.targets.astype(int),
             classes=self.classes,
             draws=sobol_draws(self.classes - 1, _DRAWS, rng) if sampled else None,
-            tolerance=_DRAWS_ERROR if sampled else TOLERANCE,
+            tolerance=_COARSE_ERROR if sampled else TOLERANCE,
         )
 
     def simulated(self, truth: Array, radius: float, rng: "np.random.Generator") -> Population:

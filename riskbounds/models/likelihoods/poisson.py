@@ -27,6 +27,8 @@ _NARROW_NODES, _NARROW_VARIANCE = np.linspace(-7.5, 7.5, 21), 0.01
 class PoissonShape(Shape):
     """The loss of a Gaussian score is exp(a + v/2) − ya, which is bounded on Q."""
 
+    reads_targets = True
+
     def deviations(self, region: Region) -> Iterator[Deviation]:
         if region.target_bound is not None and not (region.latent or region.bayes):
             box = region.dim, region.reach, region.variance

@@ -24,6 +24,7 @@ from riskbounds.simulation.attack import effort as work
 from riskbounds.simulation.attack.objective import Excess, Goal
 from riskbounds.simulation.attack.report import AttackReport, Bracket, Witness
 from riskbounds.simulation.attack.search import Search
+from riskbounds.simulation.best_fit import DATA_OPTIONS
 from riskbounds.simulation.cross_check import (
     MAX_CHECKED_N,
     MAX_FITS,
@@ -35,7 +36,6 @@ from riskbounds.simulation.replicates import Study
 from riskbounds.simulation.report import LEVEL
 from riskbounds.simulation.scenarios import Scenario
 from riskbounds.simulation.workers import Workers
-from riskbounds.theory.bounds.local.facts import FACTS
 from riskbounds.theory.bounds.record import CONFIDENCE
 from riskbounds.theory.evaluation import BoundValue
 from riskbounds.theory.psi_rules import PSI
@@ -240,7 +240,7 @@ class _Attack:
 
     def _upper(self, n: int, goal: Goal) -> BoundValue | None:
         """Our best bound from the options alone, which covers every population searched."""
-        unassumed: dict[str, float | None] = dict.fromkeys((*FACTS, PSI))
+        unassumed: dict[str, float | None] = dict.fromkeys((*DATA_OPTIONS, PSI))
         unassumed[CONFIDENCE] = goal.confidence
         setup = self.setup.knowing(unassumed, from_model=self.well_specified)
         values = all_bounds(covering(setup.bounds, self.measure.algorithm), setup.problem, [n])

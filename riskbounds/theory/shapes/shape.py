@@ -79,6 +79,11 @@ class Shape:
         """Whether the loss is (y − f)²/(2σ_Y²) plus a constant."""
         return False
 
+    @property
+    def reads_targets(self) -> bool:
+        """Whether a bound on the targets' size is of use."""
+        return self.plain_gaussian
+
     def deviations(self, region: Region) -> Iterable[Deviation]:
         """A constant for `uniform` by each method that applies."""
         return ()

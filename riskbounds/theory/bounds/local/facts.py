@@ -29,13 +29,20 @@ FACTS = (FEATURE_FLOOR, HESSIAN_FLOOR, EFFECTIVE_DIM, GRADIENT_RATIO)
 _ROUNDING = 1 + 1e-12
 
 
-def why_not_local(problem: Problem) -> str | None:
-    """What rules out all three theorems."""
-    shape, region, given = problem.shape, problem.region, problem.floats
+def why_not_plain(problem: Problem) -> str | None:
+    """What in the model rules out all three theorems."""
+    shape, region = problem.shape, problem.region
     if not (shape.plain_logistic or shape.plain_gaussian):
         return trace_missing(problem) or NEEDS_PLAIN_LOSS
-    if region.latent or region.bayes:
-        return "it needs a linear model, under the Gibbs loss"
+    two_level = region.latent or region.bayes
+    return "it needs a linear model, under the Gibbs loss" if two_level else None
+
+
+def why_not_local(problem: Problem) -> str | None:
+    """That, or a stated fact that no population could have."""
+    if reason := why_not_plain(problem):
+        return reason
+    given = problem.floats
     highest = {FEATURE_FLOOR: given.loss.input_norm**2, HESSIAN_FLOOR: given.loss.hessian}
     for option, trace in highest.items():
         if (problem.options[option] or 0) > _ROUNDING * trace / given.dim:
@@ -45,7 +52,7 @@ def why_not_local(problem: Problem) -> str | None:
 
 def statement(problem: Problem, condition: str, *facts: Option) -> Statement:
     stated = [f"`{fact}`" for fact in facts if problem.options[fact]]
-    true = f"the population has the stated {' and '.join(stated)}"
+    true = f"the population meets {' and '.join(stated)}"
     return vi_statement(problem, INACTIVE_FLOOR, *([true] if stated else []), condition=condition)
 
 

@@ -104,8 +104,9 @@ def _choose_hessian(problem: Problem, n: Value) -> Choices:
     count = n * hessian / given.loss.hessian
     if confidence := problem.options[CONFIDENCE]:
         return chosen | {"shortfall": facts.shortfall_for((1 - confidence) / 8, count, given.dim)}
-    # Each of the two rare events is to cost this much, which is o(1/n).
-    chance = np.minimum(2 * n**-1.25 / _largest_loss(FLOATS, given), 0.5)
+    # Each rare event is to cost about what making it rarer would add elsewhere, which is o(1/n).
+    cost = _noise(FLOATS, given)[0] / (3 * n * np.sqrt(count))
+    chance = np.minimum(cost / _largest_loss(FLOATS, given), 0.5)
     chosen |= {
         "shortfall": facts.shortfall_for(chance, count, given.dim),
         "surprise": -np.log(chance),
