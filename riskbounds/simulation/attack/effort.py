@@ -6,7 +6,7 @@ from typing import Self
 from riskbounds.simulation.algorithms import Algorithm
 from riskbounds.theory.problem import Problem
 
-SEARCH, JUDGING = 26_000, 4_000
+SEARCH, JUDGING = 32_000, 4_000
 """The work for one n at `effort` 1. A unit is about a millisecond of one core."""
 
 _LEAST_REPLICATES, _MOST_REPLICATES = 12, 256
@@ -24,7 +24,7 @@ class Cost:
     def of(cls, problem: Problem, algorithm: Algorithm, n: int, points: int) -> Self:
         dim = problem.prior.dim
         size = max(1, (points + dim) * dim / 70) * max(1, dim / 30)
-        fixed, per_fit = (5, 0.02) if problem.is_convex else (11, 0.14)
+        fixed, per_fit = (6, 0.02) if problem.is_convex else (13, 0.14)
         return cls(fixed * size**0.4, per_fit * size + algorithm.extra_work(n * dim))
 
     def __call__(self, replicates: int) -> float:

@@ -1,7 +1,7 @@
 """What the search maximises: an estimate of a population's excess risk that does not jitter."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,13 +11,17 @@ from riskbounds.core.validation import Array
 from riskbounds.models.gaussians import within_ball
 from riskbounds.models.model import Model
 from riskbounds.models.populations import FinitePopulation
+from riskbounds.models.risk import Risk
 from riskbounds.models.rows import Rows
 from riskbounds.simulation.algorithms import Algorithm
+from riskbounds.simulation.attack.balancing import balanced_weights
 from riskbounds.simulation.attack.shapes import Free, Layout
 from riskbounds.simulation.replicates import RISKS, Study
 from riskbounds.theory.problem import Problem
 
 _NEARLY_NORMAL = 4.0
+# Balanced beyond the ball, a population has its best point pressed against the boundary.
+_FARTHEST_BEST = 1.25
 
 
 class Goal(NamedTuple):
@@ -49,8 +53,13 @@ class Excess:
         weights = np.exp(layout.log_weights - layout.log_weights.max())
         unit = Rows(layout.inputs, layout.targets, weights / weights.sum())
         radius = self.problem.family.mean_norm
-        truth = radius * within_ball(layout.truth, 1.0) if self.well_specified else None
-        return Candidate(self.model.from_cube(unit, radius), truth)
+        rows = self.model.from_cube(unit, radius)
+        if self.well_specified:
+            return Candidate(rows, radius * within_ball(layout.point, 1.0))
+        share = _FARTHEST_BEST * (1 + layout.point[0]) / 2
+        with np.errstate(all="ignore"):
+            weights = balanced_weights(self._risk(rows), radius, share)
+        return Candidate(replace(rows, weights=weights), None)
 
     def population(self, candidate: Candidate) -> Rows | None:
         rows, truth = candidate
@@ -90,11 +99,13 @@ class Excess:
             np.quantile(excess, self.goal.confidence + np.linspace(-spread, spread, 9)).mean()
         )
 
+    def _risk(self, rows: Rows) -> Risk:
+        # With the seed of `Scenario.from_rows`, so that what is found here is what will be judged.
+        return self.model.risk(rows, np.random.default_rng(0)).coarsened()
+
     def _excesses(self, rows: Rows, replicates: int, rng: np.random.Generator) -> Array:
-        # As in `Scenario.from_rows`, so that what is found here is what will be judged.
-        fixed, radius = np.random.default_rng(0), self.problem.family.mean_norm
-        risk = self.model.risk(rows, fixed).coarsened()
-        population = FinitePopulation.searched(risk, radius, fixed)
+        risk, radius = self._risk(rows), self.problem.family.mean_norm
+        population = FinitePopulation.searched(risk, radius, np.random.default_rng(0))
         samples = population.with_counts(common_counts(self.n, rows.weights, replicates, rng))
         batch = Study.of(self.problem, population, 0).batch(samples, self.n, [rng] * replicates)
         fits = self.algorithm.fit(batch, None)

@@ -16,7 +16,7 @@ from riskbounds.simulation.attack.simplifying import simplified
 from riskbounds.simulation.workers import Workers
 
 # Shares of the work.
-_SCOUTING, _REFINING, _FREEING, _RANKING, _SIMPLIFYING = 0.45, 0.2, 0.15, 0.05, 0.05
+_SCOUTING, _REFINING, _FREEING, _RANKING, _SIMPLIFYING = 0.4, 0.3, 0.15, 0.04, 0.03
 _SCANNED = 0.3
 _LEADERS = 2
 _EXTRA_POINTS = 2
@@ -76,7 +76,7 @@ class Search:
 
         scouts = [(shape, None) for shape in self._shapes(rng)]
         leaders = ranked(climbed(scouts, 0.2, _SCOUTING, "scouting"))[:_LEADERS]
-        leaders = ranked([*leaders, *climbed(leaders, 0.05, _REFINING, "refining")])
+        leaders = ranked([*leaders, *climbed(leaders, 0.08, _REFINING, "refining")])
         layout = leaders[0].shape(leaders[0].parameters)
         loose = [Free.around(layout, extra, rng) for extra in (0, _EXTRA_POINTS)]
         freed = climbed([(free, np.zeros(free.size)) for free in loose], 0.02, _FREEING, "freeing")
@@ -124,12 +124,12 @@ class Search:
 
     def _shapes(self, rng: np.random.Generator) -> list[Symmetric | Free]:
         dim, prior = self.excess.model.input_dim, self.excess.problem.prior
-        truth_dim = prior.dim * self.excess.well_specified
+        point_dim = prior.dim if self.excess.well_specified else 1
         first, *others = frames(dim, prior, structured=not self.excess.problem.family.is_full)
-        shapes = [Symmetric(orbits, first, truth_dim, self.excess.n) for orbits in SYMMETRIES]
+        shapes = [Symmetric(orbits, first, point_dim, self.excess.n) for orbits in SYMMETRIES]
         shapes += [replace(shapes[0], frame=frame) for frame in others]
         counts = sorted({3, min(dim + 2, 12)})
-        return [*shapes, *(Free.scattered(count, dim, truth_dim, rng) for count in counts)]
+        return [*shapes, *(Free.scattered(count, dim, point_dim, rng) for count in counts)]
 
     def _candidate(self, found: Found) -> Candidate:
         return self.excess.candidate(found.shape(found.parameters))

@@ -15,13 +15,13 @@ from riskbounds.theory.gaussian import Prior
 class Layout(NamedTuple):
     """A population on no model's scale: inputs and targets in [−1, 1], and log weights.
 
-    `truth` is a point of the cube, for data that come from the model.
+    `point` places the best point: in full for data from the model, and otherwise by its norm.
     """
 
     inputs: Array
     targets: Array
     log_weights: Array
-    truth: Array
+    point: Array
 
 
 class Orbit(Enum):
@@ -61,33 +61,35 @@ rare ones that it gets confidently wrong alone inform the other directions."""
 
 @dataclass(frozen=True, eq=False)
 class Symmetric:
-    """Some orbits, turned by `frame`. `truth_dim` is 0 unless the data come from the model."""
+    """Some orbits, turned by `frame`. `point_dim` is the size of the layout's `point`."""
 
     orbits: tuple[Orbit, ...]
     frame: Array
-    truth_dim: int
+    point_dim: int
     n: int
 
     @property
     def size(self) -> int:
-        on_axis = self.truth_dim == len(self.frame)
+        on_axis = self.point_dim == len(self.frame)
         return (
-            sum(orbit.value + 2 for orbit in self.orbits) - 1 + (1 if on_axis else self.truth_dim)
+            sum(orbit.value + 2 for orbit in self.orbits) - 1 + (1 if on_axis else self.point_dim)
         )
 
     def __call__(self, parameters: Array) -> Layout:
         # The sine makes an optimum on the cube's surface an ordinary one.
         unit = np.concatenate([[0.0], np.sin(math.pi / 2 * parameters)])
-        *own, truth = np.split(unit, np.cumsum([orbit.value + 2 for orbit in self.orbits]))
+        *own, point = np.split(unit, np.cumsum([orbit.value + 2 for orbit in self.orbits]))
         parts = []
         for orbit, (rarity, target, *coordinates) in zip(self.orbits, own, strict=True):
-            points = orbit.points(len(self.frame), np.array(coordinates)) @ self.frame
+            members = orbit.points(len(self.frame), np.array(coordinates)) @ self.frame
             # Weights reach down to those of points that a sample most likely lacks.
-            log_weight = 3 * rarity + math.log(self.n) * rarity**5 - math.log(len(points))
-            parts.append((points, np.full(len(points), target), np.full(len(points), log_weight)))
+            log_weight = 3 * rarity + math.log(self.n) * rarity**5 - math.log(len(members))
+            parts.append(
+                (members, np.full(len(members), target), np.full(len(members), log_weight))
+            )
         inputs, targets, log_weights = map(np.concatenate, zip(*parts, strict=True))
-        on_axis = self.truth_dim == len(self.frame)
-        return Layout(inputs, targets, log_weights, truth * self.frame[0] if on_axis else truth)
+        on_axis = self.point_dim == len(self.frame)
+        return Layout(inputs, targets, log_weights, point * self.frame[0] if on_axis else point)
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,10 +99,10 @@ class Free:
     start: Layout
 
     @classmethod
-    def scattered(cls, count: int, dim: int, truth_dim: int, rng: np.random.Generator) -> "Free":
+    def scattered(cls, count: int, dim: int, point_dim: int, rng: np.random.Generator) -> "Free":
         inputs = rng.uniform(-1, 1, (count, dim)) * rng.random((count, 1))
-        targets, truth = rng.uniform(-1, 1, count), rng.uniform(-1, 1, truth_dim)
-        return cls(Layout(inputs, targets, 1.5 * rng.standard_normal(count), truth))
+        targets, point = rng.uniform(-1, 1, count), rng.uniform(-1, 1, point_dim)
+        return cls(Layout(inputs, targets, 1.5 * rng.standard_normal(count), point))
 
     @classmethod
     def around(cls, layout: Layout, extra: int, rng: np.random.Generator) -> "Free":
@@ -108,7 +110,7 @@ class Free:
         more = cls.scattered(extra, layout.inputs.shape[1], 0, rng).start
         light = np.full(extra, layout.log_weights.min() - 4)
         columns = zip(layout[:3], (more.inputs, more.targets, light), strict=True)
-        return cls(Layout(*map(np.concatenate, columns), layout.truth))  # type: ignore[call-arg]
+        return cls(Layout(*map(np.concatenate, columns), layout.point))  # type: ignore[call-arg]
 
     @property
     def size(self) -> int:
@@ -116,12 +118,12 @@ class Free:
 
     def __call__(self, parameters: Array) -> Layout:
         moves = np.split(parameters, np.cumsum([part.size for part in self.start])[:-1])
-        inputs, targets, log_weights, truth = self.start
+        inputs, targets, log_weights, point = self.start
         return Layout(
             np.clip(inputs + moves[0].reshape(inputs.shape), -1, 1),
             np.clip(targets + moves[1], -1, 1),
             log_weights + 4 * moves[2],
-            np.clip(truth + moves[3], -1, 1),
+            np.clip(point + moves[3], -1, 1),
         )
 
 
