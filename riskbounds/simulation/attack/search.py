@@ -17,7 +17,7 @@ from riskbounds.simulation.workers import Workers
 
 # Shares of the work.
 _SCOUTING, _REFINING, _FREEING, _RANKING, _SIMPLIFYING = 0.4, 0.3, 0.15, 0.04, 0.03
-_SCANNED = 0.3
+_SCANNED = 0.4
 _LEADERS = 2
 _EXTRA_POINTS = 2
 # A population with more points must be this much worse to be preferred.
@@ -75,8 +75,8 @@ class Search:
             return [found[index] for index in np.argsort(-np.array(scores), kind="stable")]
 
         scouts = [(shape, None) for shape in self._shapes(rng)]
-        leaders = ranked(climbed(scouts, 0.2, _SCOUTING, "scouting"))[:_LEADERS]
-        leaders = ranked([*leaders, *climbed(leaders, 0.08, _REFINING, "refining")])
+        leaders = ranked(climbed(scouts, 0.12, _SCOUTING, "scouting"))[:_LEADERS]
+        leaders = ranked([*leaders, *climbed(leaders, 0.06, _REFINING, "refining")])
         layout = leaders[0].shape(leaders[0].parameters)
         loose = [Free.around(layout, extra, rng) for extra in (0, _EXTRA_POINTS)]
         freed = climbed([(free, np.zeros(free.size)) for free in loose], 0.02, _FREEING, "freeing")
@@ -100,8 +100,8 @@ class Search:
 
         start = climb.start
         if start is None:
-            trials = rng.uniform(-1, 1, (math.ceil(_SCANNED * evaluations), size))
-            start, evaluations = trials[np.argmax(values(list(trials)))], evaluations - len(trials)
+            trials = [climb.shape.random(rng) for _ in range(math.ceil(_SCANNED * evaluations))]
+            start, evaluations = trials[np.argmax(values(trials))], evaluations - len(trials)
         with warnings.catch_warnings():
             # It warns that Matplotlib may be missing, and of the plateaus that it then leaves.
             warnings.filterwarnings("ignore", module="cma")

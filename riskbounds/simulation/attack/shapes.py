@@ -11,6 +11,8 @@ import numpy as np
 from riskbounds.core.validation import Array
 from riskbounds.theory.gaussian import Prior
 
+_EXTREME = 0.85
+
 
 class Layout(NamedTuple):
     """A population on no model's scale: inputs and targets in [−1, 1], and log weights.
@@ -70,10 +72,28 @@ class Symmetric:
 
     @property
     def size(self) -> int:
-        on_axis = self.point_dim == len(self.frame)
-        return (
-            sum(orbit.value + 2 for orbit in self.orbits) - 1 + (1 if on_axis else self.point_dim)
+        return sum(orbit.value + 2 for orbit in self.orbits) - 1 + self._point_size
+
+    def random(self, rng: np.random.Generator) -> Array:
+        """Parameters that favour the extremes, where hard populations mostly lie."""
+        parts = []
+        for orbit in self.orbits:
+            rarity, target, *coordinates = rng.uniform(-1, 1, orbit.value + 2)
+            place = np.array(coordinates)
+            if orbit is not Orbit.AXIS and rng.random() < _EXTREME:
+                place /= np.linalg.norm(place)
+            parts += [rarity, np.sign(target) if rng.random() < _EXTREME else target, *place]
+        size = self._point_size
+        point = (
+            rng.uniform(0.2, 0.7, 1)
+            if size == 1 and rng.random() < _EXTREME
+            else rng.uniform(-1, 1, size)
         )
+        return np.asarray(np.arcsin([*parts[1:], *point]) * 2 / math.pi)
+
+    @property
+    def _point_size(self) -> int:
+        return 1 if self.point_dim == len(self.frame) else self.point_dim
 
     def __call__(self, parameters: Array) -> Layout:
         # The sine makes an optimum on the cube's surface an ordinary one.
@@ -115,6 +135,9 @@ class Free:
     @property
     def size(self) -> int:
         return sum(part.size for part in self.start)
+
+    def random(self, rng: np.random.Generator) -> Array:
+        return rng.uniform(-1, 1, self.size)
 
     def __call__(self, parameters: Array) -> Layout:
         moves = np.split(parameters, np.cumsum([part.size for part in self.start])[:-1])
