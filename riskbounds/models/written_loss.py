@@ -1,8 +1,8 @@
 """A loss ℓ(f, y) that a user has written down: what y may be, and the loss's values."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -35,16 +35,20 @@ class _WrittenShape(ScoreShape):
 
     loss: Prover
     negative: Prover
+    tangent: Callable[[], float | None]
+    """Proves a bound on |ℓ′| at f = 0."""
 
     def ranges(self) -> Ranges | None:
         curvature = self.loss.curvature.upper
         if curvature is None or (concavity := self.negative.curvature.upper) is None:
             return None
+        slope, loss_range = self.loss.slope.upper, self.loss.range.upper
         return Ranges(
             curvature=max(curvature, 0.0),
             concavity=max(concavity, 0.0),
-            loss_range=self.loss.range.upper,
-            slope=self.loss.slope.upper,
+            loss_range=loss_range,
+            slope=slope,
+            slope_at_zero=self.tangent() if slope is None and loss_range is None else None,
         )
 
 
@@ -116,7 +120,15 @@ class WrittenLoss:
         return Prover(where_.cases(self.expression, self.domains))
 
     def shape(self, prover: Prover) -> ScoreShape:
-        return _WrittenShape(prover, Prover(where_.cases(-self.expression, self.domains)))
+        negative = Prover(where_.cases(-self.expression, self.domains))
+        return _WrittenShape(prover, negative, cache(self._slope_at_zero))
+
+    def _slope_at_zero(self) -> float | None:
+        slope = derivative(self.expression).subs(SCORE, 0)
+        # At a kink, even one that cancels, SymPy's value of the derivative can be wrong.
+        if self.has_kinks or slope.has(sympy.nan, sympy.zoo):
+            return None
+        return Prover(where_.cases(slope * SCORE, self.domains)).slope.upper
 
     def nearest_targets(self, values: Array) -> Array:
         allowed = np.asarray(self._target_values)

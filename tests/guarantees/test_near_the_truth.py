@@ -69,6 +69,10 @@ def test_a_value_is_just_above_its_unenclosed_figure(name, model, options, figur
 def test_a_typed_in_loss_gets_what_its_ranges_give():
     typed = one("uniform", "custom", loss="(1 - 1/(1 + exp(-y*f)))**2/2", smoothing=0)
     assert typed.value == pytest.approx(one("uniform", "square").value, rel=1e-5)
+    quadratic = one("uniform", "custom", loss="(y - f)**2/2", where="y=-2:2", smoothing=0)
+    built_in = one("uniform", "gaussian", target_bound=2, smoothing=0)
+    assert quadratic.value == pytest.approx(built_in.value, rel=1e-5)
+    assert not one("uniform", "custom", loss="(y - f)**2/2", smoothing=0).applies
     kinked = bound("custom", n=100, loss="min(f**2, 1)", smoothing=0)
     assert kinked["sharp"][0].applies
     assert "both sides" in kinked["uniform"][0].reason

@@ -23,6 +23,8 @@ class Ranges:
     loss_range: Value = None
     slope: Value = None
     """At least |ℓ′|."""
+    slope_at_zero: Value = None
+    """At least |ℓ′(0)|, for a loss whose slope grows with the score."""
     collapsed_concavity: Value = None
     """`concavity` for −log E exp(−ℓ) over a Gaussian score, if known better than from the rest."""
     bayes_slopes: tuple[Value, Value] | None = None
@@ -46,14 +48,18 @@ class ScoreShape(Shape, ABC):
                 yield by_contraction(region, 0, known.bayes_slopes, known.bayes_spreads)
             return
         concavity = _concavity(known, region)
-        if concavity is not None and not (known.slope is None and known.loss_range is None):
+        slope, growth = known.slope, 0
+        if slope is None and not region.latent:
+            slope, growth = known.slope_at_zero, BALLS.maximum(known.curvature, known.concavity)
+        if concavity is not None and not (slope is None and known.loss_range is None):
             yield by_heat_flow(
                 region.dim,
                 region.mean_norm,
                 region.max_variance,
                 laplacian_range=(BALLS.number(known.curvature) + concavity) * norm * norm,
                 loss_range=known.loss_range,
-                slope=None if known.slope is None else BALLS.number(known.slope) * norm,
+                slope=None if slope is None else BALLS.number(slope) * norm,
+                slope_growth=growth * norm * norm,
             )
 
     def gap(self, region: Region) -> float | None:

@@ -74,7 +74,7 @@ def _neighbourhood(ops: Arithmetic, given: Quantities, n: Value, chosen: Choices
         dim=given.dim,
         eta=given.eta,
         variance=given.max_variance * ops.square(given.loss.input_norm),
-        least_curvature=chosen["least_curvature"],
+        least_curvature=chosen["box_curvature"],
         leverage=given.loss.input_norm / root,
         pull=given.radius / (given.eta * smallest(ops, given.spectrum) * root),
     )
@@ -100,7 +100,7 @@ def _choose_hessian(problem: Problem, n: Value) -> Choices:
     with precision():
         implied = lower(BALLS.number(curvature) * BALLS.number(problem.options[FEATURE_FLOOR] or 0))
     hessian = max(problem.options[HESSIAN_FLOOR] or 0.0, implied)
-    chosen: Choices = {"least_curvature": curvature, "least_hessian": hessian}
+    chosen: Choices = {"box_curvature": curvature, "least_hessian": hessian}
     count = n * hessian / given.loss.hessian
     if confidence := problem.options[CONFIDENCE]:
         return chosen | {"shortfall": facts.shortfall_for((1 - confidence) / 8, count, given.dim)}
