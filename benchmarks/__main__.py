@@ -9,6 +9,8 @@ BENCHMARKS = {
     "start-up": "benchmarks.commands:start_up",
     "main-job": "benchmarks.commands:main_job",
     "scaling": "benchmarks.commands:scaling",
+    "cliffs": "benchmarks.cliffs:ratios",
+    "weighted": "benchmarks.weighted_fits:comparisons",
     "curve": "benchmarks.bound_curve:comparisons",
     "topics": "benchmarks.topic_fit:comparisons",
     "logistic": "benchmarks.logistic_fits:comparisons",

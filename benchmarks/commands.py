@@ -3,17 +3,28 @@
 import os
 import subprocess
 import sys
+import time
 from collections.abc import Iterator
-
-from benchmarks.timing import timed
+from dataclasses import dataclass
+from pathlib import Path
 
 _KILOBYTES = 1024 if sys.platform == "darwin" else 1
-_RISKBOUNDS = "-m riskbounds"
+
+
+@dataclass(frozen=True)
+class Run:
+    """A finished process. Its processor time includes its workers'."""
+
+    command: str
+    output: str
+    seconds: float
+    processor_seconds: float
+    megabytes: float
 
 
 def start_up() -> Iterator[str]:
-    numpy = timed(lambda: _run("-c", "import numpy"), 15).seconds
-    ours = timed(lambda: _run(*f"{_RISKBOUNDS} bound logistic --n 10000".split()), 15).seconds
+    numpy = min(_python("import numpy", "-c", "import numpy").seconds for _ in range(15))
+    ours = min(riskbounds("bound logistic --n 10000").seconds for _ in range(15))
     yield f"bound logistic --n 10000: {ours:.3g} s, {ours / numpy:.2g} times `import numpy`"
 
 
@@ -29,15 +40,27 @@ def scaling() -> Iterator[str]:
         yield _measured(f"check logistic --n {n} --replicates {replicates} --jobs 1")
 
 
+def riskbounds(command: str, *files: Path) -> Run:
+    """Run a command, with these files as its last arguments."""
+    name = " ".join([command, *(file.name for file in files)])
+    return _python(name, "-m", "riskbounds", *command.split(), *map(str, files))
+
+
 def _measured(command: str) -> str:
-    run = timed(lambda: _run(*f"{_RISKBOUNDS} {command}".split()))
-    return f"{command}: {run.seconds:.3g} s, {run.result:.0f} MB in the largest process"
+    run = riskbounds(command)
+    return (
+        f"{command}: {run.seconds:.3g} s ({run.processor_seconds:.3g} s of processor time), "
+        f"{run.megabytes:.0f} MB in the largest process"
+    )
 
 
-def _run(*arguments: str) -> float:
-    """Run Python, and return its peak memory in megabytes."""
-    with subprocess.Popen([sys.executable, *arguments], stdout=subprocess.DEVNULL) as process:
+def _python(name: str, *arguments: str) -> Run:
+    clock = time.perf_counter()
+    with subprocess.Popen([sys.executable, *arguments], stdout=subprocess.PIPE) as process:
+        assert process.stdout is not None
+        output = process.stdout.read().decode()
         _, status, usage = os.wait4(process.pid, 0)
     if status:
-        raise SystemExit(f"python {' '.join(arguments)} failed")
-    return usage.ru_maxrss / _KILOBYTES / 1024
+        raise SystemExit(f"{name} failed")
+    seconds, megabytes = time.perf_counter() - clock, usage.ru_maxrss / _KILOBYTES / 1024
+    return Run(name, output, seconds, usage.ru_utime + usage.ru_stime, megabytes)

@@ -17,9 +17,25 @@ LOSS_NAMES = tuple(criterion.loss_name for criterion in Criterion)
 
 @dataclass(frozen=True, repr=False)
 class Losses(Tabulated):
-    """The three losses of one q, each summed over `n` rows or words. bayes ≤ gibbs ≤ ordinary.
+    """The three losses of one q, each summed over rows or words. bayes ≤ gibbs ≤ ordinary.
 
     The paper's names are keys: `losses["2A"]`, `losses["2Gib"]` and `losses["2Bay"]`.
+
+    Attributes
+    ----------
+    ordinary, gibbs, bayes : float
+        The losses that the algorithms 2A, 2Bi and 2D minimise.
+    n : float
+        The number of rows or words.
+
+    Examples
+    --------
+    >>> from riskbounds.inference import fit_topics
+    >>> topics = [[0.8, 0.1, 0.1], [0.1, 0.1, 0.8]]
+    >>> fit = fit_topics(topics, [40, 5, 10], rng=0)
+    >>> losses = fit.score([8, 1, 2], rng=1)
+    >>> losses.n, losses["2Bay"] < losses["2Gib"] < losses["2A"]
+    (11.0, True)
     """
 
     ordinary: float

@@ -40,31 +40,32 @@ class LearnedKernel(Record):
 def learn_kernel(
     inputs: Any, targets: Any, *, kernel: str = "rbf", rng: Seed = None
 ) -> LearnedKernel:
-    """Learn a length scale for each input, the variance and the noise, by type-II likelihood.
+    """Learn a GP's kernel and noise for regression, by type-II maximum likelihood.
 
     Parameters
     ----------
-    inputs
-        Shape (n, d), or (n,) for one input.
-    targets
-        Shape (n,). Their mean is the GP's.
-    kernel
-        "rbf", "matern12", "matern32" or "matern52".
-    rng
-        A seed or a Generator. Past 600 rows, it draws that many to learn from.
+    inputs : array_like
+        Of shape (n, d), or (n,) for one input. Each input gets its own length scale.
+    targets : array_like
+        One for each row. Their mean is taken as the GP's.
+    kernel : {"rbf", "matern12", "matern32", "matern52"}
+        The kind of kernel.
+    rng : int or numpy.random.Generator, optional
+        Past 600 rows, it draws that many to learn from.
 
     Returns
     -------
     LearnedKernel
-        The `kernel`, the `noise`, and whether the search `converged`.
+        The `kernel`, the standard deviation `noise`, and whether the search `converged`.
 
     Examples
     --------
     >>> import numpy as np
     >>> from riskbounds.inference import learn_kernel
-    >>> x, noise = np.linspace(0, 6, 60), np.random.default_rng(0).normal(0, 0.1, 60)
-    >>> round(learn_kernel(x, np.sin(x) + noise).noise, 1)
-    0.1
+    >>> x = np.linspace(0, 6, 100)
+    >>> y = np.sin(x) + 0.2 * np.random.default_rng(0).standard_normal(100)
+    >>> round(learn_kernel(x, y, rng=0).noise, 1)
+    0.2
     """
     from scipy.optimize import minimize
 

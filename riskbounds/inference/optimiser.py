@@ -24,10 +24,29 @@ _SAME_BASIN = 0.1
 class GaussianFit(Record):
     """A fitted q = N(mean, covariance). For a batch, every field has a first axis of replicates.
 
-    `objective` is the summed loss plus KL/η, so at η = 1 it is the negative ELBO. `gap` is the
-    decrease in nats that a further step predicts, which is zero just where the optimality
-    conditions over Q hold; `converged` says that it is negligible. For a loss that is not
-    convex, that makes the fit a local optimum. `evaluations` counts those at full accuracy.
+    Attributes
+    ----------
+    mean, covariance : ndarray
+        The parameters of q.
+    objective : float
+        The summed loss plus KL/η, which at η = 1 is the negative ELBO.
+    kl : float
+        KL(q‖prior).
+    gap : float
+        The decrease in nats that a further step predicts. It is zero just where the optimality
+        conditions over Q hold.
+    converged : bool
+        Whether the gap is negligible. For a loss that is not convex, the optimum may be local.
+    evaluations : int
+        How many times the objective was evaluated to finish the fit, after its rough start.
+
+    Examples
+    --------
+    >>> from riskbounds.inference import fit_linear
+    >>> from riskbounds.models import Logistic
+    >>> fit = fit_linear(Logistic(), [[1.0], [-1.0]], [1, 0])
+    >>> fit.converged, round(fit.objective, 2)
+    (True, 1.23)
     """
 
     mean: Array

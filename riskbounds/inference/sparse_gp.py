@@ -32,10 +32,24 @@ _PREDICTION_ROWS = 4096
 
 @dataclass(frozen=True, eq=False)
 class Prediction(Record):
-    """The `mean` and `variance` of the latent f at each input, and what they say of y.
+    """What a sparse GP predicts at each input. It is not smoothed: α belongs to the loss.
 
-    Regression gives `target_variance`, which adds the noise, and classification gives
-    `probability`, that of the label 1. Neither is smoothed: α belongs to the loss.
+    Attributes
+    ----------
+    mean, variance : ndarray
+        Those of the latent f.
+    target_variance : ndarray or None
+        In regression, the variance of y, which adds the noise.
+    probability : ndarray or None
+        In classification, that of the label 1.
+
+    Examples
+    --------
+    >>> from riskbounds.inference import fit_sparse_gp
+    >>> from riskbounds.models import Gaussian
+    >>> fit = fit_sparse_gp(Gaussian(), [0.0], [2.0], inducing=[0.0])
+    >>> fit.predict([0.0]).target_variance.round(6)
+    array([1.5])
     """
 
     mean: Array
@@ -46,9 +60,28 @@ class Prediction(Record):
 
 @dataclass(frozen=True, repr=False, eq=False)
 class SparseGPFit(TwoLevelFit):
-    """A fitted sparse GP. `mean` and `covariance` are whitened, so that the prior is N(0, I).
+    """A fitted sparse GP, which can `predict` and `score`.
 
-    `features.kernel` is the kernel, and `features.points` holds the inducing points.
+    It has the fields of a `GaussianFit`, in whitened coordinates, where the prior is N(0, I).
+
+    Attributes
+    ----------
+    algorithm : str
+        The algorithm that fitted it.
+    likelihood : Gaussian or Logistic
+        As given.
+    features : InducingFeatures
+        `features.kernel` is the kernel, and `features.points` holds the inducing points.
+    target_mean : float
+        The GP's constant mean.
+
+    Examples
+    --------
+    >>> from riskbounds.inference import fit_sparse_gp
+    >>> from riskbounds.models import Gaussian
+    >>> fit = fit_sparse_gp(Gaussian(), [0.0], [2.0], inducing=[0.0])
+    >>> fit.features.points
+    array([[0.]])
     """
 
     likelihood: Gaussian | Logistic
@@ -56,7 +89,17 @@ class SparseGPFit(TwoLevelFit):
     target_mean: float
 
     def predict(self, inputs: Any) -> Prediction:
-        """The predictive distribution at each row of `inputs`."""
+        """The predictive distribution at some inputs.
+
+        Parameters
+        ----------
+        inputs : array_like
+            Rows with the training inputs' columns.
+
+        Returns
+        -------
+        Prediction
+        """
         inputs, q = _rows("inputs", inputs, self.features.points.shape[1]), self._q
         root = q.axes[0] * np.sqrt(q.variances[0])
         mean, variance = np.empty((2, len(inputs)))
@@ -71,7 +114,17 @@ class SparseGPFit(TwoLevelFit):
         return Prediction(mean, variance, target_variance=variance + self.likelihood.noise**2)
 
     def score(self, inputs: Any, targets: Any) -> Losses:
-        """The three losses, summed over these rows."""
+        """The three losses, summed over some rows.
+
+        Parameters
+        ----------
+        inputs, targets : array_like
+            As for `fit_sparse_gp`.
+
+        Returns
+        -------
+        Losses
+        """
         inputs = _rows("inputs", inputs, self.features.points.shape[1])
         targets = checked_targets(self.likelihood, targets, (len(inputs),)) - self.target_mean
         return Losses.of(_risk(self.likelihood, self.features, inputs, targets), self._q)
@@ -102,49 +155,45 @@ def fit_sparse_gp(
     rng: Seed = None,
     restarts: int = 0,
 ) -> SparseGPFit:
-    """Fit a sparse GP: minimise the algorithm's summed loss plus KL/η.
-
-    It takes O(nM²) time and O(nM) memory.
+    """Fit a sparse GP by minimising a summed loss plus KL/η, in O(nM²) time and O(nM) memory.
 
     Parameters
     ----------
-    likelihood
-        A `Gaussian` or a `Logistic`.
-    inputs
-        Shape (n, d), or (n,) for one input.
-    targets
-        Shape (n,). Labels may be 0/1 or ±1.
-    kernel
+    likelihood : Gaussian or Logistic
+        For regression or for classification.
+    inputs : array_like
+        Of shape (n, d), or (n,) for one input.
+    targets : array_like
+        One for each row. Labels may be 0/1 or ±1.
+    kernel : Kernel, optional
         By default, the unit RBF.
-    inducing
-        The M inducing points, or their number: then k-means places them.
-    algorithm
-        "2A" for ordinary VI, "2Bi" for collapsed VI, or "2D" for direct loss minimisation.
-        "surrogate" is Theorem 14's: a convex bound on the plain 2Bay loss of regression, plus (‖m‖²
-        + ‖V‖_F²)/η.
-    target_mean
+    inducing : int or array_like
+        The M inducing points, or how many k-means should place.
+    algorithm : {"2A", "2Bi", "2D", "surrogate"}
+        Ordinary VI, collapsed VI, direct loss minimisation, or Theorem 14's algorithm. The last
+        minimises a convex bound on the plain 2Bay loss of regression, plus (‖m‖² + ‖V‖_F²)/η.
+    target_mean : float
         The GP's constant mean, in regression.
-    family
-        Q: a `Family`, or its name. By default, all Gaussians.
-    eta
-        η. By default 1, and 1/√n for the surrogate.
-    rng
-        A seed or a Generator, for k-means alone.
-    restarts
-        How many other starting points to try, for a loss that is not convex.
+    family : Family or {"full", "diagonal"}, optional
+        The set Q. By default, all Gaussians.
+    eta : float, optional
+        η. By default 1, or 1/√n for the surrogate.
+    rng : int or numpy.random.Generator, optional
+        It affects only k-means.
+    restarts : int
+        As for `fit_linear`. They can help under 2D, or with a smoothed loss.
 
     Returns
     -------
     SparseGPFit
-        The posterior, which can `predict` and `score`.
+        The fit, which can `predict` and `score`.
 
     Examples
     --------
-    >>> import numpy as np
-    >>> from riskbounds import inference, models
-    >>> x = np.linspace(0, 6, 60)
-    >>> fit = inference.fit_sparse_gp(models.Gaussian(noise=0.1), x, np.sin(x), rng=0)
-    >>> fit.predict([1.5]).mean.round(1)
+    >>> from riskbounds.inference import fit_sparse_gp
+    >>> from riskbounds.models import Gaussian
+    >>> fit = fit_sparse_gp(Gaussian(), [0.0], [2.0], inducing=[0.0])
+    >>> fit.predict([0.0]).mean.round(6)
     array([1.])
     """
     if not isinstance(likelihood, Gaussian | Logistic):

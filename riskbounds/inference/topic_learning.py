@@ -24,7 +24,26 @@ _FLOOR_MASS = 0.01
 
 @dataclass(frozen=True, repr=False, eq=False)
 class LearnedTopics(Tabulated):
-    """β, μ and Σ, as `fit_topics` takes them. No entry of `topics` is below `floor`."""
+    """A correlated topic model, in the form that `fit_topics` takes.
+
+    Attributes
+    ----------
+    topics : ndarray
+        β, with a row of word probabilities for each topic.
+    prior_mean, prior_variance : ndarray
+        μ and Σ.
+    floor : float
+        γ. No entry of `topics` is below it.
+    documents : int
+        How many it was learned from.
+
+    Examples
+    --------
+    >>> from riskbounds.inference import learn_topics
+    >>> model = learn_topics([[6, 3, 0, 0], [0, 0, 4, 7], [5, 1, 0, 0]], topics=2, rng=0)
+    >>> model.floor, model.documents
+    (0.0025, 3)
+    """
 
     topics: Array
     prior_mean: Array
@@ -50,37 +69,36 @@ def learn_topics(
     rng: Seed = None,
     progress: bool = False,
 ) -> LearnedTopics:
-    """Learn topics with scikit-learn's LDA, and match a Gaussian prior to it.
+    """Learn topics with scikit-learn's LDA, and match a Gaussian prior to their shares.
 
     Parameters
     ----------
-    corpus
-        Anything that `read_corpus` takes. Empty documents play no part.
-    topics
-        K, the number of topics.
-    topic_floor
+    corpus : path or array_like
+        Anything that `tables.read_corpus` takes. Empty documents play no part.
+    topics : int
+        K.
+    topic_floor : float, optional
         γ: each topic β becomes γ + (1 − γ·words)·β. By default 0.01/words.
-    leave_out
-        Documents to leave out, counted from 0.
-    passes
+    leave_out : int or sequence of int, optional
+        Documents not to learn from, counted from 0.
+    passes : int
         The rounds of variational EM.
-    rng
-        A seed or a Generator.
-    progress
-        Show a bar on standard error.
+    rng : int or numpy.random.Generator, optional
+        It seeds LDA's start.
+    progress : bool
+        Whether to show a bar on standard error.
 
     Returns
     -------
     LearnedTopics
-        The `topics`, and the `prior_mean` and `prior_variance` of their log ratios.
+        The topics and the prior.
 
     Examples
     --------
-    >>> import numpy as np
     >>> from riskbounds.inference import learn_topics
-    >>> counts = np.random.default_rng(0).poisson(3, (20, 6))
-    >>> learn_topics(counts, topics=2, passes=2, rng=0).topics.shape
-    (2, 6)
+    >>> model = learn_topics([[6, 3, 0, 0], [0, 0, 4, 7], [5, 1, 0, 0]], topics=2, rng=0)
+    >>> model.topics.shape, model.prior_mean.shape
+    ((2, 4), (1,))
     """
     counts = read_corpus(corpus)
     counts = counts[_training_rows(counts.sum(axis=1), () if leave_out is None else leave_out)]

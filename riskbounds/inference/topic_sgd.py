@@ -41,9 +41,26 @@ _AVERAGING_POWER = 3
 
 @dataclass(frozen=True, eq=False)
 class TrainingCurve(Record):
-    """The objective, and the held-out losses if there are any, after each of these `steps`.
+    """How a fit by SGD improved.
 
-    `seconds` is the processor time spent on the steps, without that spent measuring the curve.
+    Attributes
+    ----------
+    steps : ndarray
+        The steps after which it was measured.
+    seconds : ndarray
+        The processor time spent on the steps, without that spent measuring.
+    objective : ndarray
+        The training objective.
+    held_out : tuple of Losses
+        The losses of the held-out words, if there are any.
+
+    Examples
+    --------
+    >>> from riskbounds.inference import fit_topics_sgd
+    >>> topics = [[0.8, 0.1, 0.1], [0.1, 0.1, 0.8]]
+    >>> fit = fit_topics_sgd(topics, [40, 5, 10], steps=400, checkpoints=3, rng=0)
+    >>> fit.curve.steps.tolist()
+    [0, 1, 20, 400]
     """
 
     steps: Array
@@ -54,10 +71,24 @@ class TrainingCurve(Record):
 
 @dataclass(frozen=True, repr=False, eq=False)
 class TopicSGDFit(TopicFit):
-    """A fit by SGD, with its training curve.
+    """A `TopicFit` by SGD, with its training curve.
 
-    `gap` is what ten steps of the deterministic optimiser would still gain, and `converged` says
-    that this is within half a nat.
+    Attributes
+    ----------
+    curve : TrainingCurve
+        The objective and the held-out losses along the way.
+    gap : float
+        What ten steps of the deterministic optimiser would still gain.
+    converged : bool
+        Whether that is within half a nat.
+
+    Examples
+    --------
+    >>> from riskbounds.inference import fit_topics_sgd
+    >>> topics = [[0.8, 0.1, 0.1], [0.1, 0.1, 0.8]]
+    >>> fit = fit_topics_sgd(topics, [40, 5, 10], steps=400, checkpoints=3, rng=0)
+    >>> fit.converged
+    True
     """
 
     curve: TrainingCurve
@@ -80,43 +111,45 @@ def fit_topics_sgd(
     rng: Seed = None,
     progress: bool = False,
 ) -> TopicSGDFit:
-    """Minimise the objective of `fit_topics`, over all Gaussians, by SGD from the prior.
+    """Minimise the objective of `fit_topics` as the paper does: by SGD from the prior.
 
-    The paper gives no step sizes. Here they shrink as 1/√t, and the fit averages the iterates.
+    The family is all Gaussians, and the fit is an average of the iterates.
 
     Parameters
     ----------
     topics, counts, prior_mean, prior_variance, algorithm, eta
         As for `fit_topics`.
-    steps
-        The number of steps.
-    step_size
-        The length of a coordinate's first steps, in prior standard deviations.
-    draws_per_step
-        The draws of w behind each gradient.
-    running_mean
-        Under 2D the logarithm of a few draws' mean is biased, and SGD on it ends some nats short. A
-        running mean of E h(w) across steps removes that bias.
-    held_out
+    steps : int
+        How many to take.
+    step_size : float
+        The length of a coordinate's first steps, in prior standard deviations. They shrink as
+        1/√t. The paper gives no step sizes.
+    draws_per_step : int
+        The draws from q behind each gradient.
+    running_mean : bool
+        Under 2D the logarithm of a few draws' mean is biased, and SGD on it settles some nats
+        short. A running mean of E h(w) across steps removes that bias.
+    held_out : array_like, optional
         The counts of other words, to score along the curve.
-    checkpoints
-        The curve has the start and up to this many more points, evenly spaced in log t.
-    rng
-        A seed or a Generator.
-    progress
-        Show a bar on standard error.
+    checkpoints : int
+        The most points of the curve after the start, evenly spaced in log t.
+    rng : int or numpy.random.Generator, optional
+        The source of all draws.
+    progress : bool
+        Whether to show a bar on standard error.
 
     Returns
     -------
     TopicSGDFit
-        The posterior, and its training `curve`.
+        The fit, with its training `curve`.
 
     Examples
     --------
     >>> from riskbounds.inference import fit_topics_sgd
-    >>> fit = fit_topics_sgd([[0.8, 0.2], [0.3, 0.7]], [40, 10], steps=100, rng=0)
-    >>> print(fit.curve.objective[-1] < fit.curve.objective[0])
-    True
+    >>> topics = [[0.8, 0.1, 0.1], [0.1, 0.1, 0.8]]
+    >>> fit = fit_topics_sgd(topics, [40, 5, 10], steps=400, checkpoints=3, rng=0)
+    >>> fit.shares(rng=1).round(1)
+    array([0.8, 0.2])
     """
     generator, topics = validation.generator(rng), checked_topics(topics)
     risk = training_risk(topics, counts, algorithm, SCORING_DRAWS, generator)

@@ -30,20 +30,60 @@ _SUM_TOLERANCE = 1e-5
 
 @dataclass(frozen=True, repr=False, eq=False)
 class TopicFit(TwoLevelFit):
-    """A document's q over w. The topics' shares h(w) are the softmax of (w, 0)."""
+    """A document's q over w, where the topics' shares h(w) are the softmax of (w, 0).
+
+    It has the fields of a `GaussianFit`, and can `score` words and give the expected `shares`.
+
+    Attributes
+    ----------
+    algorithm : str
+        The algorithm that fitted it.
+    topics : ndarray
+        As given.
+
+    Examples
+    --------
+    >>> from riskbounds.inference import fit_topics
+    >>> topics = [[0.8, 0.1, 0.1], [0.1, 0.1, 0.8]]
+    >>> fit = fit_topics(topics, [40, 5, 10], rng=0)
+    >>> fit.mean.shape, fit.converged
+    ((1,), True)
+    """
 
     topics: Array
 
     def score(self, counts: Any, *, draws: int = SCORING_DRAWS, rng: Seed = None) -> Losses:
-        """Losses (30)–(32), summed over these words, on fresh Sobol points.
+        """Losses (30)–(32) on fresh Sobol points, which they share so that their order is exact.
 
-        The three share their points, so that their order holds exactly. With word probabilities
-        as `counts`, they are risks.
+        Parameters
+        ----------
+        counts : array_like
+            A count for each word. With word probabilities instead, the losses are risks.
+        draws : int
+            The least number of Sobol points.
+        rng : int or numpy.random.Generator, optional
+            It scrambles them.
+
+        Returns
+        -------
+        Losses
         """
         return topic_losses(document_risk(self.topics, counts, draws, rng), self._q)
 
     def shares(self, *, draws: int = SCORING_DRAWS, rng: Seed = None) -> Array:
-        """E h(w), the expected share of each topic. `shares() @ topics` predicts the next word."""
+        """E h(w), the expected share of each topic. `shares() @ topics` predicts the next word.
+
+        Parameters
+        ----------
+        draws : int
+            The least number of Sobol points.
+        rng : int or numpy.random.Generator, optional
+            It scrambles them.
+
+        Returns
+        -------
+        ndarray
+        """
         q = self._q
         root = q.spectral(np.sqrt(q.variances))[0]
         points = self.mean + _normal_draws(len(self.mean), 1, draws, rng) @ root
@@ -66,41 +106,43 @@ def fit_topics(
     rng: Seed = None,
     restarts: int = 0,
 ) -> TopicFit:
-    """Fit one document's topic shares: minimise the algorithm's loss, plus KL(q‖N(μ, Σ))/η.
+    """Fit the correlated topic model to one document, by minimising its loss plus KL/η.
 
     Parameters
     ----------
-    topics
-        Shape (K, words), with rows that sum to 1. Then w has K − 1 coordinates.
-    counts
-        The document's count of each word. It may be a row of a sparse matrix.
-    prior_mean, prior_variance
-        μ, a number or a vector; and Σ, a variance, a diagonal or a matrix.
-    algorithm
-        "2A" for ordinary VI, "2Bi" for collapsed VI, or "2D" for direct loss minimisation.
-    family
-        Q: a `Family`, or its name. By default, all Gaussians.
-    eta
-        η, the weight of the data against the KL.
-    draws
-        Expectations are averages over at least this many Sobol points. The fit's `objective`, `gap`
-        and `converged` speak of that average.
-    rng
-        A seed or a Generator, which scrambles those points once.
-    restarts
-        How many other starting points to try, for a loss that is not convex.
+    topics : array_like
+        Of shape (K, words), with rows that sum to 1. Then w has K − 1 coordinates.
+    counts : array_like
+        A count for each word, or a row of a sparse matrix. With no words, q is the member of
+        `family` nearest the prior.
+    prior_mean, prior_variance : float or array_like
+        The prior N(μ, Σ). The variance is a number, a diagonal or a matrix.
+    algorithm : {"2A", "2Bi", "2D"}
+        Ordinary VI, collapsed VI, or direct loss minimisation.
+    family : Family or {"full", "diagonal"}, optional
+        The set Q. By default, all Gaussians.
+    eta : float
+        η.
+    draws : int
+        Expectations are averages over at least this many Sobol points. The fit's `objective`,
+        `gap` and `converged` speak of that average.
+    rng : int or numpy.random.Generator, optional
+        It scrambles those points, once.
+    restarts : int
+        As for `fit_linear`. None of the losses is convex, and 2A has the most local optima.
 
     Returns
     -------
     TopicFit
-        The posterior. With no words, it is the member of `family` nearest the prior.
+        The fit, which can `score` words and give the expected `shares`.
 
     Examples
     --------
     >>> from riskbounds.inference import fit_topics
-    >>> fit = fit_topics([[0.8, 0.2], [0.3, 0.7]], [40, 10], rng=0)
-    >>> fit.converged, fit.mean.shape
-    (True, (1,))
+    >>> topics = [[0.8, 0.1, 0.1], [0.1, 0.1, 0.8]]
+    >>> fit = fit_topics(topics, [40, 5, 10], rng=0)
+    >>> fit.shares(rng=1).round(1)
+    array([0.8, 0.2])
     """
     topics = checked_topics(topics)
     restarts = validation.integer("restarts", restarts, at_least=0)
