@@ -12,7 +12,7 @@ from riskbounds.models.catalogue import ModelSource, build_model, model_options
 from riskbounds.models.model import Model
 from riskbounds.models.rows import Rows
 from riskbounds.theory.bounds import BOUNDS
-from riskbounds.theory.bounds.claimed import users_bounds
+from riskbounds.theory.bounds.claimed import SOURCE, users_bounds
 from riskbounds.theory.bounds.record import CONFIDENCE, DELTA, Bound
 from riskbounds.theory.families import FAMILIES, FAMILY, Family
 from riskbounds.theory.gaussian import Prior
@@ -76,7 +76,7 @@ class Setup:
         """The arguments that give this setup again, with the default prior spelled out."""
         claims = self.claims if isinstance(self.claims, list | tuple) else [self.claims]
         texts = [
-            claim if isinstance(claim, str) else f"{bound.name}: {bound.source}"
+            claim if isinstance(claim, str) else f"{bound.name}={bound.source.removeprefix(SOURCE)}"
             for claim, bound in zip(claims, (b for b in self.bounds if not b.proven), strict=False)
         ]
         return {"model": self.name, **storable(self.problem.options), "bounds": texts or None}

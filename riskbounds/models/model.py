@@ -55,6 +55,10 @@ class Model(ABC):
     def risk(self, rows: Rows, rng: "np.random.Generator") -> Risk:
         """These rows' weighted loss, under the Gibbs form of `criterion`."""
 
+    def fixed_risk(self, rows: Rows) -> Risk:
+        """A `risk` that depends on the rows' law alone, and on no seed of the user's."""
+        return self.risk(rows, np.random.default_rng(0))
+
     @abstractmethod
     def simulated(self, truth: Array, radius: float, rng: "np.random.Generator") -> Population:
         """Data from the model at the point `truth`, with their best point within `radius`."""

@@ -23,6 +23,13 @@ class Rows(Record):
     def __getitem__(self, chosen: Array) -> "Rows":
         return Rows(self.inputs[chosen], self.targets[chosen], self.weights[chosen])
 
+    def merged(self) -> "Rows":
+        """With equal rows as one, in the order of their first appearance."""
+        table = np.column_stack([self.inputs, self.targets])
+        _, first, places = np.unique(table, axis=0, return_index=True, return_inverse=True)
+        weights = np.bincount(places.ravel(), self.weights)
+        return Rows(self.inputs[first], self.targets[first], weights)[np.argsort(first)]
+
     @classmethod
     def equally_likely(cls, inputs: Array, targets: Array) -> Self:
         return cls(inputs, targets, np.full(len(targets), 1 / len(targets)))

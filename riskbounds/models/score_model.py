@@ -80,7 +80,15 @@ class LinearModel(Model):
         return None
 
     def risk(self, rows: Rows, rng: "np.random.Generator") -> ScoreRisk:
-        mapping = self.features(rows.inputs, rng)
+        return self._risk(rows, self.features(rows.inputs, rng))
+
+    def fixed_risk(self, rows: Rows) -> ScoreRisk:
+        return self._risk(rows, self._fixed_features(rows))
+
+    def _fixed_features(self, rows: Rows) -> InducingFeatures | None:
+        return self.features(np.unique(rows.inputs, axis=0), np.random.default_rng(0))
+
+    def _risk(self, rows: Rows, mapping: InducingFeatures | None) -> ScoreRisk:
         features, latent = _mapped(mapping, rows.inputs)
         return ScoreRisk(
             likelihood=self.likelihood,
@@ -130,7 +138,7 @@ class LinearModel(Model):
 
     def from_model(self, rows: Rows, point: Array) -> Rows | None:
         inputs, places = np.unique(rows.inputs, axis=0, return_inverse=True)
-        features, latent = _mapped(self.features(inputs, np.random.default_rng(0)), inputs)
+        features, latent = _mapped(self._fixed_features(rows), inputs)
         outcomes = self.likelihood.outcomes(features @ point, latent)
         if outcomes is None or not self._truth_is_best:
             return None

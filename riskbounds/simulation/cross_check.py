@@ -17,6 +17,7 @@ from riskbounds.guarantees.sizes import sample_sizes
 from riskbounds.guarantees.sweeps import sweepable
 from riskbounds.models.catalogue import ModelSource
 from riskbounds.simulation.algorithms import Algorithm, Boosting, VariationalInference
+from riskbounds.simulation.best_fit import DATA_OPTIONS
 from riskbounds.simulation.given_populations import GivenPopulations
 from riskbounds.simulation.measuring import Measurement, covering
 from riskbounds.simulation.report import LEVEL, CheckReport
@@ -24,6 +25,7 @@ from riskbounds.simulation.scenarios import Scenario, allowed_rows
 from riskbounds.simulation.users_fit import UsersFit
 from riskbounds.simulation.workers import Workers
 from riskbounds.tables.dataset import READING_OPTIONS
+from riskbounds.theory.problem import TARGET_BOUND
 
 MAX_CHECKED_N = 10**9
 MAX_FITS = 10**7
@@ -131,11 +133,14 @@ def check(
     run |= {"data": _named(data, "a table"), "population": _named(population, "rows")}
     run |= {**plain(reading), "n": sizes, "replicates": replicates, "excess": excess}
     bounds = covering(setup.bounds, algorithm)
+    notes = list(_differences(given.setting, setup.setting) if given else ())
+    if (largest := setup.problem.options.get(TARGET_BOUND)) and not options.get(TARGET_BOUND):
+        notes.append(f"`target_bound` is set to the data's largest |y|, {largest:.4g}.")
     return CheckReport.of(
         setup,
         findings,
         run,
-        notes=_differences(given.setting, setup.setting) if given else (),
+        notes=notes,
         samples=tuple(least_n(bound, setup.problem, excess) for bound in bounds) if excess else (),
     )
 
@@ -169,12 +174,17 @@ def _given_scenarios(
     served: dict[int | None, list[int]] = {}
     for n in sizes:
         served.setdefault(given.nearest(n), []).append(n)
-    scenarios = []
-    for key, its_sizes in served.items():
-        setup = Setup.of(model, options, given.by_size[key])
-        rows = allowed_rows(setup.model, given.by_size[key])
-        scenarios.append((Scenario.from_rows(setup, rows), its_sizes))
-    return scenarios
+
+    def scenario(key: int | None, limits: Mapping[str, Any]) -> Scenario:
+        setup = Setup.of(model, {**options, **limits}, given.by_size[key])
+        return Scenario.from_rows(setup, allowed_rows(setup.model, given.by_size[key]))
+
+    scenarios = [scenario(key, {}) for key in served]
+    # One setting must describe them all.
+    bounds = [each.setup.problem.options.get(TARGET_BOUND) for each in scenarios]
+    if all(bounds) and len(set(bounds)) > 1:
+        scenarios = [scenario(key, {TARGET_BOUND: max(filter(None, bounds))}) for key in served]
+    return list(zip(scenarios, served.values(), strict=True))
 
 
 def _named(source: Any, kind: str) -> str | None:
@@ -184,7 +194,11 @@ def _named(source: Any, kind: str) -> str | None:
 
 
 def _differences(found_under: Mapping[str, Any], setting: Mapping[str, Any]) -> tuple[str, ...]:
-    names = (name for name in setting if name in found_under and name != "bounds")
+    names = (
+        name
+        for name in setting
+        if found_under.get(name) is not None and name not in (*DATA_OPTIONS, "bounds")
+    )
     changed = [f"`{name}`" for name in names if found_under[name] != setting[name]]
     return (f"The attack found this population under another {', '.join(changed)}.",) * bool(
         changed

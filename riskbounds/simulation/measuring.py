@@ -23,6 +23,7 @@ from riskbounds.simulation.verdicts import CheckedBound, Measured, Outcomes, is_
 from riskbounds.simulation.workers import Workers
 from riskbounds.theory.bounds.record import Bound, Method
 from riskbounds.theory.evaluation import BoundValue
+from riskbounds.theory.problem import Problem
 
 RESTARTS = 6
 _MORE_REPLICATES, _MOST_REPLICATES = 40, 20_000
@@ -30,6 +31,11 @@ _MEANS_SEARCHED_FROM = 4
 _FLAT = (
     "Warning: the risk is the same for every w drawn from the prior, so this check tests nothing. "
     "A smoothed loss is flat where the targets lie far from all scores: rescale them."
+)
+
+RARE_LOWS = (
+    "An excess can be negative here. The confidence limits take it that none too rare to have been "
+    "drawn lies far below 0 and the others."
 )
 
 _Results: TypeAlias = dict[int, dict[Algorithm, Outcomes]]
@@ -86,6 +92,11 @@ class Measurement:
             }
             results |= self._results(scenario, pairs, close)
         return self._findings(scenario, pairs, results, rng)
+
+    def is_nonnegative(self, problem: Problem, risk: str) -> bool:
+        """Whether no fit can beat the best point, by Jensen's inequality for a convex loss."""
+        in_ball = self.algorithm.method is not Method.USERS_FIT
+        return in_ball and problem.floats.loss.convex and risk == "gibbs"
 
     def _results(
         self, scenario: Scenario, pairs: _Pairs, replicates: Mapping[int, int]
@@ -156,6 +167,12 @@ class Measurement:
                 measured_psi=losses.psi_of(bound),
             )
             checked.append(_resting_on(verdict, (*own, *of_loss) if bound.proven else own))
+
+        def unproved(bound: CheckedBound) -> bool:
+            sampled = not all(fit.exact for fit in measured[bound.n].values())
+            refuted_in_mean = bound.holds is False and not (bound.refuted or bound.confidence)
+            return sampled and refuted_in_mean and not self.is_nonnegative(problem, bound.risk)
+
         return Findings(
             measured=tuple(
                 {fit.id: fit for n in measured for fit in measured[n].values()}.values()
@@ -166,7 +183,10 @@ class Measurement:
             },
             ingredients=tuple(ingredients),
             largest_hessian=losses.largest_hessian,
-            notes=scenario.population.notes + scenario.notes + (_FLAT,) * losses.flat,
+            notes=scenario.population.notes
+            + scenario.notes
+            + (_FLAT,) * losses.flat
+            + (RARE_LOWS,) * any(map(unproved, checked)),
         )
 
 

@@ -125,6 +125,11 @@ class CheckReport(BoundReport):
         if undecided := [bound for bound in self.bounds if bound.applies and not bound.holds]:
             names = dict.fromkeys(map(summaries.label, undecided))
             return f"No bound is refuted, but {summaries.listed([*names], 3)} is undecided."
+        claims = summaries.by_name(bound for bound in self.bounds if not bound.proven)
+        for name, values in claims.items():
+            if skipped := [value for value in values if not value.applies]:
+                place = f" at n = {skipped[0].n:,}" * (len(skipped) < len(values))
+                return f"Your claim {name} was NOT judged{place}, as {skipped[0].reason}."
         applying = any(bound.applies for bound in self.bounds)
         return "Every bound holds on these data." if applying else "No bound applies."
 

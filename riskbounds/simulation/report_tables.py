@@ -1,5 +1,6 @@
 """A cross-check's tables."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
@@ -70,9 +71,13 @@ def fit_notes(report: "CheckReport") -> list[str]:
         outside = f" {fit.outside_family:,} of {fit.replicates:,} fits lie outside Q." * bool(
             fit.outside_family
         )
+        finite = math.isfinite(above.value)
+        height = (
+            f"{short(above)} nats above the optimum over Q" if finite else "at ∞, as it is singular"
+        )
         notes.append(
-            f"At n = {fit.n:,}, your fit's objective lies {short(above)} nats above the optimum "
-            f"over Q.{outside} Our bounds are not claimed for it."
+            f"At n = {fit.n:,}, your fit's objective lies {height}.{outside} "
+            "Our bounds are not claimed for it."
         )
     if not Criterion(report.setting.get("algorithm", Criterion.COLLAPSED)).pools_latent:
         notes.append("The best point is scored by 2A's harsher loss, so Bayes can be negative.")

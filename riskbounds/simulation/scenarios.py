@@ -75,9 +75,8 @@ class Scenario:
     def from_rows(cls, setup: Setup, rows: Rows) -> Self:
         """These rows as the population, exactly as they are. No seed of the user's plays a part."""
         check_dimension(setup.model.parameter_count)
-        rng = np.random.default_rng(0)
-        risk, radius = setup.model.risk(rows, rng), setup.problem.family.mean_norm
-        population = FinitePopulation.searched(risk, radius, rng)
+        risk, radius = setup.model.fixed_risk(rows), setup.problem.family.mean_norm
+        population = FinitePopulation.searched(risk, radius, np.random.default_rng(0))
         from_model = _follows(setup.model, rows, population.best)
         population = replace(population, from_model=from_model)
         # The model's own targets may be unbounded, however few of them stand for its law.
@@ -114,7 +113,7 @@ def allowed_rows(model: Model, given: Rows) -> Rows:
             f"`population` has x = {inputs} and y = {given.targets[row]:g} in row {row + 1} "
             f"(index {row}), which is outside the options' limits: {model.limits()}."
         )
-    return rows[rows.weights > 0]
+    return rows[rows.weights > 0].merged()
 
 
 def _follows(model: Model, rows: Rows, point: np.ndarray) -> bool:

@@ -17,6 +17,7 @@ from riskbounds.theory.evaluation import BoundValue
 # The errors of quadrature and of the optimiser are no sampling noise, and must refute nothing.
 _QUADRATURE_ERROR = 10 * TOLERANCE
 _EXACT_FIT_ERROR = 1e-5
+_ROUNDING = 1e-14
 
 
 @dataclass(frozen=True, eq=False)
@@ -158,7 +159,7 @@ def judged(bound: BoundValue, outcomes: Outcomes, error_rate: float) -> CheckedB
     assert bound.value is not None
     excess = outcomes.statistic(bound.risk, bound.confidence)
     limit = outcomes.lower_limit(bound.risk, bound.confidence, error_rate)
-    within = excess - _QUADRATURE_ERROR <= bound.value and outcomes.fits["converged"].any()
+    within = excess - _ROUNDING <= bound.value and outcomes.fits["converged"].any()
     above = outcomes.fits[bound.risk] - _QUADRATURE_ERROR > bound.value
     return CheckedBound(
         **vars(bound),

@@ -43,6 +43,8 @@ _CONSTANTS: dict[str, _Evaluate] = {"pi": lambda ops, _: ops.pi, "e": lambda ops
 class TypedFormula:
     """Numbers, names, + − × ÷, powers and a few functions. `names` are those that it needs."""
 
+    optional: tuple[str, ...] = ()
+
     def __init__(self, text: str) -> None:
         self._text, self.names = " ".join(text.split()), list[str]()
         source = re.sub(r"\blambda\b", "lambda_", self._text.translate(_TYPESET))

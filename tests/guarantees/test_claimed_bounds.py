@@ -140,3 +140,9 @@ def test_no_sentence_claims_more_than_its_theorem():
     assert "in expectation" in riskbounds.bound("logistic", n=100, delta=0.01).notes[0]
     assert "smoothed law" in riskbounds.bound("logistic", n=100)["fast"][0].condition
     assert claimed("100; confidence=0.9").vacuous
+
+
+def test_a_typed_claims_setting_runs_again():
+    mine = riskbounds.claimed_bound("dim/n", name="mine", risk="bayes", confidence=0.9)
+    report = riskbounds.bound("logistic", n=10, bounds=[mine])
+    assert riskbounds.bound(**report.setting).bounds == report.bounds

@@ -43,6 +43,7 @@ ATTACKS = [
     ("logistic", {"smoothing": 0, "eta": 0.3, "prior_variance": [0.5, 4]}),
     ("logistic", {"well_specified": True, "family": "diagonal", "mean_norm": 1}),
     ("gaussian", {"smoothing": 0, "target_bound": 1, "prior_mean": 0.5, "confidence": 0.9}),
+    ("gaussian", {"smoothing": 0, "dim": 1, "well_specified": True}),
     ("sparse-gp", {"inducing": 2, "target_bound": 1}),
     ("ctm", {"topics": 3, "algorithm": "2D", "dim": None}),
     ("softmax", {"dim": 1}),
@@ -114,3 +115,9 @@ def test_common_counts_are_multinomial():
 def test_bad_options_are_named(options, cause):
     with pytest.raises(InputError, match=cause):
         riskbounds.attack("gaussian", n=10, **options)
+
+
+def test_a_conditional_claim_is_judged_on_a_sparse_gps_own_data():
+    options = {"inducing": 2, "dim": 2, "likelihood": "logistic", "well_specified": True}
+    claims = ["mine=1e-6; conditional"]
+    assert riskbounds.attack("sparse-gp", n=100, bounds=claims, **options, **QUICK).violated

@@ -228,3 +228,20 @@ def test_conditional_bounds_apply_just_to_a_population_from_the_model(chance, ap
     assert (
         riskbounds.check("square", n=3, population=population, jobs=1)["fast"][0].applies is applies
     )
+
+
+def test_a_split_row_is_the_same_population():
+    whole, split = ([[1], [1]], [1, -1], [7, 3]), ([[1]] * 3, [1, -1, 1], [3.5, 3, 3.5])
+    reports = [riskbounds.check("square", n=5, population=rows, jobs=1) for rows in (whole, split)]
+    assert reports[0].bounds == reports[1].bounds
+    assert reports[0]["fast"][0].applies
+
+
+def test_several_populations_share_one_setting_that_runs_again():
+    def at(n, y):
+        return {"n": n, "inputs": [[1], [1]], "targets": [y, -y], "weights": [1, 1]}
+
+    options = {"population": {"populations": [at(10, 0.5), at(100, 2)]}, "jobs": 1}
+    report = riskbounds.check("gaussian", smoothing=0, **options)
+    assert report.setting["target_bound"] == 2
+    assert riskbounds.check(**report.setting | options).bounds == report.bounds

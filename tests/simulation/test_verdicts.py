@@ -151,3 +151,11 @@ def test_a_missed_best_point_is_found_from_the_fits(monkeypatch):
     assert check("gaussian", **options).fit_at(2000).gibbs.value == pytest.approx(
         expected, rel=1e-3
     )
+
+
+def test_the_allowance_for_quadrature_lets_no_bound_hold():
+    assert judged(claim("1e-11"), outcomes_of(np.full(50, 5e-11)), 0.001).holds is None
+
+
+def test_a_claim_that_was_not_judged_leads_the_report():
+    assert "mine was NOT judged" in check(smoothing=0, bounds=["mine=u/n"]).headline()

@@ -1,6 +1,6 @@
 """`attack`: search for the worst population at each n, and judge every bound on it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -31,7 +31,7 @@ from riskbounds.simulation.cross_check import (
     check_suits,
     chosen_algorithm,
 )
-from riskbounds.simulation.measuring import Findings, Measurement, covering
+from riskbounds.simulation.measuring import RARE_LOWS, Findings, Measurement, covering
 from riskbounds.simulation.replicates import Study
 from riskbounds.simulation.report import LEVEL
 from riskbounds.simulation.scenarios import Scenario
@@ -125,7 +125,7 @@ def attack(
         setup,
         findings,
         run,
-        notes=campaign.notes(),
+        notes=campaign.notes(brackets),
         samples=(),
         populations=witnesses,
         brackets=brackets,
@@ -158,7 +158,7 @@ class _Attack:
         measured = tuple(replace(fit, excesses={}) for fit in findings.measured)
         return replace(findings, measured=measured), witness, self._bracket(n, goal, findings)
 
-    def notes(self) -> list[str]:
+    def notes(self, brackets: Sequence[Bracket]) -> list[str]:
         notes = self.setup.model.search_notes(
             self.setup.problem.family.mean_norm, self.well_specified
         )
@@ -169,7 +169,13 @@ class _Attack:
         users = (
             bound.statement(self.setup.problem) for bound in self.setup.bounds if not bound.proven
         )
-        return [*notes, *[several] * (len({(said.risk, said.confidence) for said in users}) > 1)]
+        means = (each.risk for each in brackets if not each.confidence)
+        signed = not all(self.measure.is_nonnegative(self.setup.problem, risk) for risk in means)
+        return [
+            *notes,
+            *[RARE_LOWS] * signed,
+            *[several] * (len({(said.risk, said.confidence) for said in users}) > 1),
+        ]
 
     @property
     def _stand_in(self) -> Algorithm:

@@ -100,8 +100,7 @@ class Excess:
         )
 
     def _risk(self, rows: Rows) -> Risk:
-        # With the seed of `Scenario.from_rows`, so that what is found here is what will be judged.
-        return self.model.risk(rows, np.random.default_rng(0)).coarsened()
+        return self.model.fixed_risk(rows).coarsened()
 
     def _excesses(self, rows: Rows, replicates: int, rng: np.random.Generator) -> Array:
         risk, radius = self._risk(rows), self.problem.family.mean_norm

@@ -18,7 +18,7 @@ def simplified(
     candidate: Candidate, excess: Callable[[Candidate], float], model: Model
 ) -> Candidate:
     """A simpler candidate, whose excess is at most ½% lower. The heaviest points come first."""
-    rows = _merged(candidate.rows)
+    rows = candidate.rows.merged()
     candidate = candidate._replace(rows=rows[np.argsort(-rows.weights, kind="stable")])
     start = excess(candidate)
     enough = start - _AFFORDABLE * abs(start)
@@ -34,16 +34,8 @@ def simplified(
     for digits in _DIGITS:
         trial = candidate._replace(rows=_rounded(candidate.rows, digits, model))
         if excess(trial) >= enough:
-            return trial._replace(rows=_merged(trial.rows))
+            return trial._replace(rows=trial.rows.merged())
     return candidate
-
-
-def _merged(rows: Rows) -> Rows:
-    """Equal points as one."""
-    table = np.column_stack([rows.inputs, rows.targets])
-    _, first, places = np.unique(table, axis=0, return_index=True, return_inverse=True)
-    merged = replace(rows[first], weights=np.bincount(places.ravel(), rows.weights))
-    return merged[np.argsort(first)]
 
 
 def _rounded(rows: Rows, digits: int, model: Model) -> Rows:

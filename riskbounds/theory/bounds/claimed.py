@@ -21,6 +21,7 @@ from riskbounds.theory.typed_formula import TypedFormula
 
 ClaimedBound: TypeAlias = str | Callable[..., float] | Bound
 
+SOURCE = "your claim: "
 _FORM = "NAME=FORMULA, perhaps followed by ; bayes, ; confidence=LEVEL or ; conditional"
 _SYMBOLS = {"B_H": "hessian", "T": "trace", "u": "loss_range", "rho": "lipschitz"}
 _SYMBOLS |= {"B_x": "input_norm", "B_m": "mean_norm", "B_V": "max_variance", "lambda_": "lambda"}
@@ -77,7 +78,7 @@ def claimed_bound(
     )
     return Bound(
         name=name or (own_name if own_name.isidentifier() else "claim"),
-        source=f"your claim: {written}",
+        source=f"{SOURCE}{claim}",
         statement=claim.statement,
         why_not=claim.why_not,
         choose=claim.choose,
@@ -164,6 +165,12 @@ class _Claim:
     confidence: float | None
     conditional: bool
 
+    def __str__(self) -> str:
+        """As it would be typed."""
+        level = [f"confidence={self.confidence}"] if self.confidence else []
+        qualifiers = ["bayes"] * (self.risk == "bayes") + level + ["conditional"] * self.conditional
+        return "; ".join([str(self.formula), *qualifiers])
+
     def statement(self, problem: Problem) -> Statement:
         return Statement(
             risk=self.risk,
@@ -198,7 +205,11 @@ class _Claim:
         return Derivation({"claim": self.formula(ops, self._known(ops, given) | {"n": n})}, {})
 
     def _level(self, options: Mapping[str, Any]) -> float | None:
-        by_delta = 1 - options["delta"] if "delta" in self.formula.names else None
+        by_delta = (
+            1 - options["delta"]
+            if "delta" in (*self.formula.names, *self.formula.optional)
+            else None
+        )
         return self.confidence or options["confidence"] or by_delta
 
     def _known(self, ops: Arithmetic, given: Quantities) -> dict[str, Value]:
