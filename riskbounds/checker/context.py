@@ -34,7 +34,8 @@ from riskbounds.checker.terms import (
 )
 from riskbounds.checker.work import RejectedError, remembered, spend
 
-_MOST_UNROLLED = 128
+_MOST_UNROLLED, _LARGEST = 128, 2000
+_PSI_VALUES = {(-1, ONE): ZERO, (-1, number(HALF)): log(PI) * HALF, (1, ONE): PI**2 * fmpq(1, 6)}
 
 
 class Fact(NamedTuple):
@@ -60,7 +61,7 @@ class Context:
         # A fact that comes late may sharpen an earlier one, so they are gone through twice.
         for fact in facts:
             self._note(*fact)
-        for fact in [each for each in facts if affine(each.term)[1].args] * 2:
+        for fact in [f for f in facts if affine(f.term)[1].args and f.term.size < _LARGEST] * 2:
             with contextlib.suppress(RejectedError):
                 self._learn(self.normal(fact.term), fact.strict)
         self._ranges, self._expansions = {}, {}
@@ -255,8 +256,7 @@ class Context:
         while 1 < shift < _MOST_UNROLLED and self.shows(u - 1, strict=True):
             u, shift = together(u - 1), shift - 1
             steps.append(step(u))
-        values = {ONE: ZERO, number(HALF): log(PI) * HALF} if order < 0 else {}
-        return add(values.get(u, make("psi", u, value=order)), *steps)
+        return add(_PSI_VALUES.get((order, u), make("psi", u, value=order)), *steps)
 
     def _unrolled(self, op: str, body: Term, low: Term, high: Term) -> Term:
         length = high if "infinity" in (low.op, high.op) else together(high - low)

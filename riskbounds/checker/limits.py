@@ -111,6 +111,8 @@ class _Expander:
             return self._mul(self._near(term, bounded), _Expansion({scale: ONE}))
         if term.op in ("sin", "cos"):
             return _Expansion({}, _LOG)
+        if term.op == "psi" and term.value > 0 and sign > 0:
+            return _Expansion({}, _CONSTANT)
         require(sign and (term.op in ("atan", "erfc") or (term.op, sign) == ("exp", -1)), _UNKNOWN)
         if term.op == "atan":
             return _Expansion({_CONSTANT: PI * (sign * HALF)}, _CONSTANT)

@@ -4,6 +4,8 @@ import itertools
 from collections.abc import Sequence
 from typing import TypeAlias
 
+from flint import fmpq
+
 from riskbounds.checker.calculus import Goal, defined, rows
 from riskbounds.checker.context import Fact
 from riskbounds.checker.polynomials import together
@@ -13,9 +15,9 @@ from riskbounds.checker.terms import (
     ZERO,
     Term,
     add,
-    fresh,
     is_arithmetic,
     make,
+    number,
     substitute,
     subterms,
 )
@@ -90,12 +92,11 @@ def _invariant(goal: Goal, size: int, moving: Moving, by_congruence: bool) -> Go
     require(all(a[i][j] is a[j][i] for a in squares for i, j in upper), "a matrix is not symmetric")
     entries = [a[i][j] for a in squares for i, j in upper] + [x for v in vectors for x in v]
     require(_are_variables(entries), "the entries must be distinct real variables")
-    t = fresh("real", "t", *entries, *goal.terms())
-    cos, sin = (1 - t**2) / (1 + t**2), 2 * t / (1 + t**2)
-    # Rotations, or shears, of each pair of neighbouring axes generate the group.
-    blocks = (
-        [(ONE, t, ZERO, ONE), (ONE, ZERO, t, ONE)] if by_congruence else [(cos, -sin, sin, cos)]
-    )
+    # The powers of this rotation are dense among all, and those of a shear take infinitely many
+    # values. So a polynomial that they keep, for each pair of neighbouring axes, the group keeps.
+    cos, sin = number(fmpq(3, 5)), number(fmpq(4, 5))
+    shears = [(ONE, ONE, ZERO, ONE), (ONE, ZERO, ONE, ONE)]
+    blocks = shears if by_congruence else [(cos, -sin, sin, cos)]
     changes = [
         _Change(_embedded((a, b, c, d), i, size), _embedded((d, -b, -c, a), i, size), moving)
         for a, b, c, d in blocks

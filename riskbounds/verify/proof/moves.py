@@ -57,6 +57,6 @@ def settling(goal: Goal, term: Term) -> Move:
     """Toward knowing the term's strict sign: as a lemma if it seems to have one, or by cases."""
     sample = points(goal.facts)
     sign = sample.sign(term)
-    if sign and (sample.signs(term) != 0).all():
+    if sign and not sample.touches(term):
         return have(goal, [Fact(context(goal.facts).normal(term * sign), True)])
     return cases(goal, term * (sign or 1))

@@ -12,6 +12,7 @@ from sympy.integrals.rationaltools import ratint
 
 from riskbounds.checker.calculus import derivative
 from riskbounds.checker.context import Context
+from riskbounds.checker.polynomials import factors
 from riskbounds.checker.terms import HALF, ONE, PI, ZERO, Term, add, exp, log, make, mul, subterms
 from riskbounds.checker.work import RejectedError, require, spend
 from riskbounds.verify.proof.forms import atoms, coefficients, collected, fraction, parts
@@ -27,15 +28,16 @@ def primitive(known: Context, body: Term, x: Term, is_sum: bool) -> Term | None:
     try:
         if not is_sum and (slow := [a for a in atoms(top) if a.op in _SLOW and x in a.variables]):
             return _by_parts(known, body, slow[-1], x)
-        if x in bottom.variables and len(parts(bottom, "add")) > 1:
+        scale, divisors = factors(bottom)
+        if any(x in part.variables and part.op == "add" for part, _ in divisors):
             return _by_sympy(body, x, is_sum)
         groups: dict[Term, list[Term]] = defaultdict(list)
         for key, weight in collected(top, x).items():
-            factors = [(f, 1) for f in parts(key, "mul")] + [(f, -1) for f in parts(bottom, "mul")]
-            moving = [(f, k) for f, k in factors if f.op == "exp" and x in f.variables]
+            powers = [(f, 1) for f in parts(key, "mul")] + [(f, -k) for f, k in divisors]
+            moving = [(f, k) for f, k in powers if f.op == "exp" and x in f.variables]
             exponent = known.normal(add(*(f.args[0] * k for f, k in moving)))
             groups[exponent].append(
-                mul(weight, *(f**k for f, k in factors if (f, k) not in moving))
+                mul(weight, 1 / scale, *(f**k for f, k in powers if (f, k) not in moving))
             )
         return add(
             *(
@@ -66,6 +68,8 @@ def _with_exponential(known: Context, factor: Term, u: Term, x: Term, is_sum: bo
     line, rate = coefficients(factor, x), coefficients(u, x)
     if line and is_sum and len(rate) in (1, 2):
         return _geometric(line, exp(rate[1]) if len(rate) == 2 else ONE, x) * exp(u)
+    if line and len(rate) == 1:
+        return add(*(c * x ** (j + 1) / (j + 1) for j, c in enumerate(line))) * exp(u)
     if line and not is_sum and len(rate) in (2, 3):
         return _gaussian(line, rate, u, x)
     if not is_sum:

@@ -23,6 +23,7 @@ Rough: TypeAlias = tuple[Any, Any]
 
 _POINTS, _MOST_SUMMED = 400, 24
 _ROUNDING = 1e-13
+_SPECIAL = np.repeat([0, 0.25, 1, np.nan], [24, 8, 8, _POINTS - 40])
 _FUNCTIONS: dict[str, tuple[Callable[..., Any], Callable[..., Any]]] = {
     "exp": (np.exp, np.exp),
     "log": (np.log, np.reciprocal),
@@ -73,6 +74,12 @@ class Points:
 
     def vanishes(self, term: Term) -> bool:
         return not self.seen(term) and bool((self.signs(term) == 0).any())
+
+    def touches(self, term: Term) -> bool:
+        """Whether it seems to be 0 at some point, and not merely to underflow."""
+        value, scale = self.rough(term)
+        is_exact = (scale == 0) | ((scale > 1e-9) & (scale < 1e6))
+        return bool(np.any((abs(value) <= _ROUNDING * scale / 50) & is_exact))
 
     def _computed(self, term: Term) -> Rough:
         if term.op in VARIABLES:
@@ -169,6 +176,9 @@ def _drawn(x: Term, low: Any, high: Any, has_low: Any, has_high: Any) -> Array:
     value = np.where(
         has_low & (chance < 0.08), low, np.where(has_high & (chance > 0.92), high, value)
     )
+    # Where variables vanish or agree, an inequality is often tight.
+    special = np.where(chance < 0.8, _SPECIAL, np.nan)
+    value = np.where((low < special) & (special < high), special, value)
     drawn: Array = value.round() if x.op == "integer" else value
     return drawn
 

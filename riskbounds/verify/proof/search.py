@@ -24,7 +24,7 @@ from riskbounds.verify.proof.samples import is_plausible
 from riskbounds.verify.proof.tactics import TACTICS, Tactics
 
 EFFORT = 1_000_000
-_ROUNDS, _MOST_DEPTH = 14, 80
+_ROUNDS, _MOST_DEPTH, _MOST_REFUNDED = 14, 80, 2
 _ROUND_WORK, _LEAST_SHARE, _SHARE = 150_000, 25_000, 0.7
 """A round's work, and how much of what is left of it a move may take, so that none takes all."""
 _FLOAT_TROUBLES = ArithmeticError, ValueError
@@ -70,6 +70,9 @@ class _Plan(NamedTuple):
 class _Search:
     def __init__(self, tactics: Tactics, allowed: Budget) -> None:
         self._tactics, self._budget = tactics, allowed
+        self._refundable = _MOST_REFUNDED * allowed.left
+        self._guesses = 0
+        """How many of the moves in progress have alternatives."""
         self._current: Goal | None = None
         self._needs: dict[Goal, Goal] = {}
         """For a goal, the one that is left of it after a move that loses nothing."""
@@ -79,11 +82,18 @@ class _Search:
 
     def steps(self, goals: list[Goal]) -> tuple[Step, ...] | None:
         for goal in goals:
-            self._current = goal
+            self._current, before = goal, self._budget.left
             floors = (self._budget.left - _ROUND_WORK for _ in range(_ROUNDS))
             if not any(self._step(goal, i, floor, 0) for i, floor in enumerate(floors)):
                 return None
+            self._refund(before)
         return tuple(self._proved[goal] for goal in goals)
+
+    def _refund(self, before: float) -> None:
+        """Work on a part that any proof needs is given back, so that only a failure is brief."""
+        amount = min(self._refundable, max(0, before - self._budget.left))
+        self._refundable -= amount
+        self._budget.left += amount
 
     def stalled(self) -> Goal | None:
         path = [self._current]
@@ -119,12 +129,19 @@ class _Search:
         if not plan.move.final:
             share = max(_LEAST_SHARE, _SHARE * (self._budget.left - floor))
             floor = max(floor, self._budget.left - share)
-        for each in sorted(plan.goals(), key=lambda each: -each.term.size):
-            if plan.move.final:
-                self._needs[goal] = each
-            if not self._step(each, allowance, floor, depth):
-                return False
-        return True
+        self._guesses += not plan.move.final
+        try:
+            for each in sorted(plan.goals(), key=lambda each: -each.term.size):
+                before = self._budget.left
+                if plan.move.final:
+                    self._needs[goal] = each
+                if not self._step(each, allowance, floor, depth):
+                    return False
+                if not self._guesses:
+                    self._refund(before)
+            return True
+        finally:
+            self._guesses -= not plan.move.final
 
     def _is_settled(self, goal: Goal) -> bool:
         spend(3)

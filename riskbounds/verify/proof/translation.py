@@ -36,7 +36,7 @@ from riskbounds.verify.instance import Instance
 from riskbounds.verify.language.arrays import Symmetric
 from riskbounds.verify.language.domains import Integer
 from riskbounds.verify.language.relations import Relation
-from riskbounds.verify.language.spectral import Eigenvalue
+from riskbounds.verify.language.spectral import Eigenvalue, Entry
 
 UNDEFINED = ZERO**-1
 
@@ -109,6 +109,8 @@ class Translator:
             return _CONSTANTS[node]
         if isinstance(routine := routine_of(node), Eigenvalue):
             return make("eig", *map(self, node.args), value=routine.rank)
+        if isinstance(routine, Entry):
+            return _entry(routine, [*map(self, node.args)])
         if node.func is sympy.Piecewise:
             value = UNDEFINED
             for branch, condition in reversed(node.args):
@@ -169,6 +171,24 @@ def _power(base: Term, exponent: Term) -> Term:
         if_negative = make("cos", PI * exponent) * exp(exponent * log(-base))
     if_zero = _by_sign(exponent, UNDEFINED, ONE, ZERO)
     return _by_sign(base, if_negative, if_zero, exp(exponent * log(base)))
+
+
+def _entry(entry: Entry, args: list[Term]) -> Term:
+    """Of f(A) = Σ f(λ)·Π(I + (A − λI)/(λ − μ)), over A's distinct eigenvalues λ and others μ."""
+    size, (x, *names) = entry.size, entry.function.variables
+    require(size <= 4, "the checker knows no function of a matrix larger than 4×4")
+    entries, parameters = args[: size**2], dict(zip(names, args[size**2 :], strict=True))
+    spectrum, total = [make("eig", *entries, value=rank) for rank in range(size)], []
+    for k, value in enumerate(spectrum):
+        row = [number(int(j == entry.row)) for j in range(size)]
+        for other in spectrum[:k] + spectrum[k + 1 :]:
+            weight = _by_sign(value - other, (value - other) ** -1, ZERO, (value - other) ** -1)
+            moved = [add(*map(mul, row, entries[j::size])) - value * row[j] for j in range(size)]
+            row = [old + weight * new for old, new in zip(row, moved, strict=True)]
+        is_new = _if(value - spectrum[k - 1], ONE, ZERO) if k else ONE
+        image = Translator({x: value, **parameters})(entry.function.expr)
+        total.append(is_new * image * row[entry.column])
+    return add(*total)
 
 
 def _log_gamma(u: Term) -> Term:

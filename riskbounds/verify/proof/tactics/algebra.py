@@ -1,6 +1,7 @@
 """Signs from algebra: factors, coefficients, multiples of a fact, and functions of both sides."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator
 
 from flint import fmpq
@@ -8,8 +9,9 @@ from flint import fmpq
 from riskbounds.checker.calculus import Goal
 from riskbounds.checker.context import Fact, context
 from riskbounds.checker.polynomials import coefficient_of, factors, together
-from riskbounds.checker.terms import ONE, ZERO, Term, add, exp, log, mul, number
+from riskbounds.checker.terms import ONE, ZERO, Term, add, exp, fresh, log, mul, number, substitute
 from riskbounds.verify.proof.forms import (
+    KINKS,
     End,
     as_power,
     atoms,
@@ -18,6 +20,7 @@ from riskbounds.verify.proof.forms import (
     complexity,
     ends,
     fraction,
+    having,
     holds,
     ordered,
     parts,
@@ -85,6 +88,44 @@ def without(goal: Goal, atom: Term) -> Iterator[Move]:
             gains = goal.strict and fact.strict
             lemmas = Fact(weight, gains), Fact(rest, goal.strict and not gains)
             yield by_signs(add(weight * fact.term, rest), lemmas, {rest: forgetting(fact)})
+
+
+def on_a_simplex(goal: Goal) -> Iterator[Move]:
+    """Made homogeneous in weights ≥ 0 whose sum is at most 1, it has no negative coefficient."""
+    known, (top, bottom) = context(goal.facts), fraction(goal.term)
+    for fact in goal.facts if top.size < 2000 else ():
+        weights = ordered(fact.term.variables)
+        if not weights or together(fact.term + add(*weights)) is not ONE:
+            continue
+        if not all(known.shows(p) and coefficients(goal.term, p) for p in weights):
+            continue
+        if len(weights) == 1 and not (goal.strict or having(goal.term, *KINKS)):
+            continue
+        slack = fresh("real", "s", *goal.terms())
+        degrees = {
+            m: sum(int(as_power(f)[1]) for f in parts(m, "mul") if as_power(f)[0] in weights)
+            for m in parts(top, "add")
+        }
+        most = max(degrees.values())
+        if not 0 < most <= 4:
+            continue
+        even = together(add(*(m * add(slack, *weights) ** (most - k) for m, k in degrees.items())))
+        groups = defaultdict(list)
+        for factors_ in (parts(m, "mul") for m in parts(even, "add")):
+            inside = [f for f in factors_ if as_power(f)[0] in (slack, *weights)]
+            groups[mul(*inside)].append(mul(*(f for f in factors_ if f not in inside)))
+        products = [substitute(key, {slack: fact.term}) for key in groups]
+        values = [add(*group) / bottom for group in groups.values()]
+        yield _weighted(goal, values, products, [])
+        if goal.strict and most == 1 and len(values) > len(weights):
+            yield _mean_of_positives([known.normal(each) for each in values], products)
+
+
+def _mean_of_positives(values: list[Term], weights: list[Term]) -> Move:
+    """A mean is no less than 1/Σ(1/value), whichever of its weights may be 0."""
+    others = (add(*(v**-1 for j, v in enumerate(values) if j != i)) for i in range(len(values)))
+    form = (1 + add(*map(mul, weights, values, others))) / add(*(v**-1 for v in values))
+    return by_signs(form, [Fact(each, True) for each in values])
 
 
 def by_coefficients(goal: Goal) -> Iterator[Move]:
@@ -161,12 +202,13 @@ def _squared(goal: Goal, x: Term, c: Term, b: Term, a: Term) -> Iterator[Move]:
     sample = points(goal.facts)
     if -1 in sample.seen(4 * a * c - b**2):
         return
-    if not (sample.signs(a) > 0).all():
+    if sample.touches(a):
         yield cases(goal, a).costing(1)
         return
     rest = context(goal.facts).normal(4 * a * c - b**2)
     form = (together(2 * a * x + b) ** 2 + rest) / a * fmpq(1, 4)
-    yield by_signs(form, [Fact(a, True), Fact(rest, goal.strict)])
+    move = by_signs(form, [Fact(a, True), Fact(rest, goal.strict)])
+    yield move.costing(int(rest.size > 2 * goal.term.size))
 
 
 def both_sides(goal: Goal) -> Iterator[Move]:
@@ -208,7 +250,7 @@ def both_sides(goal: Goal) -> Iterator[Move]:
             is_simpler = after[:2] < before[:2] and (bool(base.args) or after[2] <= before[2])
         else:
             is_simpler = len(monomials) == 2 or _is_steep(base, goal.term)
-            if zero := next((side for side in (a, b) if (sample.values(side) == 0).any()), None):
+            if zero := next((side for side in (a, b) if sample.touches(side)), None):
                 move = cases(goal, zero)
         options.append(move.costing(0 if is_simpler else 2))
     yield from sorted(options, key=lambda move: move.cost)

@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -119,18 +120,26 @@ def _divided(goal: Goal, divisor: Term, moves: Callable[[Goal], Iterator[Move]])
 
 
 def extremes(goal: Goal) -> Iterator[Move]:
-    """The moves that need no split into cases come first."""
-    splits = []
+    """Points with short formulas come first, and splits into cases last."""
+    later = []
     for x, divisor, slope in _views(goal)[:8]:
         before, after = _hardness(goal.term, x), _hardness(slope, x)
         cost = int(after[:2] >= before[:2] and after[2] >= before[2])
         for moves in partial(_anchored, x=x, slope=slope), partial(_concave, x=x):
             for move in _divided(goal, divisor, moves):
-                if move.rule == "cases" or (move.rule == "rewrite" and not move.then):
-                    splits.append(move.costing(move.cost + cost))
+                if delay := _delay(move):
+                    later.append((delay, move.costing(move.cost + cost)))
                 else:
                     yield move.costing(move.cost + cost)
-    yield from splits
+    yield from (move for _, move in sorted(later, key=lambda pair: pair[0]))
+
+
+def _delay(move: Move) -> float:
+    inner = next((each for each in move.hints.values() if isinstance(each, Move)), move)
+    if inner.rule not in ("minimum", "concave"):
+        return math.inf
+    point: Term = inner.arguments[1]
+    return point.size if atoms(point) and fraction(point)[1] is not ONE else 0
 
 
 def _anchored(goal: Goal, x: Term, slope: Term) -> Iterator[Move]:

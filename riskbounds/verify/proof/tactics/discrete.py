@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from riskbounds.checker.calculus import Goal
 from riskbounds.checker.context import Fact, context
 from riskbounds.checker.rules.algebra import substituted
-from riskbounds.checker.terms import Term, fresh, make, number
+from riskbounds.checker.terms import Term, fresh, is_whole, make, number
 from riskbounds.verify.proof.forms import coefficients, ends, having, is_opaque, ordered
-from riskbounds.verify.proof.moves import Move, Sequel, cases, have
+from riskbounds.verify.proof.moves import EVIDENT, Move, Sequel, cases, have
 from riskbounds.verify.proof.samples import points
 from riskbounds.verify.proof.tactics.algebra import without
 
@@ -51,8 +51,12 @@ def factorials(goal: Goal) -> Iterator[Move]:
 def integers(goal: Goal) -> Iterator[Move]:
     """Prove it for all reals; or else take the first integer apart, or use induction."""
     whole = ordered({x for term in goal.terms() for x in term.variables if x.op == "integer"})
+    reals = {n: make("real", value=n.value) for n in whole}
     if whole and not is_opaque(goal.term):
-        yield generalised(goal, {n: make("real", value=n.value) for n in whole})
+        yield generalised(goal, reals)
+    if whole and is_whole(goal.term) and not goal.strict:
+        above = Fact(context(goal.facts).normal(goal.term + 1), True)
+        yield have(goal, [above], EVIDENT, {above.term: lambda each: generalised(each, reals)})
     for n in whole:
         yield from inductions(goal, n, 1 if having(goal.term, "psi", "exp") else 2)
         for end in ends(goal.facts, n):

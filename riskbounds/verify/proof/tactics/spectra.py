@@ -9,36 +9,51 @@ from riskbounds.checker.context import Fact, context
 from riskbounds.checker.polynomials import together
 from riskbounds.checker.rules.matrices import Entries, quadratic_form
 from riskbounds.checker.terms import ONE, ZERO, Term, add, fresh, make, mul
-from riskbounds.verify.proof.forms import atoms, coefficients, having, ordered
+from riskbounds.verify.proof.forms import KINKS, atoms, coefficients, having, ordered
 from riskbounds.verify.proof.moves import Move, Sequel, forgetting, have
 from riskbounds.verify.proof.samples import is_plausible, points
 from riskbounds.verify.proof.tactics import squares
 
 
+def before_expanding(goal: Goal) -> Iterator[Move]:
+    """A long term is far shorter once its matrices are diagonal."""
+    if goal.term.size > 250 and goal.term.op != "abs":
+        yield from itertools.islice(_changes_of_basis(goal), 12)
+
+
 def reduced(goal: Goal) -> Iterator[Move]:
-    own = having(goal.term, "eig")
-    every = list(dict.fromkeys(e.args for term in goal.terms() for e in having(term, "eig")))
+    own, every = having(goal.term, "eig"), _matrices(goal)
     if not every:
         yield from _aligned(goal)
-    if not every or (having(goal.term, "abs", "max", "if") and own):
+    if not every or goal.term.op == "abs" or (own and having(goal.term, *KINKS)):
         return
-    if goal.term.op == "abs":
-        return
-    free = [m for m in every if all(x.op == "real" for x in m) and goal.term.variables & {*m}]
-    yield from _eigenvectors(goal, own)
-    if not atoms(goal.term) and is_plausible(goal._replace(facts=())):
-        yield Move("instance", ((), (), (), goal.term))
-    yield from _congruences(goal, free)
-    for first in free:
-        matrices = (first, *(m for m in free if m is not first))
-        yield Move("diagonalise", (matrices, tuple(_vectors(goal, len(rows(first)))), (), False))
+    yield from _changes_of_basis(goal)
+    plain = tuple(fact for fact in goal.facts if not having(fact.term, "eig"))
+    if not own and is_plausible(goal._replace(facts=())):
+        yield Move("instance", ((), (), plain, goal.term))
     yield from _by_rayleigh(goal, every)
     if not own:
         yield from _by_minors(goal, every)
-    for eigenvalue in [e for term in goal.terms() for e in having(term, "eig") if len(e.args) == 4][
-        :1
-    ]:
-        yield _in_closed_form(eigenvalue).costing(1)
+    small = [each for term in goal.terms() for each in having(term, "eig") if len(each.args) == 4]
+    yield from (_in_closed_form(each).costing(1) for each in small[:1])
+
+
+def _matrices(goal: Goal) -> list[Entries]:
+    return list(dict.fromkeys(each.args for term in goal.terms() for each in having(term, "eig")))
+
+
+def _changes_of_basis(goal: Goal) -> Iterator[Move]:
+    free = [m for m in _matrices(goal) if _are_free(m) and goal.term.variables & {*m}]
+    rotations = [_rotation(goal, first, free) for first in free]
+    yield from rotations if len(free) == 1 else ()
+    yield from _eigenvectors(goal, having(goal.term, "eig"))
+    yield from _congruences(goal, free)
+    yield from rotations if len(free) > 1 else ()
+
+
+def _rotation(goal: Goal, first: Entries, free: list[Entries]) -> Move:
+    matrices = (first, *(each for each in free if each is not first))
+    return Move("diagonalise", (matrices, tuple(_vectors(goal, len(rows(first)))), (), False))
 
 
 def _vectors(goal: Goal, size: int) -> list[Entries]:
@@ -68,7 +83,11 @@ def _eigenvectors(goal: Goal, own: list[Term]) -> Iterator[Move]:
     for eigenvalue in own:
         line, size = coefficients(goal.term, eigenvalue), len(rows(eigenvalue.args))
         side = {0: 1, size - 1: -1}.get(eigenvalue.value)
-        if len(line) == 2 and points(goal.facts).sign(line[1]) == side and not _is_free(eigenvalue):
+        if (
+            len(line) == 2
+            and points(goal.facts).sign(line[1]) == side
+            and not _are_free(eigenvalue.args)
+        ):
             taken = {x.value.partition("[")[0] for term in goal.terms() for x in term.variables}
             name = next(n for n in ("v" + "′" * i for i in itertools.count()) if n not in taken)
             vector = tuple(fresh("real", f"{name}[{i}]") for i in range(size))
@@ -76,8 +95,8 @@ def _eigenvectors(goal: Goal, own: list[Term]) -> Iterator[Move]:
             yield Move("eigenvector", (eigenvalue, vector), Move("replace", (eigenvalue, form)))
 
 
-def _is_free(eigenvalue: Term) -> bool:
-    return all(x.op == "real" for x in eigenvalue.args)
+def _are_free(entries: Entries) -> bool:
+    return all(x.op == "real" for x in entries)
 
 
 def _least(matrix: Entries) -> Term:

@@ -27,6 +27,13 @@ def semidefinite_programme(goal: Goal) -> Iterator[Move]:
     return _solved(goal, 0, is_semidefinite=True)
 
 
+def of_many_variables(goal: Goal) -> Iterator[Move]:
+    """For such a polynomial, both programmes come before the moves that take it apart."""
+    if len(goal.term.variables) > 5 and not atoms(goal.term):
+        yield from linear_programme(goal)
+        yield from semidefinite_programme(goal)
+
+
 def higher_degrees(goal: Goal) -> Iterator[Move]:
     return _solved(goal, 1, is_semidefinite=True) if goal.facts else iter(())
 

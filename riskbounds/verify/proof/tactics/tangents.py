@@ -10,7 +10,7 @@ from riskbounds.checker.calculus import Goal
 from riskbounds.checker.context import Fact, context
 from riskbounds.checker.polynomials import coefficient_of
 from riskbounds.checker.terms import HALF, ONE, ZERO, Term, add, exp, fresh, log, mul, substitute
-from riskbounds.verify.proof.forms import as_power, atoms, fraction, having, parts
+from riskbounds.verify.proof.forms import as_power, atoms, complexity, fraction, having, parts
 from riskbounds.verify.proof.moves import Move, by_signs
 from riskbounds.verify.proof.samples import points
 
@@ -93,7 +93,16 @@ def _gathered(goal: Goal, weights: dict[Term, Term]) -> Iterator[Move]:
 
 
 def tangent_lines(goal: Goal) -> Iterator[Move]:
-    """Tangents at the argument of another of the terms, or at the neutral point."""
+    """They cost nothing where they leave a simpler goal in several variables."""
+    before = complexity(goal.term)
+    for move in _tangent_lines(goal) if goal.term.size < 1500 else ():
+        rest = move.arguments[1][-1].term
+        is_simpler = rest is ZERO or (before[0] > 3 and complexity(rest)[1] < before[1])
+        yield move.costing(2 if before[0] == 1 else int(not is_simpler))
+
+
+def _tangent_lines(goal: Goal) -> Iterator[Move]:
+    """Tangents at the argument of another of the terms, or at a neutral point."""
     sample, y = points(goal.facts), fresh("real", "y", *goal.terms())
     weights = _weights(goal.term, "exp")
     rising = {u: w for u, w in weights.items() if u.variables and sample.sign(w) > 0}
@@ -101,8 +110,9 @@ def tangent_lines(goal: Goal) -> Iterator[Move]:
         uses = [(w * exp(at), u - at) for u, w in rising.items()]
         yield from _by_lemma(goal, y, exp(y) - 1 - y, [], uses)
     weights = {u: w for u, w in _weights(goal.term, "log").items() if u.variables}
-    for at in [ONE, *weights][:4] if all(map(sample.sign, weights.values())) else ():
-        uses = [
-            (w * (s := sample.sign(w)), (at / u) ** s) for u, w in weights.items() if u is not at
-        ]
+    signs = {u: sample.sign(w) for u, w in weights.items()}
+    # The normal form of log Σ exp(−x) has taken this factor out of the logarithm.
+    common = mul(*dict.fromkeys(each for u in weights for each in having(u, "exp")))
+    for at in [*dict.fromkeys([ONE, common, *weights])][:4] if all(signs.values()) else ():
+        uses = [(w * signs[u], (at / u) ** signs[u]) for u, w in weights.items() if u is not at]
         yield from _by_lemma(goal, y, y - 1 - log(y), [Fact(y, True)], uses)

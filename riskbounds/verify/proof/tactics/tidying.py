@@ -1,13 +1,14 @@
 """Moves that lose nothing: normal forms, cases for kinks, and fewer or simpler facts."""
 
 import itertools
+import math
 from collections.abc import Iterator
 
 from riskbounds.checker.calculus import Goal
 from riskbounds.checker.context import Fact, context
 from riskbounds.checker.polynomials import affine, coefficient_of, factors, together
 from riskbounds.checker.rules.algebra import simplify
-from riskbounds.checker.terms import ONE, ZERO, Term, exp, is_whole, log, mul
+from riskbounds.checker.terms import Term, exp, is_whole, log, mul
 from riskbounds.verify.proof.forms import (
     KINKS,
     atoms,
@@ -20,7 +21,7 @@ from riskbounds.verify.proof.forms import (
     parts,
     roots,
 )
-from riskbounds.verify.proof.moves import Move, by_signs, cases, forgetting, have, settling
+from riskbounds.verify.proof.moves import Move, Sequel, by_signs, cases, forgetting, have, settling
 from riskbounds.verify.proof.samples import points
 
 
@@ -79,12 +80,18 @@ def restated(goal: Goal) -> Iterator[Move]:
     """Facts without their factors of known sign, and those about integers made weak."""
     facts = tuple(_core(goal, fact) for fact in goal.facts)
     if facts != goal.facts:
-        yield Move("instance", ((), (), facts, goal.term), final=True)
+        pairs = zip(goal.facts, facts, strict=True)
+        whole = [
+            Fact(together(new.term + 1), True) for old, new in pairs if old.strict > new.strict
+        ]
+        move = Move("instance", ((), (), facts, goal.term))
+        yield (have(goal, whole, move) if whole else move).costing(0, final=True)
 
 
 def _core(goal: Goal, fact: Fact) -> Fact:
-    if fact.strict and is_whole(fact.term):
-        return Fact(together(fact.term - 1))
+    denominators = (int(coefficient_of(each)[0].q) for each in parts(fact.term, "add"))
+    if fact.strict and is_whole(whole := together(fact.term * math.lcm(*denominators))):
+        return Fact(together(whole - 1))
     coefficient, found = factors(fact.term)
     if len(found) < 2 or is_opaque(fact.term):
         return fact
@@ -100,13 +107,14 @@ def _core(goal: Goal, fact: Fact) -> Fact:
 def unknown_signs(goal: Goal) -> Iterator[Move]:
     """Prove the signs that would let a logarithm or a root of a product be split."""
     known, sample = context(goal.facts), points(goal.facts)
+    lemmas = []
     for atom in atoms(goal.term):
         found = factors(atom.args[0])[1] if atom.op in ("log", "pow") else ()
         for part, count in found if len(found) > 1 or (found and found[0][1] != 1) else ():
             if not known.range(part).sign(False) and (sign := sample.sign(part)) and count % 2:
-                strict = bool((sample.signs(part) != 0).all())
-                yield have(goal, [Fact(together(part * sign), strict)])
-                return
+                lemmas.append(Fact(together(part * sign), not sample.touches(part)))
+    if lemmas:
+        yield have(goal, dict.fromkeys(lemmas))
 
 
 def kinks(goal: Goal) -> Iterator[Move]:
@@ -114,10 +122,30 @@ def kinks(goal: Goal) -> Iterator[Move]:
     found = [each for term in goal.terms() for each in having(term, *KINKS)]
     for kink in found[:1]:
         test = kink.args[0] - kink.args[1] if kink.op == "max" else kink.args[0]
-        sample = points(goal.facts)
-        if sample.sign(test) < 0 and kink.op != "if":
-            test = -test
-        yield cases(goal, test).costing(0, final=True)
+        sign = points(goal.facts).sign(test)
+        if sign and not points(goal.facts).touches(test):
+            yield settling(goal, test)
+        yield cases(goal, -test if sign < 0 and kink.op != "if" else test).costing(0, final=True)
+
+
+def largest_in_facts(goal: Goal) -> Iterator[Move]:
+    """A bound on a maximum is a bound on each of its arguments, and so needs no cases."""
+    known = context(goal.facts)
+    for fact in goal.facts:
+        for kink in having(fact.term, "max", "abs")[-1:]:
+            line = coefficients(fact.term, kink)
+            if len(line) == 2 and known.shows(-line[1]):
+                options = kink.args if kink.op == "max" else (kink.args[0], -kink.args[0])
+                forms = {line[0] + line[1] * u: fact.term - line[1] * (kink - u) for u in options}
+                lemmas = [Fact(each, fact.strict) for each in forms]
+                hints = {each: by_signs(form) for each, form in forms.items()}
+                then = have(goal, lemmas, _only_new(goal, fact, lemmas), hints)
+                yield Move("definition", (kink,), then, final=True)
+
+
+def _only_new(goal: Goal, used: Fact, lemmas: list[Fact]) -> Sequel:
+    kept = {*goal.facts, *lemmas} - {used}
+    return lambda each: Move("simplify", (tuple(fact in kept for fact in each.facts),))
 
 
 def equalities(goal: Goal) -> Iterator[Move]:
@@ -192,5 +220,5 @@ def boundaries(goal: Goal) -> Iterator[Move]:
     """Treat apart the points at which a weak fact is an equality."""
     weak = [f.term for f in goal.facts if not f.strict and not is_whole(f.term)]
     for term in sorted(weak, key=complexity)[:3]:
-        if not is_opaque(term) and term not in (ZERO, ONE) and points(goal.facts).seen(term):
+        if not is_opaque(goal.term + term) and points(goal.facts).seen(term):
             yield cases(goal, term)

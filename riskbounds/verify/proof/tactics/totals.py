@@ -1,11 +1,13 @@
 """Sums and integrals: closed forms, induction, comparison with an integral, and quadrature."""
 
 import functools
+import itertools
+import math
 from collections.abc import Callable, Iterator
 
 from flint import arb, fmpq
 
-from riskbounds.checker.calculus import Goal, between
+from riskbounds.checker.calculus import Goal, between, derivative
 from riskbounds.checker.context import Fact, context
 from riskbounds.checker.rules.numerics import enclosure, integrated
 from riskbounds.checker.terms import (
@@ -14,6 +16,7 @@ from riskbounds.checker.terms import (
     INFINITY,
     MINUS_INFINITY,
     ONE,
+    PI,
     ZERO,
     Term,
     exp,
@@ -25,16 +28,20 @@ from riskbounds.checker.terms import (
 )
 from riskbounds.verify.proof.forms import (
     KINKS,
+    atoms,
     coefficients,
     ends,
+    fraction,
     having,
+    holds,
     ordered,
+    parts,
     roots,
 )
 from riskbounds.verify.proof.moves import EVIDENT, Move, cases, settling
 from riskbounds.verify.proof.primitives import primitive
 from riskbounds.verify.proof.samples import points
-from riskbounds.verify.proof.tactics.algebra import without
+from riskbounds.verify.proof.tactics.algebra import both_sides, factored, without
 from riskbounds.verify.proof.tactics.discrete import generalised
 
 _TAIL = 14
@@ -52,6 +59,11 @@ def converging(goal: Goal) -> Iterator[Move]:
 def estimated(goal: Goal) -> Iterator[Move]:
     """Put a value or a bound in the place of a sum or an integral."""
     for total in having(goal.term, *BINDERS)[-1:]:
+        if len(parts(fraction(goal.term)[0], "add")) == 2 and any(
+            holds(each, total) for each in having(goal.term, "exp")
+        ):
+            # A product is better compared by its logarithm.
+            yield from itertools.chain(factored(goal), both_sides(goal))
         yield from without(goal, total)
         bounds = _bounds(goal, total, functools.partial(_used, total))
         first = next(bounds, None)
@@ -128,6 +140,8 @@ def _bounds(goal: Goal, total: Term, then: Callable[[Goal], Move]) -> Iterator[M
         yield from _series(goal, total, body, t, x, then)
     elif not total.variables:
         yield from _by_quadrature(goal, total, x, then)
+    elif low is MINUS_INFINITY and high is INFINITY:
+        yield from _by_parabolas(goal, total, x, then)
 
 
 def _decays(goal: Goal, total: Term, body: Term, t: Term) -> Iterator[Term]:
@@ -182,6 +196,13 @@ def _series(
         options = [(ahead, behind), (behind, ahead), (ahead, middle), (middle, ahead)]
         for lower, upper in options:
             yield Move("primitives", (total, x, lower, upper), then, cost=1)
+    order = known.normal(-derivative(real, x) * x / real)
+    if order.op == "number" and order.value in range(2, 7):
+        # A power's sum is a difference of polygamma functions.
+        rank = int(order.value) - 1
+        scale = known.normal(real * x**order.value) * fmpq((-1) ** rank, math.factorial(rank))
+        exact = scale * make("psi", x, value=rank)
+        yield Move("primitives", (total, x, exact, exact), then, cost=1)
     if low.op == "number" and low.value < 12:
         for count in 1, 4:
             cut = low + (count - 1)
@@ -194,6 +215,25 @@ def _series(
         first, last = (substitute(body, {k: end}) * x for end in (low, high))
         for lower, upper in (first, last), (last, first):
             yield Move("primitives", (total, x, lower, upper), then, cost=1)
+
+
+def _by_parabolas(goal: Goal, total: Term, x: Term, then: Callable[[Goal], Move]) -> Iterator[Move]:
+    """A Gaussian mean lies between those of two parabolas that touch its function at the centre."""
+    known, density = context(goal.facts), exp(x**2 * -HALF)
+    g = known.normal(opened(total.args[0], x) / density)
+    tangent = substitute(g, {x: ZERO}) + substitute(derivative(g, x), {x: ZERO}) * x
+    slopes = [coefficients(each.args[0], x)[1:] for each in atoms(g)]
+    spread = next((line[0] ** 2 for line in slopes if len(line) == 1), ONE) * (2 * PI) ** -HALF
+    sides = []
+    for side in -1, 1:
+        bends = [spread * (side * c) for c in (0, fmpq(1, 8), HALF, 2)]
+        parabolas = (tangent + bend * x**2 for bend in bends)
+        fitting = (each for each in parabolas if side not in points(goal.facts).seen(g - each))
+        if (parabola := next(fitting, None)) is None:
+            return
+        sides.append(primitive(known, known.normal(parabola * density), x, is_sum=False))
+    if None not in sides:
+        yield Move("primitives", (total, x, *sides), then)
 
 
 def _by_quadrature(

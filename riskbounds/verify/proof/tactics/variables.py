@@ -15,6 +15,7 @@ from riskbounds.checker.terms import (
     VARIABLES,
     ZERO,
     Term,
+    add,
     exp,
     fresh,
     log,
@@ -43,6 +44,16 @@ def simpler(goal: Goal) -> Iterator[Move]:
     yield from (move for after, move in _changes(goal) if after[:2] < before)
 
 
+def decoupled(goal: Goal) -> Iterator[Move]:
+    """y = x + z, if only the functions tell x from z. Then z can be moved with y fixed."""
+    plain = add(*(each for each in parts(goal.term, "add") if not atoms(each)))
+    sums = [each.args[0].variables for each in having(goal.term, "log")]
+    for changes, signs, divisor in _sums(goal, plain) if len(goal.term.variables) > 3 else ():
+        [(_, value, _)] = changes.values()
+        if value.variables in sums and value.variables <= plain.variables:
+            yield _changed(goal, changes, signs, divisor)[1]
+
+
 def others(goal: Goal) -> Iterator[Move]:
     before = complexity(goal.term)
     yield from [move for after, move in _changes(goal) if after[:2] == before[:2]][:3]
@@ -53,7 +64,7 @@ def _changes(goal: Goal) -> list[tuple[tuple[int, ...], Move]]:
     found = []
     if goal.term.size > 1500 or having(goal.term, *BINDERS, "exists", "eig"):
         return []
-    for candidates in _scalings(goal), _namings(goal), _sums(goal):
+    for candidates in _scalings(goal), _namings(goal), _sums(goal, goal.term):
         with contextlib.suppress(RejectedError):
             for changes, signs, divisor in itertools.islice(candidates, 8):
                 with contextlib.suppress(RejectedError):
@@ -158,12 +169,12 @@ def _lines(goal: Goal, u: Term) -> list[tuple[Term, list[Term]]]:
     return sorted((pair for pair in lines if len(pair[1]) == 2), key=entanglement)
 
 
-def _sums(goal: Goal) -> Iterator[Change]:
+def _sums(goal: Goal, term: Term) -> Iterator[Change]:
     """y = x ± z, if the term depends on those two only in that way."""
     sample, y = points(goal.facts), fresh("real", "y", *goal.terms())
     real = [x for x in ordered(goal.term.variables) if x.op == "real"] if atoms(goal.term) else []
     for (x, z), sign in itertools.product(itertools.combinations(real, 2), (1, -1)):
-        if sample.vanishes(derivative(goal.term, x) - derivative(goal.term, z) * sign):
+        if sample.vanishes(derivative(term, x) - derivative(term, z) * sign):
             yield {x: (y, x + z * sign, y - z * sign)}, [], ONE
 
 
