@@ -221,6 +221,7 @@ class Context:
 
     def _largest(self, options: list[Term]) -> Term:
         kept = sorted(set(options), key=lambda each: each.key)
+        spend(len(kept) ** 3 // 100)
         for a, b in itertools.permutations(kept, 2):
             if a in kept and b in kept and self.shows(a - b):
                 kept.remove(b)

@@ -12,7 +12,7 @@ from riskbounds.checker.rules import RULES
 from riskbounds.checker.terms import ZERO, Term, make
 from riskbounds.checker.work import ExhaustedError, RejectedError, budget, require, spend
 
-MOST_WORK = 20_000_000
+MOST_WORK = 8_000_000
 _RATIONAL = re.compile(r"(-?[0-9]{1,4000})(?:/([0-9]{1,4000}))?")
 _ARGUMENTS = {
     name: [

@@ -11,16 +11,20 @@ from typing import Any
 
 from riskbounds.checker.proofs import MOST_WORK, Proof, check
 from riskbounds.checker.work import RejectedError, require
+from riskbounds.core.balls import precision
 from riskbounds.core.display import Table
 from riskbounds.core.errors import InputError
 from riskbounds.core.files import PathLike, check_writable, write_text
 from riskbounds.core.progress import tracked
 from riskbounds.core.validation import refuse
+from riskbounds.verify.failures import OutOfTime, time_limit
 from riskbounds.verify.proof.outline import conditions_text, relation
 from riskbounds.verify.verdicts import Verdict, VerifyReport, method_of
 
 FORMAT, SCHEMA = "riskbounds proof", 1
 MOST_BYTES, MOST_CASES = 20_000_000, 256
+_MOST_SECONDS = 120
+"""A safeguard, for work inside flint that the count underrates."""
 
 
 def prepared(folder: PathLike) -> Path:
@@ -94,9 +98,11 @@ def _rechecked(path: Path) -> Verdict:
         # One file gets one allowance of work, shared by size.
         sizes = [len(repr(each)) for each in cases]
         shares = (MOST_WORK * (size / sum(sizes) + 1 / len(sizes)) for size in sizes)
-        proofs = [check(each, int(share)) for each, share in zip(cases, shares, strict=True)]
-    except RejectedError as error:
-        fields |= {"status": "inconclusive", "domain": "", "reason": f"rejected: {error}"}
+        with precision(), time_limit(_MOST_SECONDS):
+            proofs = [check(each, int(share)) for each, share in zip(cases, shares, strict=True)]
+    except (RejectedError, OutOfTime, RecursionError) as error:
+        why = error if isinstance(error, RejectedError) else "it is too deep or too slow to check"
+        fields |= {"status": "inconclusive", "domain": "", "reason": f"rejected: {why}"}
     else:
         fields |= {"status": "proved", "checked": True, "proofs": tuple(cases), **_stated(proofs)}
         fields["method"] = method_of(cases)

@@ -8,7 +8,7 @@ from riskbounds.checker.context import Fact
 from riskbounds.checker.polynomials import coefficient_of
 from riskbounds.checker.proofs import Statement, Step, check
 from riskbounds.checker.rules import RULES
-from riskbounds.checker.terms import BINDERS, HALF, ONE, Term, add, fresh, mul, opened
+from riskbounds.checker.terms import BINDERS, HALF, ONE, ZERO, Term, add, fresh, mul, opened
 from riskbounds.checker.work import budget
 from riskbounds.verify.proof.forms import parts
 
@@ -26,6 +26,8 @@ def text(term: Term, level: int = _SUM) -> str:
 
 
 def _written(term: Term) -> tuple[str, int]:
+    if term is ZERO**-1:
+        return "undefined", _ATOM
     if term.op == "add":
         positive, negative = _sides(term)
         minus = "".join(f" − {text(each, _PRODUCT)}" for each in negative)
@@ -110,29 +112,58 @@ def conditions_text(statement: Statement) -> str:
 
 
 def outline(data: Any) -> list[str]:
-    """A line for each goal and one for its method. Evident goals and simplifying are left out."""
+    """A line for each goal and one for its method, without evident goals and mere tidying."""
     statement, steps = check(data)
     given = conditions_text(statement)
     lines = [f"Claim: {' and '.join(map(relation, statement.conclusions))}"]
     lines += [f"where {given}"] * bool(given)
     with budget(float("inf")):
         told: set[tuple[Goal, Step]] = set()
-        goals = zip(statement.goals(), steps, strict=True)
-        pending = [(goal, step, statement.assumptions, "") for goal, step in goals][::-1]
+        first = _not_evident(statement.goals(), steps)
+        pending = [(goal, step, statement.assumptions, "") for goal, step in reversed(first)]
         while pending:
             goal, step, known, indent = pending.pop()
             _, where, facts = goal_text(goal, known).partition(", where ")
-            while step.rule == "simplify":
-                [goal], [step] = RULES[step.rule](goal, *step.arguments), step.steps
-            if step.rule == "evident":
+            if not (left := _past_tidying(goal, step)):
                 continue
-            is_new = (goal, step) not in told
-            told.add((goal, step))
+            goal, step = left[0]
             lines.append(f"{indent}• {goal_text(goal, goal.facts)}{where}{facts}")
-            lines.append(f"{indent}│ {_method(step) if is_new else 'as above'}")
-            goals = zip(RULES[step.rule](goal, *step.arguments), step.steps, strict=True)
-            pending += [(g, s, goal.facts, indent + "│ ") for g, s in goals if is_new][::-1]
+            if (goal, step) in told:
+                lines.append(f"{indent}│ as above")
+                continue
+            told.add((goal, step))
+            lines.append(f"{indent}│ {_method(step)}")
+            left = _following(goal, step)
+            deeper = indent + "│ " * (len(left) > 1)
+            pending += [(each, then, goal.facts, deeper) for each, then in reversed(left)]
     return [*lines, "The rest is evident from normal forms, signs of factors and intervals."]
+
+
+def _not_evident(goals: list[Goal], steps: Sequence[Step]) -> list[tuple[Goal, Step]]:
+    return [pair for pair in zip(goals, steps, strict=True) if pair[1].rule != "evident"]
+
+
+def _following(goal: Goal, step: Step) -> list[tuple[Goal, Step]]:
+    return _not_evident(RULES[step.rule](goal, *step.arguments), step.steps)
+
+
+def _past_tidying(goal: Goal, step: Step) -> list[tuple[Goal, Step]]:
+    """The first step that does more than simplify, rename, or clear a factor of evident sign."""
+    while _is_tidying(step) and len(left := _following(goal, step)) < 2:
+        if not left:
+            return [(goal, step)] if step.rule == "rewrite" else []
+        [(goal, step)] = left
+    return [(goal, step)]
+
+
+def _is_tidying(step: Step) -> bool:
+    if step.rule == "instance":
+        return all(x.value == y.value for x, y in zip(*step.arguments[:2], strict=True))
+    if step.rule == "rewrite":
+        return step.arguments[0].op == "mul" and step.steps[-1].rule == "evident"
+    return step.rule in ("simplify", "split") or (
+        step.rule == "replace" and bool(step.arguments[0].args)
+    )
 
 
 def _method(step: Step) -> str:

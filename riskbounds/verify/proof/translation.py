@@ -203,7 +203,7 @@ def _binomial(n: Term, k: Term) -> Term:
 
 def _harmonic(n: Term, order: Term = ONE) -> Term:
     require(order.op == "number", "the order of a harmonic number must be a number")
-    return make("sum", make("bound", value=0) ** -order.value, ONE, n)
+    return _if(n + 1, make("sum", make("bound", value=0) ** -order.value, ONE, n), UNDEFINED)
 
 
 def _asin(u: Term) -> Term:
