@@ -154,6 +154,7 @@ def _inconclusive(
 _UNCONFIRMED = {
     Outcome.HOLDS: "the claim holds at the supplied witness",
     Outcome.TIED: "the two sides cannot be told apart at the supplied witness",
+    Outcome.BLURRED: "the two sides cannot be told apart at the supplied witness",
     Outcome.EXCLUDED: "the supplied witness is outside the domain or the assumptions",
     Outcome.UNDEFINED: "a side has no real, finite value at the supplied witness",
     Outcome.UNKNOWN: "a side has no rigorous enclosure at the supplied witness",

@@ -2,9 +2,9 @@
 
 import ast
 import inspect
-import textwrap
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from types import CodeType
+from typing import TYPE_CHECKING, Any, cast
 
 from riskbounds.core.latex import Math, escape_latex
 from riskbounds.verify.formulas import Formulas, symbol_latex
@@ -111,13 +111,26 @@ def _is_scalar_case(instance: Instance) -> bool:
 
 
 def _code(function: Callable[..., Any]) -> str:
-    """The function's body on one line, if its source can be had."""
+    """The function's body on one line, if its source can be told from any other."""
     try:
-        tree = ast.parse(textwrap.dedent(inspect.getsource(function))).body[0]
-    except (OSError, TypeError, SyntaxError):
+        code = inspect.unwrap(function).__code__
+        tree = ast.parse("".join(inspect.findsource(code)[0]))
+    except (AttributeError, OSError, SyntaxError):
         return ""
-    if not isinstance(tree, ast.FunctionDef):
-        lambdas = [node for node in ast.walk(tree) if isinstance(node, ast.Lambda)]
-        return ast.unparse(lambdas[0].body) if lambdas else ""
-    body = tree.body[ast.get_docstring(tree) is not None :]
+    found = [n for n in ast.walk(tree) if _defines(n, code)]
+    if len(found) != 1:
+        return ""
+    [node] = cast(list[ast.Lambda | ast.FunctionDef], found)
+    if isinstance(node, ast.Lambda):
+        return ast.unparse(node.body)
+    body = node.body[ast.get_docstring(node) is not None :]
     return "; ".join(" ".join(ast.unparse(line).split()).removeprefix("return ") for line in body)
+
+
+def _defines(node: ast.AST, code: CodeType) -> bool:
+    if isinstance(node, ast.FunctionDef):
+        first = min([node.lineno, *(each.lineno for each in node.decorator_list)])
+        return (node.name, first) == (code.co_name, code.co_firstlineno)
+    if not isinstance(node, ast.Lambda) or node.lineno != code.co_firstlineno:
+        return False
+    return tuple(each.arg for each in node.args.args) == code.co_varnames[: code.co_argcount]

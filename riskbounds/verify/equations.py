@@ -39,7 +39,7 @@ def solved(statement: Statement, parts: _Parts) -> tuple[Statement, dict[Express
 def _solutions(
     gap: Expression, parts: _Parts, earlier: dict[Expression, Expression]
 ) -> Iterator[_Solution]:
-    """One for each real symbol that the equation is linear in, or in whose square or inverse."""
+    """One for each symbol that the equation is linear in, or in whose square or inverse."""
     if any(map(routine_of, nodes(gap))):
         return
     size, root = gap.as_coeff_Add()
@@ -49,8 +49,8 @@ def _solutions(
         for _, domain, part in parts:
             linked = sympy.Tuple(*domain.dependent(part).items()).free_symbols
             for x, side in zip(part, domain.sides(), strict=True):
-                free = not (x.is_integer or x in linked or x in earlier)
-                if free and (formula := _root(gap, x, power)) is not None:
+                formula = None if x in linked or x in earlier else _root(gap, x, power)
+                if formula is not None and (formula.is_integer or not x.is_integer):
                     inside = [Relation(sympy.S.Zero, "≤", c) for c in domain.constraints(part)]
                     limits = (*_within(x, side), *inside)
                     change = methodcaller("xreplace", earlier)

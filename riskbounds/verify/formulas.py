@@ -27,7 +27,7 @@ class Formulas:
         self._text, self._latex = _Text(values), _Latex(values)
 
     def __call__(self, relation: Relation) -> Math | None:
-        """None if the relation is far too long to read."""
+        """None if the relation is far too long to read, or cannot be printed."""
         if isinstance(relation.written, sympy.Basic):
             return self._pair(relation.written)
         left, sign, right = relation.written or (relation.left, relation.sign, relation.right)
@@ -40,7 +40,11 @@ class Formulas:
     def _pair(self, expression: Expression) -> Math | None:
         if length(expression) > _MOST_NODES:
             return None
-        return Math(self._text.doprint(expression), self._latex.doprint(expression))
+        try:
+            return Math(self._text.doprint(expression), self._latex.doprint(expression))
+        except (ArithmeticError, AttributeError, TypeError, ValueError):
+            # SymPy's printers sort and evaluate terms, and no verdict may be lost to that.
+            return None
 
 
 def symbol_latex(name: str) -> str:

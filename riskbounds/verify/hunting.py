@@ -67,11 +67,24 @@ class Hunt:
     def consider(self, judgement: Judgement, *, suspected: bool) -> None:
         if judgement.outcome is Outcome.FAILS and not self.failure:
             self.failure = shrink(self.instance, self.search, judgement, self._seed)
-        # Far out, or next to an edge, an enclosure can fail for want of digits alone.
-        moderate = all(x == 0 or 1e-3 < abs(x) < 1e3 for x in judgement.point)
-        troubles = {Outcome.UNDEFINED: True, Outcome.UNKNOWN: suspected}
-        if (troubles | {Outcome.UNSETTLED: suspected or moderate}).get(judgement.outcome):
+        moderate = self._is_moderate(judgement.point)
+        spoils = {
+            Outcome.UNDEFINED: True,
+            Outcome.UNKNOWN: suspected,
+            Outcome.UNSETTLED: suspected or moderate,
+            Outcome.BLURRED: suspected and moderate,
+        }
+        if spoils.get(judgement.outcome):
             self.trouble = self.trouble or judgement
+
+    def _is_moderate(self, point: Point) -> bool:
+        """Far out, or next to an end, an enclosure can fail for want of digits alone."""
+        gaps = (
+            abs(float(x) - float(mark))
+            for x, side in zip(point, self.instance.sides, strict=True)
+            for mark in (0, side.low, side.high)
+        )
+        return all(abs(x) < 1e3 for x in point) and not any(0 < gap < 1e-3 for gap in gaps)
 
     def usable(self) -> int:
         return int(self.search.tried().usable.sum())

@@ -78,6 +78,8 @@ class Instance:
 
     def completed(self, point: Point) -> Point:
         """With the entries that assumed equations determine."""
+        if not self._solutions:
+            return list(point)
         values = dict(zip(self.symbols, point, strict=True))
         return [x.xreplace(self._solutions).xreplace(values) for x in self.symbols]
 
@@ -95,7 +97,12 @@ class Instance:
         return tuple(x for _, domain, part in self.parts(point) for x in domain.mended(part))
 
     def contains(self, point: Point) -> bool:
-        return all(domain.contains(part) for _, domain, part in self.parts(point))
+        if not all(domain.contains(part) for _, domain, part in self.parts(point)):
+            return False
+        # Solving x/y = 1 for x must not let in y = 0.
+        values = dict(zip(self.symbols, self.completed(point), strict=True))
+        sides = (side for r in self.assumptions if r.sign == "=" for side in (r.left, r.right))
+        return all(not side.xreplace(values).has(sympy.nan, sympy.zoo) for side in sides)
 
     def shown(self, point: Point) -> dict[str, Any]:
         """Every variable's value, as text or lists of it."""

@@ -15,7 +15,12 @@ from riskbounds.core.validation import Array
 from riskbounds.enclosure.expressions import Expression
 from riskbounds.enclosure.intervals import Interval, UndefinedError
 from riskbounds.verify.evaluation.exact import Exact
-from riskbounds.verify.evaluation.opaque import UnknownError, UnsettledError, infinite, interval
+from riskbounds.verify.evaluation.opaque import (
+    UnknownError,
+    UnsettledError,
+    infinite_sign,
+    interval,
+)
 from riskbounds.verify.instance import Instance, Point
 from riskbounds.verify.language.domains import Real
 from riskbounds.verify.language.relations import Relation
@@ -35,7 +40,9 @@ class Outcome(enum.Enum):
     """The point is not known to meet the assumptions."""
     UNDEFINED = enum.auto()
     UNKNOWN = enum.auto()
-    """Some term has no rigorous enclosure, or none that is narrow enough."""
+    """Some term has no rigorous enclosure."""
+    BLURRED = enum.auto()
+    """The enclosures overlap, and are too wide for that to be a tie."""
     UNSETTLED = enum.auto()
     """An integral, a series or a limit may have no finite value."""
 
@@ -57,7 +64,7 @@ def judge(instance: Instance, point: Point, seed: int) -> Judgement:
     for bits in (192,) if instance.routines else (192, 2048):
         with precision(bits):
             judgement = _judged(instance, point, seed)
-        if judgement.outcome not in (Outcome.TIED, Outcome.UNDEFINED):
+        if judgement.outcome not in (Outcome.TIED, Outcome.BLURRED, Outcome.UNDEFINED):
             break
     return judgement
 
@@ -125,15 +132,13 @@ def _judged(instance: Instance, point: Point, seed: int) -> Judgement:
     for relation in instance.computed.conclusions:
         try:
             holds = _decided(relation, exact)
-            if holds is None and not any(routine.proviso for routine in instance.routines):
-                _check_close(relation, exact, instance)
         except UndefinedError as error:
             result = Judgement(_FAULTS.get(type(error), Outcome.UNDEFINED), point, str(error))
             continue
         if holds is False:
             return Judgement(Outcome.FAILS, point, _failure(relation, exact))
-        if holds is None and result.outcome is Outcome.HOLDS:
-            result = Judgement(Outcome.TIED, point)
+        if holds is None and result.outcome in (Outcome.HOLDS, Outcome.TIED):
+            result = _overlap(relation, exact, instance, point)
     return result
 
 
@@ -142,13 +147,15 @@ def _decided(relation: Relation, exact: Exact) -> bool | None:
     return None if sign is None else relation.allows(sign)
 
 
-def _check_close(relation: Relation, exact: Exact, instance: Instance) -> None:
-    """Enclosures that overlap are a tie only if they are narrow."""
-    for side in (interval(exact(each)) for each in (relation.left, relation.right)):
-        if not side.bounded and any(routine.may_diverge for routine in instance.routines):
-            raise UnsettledError("a side may be infinite")
-        if not side.high - side.low <= _TIE * (1 + abs(side).low):
-            raise UnknownError("a side could not be enclosed closely enough")
+def _overlap(relation: Relation, exact: Exact, instance: Instance, point: Point) -> Judgement:
+    """Enclosures that overlap are a tie if they are narrow, or as narrow as sampling allows."""
+    sides = [interval(exact(each)) for each in (relation.left, relation.right)]
+    if any(r.may_diverge for r in instance.routines) and not all(side.bounded for side in sides):
+        return Judgement(Outcome.UNSETTLED, point, "a side may be infinite")
+    narrow = all(side.high - side.low <= _TIE * (1 + abs(side).low) for side in sides)
+    if narrow or any(routine.proviso for routine in instance.routines):
+        return Judgement(Outcome.TIED, point)
+    return Judgement(Outcome.BLURRED, point, "a side could not be enclosed closely enough")
 
 
 def _failure(relation: Relation, exact: Exact) -> str:
@@ -169,9 +176,9 @@ def _failure(relation: Relation, exact: Exact) -> str:
 
 def _spelled(side: Interval, digits: int, *, above: bool) -> str:
     """A side's value, or if its digits are not all known, the end that faces the other side."""
+    if infinite_sign(side):
+        return "∞" if side.sign > 0 else "-∞"
     end = side.low if above else side.high
-    if abs(end) >= infinite(1).low.root(2**20):
-        return "∞" if end > 0 else "-∞"
     low, high = (_trimmed(each.str(digits, radius=False)) for each in (side.low, side.high))
     if low == high or side.high - side.low < 1e-9 * abs(end):
         return _trimmed(side.ball().mid().str(digits, radius=False))

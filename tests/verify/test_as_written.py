@@ -107,6 +107,7 @@ FALSE = {
     ),
     "an infinite product": (lambda x: Product(1 + x / k**2, (k, 1, oo)) <= 1 + 2 * x, UNIT),
     "a limit of partial sums": (lambda x: Limit(Sum(x / k**2, (k, 1, j)), j, oo) <= 3, ONE_TO_TWO),
+    "a series is finite at 1": (lambda x: Sum(k**-x, (k, 1, oo)) < oo, ONE_TO_TWO),
     "a double sum": (lambda x: Sum(1 / (j * k), (j, 1, k), (k, 1, x)) <= 5, COUNT),
     "Sauer's lemma with 2 for e": (
         lambda x: Sum(binomial(60, k), (k, 0, x)) <= (120 / x) ** x,
@@ -120,6 +121,7 @@ FALSE = {
     ),
     "either side of 0": (lambda x: (x < 0) | (x > 0), Real()),
     "a centred moment": (centred(1.5), Distribution(2, Real(-1, 1))),
+    "a vector's entries by index": (lambda x: Sum(x[k], (k, 0, 1)) <= 1, Array(2, UNIT)),
     "on the unit circle": (lambda x: implies(Eq(x.norm(), 1), sum(x) <= 1.4), Array(2)),
 }
 TRUE = {
@@ -149,6 +151,7 @@ TRUE = {
     ),
     "a double integral": (lambda x: equal(Integral(t * s, (t, 0, s), (s, 0, x)), x**4 / 8), UNIT),
     "compound interest": (lambda x: equal(Limit((1 + x / s) ** s, s, oo), exp(x)), Real(-3, 3)),
+    "the floor of a computed float": (lambda x: x <= floor(math.sqrt(5)), ONE_TO_TWO),
     "two halves": (lambda x: equal(floor(x / 2) + ceiling(x / 2), x), Integer()),
     "a centred moment": (centred(exp(0.5)), Distribution(2, Real(-1, 1))),
 }
@@ -169,6 +172,7 @@ UNSETTLED = {
         lambda x: Finite([x, 0], [0.5, 0.5]).probability(lambda value: value == 1) <= 0,
         "sympy.Eq",
     ),
+    "a point mass": (lambda x: Integral(sympy.DiracDelta(t - x), (t, 0, 3)) <= 0, "DiracDelta"),
     "a sum from a fraction": (lambda x: Sum(k, (k, x, 9)) <= 99, "integer"),
     "a condition that is no comparison": (
         lambda x: Piecewise((0, sympy.Q.prime(x)), (1, True)) <= 0,
@@ -215,6 +219,18 @@ def test_an_assumption_with_a_constant_slope_need_not_be_linear():
 def test_a_verdict_names_the_kinks_that_it_leaves_out():
     hinge = verdict(lambda x: Piecewise((1 - x, x < 1), (0, True)).diff(x, 2) <= 0, Real())
     assert (hinge.status, hinge.domain) == ("proved", "x ∈ ℝ; except where x = 1")
+
+
+def test_a_kink_is_seen_though_sympy_has_taken_that_derivative_before():
+    loss = 2 * Abs(t) + t
+    plain = loss.diff(t)
+    assert verdict(lambda x: loss.diff(t).subs(t, x) <= 3, Real()).excluded == ("x = 0",)
+    assert loss.diff(t) == plain
+
+
+def test_solving_an_assumed_equation_lets_in_no_point_where_it_is_undefined():
+    made = claim(lambda x, y: implies(Eq(x / y, 1), x > 0), x=UNIT, y=UNIT, prove=False)
+    assert made.check().status == "tested"
 
 
 def test_a_derivative_inside_an_improper_integral_neither_proves_nor_refutes():

@@ -16,6 +16,7 @@ from riskbounds.verify.evaluation.opaque import (
     Number,
     UnknownError,
     infinite,
+    infinite_sign,
     interval,
     nodes,
     routine_of,
@@ -52,6 +53,8 @@ class Exact:
         a, b = self(left), self(right)
         if isinstance(a, fmpq) and isinstance(b, fmpq):
             return int(a > b) - int(a < b)
+        if infinite_sign(interval(a)) * infinite_sign(interval(b)) > 0:
+            return 0
         gap = interval(a) - interval(b)
         return gap.sign or (0 if gap.low == gap.high == 0 or self._cancel(left, right) else None)
 

@@ -39,6 +39,12 @@ def infinite(sign: int) -> Interval:
     return beyond if sign > 0 else -beyond
 
 
+def infinite_sign(value: Interval) -> int:
+    """1 or −1 if the value stands for ±∞, or for a multiple or a root of it, and otherwise 0."""
+    beyond = not value.bounded and abs(value).low > infinite(1).low.root(2**10)
+    return value.sign if beyond else 0
+
+
 class Inexact(sympy.NumberSymbol):  # type: ignore[misc]
     """A float that was computed. SymPy does no arithmetic on it, and so rounds nothing."""
 
@@ -64,6 +70,9 @@ class Inexact(sympy.NumberSymbol):  # type: ignore[misc]
 
     def _as_mpf_val(self, bits: int) -> Any:
         return self.value._as_mpf_val(bits)
+
+    def approximation_interval(self, kind: type) -> tuple[Expression, Expression]:
+        return sympy.floor(self.value), sympy.ceiling(self.value)
 
     def __int__(self) -> int:
         return int(self.value)

@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import itertools
 import math
 import operator
 from collections.abc import Sequence
@@ -38,7 +37,7 @@ _HEAD, _ROUGH_HEAD = 128, 1024
 """How many terms floats add one by one, if they vary smoothly and if they do not."""
 _FARTHEST = 1e40
 _EXACT_HEAD, _MOST_TERMS = 200, 5000
-_BLOCK_TOLERANCE, _FINE_BLOCKS = 1e-8, 600
+_BLOCK_TOLERANCE = 1e-8
 _REACHES = 1, 50, 5000, 10**9, 10**15
 """How far out, as a multiple of where the first terms end, the asymptotics are tried."""
 
@@ -158,9 +157,10 @@ def _at_index(
 def _in_blocks(body: Expression, k: Expression, at: Parameters, start: int, stop: int) -> Interval:
     """The sum from `start` to before `stop`, by Taylor's theorem on blocks as long as will do."""
     bend = body.diff(k, 2) if _is_smooth(body, k) else None
-    total, count, tries = Interval(ZERO, ZERO), 1, itertools.count()
+    total, count = Interval(ZERO, ZERO), 1
     while start < stop:
-        shortest = 1 + start // (200 if next(tries) < _FINE_BLOCKS else 8)
+        # Once the total is wide, short blocks can no longer save it.
+        shortest = 1 + start // (200 if is_narrow(total, total, 0.01) else 8)
         count = min(max(count, shortest), stop - start)
         block = at.at(k, Interval(arb(start), arb(start + count - 1)) if count > 1 else fmpq(start))
         if bend is None:

@@ -17,8 +17,8 @@ _DOUBLE = 53
 
 def term(value: Any) -> Expression:
     """A number or a scalar SymPy expression, with the floats in it read as they were meant."""
-    if isinstance(value, sympy.MatrixBase) and value.shape == (1, 1):
-        value = value[0]
+    if isinstance(value, sympy.MatrixBase | sympy.MatrixExpr) and value.shape == (1, 1):
+        value = value[0, 0]
     try:
         expression = sympy.sympify(value, strict=True)
     except sympy.SympifyError:

@@ -12,6 +12,7 @@ from riskbounds.core.errors import InputError
 from riskbounds.enclosure.expressions import Expression
 from riskbounds.verify.evaluation.opaque import BINDERS, nodes, rebuilt
 from riskbounds.verify.language.derivatives import Branchwise
+from riskbounds.verify.language.functions import det
 from riskbounds.verify.language.numbers import term
 from riskbounds.verify.language.spectral import with_traces
 
@@ -111,12 +112,16 @@ def _standard(node: Expression) -> Expression:
         for limit in node.limits:
             body = _bound(node.func, body, limit)
         return body
+    if isinstance(node, sympy.Trace):
+        return with_traces(sympy.Matrix(node.arg).trace())
+    if isinstance(node, sympy.Determinant):
+        return det(node.arg)
     if isinstance(node, BooleanFunction):
         return node.to_nnf(simplify=False)
     if node.is_Piecewise:
         for _, condition in node.args:
             _check_condition(condition)
-    return with_traces(node) if node.is_Add else node
+    return with_traces(node)
 
 
 def _bound(kind: Any, body: Expression, limit: Any) -> Expression:
@@ -124,6 +129,8 @@ def _bound(kind: Any, body: Expression, limit: Any) -> Expression:
         raise InputError(f"An integral over {limit[0]} needs both its limits.")
     x, low, high = limit
     if kind is sympy.Integral:
+        if body.has(sympy.DiracDelta):
+            raise InputError("DiracDelta cannot be integrated: put in the value that it picks out.")
         if x.is_integer:
             raise InputError(f"{x} is declared an integer, so it cannot be integrated over.")
         body, x = _renamed(body, x, (low, high), integer=False)

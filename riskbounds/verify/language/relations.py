@@ -1,6 +1,6 @@
 """What a claim returns: relations between two sides, perhaps under assumptions."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NoReturn
 
@@ -125,7 +125,7 @@ def implies(assumptions: Any, conclusions: Any) -> Statement:
     Parameters
     ----------
     assumptions, conclusions : relation or list of relations
-        An assumed equation must be linear in some real variable, its square or its inverse.
+        An assumed equation must be linear in some variable, its square or its inverse.
 
     Returns
     -------
@@ -167,7 +167,7 @@ GRANTED = Relation(sympy.S.Zero, "≤", sympy.S.One)
 def _statement(value: Any, *, assumed: bool) -> Statement:
     if isinstance(value, Statement):
         return value
-    if isinstance(value, list | tuple | sympy.And):
+    if isinstance(value, list | tuple | Iterator | sympy.And):
         items = value.args if isinstance(value, sympy.And) else value
         parts = [_statement(item, assumed=assumed) for item in items]
         if len({frozenset(part.assumptions) - {GRANTED} for part in parts}) > 1:
@@ -214,15 +214,19 @@ def _relation(left: Any, sign: Sign, right: Any, written: Any = None) -> Relatio
 
 
 def _any_matrix(*sides: Any) -> bool:
-    return any(isinstance(side, sympy.MatrixBase) and side.shape != (1, 1) for side in sides)
+    return any(_is_matrix(side) and side.shape != (1, 1) for side in sides)
+
+
+def _is_matrix(side: Any) -> bool:
+    return isinstance(side, sympy.MatrixBase | sympy.MatrixExpr)
 
 
 def _matrices(left: Any, right: Any) -> tuple[Any, Any]:
     # 0 stands for the zero matrix, as in A ⪰ 0.
-    if not isinstance(left, sympy.MatrixBase) and left == 0:
-        left = 0 * right
-    if not isinstance(right, sympy.MatrixBase) and right == 0:
-        right = 0 * left
+    if not _is_matrix(left) and left == 0:
+        left = sympy.zeros(*right.shape)
+    if not _is_matrix(right) and right == 0:
+        right = sympy.zeros(*left.shape)
     shapes = [getattr(side, "shape", "a scalar") for side in (left, right)]
     if shapes[0] != shapes[1]:
         raise InputError(f"The two sides must have one shape, got {shapes[0]} and {shapes[1]}.")

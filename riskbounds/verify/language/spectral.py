@@ -135,7 +135,7 @@ def is_symmetric(matrix: Any) -> bool:
 def with_traces(total: Expression) -> Expression:
     """A sum, with each tr f(A) in it written as Σ f(λᵢ(A))."""
     diagonals = defaultdict(list)
-    for part in total.args:
+    for part in total.args if total.is_Add else ():
         factor, entry = part.as_coeff_Mul()
         if isinstance(routine := routine_of(entry), Entry) and routine.row == routine.column:
             diagonals[factor, routine.function, routine.size, entry.args].append(part)
@@ -164,8 +164,7 @@ def _applied(function: Expression, matrix: Any, *parameters: Expression) -> Any:
 
 
 def _power(usual: Callable[..., Any], matrix: Any, power: Any, *rest: Any, **options: Any) -> Any:
-    whole = term(power).is_Integer
-    if (whole and power >= 0) or not (whole or is_symmetric(matrix)):
+    if term(power).is_Integer or not is_symmetric(matrix):
         return usual(matrix, power, *rest, **options)
     return powm(matrix, power)
 
@@ -240,7 +239,7 @@ class Entry(Routine):
 
         try:
             hull = spectrum[0] - distance, spectrum[-1] + distance
-            steepest = abs(image(self.function.expr.diff(x), *hull))
+            steepest = abs(image(sympy.powsimp(self.function.expr.diff(x)), *hull))
             images = [image(self.function.expr, value, value) for value in spectrum]
         except UndefinedError as error:
             if spectrum[0] + distance < 0:

@@ -15,10 +15,12 @@ from typing import Any, TypeAlias
 
 import sympy
 from sympy.concrete.expr_with_limits import ExprWithLimits
+from sympy.core.cache import clear_cache
 from sympy.core.evalf import EvalfMixin
 from sympy.core.relational import _Inequality
 from sympy.core.sympify import converter
 from sympy.logic.boolalg import BooleanAtom
+from sympy.matrices.repmatrix import RepMatrix
 
 from riskbounds.enclosure.expressions import Expression
 from riskbounds.verify.evaluation.opaque import JUMPS, KINKS
@@ -48,6 +50,9 @@ def as_written() -> Iterator[None]:
             stack.callback(converter.pop, float)
             for kind, name, replacement in _replacements():
                 _replace(stack, kind, name, replacement)
+            # SymPy remembers derivatives and functions of floats, which differ in here.
+            clear_cache()
+            stack.callback(clear_cache)
         yield
 
 
@@ -74,6 +79,8 @@ def _replacements() -> Iterator[tuple[type, str, Any]]:
         yield kind, "_eval_derivative", derivatives.under_the_sign
     for name, function in spectral.METHODS.items():
         yield sympy.MatrixBase, name, function
+    yield sympy.log, "eval", _logarithm
+    yield RepMatrix, "__getitem__", _entry
     yield sympy.MatrixBase, "__le__", lambda usual, self, other: at_most(self, other)
     yield sympy.MatrixBase, "__lt__", lambda usual, self, other: less_than(self, other)
     yield sympy.MatrixBase, "__ge__", lambda usual, self, other: at_most(other, self)
@@ -92,7 +99,7 @@ def _replace(stack: contextlib.ExitStack, kind: type, name: str, replacement: An
         stack.callback(setattr, kind, name, vars(kind)[name])
     else:
         stack.callback(delattr, kind, name)
-    wrapped = staticmethod(method) if name == "__new__" else method
+    wrapped = staticmethod(method) if name in ("__new__", "eval") else method
     setattr(kind, name, wrapped if callable(replacement) else replacement)
 
 
@@ -140,6 +147,16 @@ def _truth(usual: _Method, relation: Any) -> Any:
     """A comparison that was held back can still steer an `if`."""
     decided = relation.func(*relation.args)
     return bool(decided) if isinstance(decided, BooleanAtom) else usual(relation)
+
+
+def _logarithm(usual: _Method, value: Expression, *base: Expression) -> Any:
+    return spectral.logm(value) if value.is_Matrix and not base else usual(value, *base)
+
+
+def _entry(usual: _Method, matrix: Any, key: Any) -> Any:
+    """A vector takes the index of a Sum, as a matrix takes a pair of them."""
+    is_index = isinstance(key, sympy.Expr) and not key.is_number and matrix.cols == 1
+    return usual(matrix, (key, 0) if is_index else key)
 
 
 def _integral(usual: _Method, integral: Expression, **hints: Any) -> Expression:
