@@ -19,7 +19,7 @@ SOURCE, POSITIVE = "Derivations, exact constants", Real(above=0)
 ALPHA = Real(above=0, below=1)
 
 
-@claim(source=SOURCE, expected="tested", prove=False, f=Real(), alpha=ALPHA)
+@claim(source=SOURCE, f=Real(), alpha=ALPHA)
 def logistic_curvature_bounds(f, alpha):
     """The smoothed logistic loss has ℓ″ ≤ D(α)."""
     return at_most(logistic_loss(f, alpha).diff(f, 2), theory.logistic_curvature(SYMBOLS, alpha))
@@ -48,7 +48,7 @@ def logistic_curvature_closed_form(root):
     return [equal(c**2 - C * c, 2), equal(formula**2 * (c + C) ** 4, (C**2 - 1) * (c**2 - 1))]
 
 
-@claim(source=SOURCE, expected="tested", prove=False, alpha=Real(1e-6, 0.999))
+@claim(source=SOURCE, alpha=Real(1e-6, 0.999))
 def logistic_curvature_attained(alpha):
     """ℓ″ = D(α) at that peak."""
     C = (1 + alpha) / (2 * sqrt(alpha))

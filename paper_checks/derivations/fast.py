@@ -25,14 +25,7 @@ def _sides(x, beta):
     return x - 1 + exp(-x), (1 - exp(-beta * x)) / beta - 1 + exp(-x)
 
 
-@claim(
-    source=SOURCE,
-    expected="tested",
-    prove=False,
-    below=Real(0, 30),
-    beta=Real(0.01, 0.99),
-    u=Real(0.01, 10),
-)
+@claim(source=SOURCE, below=Real(0, 30), beta=Real(0.01, 0.99), u=Real(0.01, 10))
 def fast_factor_bounds(below, beta, u):
     """x − 1 + e⁻ˣ ≤ c(β)·[(1 − e^(−βx))/β − 1 + e⁻ˣ] for x ≤ u, and c(β) ≥ 1."""
     left, right = _sides(u - below, beta)
@@ -56,8 +49,6 @@ def fast_factor_chord(x, beta):
 
 @claim(
     source=SOURCE,
-    expected="tested",
-    prove=False,
     truth=Simplex(3, at_least=0.05),
     model=Simplex(3, at_least=0.05),
     beta=Real(0.01, 0.99),
@@ -80,14 +71,7 @@ def central_logistic(f, best, alpha):
     return equal(moment, 1)
 
 
-@claim(
-    source=CENTRAL,
-    expected="tested",
-    prove=False,
-    f=Real(-4, 4),
-    alpha=Real(0.001, 0.9),
-    noise=Real(0.3, 3),
-)
+@claim(source=CENTRAL, f=Real(-4, 4), alpha=Real(0.001, 0.9), noise=Real(0.3, 3))
 def central_gaussian(f, alpha, noise):
     """It is at most 1 for the smoothed Gaussian loss, when y is not smoothed."""
 
@@ -97,7 +81,7 @@ def central_gaussian(f, alpha, noise):
     return at_most(normal_mean(ratio, 0, noise**2), 1)
 
 
-@claim(source=CENTRAL, expected="tested", prove=False, s=SHARE, best=SHARE)
+@claim(source=CENTRAL, s=SHARE, best=SHARE)
 def central_square(s, best):
     """For the square loss it is at most exp(−3d²/8), where d = σ(wᵀx) − σ(w*ᵀx)."""
     zero, one = (exp(((y - best) ** 2 - (y - s) ** 2) / 2) for y in (0, 1))
@@ -129,21 +113,14 @@ def central_fails_for_2a(w, best, beta):
     return at_most(_topic_moment(ordinary_loss, w, best, beta), 1)
 
 
-@claim(
-    source=SOURCE,
-    expected="tested",
-    prove=False,
-    smoothing=Real(0.01, 0.9),
-    place=Real(-1, 1),
-    **PROBLEM,
-)
+@claim(source=SOURCE, smoothing=Real(0.01, 0.9), place=Real(-1, 1), **PROBLEM)
 def fast_holds(place, **problem):
     """On data from the smoothed logistic model, the excess risk of VI is at most `fast`."""
     chance = smoothed_chance(place * problem["mean_norm"], problem["smoothing"])
     return holds(Line.fitted_excess, "fast", "logistic", chance=chance, **problem)
 
 
-@claim(source=SOURCE, expected="tested", prove=False, place=Real(-1, 1), **PROBLEM)
+@claim(source=SOURCE, place=Real(-1, 1), **PROBLEM)
 def fast_holds_for_square_loss(place, **problem):
     """So it is for the square loss."""
     chance = sigmoid(place * problem["mean_norm"])

@@ -33,13 +33,7 @@ def sharp_formula(lam, **given):
     return equal(bound_formula("sharp", psi="hoeffding", lambda_=lam, **given), derived)
 
 
-@claim(
-    source="Derivations, fast",
-    expected="tested",
-    prove=False,
-    beta=Real(above=0, below=1),
-    **BOUNDED,
-)
+@claim(source="Derivations, fast", beta=Real(above=0, below=1), **BOUNDED)
 def fast_formula(beta, **given):
     """`fast` = c(β)·[G + (1/β − 1/η)₊·K_max/n]."""
     n, eta, u = given["n"], given["eta"], given["u"]

@@ -26,26 +26,19 @@ def _holds(excess, name, place, **problem):
     return holds(excess, name, "logistic", chance=chance, **problem)
 
 
-@claim(source=SOURCE, expected="tested", prove=False, cases=24, **FROM_THE_MODEL)
+@claim(source=SOURCE, cases=24, **FROM_THE_MODEL)
 def beating_the_rival_is_enough(**problem):
     """`paper`, `sharp` and `fast` hold for any fit in Q whose objective is at most the rival's."""
     return _holds(Line.worst_excess, **problem)
 
 
-@claim(source=SOURCE, expected="tested", prove=False, cases=24, **FROM_THE_MODEL)
+@claim(source=SOURCE, cases=24, **FROM_THE_MODEL)
 def mixtures_inherit_the_bounds(**problem):
     """They hold for any such mixture of members of Q."""
     return _holds(Line.worst_mixture_excess, **problem)
 
 
-@claim(
-    source=SOURCE,
-    expected="tested",
-    prove=False,
-    m=Array(2, Real(-2, 2)),
-    v=Array(2, Real(0.25, 2)),
-    weight=Real(0.01, 0.99),
-)
+@claim(source=SOURCE, m=Array(2, Real(-2, 2)), v=Array(2, Real(0.25, 2)), weight=Real(0.01, 0.99))
 def largest_kl_covers_mixtures(m, v, weight):
     """KL(q‖p) ≤ K_max for a mixture q of members of Q."""
     atoms = list(zip((1 - weight, weight), m, v, strict=True))

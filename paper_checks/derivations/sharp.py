@@ -45,13 +45,7 @@ GAUSSIANS = {
 }
 
 
-@claim(
-    source=SOURCE,
-    expected="tested",
-    prove=False,
-    **GAUSSIANS,
-    V=PositiveDefinite("dim", FLOOR, CAP),
-)
+@claim(source=SOURCE, **GAUSSIANS, V=PositiveDefinite("dim", FLOOR, CAP))
 def largest_kl_bounds(dim, m, mu, s, V):
     """KL(q‖p) ≤ K_max on Q, and K_max is no larger than Lemma 4's bound."""
     limits = (sqrt(squared_norm(mu)) + MEAN_NORM, FLOOR, CAP, spectrum(s))
@@ -77,7 +71,7 @@ def largest_kl_attained(radius, mu, s):
     return equal(kl, theory.kl_bound_sharp(SYMBOLS, radius + mu, s, 8 * s, spectrum([s, 8 * s])))
 
 
-@claim(source=SOURCE, expected="tested", prove=False, **GAUSSIANS, epsilon=Real(0.01, 4))
+@claim(source=SOURCE, **GAUSSIANS, epsilon=Real(0.01, 4))
 def comparator_kl_bounds(dim, m, mu, s, epsilon):
     """KL(N(m, εI)‖p) ≤ K(ε)."""
     radius = sqrt(squared_norm(mu)) + MEAN_NORM
@@ -126,7 +120,7 @@ def psi_hoeffding_attained(chance, lam, n, u):
     ]
 
 
-@claim(source=PSI, expected="tested", prove=False, **MODEL, lam=Real(0.01, 10))
+@claim(source=PSI, **MODEL, lam=Real(0.01, 10))
 def psi_nonnegative(n, losses, chance, prior, lam):
     """For ℓ ≥ 0, Ψ ≤ log E_p exp(λ²·E ℓ(w)²/(2n))."""
     squares = losses.applyfunc(lambda loss: loss**2) * Matrix([1 - chance, chance])
@@ -149,15 +143,7 @@ def logistic_grows_linearly(f, side):
     return at_most(logistic_loss(side * f), log(2) + Abs(f))
 
 
-@claim(
-    source=PSI,
-    expected="tested",
-    prove=False,
-    n=Choice(1, 9),
-    chance=Real(0, 1),
-    share=Real(0.05, 0.95),
-    v=Real(0.1, 4),
-)
+@claim(source=PSI, n=Choice(1, 9), chance=Real(0, 1), share=Real(0.05, 0.95), v=Real(0.1, 4))
 def psi_linear_growth(n, chance, share, v):
     """For it, Ψ ≤ 2t·log²2 − ½log(1 − 4tv), where t = λ²/(2n) and v is the prior variance of f."""
     lam = share * sqrt(n / (2 * v))
@@ -208,28 +194,13 @@ def _ceiling_share(n, prior_variance, noise):
     return max(used) * prior_variance / noise**2
 
 
-@claim(
-    source=PSI,
-    expected="tested",
-    prove=False,
-    n=Integer(1, 10**6),
-    s=Real(0.1, 9),
-    noise=Real(0.1, 9),
-    cases=15,
-)
+@claim(source=PSI, n=Integer(1, 10**6), s=Real(0.1, 9), noise=Real(0.1, 9), cases=15)
 def quadratic_psi_is_refused(n, s, noise):
     """Whatever is assumed of Ψ, no bound on the plain Gaussian loss uses λ·s_max·B_H ≥ 1."""
     return numeric(_ceiling_share, n, s, noise, error=1e-12) < 1
 
 
-@claim(
-    source=SOURCE,
-    expected="tested",
-    prove=False,
-    smoothing=Real(0, 0.9),
-    chance=Real(0, 1),
-    **PROBLEM,
-)
+@claim(source=SOURCE, smoothing=Real(0, 0.9), chance=Real(0, 1), **PROBLEM)
 def sharp_holds(**problem):
     """The excess risk of VI on the logistic loss, plain or smoothed, is at most `sharp`."""
     return holds(Line.fitted_excess, "sharp", "logistic", **problem)
@@ -245,8 +216,6 @@ def _at_floor(model, name):
 
 @claim(
     source=SOURCE,
-    expected="tested",
-    prove=False,
     model=Choice("logistic", "gaussian", "square", "ctm"),
     n=Integer(1, 10**8),
     dim=Integer(1, 100),

@@ -26,7 +26,7 @@ def _second_difference(algorithm, loss, g, latent, step):
     return (low - 2 * middle + high) / step**2
 
 
-@claim(source=SOURCE, expected="tested", prove=False, algorithm=ALGORITHM, **LATENT, alpha=ALPHA)
+@claim(source=SOURCE, algorithm=ALGORITHM, **LATENT, alpha=ALPHA)
 def latent_logistic_constants(algorithm, g, latent, alpha):
     """The smoothed logistic loss keeps its curvature and its range."""
 
@@ -42,14 +42,14 @@ def latent_logistic_constants(algorithm, g, latent, alpha):
     ]
 
 
-@claim(source=SOURCE, expected="tested", prove=False, algorithm=ALGORITHM, **LATENT, alpha=ALPHA)
+@claim(source=SOURCE, algorithm=ALGORITHM, **LATENT, alpha=ALPHA)
 def latent_gaussian_curvature(algorithm, g, latent, alpha):
     """The smoothed Gaussian loss keeps its curvature."""
     bend = _second_difference(algorithm, lambda f: gaussian_loss(f, alpha, 1), g, latent, 0.125)
     return at_most(bend, theory.gaussian_curvature(SYMBOLS, alpha, 1))
 
 
-@claim(source=SOURCE, expected="tested", prove=False, algorithm=ALGORITHM, **LATENT)
+@claim(source=SOURCE, algorithm=ALGORITHM, **LATENT)
 def latent_logistic_stays_convex(algorithm, g, latent):
     """The plain logistic loss stays convex and 1-Lipschitz, as `stability` needs."""
     here, there = (_averaged(algorithm, logistic_loss, each, latent) for each in (g, g + 1))
@@ -61,14 +61,14 @@ def _offset(algorithm, kernel_variance):
     return log(2) + (sqrt(2 * kernel_variance / pi) if algorithm == "2A" else 0)
 
 
-@claim(source=SOURCE, expected="tested", prove=False, algorithm=ALGORITHM, **LATENT)
+@claim(source=SOURCE, algorithm=ALGORITHM, **LATENT)
 def latent_logistic_growth(algorithm, g, latent):
     """It is at most c + |g|, with c = log 2 under 2Bi and log 2 + √(2k(x, x)/π) under 2A."""
     loss = _averaged(algorithm, logistic_loss, g, latent)
     return at_most(loss, _offset(algorithm, latent) + Abs(g))
 
 
-@claim(source=SOURCE, expected="tested", prove=False, algorithm=ALGORITHM, k=Real(0.1, 4), cases=10)
+@claim(source=SOURCE, algorithm=ALGORITHM, k=Real(0.1, 4), cases=10)
 def latent_psi_uses_that_growth(algorithm, k):
     """The library's Ψ for the plain logistic sparse GP is the linear-growth bound with that c."""
 

@@ -54,7 +54,7 @@ def stability_cost_attained(n, chance, R, eta, rho, sigma):
     return equal(binomial(n, chance).mean(gap), 4 * chance * (1 - chance) * cost)
 
 
-@claim(source=SOURCE, expected="tested", prove=False, A=ROOT, B=ROOT, step=SHARE)
+@claim(source=SOURCE, A=ROOT, B=ROOT, step=SHARE)
 def floor_is_convex_in_symmetric_root(A, B, step):
     """Between two symmetric roots, V = C² keeps its eigenvalues within the floor and the cap."""
     root = (1 - step) * A + step * B
@@ -70,15 +70,7 @@ def floor_is_not_convex_in_cholesky_factor(entries):
     return at_most(Min(*ends, evaluate=False), middle)
 
 
-@claim(
-    source=SOURCE,
-    expected="tested",
-    prove=False,
-    C=ROOT,
-    s=Array(2, Real(0.2, 4)),
-    dm=Vector(2),
-    dC=Symmetric(2, -1, 1),
-)
+@claim(source=SOURCE, C=ROOT, s=Array(2, Real(0.2, 4)), dm=Vector(2), dC=Symmetric(2, -1, 1))
 def kl_is_strongly_convex_in_root(C, s, dm, dC):
     """In (m, C) the KL is 1/s_max-strongly convex."""
     bend = derivative(lambda t: gaussian_kl(t * dm, (C + t * dC) ** 2, 0 * dm, diag(*s)), 0, 2)
@@ -92,21 +84,21 @@ def _gibbs_loss(x, m, C):
     return normal_mean(logistic_loss, x.dot(m), squared_norm(C * x))
 
 
-@claim(source=SOURCE, expected="tested", prove=False, cases=200, **TWO)
+@claim(source=SOURCE, cases=200, **TWO)
 def gibbs_loss_is_convex_in_root(x, a, A, b, B):
     """The plain logistic Gibbs loss is convex in (m, C)."""
     chord = (_gibbs_loss(x, a, A) + _gibbs_loss(x, b, B)) / 2
     return at_most(_gibbs_loss(x, (a + b) / 2, (A + B) / 2), chord)
 
 
-@claim(source=SOURCE, expected="tested", prove=False, cases=200, **TWO)
+@claim(source=SOURCE, cases=200, **TWO)
 def gibbs_loss_is_lipschitz_in_root(x, a, A, b, B):
     """It is B_x-Lipschitz there."""
     distance = sqrt(squared_norm(a - b) + squared_norm(A - B))
     return at_most(Abs(_gibbs_loss(x, a, A) - _gibbs_loss(x, b, B)), distance)
 
 
-@claim(source=SOURCE, expected="tested", prove=False, chance=SHARE, floor=SHARE, **PROBLEM)
+@claim(source=SOURCE, chance=SHARE, floor=SHARE, **PROBLEM)
 def stability_holds(floor, **problem):
     """With or without a floor, the excess risk of plain logistic VI is at most `stability`."""
     floor = floor * problem["max_variance"]

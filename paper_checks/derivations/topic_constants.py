@@ -26,7 +26,7 @@ def _trace(loss, w):
     return sum(loss.diff(entry, 2) for entry in w)
 
 
-@claim(source=SOURCE, expected="tested", prove=False, **WORD, v=Vector("dim"))
+@claim(source=SOURCE, **WORD, v=Vector("dim"))
 def topic_hessian_bounds(dim, w, heights, gamma, v):
     """The collapsed loss has B_H = D(γ) for two topics, and 2D(γ) for more."""
     bend = derivative(lambda t: collapsed_loss(w + t * v, _word(dim, heights, gamma)), 0, 2)
@@ -39,7 +39,7 @@ def _peak(gamma):
     return acosh((C + sqrt(C**2 + 8)) / 2) + log(gamma) / 2
 
 
-@claim(source=SOURCE, expected="tested", prove=False, gamma=Real(0.001, 0.9))
+@claim(source=SOURCE, gamma=Real(0.001, 0.9))
 def topic_hessian_attained(gamma):
     """Two topics attain it, and three come within 10⁻⁶ as the last one's share vanishes."""
     peak, far = _peak(gamma), 20
@@ -64,7 +64,7 @@ def topic_three_point_form(a, b, x, v):
     return equal(variance(a) - variance(b), (b - a) * (x * (1 - x) + (a + b - 1) * (v - x) ** 2))
 
 
-@claim(source=SOURCE, expected="tested", prove=False, **WORD)
+@claim(source=SOURCE, **WORD)
 def topic_trace_bounds(dim, w, heights, gamma):
     """The collapsed loss's Hessian has trace at most T."""
     trace = _trace(collapsed_loss(w, _word(dim, heights, gamma)), w)
@@ -80,7 +80,7 @@ def topic_trace_formula(topics, gamma):
     return equal(theory.topic_trace(SYMBOLS, topics, gamma), lesser)
 
 
-@claim(source=SOURCE, expected="tested", prove=False, **WORD, v=Vector("dim"))
+@claim(source=SOURCE, **WORD, v=Vector("dim"))
 def ordinary_topic_constant_bounds(dim, w, heights, gamma, v):
     """Under 2A, √3u/18 for two topics and u/2 for more bound both the Hessian and its trace."""
     word = _word(dim, heights, gamma)

@@ -60,15 +60,7 @@ def p1_lower_bound(s, q):
     return [equal(derivative(integrand, 0, order), limits[order]) for order in range(3)]
 
 
-@claim(
-    source="Erratum P1",
-    expected="tested",
-    prove=False,
-    size=Size(2, 3),
-    s=LAW,
-    q=LAW,
-    step=Real(0.01, 1),
-)
+@claim(source="Erratum P1", size=Size(2, 3), s=LAW, q=LAW, step=Real(0.01, 1))
 def p1_upper_bound(size, s, q, step):
     """2·KL((1−γ)q + γs ‖ q)/γ² ≤ 2χ²(s‖q)."""
     curvature = 2 * discrete_kl(q + step * (s - q), q) / step**2
@@ -84,13 +76,7 @@ def p1_upper_bound_is_sharp(mass):
 
 
 @claim(
-    source="Erratum P1",
-    expected="tested",
-    prove=False,
-    step=Real(0.01, 1),
-    mean=Real(0.1, 1),
-    variance=Real(0.6, 1.8),
-    cases=200,
+    source="Erratum P1", step=Real(0.01, 1), mean=Real(0.1, 1), variance=Real(0.6, 1.8), cases=200
 )
 def p1_repaired(step, mean, variance):
     """Gaussian atoms with bounded means and σ²_max < 2σ²_min have bounded curvature."""

@@ -12,16 +12,7 @@ LAW, SHARE, CHANCE = Simplex("size", above=0), Real(0, 1), Real(0.01, 0.99)
 ACCURACY = Real(above=0, at_most=1)
 
 
-@claim(
-    source="Poster, properties",
-    expected="tested",
-    prove=False,
-    size=Size(2, 3),
-    q=LAW,
-    s=LAW,
-    p=LAW,
-    step=SHARE,
-)
+@claim(source="Poster, properties", size=Size(2, 3), q=LAW, s=LAW, p=LAW, step=SHARE)
 def convex_objective(size, q, s, p, step):
     """KL(q‖p) is convex in q."""
     chord = (1 - step) * discrete_kl(q, p) + step * discrete_kl(s, p)
@@ -78,13 +69,7 @@ def p2_printed(t):
     return _rate_holds(t, accuracy, _product(t, 2 * accuracy, 2))
 
 
-@claim(
-    source="Erratum P2",
-    expected="tested",
-    prove=False,
-    t=Integer(0, 10**5),
-    accuracy=Real(0.05, 0.95),
-)
+@claim(source="Erratum P2", t=Integer(0, 10**5), accuracy=Real(0.05, 0.95))
 def p2_repaired(t, accuracy):
     """The rate holds on the same problem with the step γ = 2/(δt + 2)."""
     return _rate_holds(t, accuracy, _product(t, 2, 2 / accuracy))
@@ -136,7 +121,7 @@ def p3_printed(a, b, p, step):
     return at_most(best, bernoulli_kl((1 - step) * a + step * b, p))
 
 
-@claim(source="Erratum P3", expected="tested", prove=False, **PAIR, step=SHARE)
+@claim(source="Erratum P3", **PAIR, step=SHARE)
 def p3_repaired(a, b, p, step):
     """The best member of conv(S) is, so variant 2 keeps the rate."""
     return at_most(bernoulli_kl(Max(a, Min(b, p)), p), bernoulli_kl((1 - step) * a + step * b, p))
@@ -148,22 +133,14 @@ def _gap_and_error(a, b, p, share):
     return q, gap, _kl(q, p) - _kl(Max(a, Min(b, p)), p)
 
 
-@claim(source="Poster, duality gap", expected="tested", prove=False, **PAIR, share=SHARE)
+@claim(source="Poster, duality gap", **PAIR, share=SHARE)
 def duality_gap(a, b, p, share):
     """max_s ⟨q − s, log(q/p)⟩ ≥ KL(q‖p) − KL(q*‖p)."""
     _, gap, error = _gap_and_error(a, b, p, share)
     return at_most(error, gap)
 
 
-@claim(
-    source="Remark P6",
-    expected="tested",
-    prove=False,
-    **PAIR,
-    share=SHARE,
-    s=CHANCE,
-    accuracy=ACCURACY,
-)
+@claim(source="Remark P6", **PAIR, share=SHARE, s=CHANCE, accuracy=ACCURACY)
 def p6_repaired(a, b, p, share, s, accuracy):
     """The gap that a δ-approximate oracle finds, divided by δ, bounds the error."""
     q, gap, error = _gap_and_error(a, b, p, share)

@@ -10,15 +10,7 @@ POSITIVE, LAW = Real(above=0), Simplex("size", above=0)
 LEMMA = "Poster, entropy lemma"
 
 
-@claim(
-    source="Poster, naive oracle",
-    expected="tested",
-    prove=False,
-    size=Size(2, 3),
-    s=LAW,
-    q=LAW,
-    p=LAW,
-)
+@claim(source="Poster, naive oracle", size=Size(2, 3), s=LAW, q=LAW, p=LAW)
 def naive_oracle_is_degenerate(size, s, q, p):
     """No s makes ⟨s, log(q/p)⟩ smaller than a point mass does."""
     ratios = [log(a / b) for a, b in zip(q, p, strict=True)]
@@ -26,9 +18,7 @@ def naive_oracle_is_degenerate(size, s, q, p):
     return at_most(Min(*ratios, evaluate=False), mean)
 
 
-@claim(
-    source=LEMMA, expected="tested", prove=False, mass=Simplex(3), widths=Array(3, Real(0.01, 10))
-)
+@claim(source=LEMMA, mass=Simplex(3), widths=Array(3, Real(0.01, 10)))
 def entropy_lemma(mass, widths):
     """H(s) ≥ −log ‖s‖_∞, here for densities that are constant on three intervals."""
     heights = [a / b for a, b in zip(mass, widths, strict=True)]

@@ -62,9 +62,7 @@ def eq_17_formula(m, v, mu, s):
     return equal(theory.kl_divergence(SYMBOLS, (m - mu) ** 2 / s, [(v / s, 1)]), mean)
 
 
-@claim(
-    source="Equation (17)", expected="tested", prove=False, dim=Size(2, 3), **PAIR, Sigma=COVARIANCE
-)
+@claim(source="Equation (17)", dim=Size(2, 3), **PAIR, Sigma=COVARIANCE)
 def eq_17_for_matrices(dim, m, V, mu, Sigma):
     """riskbounds.gaussian_kl computes it."""
     computed = numeric(riskbounds.gaussian_kl, m, V, mu, Sigma, error=1e-12)
@@ -82,9 +80,7 @@ def lemma_19_hessian(dim, m, V, mu, s, dm, dV):
     return equal(bend, dm.dot(diag(*s).inv() * dm) + flat.dot(hessian * flat))
 
 
-@claim(
-    source="Lemma 19", expected="tested", prove=False, dim=Size(1, 2), **PAIR, s=VARIANCES, **STEP
-)
+@claim(source="Lemma 19", dim=Size(1, 2), **PAIR, s=VARIANCES, **STEP)
 def lemma_19(dim, m, V, mu, s, dm, dV):
     """On Q the KL is σ-strongly convex, with σ = min(1/λ_max(Σ), 1/(2B_V²))."""
     bend = derivative(lambda t: gaussian_kl(m + t * dm, V + t * dV, mu, diag(*s)), 0, 2)
@@ -103,8 +99,6 @@ def lemma_19_attained(m, cap, s, ratio):
 
 @claim(
     source="Lemma 4, proof",
-    expected="tested",
-    prove=False,
     dim=Size(2, 3),
     A=PositiveDefinite("dim", 0.01, 3),
     B=Symmetric("dim", -3, 3),
@@ -114,20 +108,13 @@ def lemma_4_trace(dim, A, B):
     return at_most((A * B).trace(), eigenvalues(B)[-1] * A.trace())
 
 
-@claim(
-    source="Lemma 4, proof",
-    expected="tested",
-    prove=False,
-    dim=Size(2, 3),
-    x=Vector("dim"),
-    A=COVARIANCE,
-)
+@claim(source="Lemma 4, proof", dim=Size(2, 3), x=Vector("dim"), A=COVARIANCE)
 def lemma_4_quadratic_form(dim, x, A):
     """xᵀΣ⁻¹x ≤ ‖x‖²/λ_min(Σ)."""
     return at_most(x.dot(inverse(A) * x), squared_norm(x) / eigenvalues(A)[0])
 
 
-@claim(source="Lemma 4, proof", expected="tested", prove=False, dim=Size(2, 3), A=COVARIANCE)
+@claim(source="Lemma 4, proof", dim=Size(2, 3), A=COVARIANCE)
 def lemma_4_determinant(dim, A):
     """λ_min(A)ᴹ ≤ det A ≤ λ_max(A)ᴹ."""
     least, *_, most = eigenvalues(A)
@@ -140,9 +127,7 @@ def e1_step_printed(dim, m, mu):
     return at_most(squared_norm(mu - m), squared_norm(mu) + squared_norm(m))
 
 
-@claim(
-    source="Erratum E1", expected="tested", prove=False, dim=Size(1, 3), m=PAIR["m"], mu=PAIR["mu"]
-)
+@claim(source="Erratum E1", dim=Size(1, 3), m=PAIR["m"], mu=PAIR["mu"])
 def e1_step_repaired(dim, m, mu):
     """‖μ − m‖² ≤ (‖μ‖ + ‖m‖)²."""
     return at_most(squared_norm(mu - m), (sqrt(squared_norm(mu)) + sqrt(squared_norm(m))) ** 2)
@@ -156,7 +141,7 @@ def e1_printed(dim, m, V, mu, s):
     return at_most(gaussian_kl(m, V, mu, diag(*s)), bound)
 
 
-@claim(source="Erratum E1", expected="tested", prove=False, dim=Size(1, 3), **PAIR, s=VARIANCES)
+@claim(source="Erratum E1", dim=Size(1, 3), **PAIR, s=VARIANCES)
 def e1_repaired(dim, m, V, mu, s):
     """Lemma 4 holds with (‖μ‖ + B_m)² in place of ‖μ‖² + B_m²."""
     radius = sqrt(squared_norm(mu)) + MEAN_NORM

@@ -41,14 +41,7 @@ def eq_18(w, alpha):
     return equal(hessian(logistic_loss(f, alpha), w), chain)
 
 
-@claim(
-    source="Lemma 10 (main paper)",
-    expected="tested",
-    prove=False,
-    w=Array(2, Real(-4, 4)),
-    v=Vector(2),
-    alpha=Real(0, 0.9),
-)
+@claim(source="Lemma 10 (main paper)", w=Array(2, Real(-4, 4)), v=Vector(2), alpha=Real(0, 0.9))
 def lemma_10(w, v, alpha):
     """B_H = c₂c₁ᶠ + c₁c₂ᶠ bounds the Hessian of ℓ(f(w))."""
     bend = derivative(lambda t: logistic_loss(_curved_score(w + t * v), alpha), 0, 2)
@@ -105,7 +98,7 @@ def least_sigmoid_curvature(s):
     return [at_most(least, bend), equal(bend.subs(s, (3 + sqrt(3)) / 6), least)]
 
 
-@claim(source="Section B, logistic", expected="tested", prove=False, f=Real(), alpha=ALPHA)
+@claim(source="Section B, logistic", f=Real(), alpha=ALPHA)
 def logistic_printed_constant(f, alpha):
     """ℓ″ ≤ 1/(16α′²) + √3/(18α′)."""
     bound = theory.logistic_curvature_printed(SYMBOLS, alpha)
@@ -165,14 +158,7 @@ def least_density_curvature(t, noise):
     return at_most(-1 / (sqrt(2 * pi) * noise**3), _density_derivative(t, noise, 2))
 
 
-@claim(
-    source="Section B, Gaussian",
-    expected="tested",
-    prove=False,
-    f=Real(),
-    alpha=ALPHA,
-    noise=Real(0.05, 20),
-)
+@claim(source="Section B, Gaussian", f=Real(), alpha=ALPHA, noise=Real(0.05, 20))
 def gaussian_printed_constant(f, alpha, noise):
     """ℓ″ ≤ 1/(2πσ_Y⁴α′²) + 1/(√(2π)σ_Y³α′): the final constant survives E3."""
     bound = theory.gaussian_curvature_printed(SYMBOLS, alpha, noise)
@@ -197,13 +183,7 @@ def e6_printed(a, b):
     return at_most(middle, sum(ends) / 2)
 
 
-@claim(
-    source="Remark E6",
-    expected="tested",
-    prove=False,
-    m=Array(2, Real(-4, 4)),
-    c=Array(2, Real(0.1, 3)),
-)
+@claim(source="Remark E6", m=Array(2, Real(-4, 4)), c=Array(2, Real(0.1, 3)))
 def e6_repaired(m, c):
     """It is convex in the mean and the standard deviation."""
     ends = [normal_mean(logistic_loss, m[i], c[i] ** 2) for i in (0, 1)]

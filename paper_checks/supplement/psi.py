@@ -30,14 +30,7 @@ def centred_loss_range(k, loss):
     return [at_most(Abs(loss.mean() - value), 5 - 2) for value in loss.values]
 
 
-@claim(
-    source="Section A.1",
-    expected="tested",
-    prove=False,
-    k=Size(2, 3),
-    loss=Distribution("k", Real(0, 1)),
-    t=Real(0, 10),
-)
+@claim(source="Section A.1", k=Size(2, 3), loss=Distribution("k", Real(0, 1)), t=Real(0, 10))
 def hoeffding_as_printed(k, loss, t):
     """E exp(tΔr) ≤ exp(t²(b − a)²/2)."""
     return at_most(log(loss.mean(lambda value: exp(t * (loss.mean() - value)))), t**2 / 2)

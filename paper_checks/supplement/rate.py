@@ -14,14 +14,7 @@ SIZES = {"M": POSITIVE, "B_m": POSITIVE, "B_V": POSITIVE}
 SOURCE = "Section B, the 1/√n rate"
 
 
-@claim(
-    source="Lemma 5 (main paper)",
-    expected="tested",
-    prove=False,
-    w=Real(-5, 5),
-    epsilon=Real(0.01, 4),
-    alpha=Real(0.001, 0.5),
-)
+@claim(source="Lemma 5 (main paper)", w=Real(-5, 5), epsilon=Real(0.01, 4), alpha=Real(0.001, 0.5))
 def lemma_5(w, epsilon, alpha):
     """r(N(ŵ, εI)) ≤ r(ŵ) + ½εM·B_H."""
     cost = normal_mean(lambda f: logistic_loss(f, alpha), w, epsilon) - logistic_loss(w, alpha)
@@ -29,14 +22,7 @@ def lemma_5(w, epsilon, alpha):
     return at_most(cost, theory.point_cost(SYMBOLS, epsilon, hessian))
 
 
-@claim(
-    source="Theorem 6 (main paper)",
-    expected="tested",
-    prove=False,
-    smoothing=Real(0.01, 0.9),
-    chance=Real(0, 1),
-    **PROBLEM,
-)
+@claim(source="Theorem 6 (main paper)", smoothing=Real(0.01, 0.9), chance=Real(0, 1), **PROBLEM)
 def theorem_6(**problem):
     """The excess risk of VI on the smoothed logistic loss is at most `paper`."""
     return holds(Line.fitted_excess, "paper", "logistic", **problem)

@@ -40,7 +40,7 @@ def _corollary(model, q, eta):
     return at_most(model.fitted_risk(eta) - model.risk(q), bound)
 
 
-@claim(source="Corollary 15", expected="tested", prove=False, **MODEL, q=CHANCE, eta=ETA)
+@claim(source="Corollary 15", **MODEL, q=CHANCE, eta=ETA)
 def corollary_15(n, losses, chance, prior, q, eta):
     """E r_Gib(q*) ≤ r_Gib(q) + KL(q‖p)/(ηn) + 4ρ²η/σ."""
     return _corollary(FiniteModel(n, losses, chance, prior), q, eta)
@@ -48,8 +48,6 @@ def corollary_15(n, losses, chance, prior, q, eta):
 
 @claim(
     source="Corollary 16",
-    expected="tested",
-    prove=False,
     n=Size(1, 2),
     latent=Array(2, Real(0, 1)),
     emission=Array(2, CHANCE),
@@ -79,8 +77,6 @@ def _fitted_bayes_risk(n, ones, likelihoods, chance, prior, eta):
 
 @claim(
     source="Corollary 17",
-    expected="tested",
-    prove=False,
     n=Size(1, 3),
     likelihoods=LIKELIHOODS,
     chance=CHANCE,
@@ -118,7 +114,7 @@ def corollary_rates(kl, n, rho, sigma):
     ]
 
 
-@claim(source="Lemma 18, proof", expected="tested", prove=False, **MODEL, q=CHANCE, eta=ETA)
+@claim(source="Lemma 18, proof", **MODEL, q=CHANCE, eta=ETA)
 def lemma_18_on_each_sample(n, losses, chance, prior, q, eta):
     """n·r̂(q*) ≤ n·r̂(q*) + R(q*)/η ≤ n·r̂(q) + R(q)/η."""
     model = FiniteModel(n, losses, chance, prior)
@@ -127,7 +123,7 @@ def lemma_18_on_each_sample(n, losses, chance, prior, q, eta):
     return [at_most(n * model.empirical_risk(fitted, 1), objective[0]), at_most(*objective)]
 
 
-@claim(source="Lemma 18, equation (12)", expected="tested", prove=False, **MODEL, q=CHANCE, eta=ETA)
+@claim(source="Lemma 18, equation (12)", **MODEL, q=CHANCE, eta=ETA)
 def eq_12(n, losses, chance, prior, q, eta):
     """E r(h*) ≤ r(h) + R(h)/(ηn) + E[r(h*) − r̂(h*, S)]."""
     model = FiniteModel(n, losses, chance, prior)
@@ -142,8 +138,6 @@ def _generalisation_gap(model, eta):
 
 @claim(
     source="Theorem 2, proof",
-    expected="tested",
-    prove=False,
     size=Size(2, 4),
     q=Simplex("size"),
     p=Simplex("size", above=0),
@@ -154,7 +148,7 @@ def compression_lemma(size, q, p, f):
     return at_most(q.dot(f), discrete_kl(q, p) + log(p.dot(f.applyfunc(exp))))
 
 
-@claim(source="Equation (13)", expected="tested", prove=False, **MODEL, q=CHANCE, lam=LAMBDA)
+@claim(source="Equation (13)", **MODEL, q=CHANCE, lam=LAMBDA)
 def eq_13(n, losses, chance, prior, q, lam):
     """r(q) − r̂(q, S) ≤ (KL(q‖p) + log E_p exp(λ(r − r̂)))/λ, for λ > 0."""
     model = FiniteModel(n, losses, chance, prior)
@@ -162,7 +156,7 @@ def eq_13(n, losses, chance, prior, q, lam):
     return at_most(gap, (model.kl(q) + log(model.moment(1, lam))) / lam)
 
 
-@claim(source="Equation (14)", expected="tested", prove=False, **MODEL, eta=ETA, lam=LAMBDA)
+@claim(source="Equation (14)", **MODEL, eta=ETA, lam=LAMBDA)
 def eq_14(n, losses, chance, prior, eta, lam):
     """Each step from E[r(q*) − r̂(q*, S)] to (max KL + Ψ)/λ."""
     model = FiniteModel(n, losses, chance, prior)
@@ -175,15 +169,7 @@ def eq_14(n, losses, chance, prior, eta, lam):
     ]
 
 
-@claim(
-    source="Theorem 2, equation (15)",
-    expected="tested",
-    prove=False,
-    **MODEL,
-    q=CHANCE,
-    eta=ETA,
-    lam=LAMBDA,
-)
+@claim(source="Theorem 2, equation (15)", **MODEL, q=CHANCE, eta=ETA, lam=LAMBDA)
 def eq_15(n, losses, chance, prior, q, eta, lam):
     """E r(q*) ≤ r(q) + KL(q‖p)/(ηn) + (max KL + Ψ)/λ."""
     model = FiniteModel(n, losses, chance, prior)

@@ -72,7 +72,7 @@ def e4_repaired(y, margin):
     return [equal(loss, square_loss(margin)), at_most(loss, square_loss(-margin))]
 
 
-@claim(source="Corollary 13 (main paper)", expected="tested", prove=False, chance=CHANCE, **PROBLEM)
+@claim(source="Corollary 13 (main paper)", chance=CHANCE, **PROBLEM)
 def corollary_13(**problem):
     """The excess risk of VI on the repaired square loss is at most `paper`."""
     return holds(Line.fitted_excess, "paper", "square", smoothing=0, **problem)

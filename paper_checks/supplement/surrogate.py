@@ -152,7 +152,7 @@ def e5_regulariser_printed(dim, V):
     return at_most(squared_norm(V), 2**2)
 
 
-@claim(source="Erratum E5", expected="tested", prove=False, **CAPPED)
+@claim(source="Erratum E5", **CAPPED)
 def e5_regulariser_repaired(dim, V):
     """‖vec V‖² ≤ M·B_V²."""
     return at_most(squared_norm(V), dim * 2**2)
@@ -173,13 +173,7 @@ def eq_28(n, M, B_m, B_V, B_x, B_y, sigma_Y, delta):
     return equal(bound_formula("surrogate", n=n, M=M, delta=delta, **given), printed)
 
 
-@claim(
-    source=PROOF,
-    expected="tested",
-    prove=False,
-    excess=Distribution(3, Real(0, 5)),
-    level=Real(0.01, 5),
-)
+@claim(source=PROOF, excess=Distribution(3, Real(0, 5)), level=Real(0.01, 5))
 def markov(excess, level):
     """A nonnegative excess reaches a level with probability at most its mean over that level."""
     return at_most(excess.probability(lambda value: value >= level), excess.mean() / level)
@@ -196,14 +190,7 @@ def _surrogate_excess(n, ones, chance, noise):
     return risk(chance).flat[fitted] - risk(chance).min()
 
 
-@claim(
-    source="Theorem 14 (main paper)",
-    expected="tested",
-    prove=False,
-    n=Size(1, 3),
-    chance=Real(0, 1),
-    noise=Real(0.3, 5),
-)
+@claim(source="Theorem 14 (main paper)", n=Size(1, 3), chance=Real(0, 1), noise=Real(0.3, 5))
 def theorem_14(n, chance, noise):
     """The surrogate's mean excess risk is at most δ times `surrogate`, as Markov's step needs."""
     excess = binomial(n, chance).mean(lambda k: numeric(_surrogate_excess, n, k, chance, noise))

@@ -103,27 +103,20 @@ def topic_loss_hessian(w, beta):
     return equal(hessian(collapsed_loss(w, beta), w), _first_term(h, beta) + gradient * gradient.T)
 
 
-@claim(
-    source=PROOF,
-    expected="tested",
-    prove=False,
-    dim=Size(2, 3),
-    A=Symmetric("dim", -3, 3),
-    B=Symmetric("dim", -3, 3),
-)
+@claim(source=PROOF, dim=Size(2, 3), A=Symmetric("dim", -3, 3), B=Symmetric("dim", -3, 3))
 def top_eigenvalue_is_subadditive(dim, A, B):
     """λ_max(A + B) ≤ λ_max(A) + λ_max(B), for symmetric A and B."""
     return at_most(eigenvalues(A + B)[-1], eigenvalues(A)[-1] + eigenvalues(B)[-1])
 
 
-@claim(source=PROOF, expected="tested", prove=False, k=Choice(0, 3), h=Simplex(4))
+@claim(source=PROOF, k=Choice(0, 3), h=Simplex(4))
 def share_hessian_eigenvalue(k, h):
     """λ_max(−∇²h_k) ≤ h_k·max diag h̃ ≤ h_k."""
     middle = h[k] * Max(*h[:-1], evaluate=False)
     return [at_most(eigenvalues(-_share_hessian(h, k))[-1], middle), at_most(middle, h[k])]
 
 
-@claim(source=PROOF, expected="tested", prove=False, **SHARES)
+@claim(source=PROOF, **SHARES)
 def topic_first_term(K, h, beta):
     """The first term of ∇²ℓ has no eigenvalue above 1."""
     return at_most(_first_term(h, beta), eye(K - 1))
@@ -136,21 +129,14 @@ def outer_product_eigenvalue(dim, a):
     return [equal(outer * a, squared_norm(a) * a), equal(outer.trace(), squared_norm(a))]
 
 
-@claim(source=PROOF, expected="tested", prove=False, **SHARES)
+@claim(source=PROOF, **SHARES)
 def topic_second_term(K, h, beta):
     """‖∇ℓ‖ ≤ exp(ℓ)·Σβ_k·h_k‖ẽ⁽ᵏ⁾ − h̃‖ ≤ 2, so the second term's eigenvalue is at most 4."""
     middle = _weighted(beta, lambda k: h[k] * sqrt(squared_norm(_offset(h, k)))) / beta.dot(h)
     return [at_most(squared_norm(_loss_gradient(h, beta)), middle**2), at_most(middle, 2)]
 
 
-@claim(
-    source="Corollary 9 (main paper)",
-    expected="tested",
-    prove=False,
-    w=WEIGHTS,
-    beta=WORD,
-    v=Vector(2),
-)
+@claim(source="Corollary 9 (main paper)", w=WEIGHTS, beta=WORD, v=Vector(2))
 def corollary_9(w, beta, v):
     """The sum of the two terms' bounds, B_H = 1 + 4, bounds the collapsed loss's Hessian."""
     bend = derivative(lambda t: collapsed_loss(w + t * v, beta), 0, 2)
@@ -165,20 +151,13 @@ def eq_29(w, beta):
     return equal(sum(h[k] * word for k in range(3) for word in (beta[k], 1 - beta[k])), 1)
 
 
-@claim(source="Equations (30) and (31)", expected="tested", prove=False, w=WEIGHTS, beta=WORD)
+@claim(source="Equations (30) and (31)", w=WEIGHTS, beta=WORD)
 def eq_30_31(w, beta):
     """The collapsed loss 2Gib is at most the simple loss 2A."""
     return at_most(collapsed_loss(w, beta), ordinary_loss(w, beta))
 
 
-@claim(
-    source="Equations (31) and (32)",
-    expected="tested",
-    prove=False,
-    points=Array((2, 3), Real(-8, 8)),
-    q=Simplex(3),
-    beta=WORD,
-)
+@claim(source="Equations (31) and (32)", points=Array((2, 3), Real(-8, 8)), q=Simplex(3), beta=WORD)
 def eq_31_32(points, q, beta):
     """The Bayes loss 2Bay is at most 2Gib, so Corollaries 3 and 8 pass from one to the other."""
     losses = Matrix([collapsed_loss(points[:, j], beta) for j in range(3)])
