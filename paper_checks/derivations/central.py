@@ -30,7 +30,7 @@ def square_factor(s, best, beta):
     return at_most((s - best) ** 2 / 2, factor * annealed)
 
 
-@claim(source=SOURCE, x=POSITIVE, y=POSITIVE, beta=INSIDE)
+@claim(source=SOURCE, expected="proved", x=POSITIVE, y=POSITIVE, beta=INSIDE)
 def ratio_from_two_excess_losses(x, y, beta):
     """For two labels, K/A depends only on the values x and −y that L takes."""
     true = (exp(y) - 1) / (exp(y) - exp(-x))
@@ -58,7 +58,13 @@ def ratio_is_monotone(x, y, beta):
     ]
 
 
-@claim(source=SOURCE, true=Real(0.01, 0.99), share=Real(0.01, 0.99), beta=Real(0.05, 0.95))
+@claim(
+    source=SOURCE,
+    expected="proved",
+    true=Real(0.01, 0.99),
+    share=Real(0.01, 0.99),
+    beta=Real(0.05, 0.95),
+)
 def annealed_is_monotone(true, share, beta):
     """A grows as the two probabilities move apart."""
     fitted = share * true
@@ -78,7 +84,7 @@ def worst_gaussian(a, s, v, widest):
     return at_most(log_ratio(-s), log_ratio(s))
 
 
-@claim(source=SOURCE, x=Real(-30, 30), beta=POSITIVE)
+@claim(source=SOURCE, expected="proved", x=Real(-30, 30), beta=POSITIVE)
 def waste_grows_with_size(x, beta):
     """L − (1 − exp(−βL))/β falls for L < 0, and rises for L > 0."""
     return at_most(0, x * derivative(lambda t: t - (1 - exp(-beta * t)) / beta, x))
@@ -86,6 +92,7 @@ def waste_grows_with_size(x, beta):
 
 @claim(
     source=SOURCE,
+    expected="proved",
     law=Simplex(2, at_least=0.01),
     first=Real(0.01, 0.99),
     second=Real(0.01, 0.99),

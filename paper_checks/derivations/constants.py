@@ -48,7 +48,7 @@ def logistic_curvature_closed_form(root):
     return [equal(c**2 - C * c, 2), equal(formula**2 * (c + C) ** 4, (C**2 - 1) * (c**2 - 1))]
 
 
-@claim(source=SOURCE, alpha=Real(1e-6, 0.999))
+@claim(source=SOURCE, expected="proved", alpha=Real(1e-6, 0.999))
 def logistic_curvature_attained(alpha):
     """ℓ″ = D(α) at that peak."""
     C = (1 + alpha) / (2 * sqrt(alpha))

@@ -20,14 +20,14 @@ def _sigmoid_derivative(order, value):
     return result.subs(s, value)
 
 
-@claim(source=SOURCE, order=Choice(*SIZES), s=SHARE)
+@claim(source=SOURCE, expected="proved", order=Choice(*SIZES), s=SHARE)
 def sigmoid_derivative_sizes(order, s):
     """The logistic function's derivatives of order 2 to 5 are within 0.0963, ⅛, 0.128 and ¼."""
     found, size = _sigmoid_derivative(order, s), Rational(SIZES[order])
     return [at_most(found, size), at_most(-found, size)]
 
 
-@claim(source=SOURCE, order=Choice(1, 2, 3, 4, 5, 6), s=SHARE)
+@claim(source=SOURCE, expected="proved", order=Choice(1, 2, 3, 4, 5, 6), s=SHARE)
 def sigmoid_derivative_ratios(order, s):
     """They are within σ itself up to order 5, and within 2σ at order 6."""
     found, size = _sigmoid_derivative(order, s), (2 if order == 6 else 1) * s
@@ -45,14 +45,14 @@ def damped_interpolation(f, step, place):
     return at_most(exp(-(step**2) / 8) * chord, curvature(f + place * step))
 
 
-@claim(source=SOURCE, size=Real(0), turn=Real(-1, 1))
+@claim(source=SOURCE, expected="proved", size=Real(0), turn=Real(-1, 1))
 def sigmoid_is_bounded_on_a_strip(size, turn):
     """|1 + exp(−f)| ≥ 1 where |Im f| ≤ π/2."""
     angle = turn * pi / 2
     return at_most(1, (1 + size * cos(angle)) ** 2 + (size * sin(angle)) ** 2)
 
 
-@claim(source=SOURCE, height=Real(-2, 16))
+@claim(source=SOURCE, expected="proved", height=Real(-2, 16))
 def gaussian_singularity(height):
     """exp(λ − z²/2) = −1 at a z whose imaginary part is √(√(λ² + π²) − λ)."""
     y = sqrt(sqrt(height**2 + pi**2) - height)
@@ -62,7 +62,7 @@ def gaussian_singularity(height):
     return [equal(re(exponent).subs(at) + 1, 1), equal(Abs(im(exponent).subs(at)), pi)]
 
 
-@claim(source=SOURCE, height=Real(0, 16), x=Real(0, 40), share=SHARE)
+@claim(source=SOURCE, expected="proved", height=Real(0, 16), x=Real(0, 40), share=SHARE)
 def gaussian_strip(height, x, share):
     """1 + exp(λ − z²/2) has a real part of at least ½ where |Im z| ≤ 1/√(λ + 2)."""
     y = share / sqrt(height + 2)

@@ -81,7 +81,7 @@ def central_gaussian(f, alpha, noise):
     return at_most(normal_mean(ratio, 0, noise**2), 1)
 
 
-@claim(source=CENTRAL, s=SHARE, best=SHARE)
+@claim(source=CENTRAL, expected="proved", s=SHARE, best=SHARE)
 def central_square(s, best):
     """For the square loss it is at most exp(−3d²/8), where d = σ(wᵀx) − σ(w*ᵀx)."""
     zero, one = (exp(((y - best) ** 2 - (y - s) ** 2) / 2) for y in (0, 1))

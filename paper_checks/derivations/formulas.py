@@ -24,7 +24,7 @@ def _largest_kl(b_V, B_V, **rest):
     return _kl(Max(*(2 * scalar_kl(0, v, 0, rest["nu"]) for v in (b_V, B_V))) / 2, **rest)
 
 
-@claim(source="Derivations, sharp", lam=POSITIVE, **BOUNDED)
+@claim(source="Derivations, sharp", expected="proved", lam=POSITIVE, **BOUNDED)
 def sharp_formula(lam, **given):
     """`sharp` = G + (1/λ − 1/(ηn))₊·K_max + Ψ/λ, here with Hoeffding's Ψ."""
     n, eta, u = given["n"], given["eta"], given["u"]
@@ -33,7 +33,7 @@ def sharp_formula(lam, **given):
     return equal(bound_formula("sharp", psi="hoeffding", lambda_=lam, **given), derived)
 
 
-@claim(source="Derivations, fast", beta=Real(above=0, below=1), **BOUNDED)
+@claim(source="Derivations, fast", expected="proved", beta=Real(above=0, below=1), **BOUNDED)
 def fast_formula(beta, **given):
     """`fast` = c(β)·[G + (1/β − 1/η)₊·K_max/n]."""
     n, eta, u = given["n"], given["eta"], given["u"]

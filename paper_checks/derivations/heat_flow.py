@@ -40,14 +40,14 @@ def blurred_kl_bounds(unit, shares, time, radius, cap):
     return at_most(kl, theory.blurred_kl(SYMBOLS, time, 2, radius, cap))
 
 
-@claim(source=SOURCE, time=POSITIVE, radius=POSITIVE, cap=POSITIVE)
+@claim(source=SOURCE, expected="proved", time=POSITIVE, radius=POSITIVE, cap=POSITIVE)
 def blurred_kl_attained(time, radius, cap):
     """It is attained at V = 0 and ‖m‖ = R."""
     kl = _kl(Matrix([radius, 0]), (0, 0), time, radius, cap)
     return equal(kl, theory.blurred_kl(SYMBOLS, time, 2, radius, cap))
 
 
-@claim(source=SOURCE, t=Real(0.001, 50), share=Real(0, 1))
+@claim(source=SOURCE, expected="proved", t=Real(0.001, 50), share=Real(0, 1))
 def path_integrand_is_convex(t, share):
     """√κ(t) is convex, so trapezoids lie above it. Here c₀ = 1, and `share` is R²/(Mc₀)."""
 

@@ -15,7 +15,7 @@ def _curvature(f):
     return sigmoid(f) * sigmoid(-f)
 
 
-@claim(source=SOURCE, f=Real())
+@claim(source=SOURCE, expected="proved", f=Real())
 def logistic_self_concordance(f):
     """For the plain logistic loss |ℓ‴| ≤ ℓ″ ≤ ¼, and −ℓ″/2 ≤ ℓ⁗ ≤ ℓ″."""
     second, third, fourth = (derivative(logistic_loss, f, order) for order in (2, 3, 4))
@@ -43,7 +43,7 @@ def entropy_along_path(t):
     return equal(end - start, (t - 1) ** 2 / t)
 
 
-@claim(source=SOURCE, x=Real(0, 1), t=POSITIVE)
+@claim(source=SOURCE, expected="proved", x=Real(0, 1), t=POSITIVE)
 def geometric_mean_of_two_fits(x, t):
     """x ≤ 1 and t²x ≤ 1 give tx ≤ 1."""
     return implies(t**2 * x <= 1, at_most(t * x, 1))
@@ -66,13 +66,13 @@ def weighted_cauchy_schwarz(ga, gs, alpha, b, weight):
     )
 
 
-@claim(source=SOURCE, a=Real(), t=Real())
+@claim(source=SOURCE, expected="proved", a=Real(), t=Real())
 def curvature_falls_slowly(a, t):
     """ℓ″(a + t) ≥ ℓ″(a)·exp(−|t|), which gives the constants in closed form."""
     return at_most(_curvature(a) * exp(-Abs(t)), _curvature(a + t))
 
 
-@claim(source=SOURCE, s=Real(0.01, 3), cases=40)
+@claim(source=SOURCE, expected="proved", s=Real(0.01, 3), cases=40)
 def closed_form_moments(s):
     """E exp(−S|ξ|) = e₀ and E ξ²·exp(−S|ξ|) = e₂, to within the tail beyond 12."""
     zeroth = exp(s**2 / 2) * erfc(s / sqrt(2))

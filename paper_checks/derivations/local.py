@@ -24,7 +24,7 @@ def _curvature(f):
     return sigmoid(f) * sigmoid(-f)
 
 
-@claim(source=SOURCE, shortfall=INSIDE, count=Real(0.1, 200), dim=Real(1, 20))
+@claim(source=SOURCE, expected="proved", shortfall=INSIDE, count=Real(0.1, 200), dim=Real(1, 20))
 def eigenvalue_tail_formula(shortfall, count, dim):
     """π(ε) is Chernoff's bound M·exp(θ(1 − ε)n/L + (e⁻ᶿ − 1)n/L), at its best θ = −log(1 − ε)."""
     theta = -log(1 - shortfall)
@@ -32,14 +32,16 @@ def eigenvalue_tail_formula(shortfall, count, dim):
     return equal(Min(1, chernoff), theory.eigenvalue_tail(SYMBOLS, shortfall, count, dim))
 
 
-@claim(source=SOURCE, n=Size(8, 8), k=Size(0, 3), p=Real(0.4, 0.99), cases=200)
+@claim(source=SOURCE, expected="proved", n=Size(8, 8), k=Size(0, 3), p=Real(0.4, 0.99), cases=200)
 def eigenvalue_tail_bounds(n, k, p):
     """For one dimension it bounds a binomial tail: P(at most k of n) with (1 − ε)np just over k."""
     tail = sum(binomial(n, j) * p**j * (1 - p) ** (n - j) for j in range(k + 1))
     return at_most(tail, theory.eigenvalue_tail(SYMBOLS, 1 - (k + 0.001) / (n * p), n * p, 1))
 
 
-@claim(source=SOURCE, **dict.fromkeys(("x", "n", "d", "gamma", "kappa"), POSITIVE))
+@claim(
+    source=SOURCE, expected="proved", **dict.fromkeys(("x", "n", "d", "gamma", "kappa"), POSITIVE)
+)
 def norm_quantile_formula(x, n, d, gamma, kappa):
     """z√n is Bousquet's E S + √(2x(nσ² + 2κ·E S)) + κx/3, with E S = √(nd) and σ² = γ."""
     mean = sqrt(n * d)
@@ -67,7 +69,7 @@ def fourth_moment(n, law):
     return equal(moment, 3 * n * (n - 1) * second**2 + n * fourth)
 
 
-@claim(source=SOURCE, true=INSIDE, fitted=INSIDE)
+@claim(source=SOURCE, expected="proved", true=INSIDE, fitted=INSIDE)
 def squared_slope_by_pinsker(true, fitted):
     """Averaged over the label, g_a² ≤ ¼ + KL(p*‖p̄)/2."""
     mean_square = true * (1 - fitted) ** 2 + (1 - true) * fitted**2
@@ -89,7 +91,7 @@ def blur_moves_loss_and_slope(a, v):
     return [at_most(Abs(each), allowed) for each in moved]
 
 
-@claim(source=SOURCE, a=Real(-8, 8), t=Real(0.01, 8))
+@claim(source=SOURCE, expected="proved", a=Real(-8, 8), t=Real(0.01, 8))
 def taylor_with_self_concordance(a, t):
     """ℓ is within ℓ″(a)(eᵗ − 1 − t) of its tangent, and ℓ′ rises by at least ℓ″(a)(1 − e⁻ᵗ)."""
     remainder = logistic_loss(a + t) - logistic_loss(a) + t * sigmoid(-a)

@@ -22,7 +22,14 @@ def prior_pull(m, w, mu):
     return at_most((m - mu) * (w - m), (w - mu) ** 2 / 4)
 
 
-@claim(source=SOURCE, precision=POSITIVE, low=Real(0.01, 1), width=Real(0, 3), place=SHARE)
+@claim(
+    source=SOURCE,
+    expected="proved",
+    precision=POSITIVE,
+    low=Real(0.01, 1),
+    width=Real(0, 3),
+    place=SHARE,
+)
 def clipped_variance_is_stationary(precision, low, width, place):
     """1/Π, clipped to [b_V, B_V], meets (Π − 1/V)(V′ − V) ≥ 0 for every V′ there."""
     fitted = Max(low, Min(1 / precision, low + width))
@@ -44,7 +51,7 @@ def leverage_is_concave(e, mean, h, k):
     return at_most(e / (h * e + k), mean / (h * mean + k) + slope * (e - mean))
 
 
-@claim(source=SOURCE, e=Array(2, NONNEGATIVE), h=POSITIVE, ridge=POSITIVE)
+@claim(source=SOURCE, expected="proved", e=Array(2, NONNEGATIVE), h=POSITIVE, ridge=POSITIVE)
 def leverage_sum_bounds(e, h, ridge):
     """Σ xᵀ(h·Σ xxᵀ + λ₀I)⁻¹x ≤ D(h) in the plane, where Σ xxᵀ has the eigenvalues e."""
     total = ((h * diag(*e) + ridge * eye(2)).inv() * diag(*e)).trace()
@@ -78,7 +85,7 @@ def training_loss_of_one_point(a, v, other):
     return at_most(normal_mean(difference, a, v), logistic_loss(other))
 
 
-@claim(source=SOURCE, h=POSITIVE, v=POSITIVE)
+@claim(source=SOURCE, expected="proved", h=POSITIVE, v=POSITIVE)
 def variance_weight_formula(h, v):
     """ω·hv is the lesser of hv, from convexity, and ½v(h + vh/4), from Poincaré's inequality."""
     return equal(
@@ -113,7 +120,15 @@ def stationary_kl_bounds(unit, radius, cap, prior, hessian):
     )
 
 
-@claim(source=SOURCE, radius=POSITIVE, cap=POSITIVE, t=POSITIVE, s=POSITIVE, ratio=Real(1))
+@claim(
+    source=SOURCE,
+    expected="proved",
+    radius=POSITIVE,
+    cap=POSITIVE,
+    t=POSITIVE,
+    s=POSITIVE,
+    ratio=Real(1),
+)
 def stationary_kl_formula(radius, cap, t, s, ratio):
     """K̄ is the KL at the variance s_min/y, plus what an uneven prior and a high cap can add."""
     narrow = s / (Max(2, s / cap) + s * t / 2)

@@ -87,7 +87,14 @@ def heat_equation(x, epsilon):
     return equal(density.diff(epsilon), slope)
 
 
-@claim(source=PSI, k=Size(2, 3), loss=Distribution("k", Real(0, 1)), t=Real(0.01, 18), **SCALES)
+@claim(
+    source=PSI,
+    expected="proved",
+    k=Size(2, 3),
+    loss=Distribution("k", Real(0, 1)),
+    t=Real(0.01, 18),
+    **SCALES,
+)
 def psi_exact_bounds(k, loss, t, n, u):
     """A loss of range u has Ψ ≤ n·φ(t/(eᵗ − 1)), where t = λu/n."""
     log_moment = log(loss.mean(lambda share: exp(t * (loss.mean() - share))))
@@ -128,7 +135,15 @@ def psi_nonnegative(n, losses, chance, prior, lam):
     return at_most(FiniteModel(n, losses, chance, prior).psi(lam), bound)
 
 
-@claim(source=PSI, x=Real(), v=Array(2, POSITIVE), prior=Real(0, 1), lam=POSITIVE, n=POSITIVE)
+@claim(
+    source=PSI,
+    expected="proved",
+    x=Real(),
+    v=Array(2, POSITIVE),
+    prior=Real(0, 1),
+    lam=POSITIVE,
+    n=POSITIVE,
+)
 def psi_nonnegative_is_gaussian(x, v, prior, lam, n):
     """It is the Ψ that a Gaussian Δr would have, with the variance E ℓ(w)² at each w."""
     masses = [1 - prior, prior]
@@ -157,7 +172,15 @@ def psi_linear_growth(n, chance, share, v):
     return at_most(log(normal_mean(moment, 0, v)), bound)
 
 
-@claim(source=PSI, f=Real(), share=Real(above=0, below=1), c=POSITIVE, lam=POSITIVE, n=POSITIVE)
+@claim(
+    source=PSI,
+    expected="proved",
+    f=Real(),
+    share=Real(above=0, below=1),
+    c=POSITIVE,
+    lam=POSITIVE,
+    n=POSITIVE,
+)
 def psi_linear_growth_is_a_gaussian_mean(f, share, c, lam, n):
     """That is log E exp(2t(c² + f²)): the exponential only widens the prior's density of f."""
     t = lam**2 / (2 * n)

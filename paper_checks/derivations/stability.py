@@ -26,7 +26,7 @@ SOURCE, POSITIVE, SHARE = "Derivations, stability", Real(above=0), Real(0, 1)
 ROOT = PositiveDefinite(2, 0.5, 2)
 
 
-@claim(source=SOURCE, **ABSOLUTE_LOSS)
+@claim(source=SOURCE, expected="proved", **ABSOLUTE_LOSS)
 def theorem_1_sharp(n, chance, h, eta, rho, sigma):
     """E r(h*) ≤ r(h) + R(h)/(ηn) + ρ²η/σ, for the loss ρ|h − z|, z = ±1, and R = σh²/2."""
     excess = rho * absolute_loss_excess(n, chance, h, eta * rho / sigma)
@@ -70,7 +70,14 @@ def floor_is_not_convex_in_cholesky_factor(entries):
     return at_most(Min(*ends, evaluate=False), middle)
 
 
-@claim(source=SOURCE, C=ROOT, s=Array(2, Real(0.2, 4)), dm=Vector(2), dC=Symmetric(2, -1, 1))
+@claim(
+    source=SOURCE,
+    expected="proved",
+    C=ROOT,
+    s=Array(2, Real(0.2, 4)),
+    dm=Vector(2),
+    dC=Symmetric(2, -1, 1),
+)
 def kl_is_strongly_convex_in_root(C, s, dm, dC):
     """In (m, C) the KL is 1/s_max-strongly convex."""
     bend = derivative(lambda t: gaussian_kl(t * dm, (C + t * dC) ** 2, 0 * dm, diag(*s)), 0, 2)

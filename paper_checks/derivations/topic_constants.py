@@ -39,7 +39,7 @@ def _peak(gamma):
     return acosh((C + sqrt(C**2 + 8)) / 2) + log(gamma) / 2
 
 
-@claim(source=SOURCE, gamma=Real(0.001, 0.9))
+@claim(source=SOURCE, expected="proved", gamma=Real(0.001, 0.9))
 def topic_hessian_attained(gamma):
     """Two topics attain it, and three come within 10⁻⁶ as the last one's share vanishes."""
     peak, far = _peak(gamma), 20
@@ -71,7 +71,7 @@ def topic_trace_bounds(dim, w, heights, gamma):
     return at_most(trace, theory.topic_trace(SYMBOLS, dim + 1, gamma))
 
 
-@claim(source=SOURCE, topics=Size(2, 4), gamma=Real(0.001, 0.9))
+@claim(source=SOURCE, expected="proved", topics=Size(2, 4), gamma=Real(0.001, 0.9))
 def topic_trace_formula(topics, gamma):
     """T is the lesser of M·B_H and Σh(1 − h), which is largest at equal shares."""
     spread = sum(h * (1 - h) for h in topic_shares([0] * (topics - 1)))
@@ -96,7 +96,7 @@ def ordinary_topic_constant_attained(gamma):
     return equal(bend, theory.topic_hessian_2a(SYMBOLS, 2, gamma))
 
 
-@claim(source=SOURCE, topics=Size(3, 4), gamma=Real(above=0, below=1), w=Real())
+@claim(source=SOURCE, expected="proved", topics=Size(3, 4), gamma=Real(above=0, below=1), w=Real())
 def ordinary_topic_constant_is_half_the_range(topics, gamma, w):
     """For more it is half the loss's range, which two opposite words' losses add up to."""
     weights, word = [w] * (topics - 1), Matrix([1] * (topics - 1) + [gamma])

@@ -34,19 +34,19 @@ SOURCE = "Derivations, uniform"
 POSITIVE, NONNEGATIVE, SHARE = Real(above=0), Real(0), Real(0, 1)
 
 
-@claim(source=SOURCE, a=Real(), b=Real())
+@claim(source=SOURCE, expected="proved", a=Real(), b=Real())
 def two_signs(a, b):
     """With independent signs, E|s·a + s′·b| = max(|a|, |b|)."""
     return equal((Abs(a + b) + Abs(a - b)) / 2, Max(Abs(a), Abs(b)))
 
 
-@claim(source=SOURCE, a=NONNEGATIVE, b=NONNEGATIVE, share=Real(above=0, below=1))
+@claim(source=SOURCE, expected="proved", a=NONNEGATIVE, b=NONNEGATIVE, share=Real(above=0, below=1))
 def sum_below_weighted_maximum(a, b, share):
     """a + b ≤ max(θa, θ′b) if 1/θ + 1/θ′ = 1."""
     return at_most(a + b, Max(a / share, b / (1 - share)))
 
 
-@claim(source=SOURCE, z=Symmetric(2, -2, 2), v=Symmetric(2, 0, 1), cases=300)
+@claim(source=SOURCE, expected="proved", z=Symmetric(2, -2, 2), v=Symmetric(2, 0, 1), cases=300)
 def variance_term(z, v):
     """tr(ZV) ≤ (tr Z + √M·‖Z‖_F)/2 for 0 ⪯ V ⪯ I."""
     return at_most((z * v).trace(), (z.trace() + sqrt(2 * squared_norm(z))) / 2)
@@ -54,6 +54,7 @@ def variance_term(z, v):
 
 @claim(
     source=SOURCE,
+    expected="proved",
     signs=Choice(-1, 1),
     centres=Array(3, POSITIVE),
     **dict.fromkeys(("rho_a", "rho_v", "root_dim", "reach", "variance"), POSITIVE),
@@ -68,7 +69,7 @@ def score_deviation_formula(signs, centres, rho_a, rho_v, root_dim, reach, varia
     return equal(found, centres.dot(Matrix([reach, reach**2, width])) + rest)
 
 
-@claim(source=SOURCE, f=Real(), root=Real(above=0, below=1))
+@claim(source=SOURCE, expected="proved", f=Real(), root=Real(above=0, below=1))
 def logistic_ranges(f, root):
     """Smoothed by α = root², −ℓ′ ≤ L = (1 − √α)/(1 + √α), and −L ≤ ℓ″ − ℓ′² ≤ ⅛."""
     slope, curvature = (derivative(lambda x: logistic_loss(x, root**2), f, k) for k in (1, 2))
@@ -76,14 +77,14 @@ def logistic_ranges(f, root):
     return [at_most(-slope, steepest), at_most(-steepest, spread), at_most(spread, Rational(1, 8))]
 
 
-@claim(source=SOURCE, f=Real())
+@claim(source=SOURCE, expected="proved", f=Real())
 def square_ranges(f):
     """For the square loss |ℓ′| ≤ 4/27, and −ℓ″ ≤ (55√33 − 39)/4608."""
     slope, curvature = (derivative(square_loss, f, order) for order in (1, 2))
     return [at_most(-slope, Rational(4, 27)), at_most(-curvature, (55 * sqrt(33) - 39) / 4608)]
 
 
-@claim(source=SOURCE, topics=Size(2, 4), shares=Simplex("topics"), cases=300)
+@claim(source=SOURCE, expected="proved", topics=Size(2, 4), shares=Simplex("topics"), cases=300)
 def topic_laplacian_bounds(topics, shares):
     """Σ h_k(1 − h_k), over all topics but the last, is at most T₀."""
     return at_most(sum(h * (1 - h) for h in shares[:-1]), theory.topic_laplacian(SYMBOLS, topics))
@@ -105,7 +106,7 @@ def topic_share_kl_bounds(dim, unit, radius):
     return at_most(kl, theory.topic_share_kl(SYMBOLS, dim + 1, radius))
 
 
-@claim(source=SOURCE, dim=Size(1, 4), radius=Real(0, 8), cases=300)
+@claim(source=SOURCE, expected="proved", dim=Size(1, 4), radius=Real(0, 8), cases=300)
 def topic_share_kl_formula(dim, radius):
     """It is log K less the binary entropy at σ(B_m‖a‖ − log M) or ½, for one topic's lead a."""
     direction = Matrix([1] + [-Rational(1, dim)] * (dim - 1))

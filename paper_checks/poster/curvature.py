@@ -60,14 +60,14 @@ def p1_lower_bound(s, q):
     return [equal(derivative(integrand, 0, order), limits[order]) for order in range(3)]
 
 
-@claim(source="Erratum P1", size=Size(2, 3), s=LAW, q=LAW, step=Real(0.01, 1))
+@claim(source="Erratum P1", expected="proved", size=Size(2, 3), s=LAW, q=LAW, step=Real(0.01, 1))
 def p1_upper_bound(size, s, q, step):
     """2·KL((1−γ)q + γs ‖ q)/γ² ≤ 2χ²(s‖q)."""
     curvature = 2 * discrete_kl(q + step * (s - q), q) / step**2
     return at_most(curvature, boosting.curvature_bound(SYMBOLS, _chi_squared(s, q)))
 
 
-@claim(source="Erratum P1", mass=Real(above=0, below=1))
+@claim(source="Erratum P1", expected="proved", mass=Real(above=0, below=1))
 def p1_upper_bound_is_sharp(mass):
     """It is nearly attained by an atom that only leaves out a set to which q gives little mass."""
     s, q = [0, 1], [mass, 1 - mass]
@@ -136,7 +136,14 @@ def laplace_chi_squared_bound(m, b, room, place):
     return at_most(_laplace_chi_squared(m * b, *(b * (1 + room * each) for each in place)), bound)
 
 
-@claim(source="Erratum P1", dim=Size(1, 3), m=Real(0), room=Real(0, below=1), b=POSITIVE)
+@claim(
+    source="Erratum P1",
+    expected="proved",
+    dim=Size(1, 3),
+    m=Real(0),
+    room=Real(0, below=1),
+    b=POSITIVE,
+)
 def laplace_chi_squared_bound_attained(dim, m, room, b):
     """It is attained at distance 0, and from there 1 + χ² grows as exp(distance/b)."""
     a = b * (1 + room)

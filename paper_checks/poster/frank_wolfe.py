@@ -12,7 +12,9 @@ LAW, SHARE, CHANCE = Simplex("size", above=0), Real(0, 1), Real(0.01, 0.99)
 ACCURACY = Real(above=0, at_most=1)
 
 
-@claim(source="Poster, properties", size=Size(2, 3), q=LAW, s=LAW, p=LAW, step=SHARE)
+@claim(
+    source="Poster, properties", expected="proved", size=Size(2, 3), q=LAW, s=LAW, p=LAW, step=SHARE
+)
 def convex_objective(size, q, s, p, step):
     """KL(q‖p) is convex in q."""
     chord = (1 - step) * discrete_kl(q, p) + step * discrete_kl(s, p)
@@ -99,7 +101,14 @@ def p2_induction_step(t, accuracy, curvature, start):
     return at_most((1 - accuracy * step) * now + step**2 * curvature / 2, then)
 
 
-@claim(source="Erratum P2", t=Integer(0), accuracy=ACCURACY, curvature=Real(above=0), start=Real(0))
+@claim(
+    source="Erratum P2",
+    expected="proved",
+    t=Integer(0),
+    accuracy=ACCURACY,
+    curvature=Real(above=0),
+    start=Real(0),
+)
 def p2_step_is_best(t, accuracy, curvature, start):
     """The rate is 2(C/δ + ε₀)/(δt + 2), and for ε₀ = 0 that step minimises the next error."""
     rate = boosting.frank_wolfe_rate(SYMBOLS, t, curvature, start, accuracy)
@@ -121,7 +130,7 @@ def p3_printed(a, b, p, step):
     return at_most(best, bernoulli_kl((1 - step) * a + step * b, p))
 
 
-@claim(source="Erratum P3", **PAIR, step=SHARE)
+@claim(source="Erratum P3", expected="proved", **PAIR, step=SHARE)
 def p3_repaired(a, b, p, step):
     """The best member of conv(S) is, so variant 2 keeps the rate."""
     return at_most(bernoulli_kl(Max(a, Min(b, p)), p), bernoulli_kl((1 - step) * a + step * b, p))

@@ -26,7 +26,7 @@ def entropy_lemma(mass, widths):
     return at_most(-log(Max(*heights, evaluate=False)), entropy)
 
 
-@claim(source=LEMMA, mean=Real(), variance=POSITIVE)
+@claim(source=LEMMA, expected="proved", mean=Real(), variance=POSITIVE)
 def entropy_converse_gaussian(mean, variance):
     """For a Gaussian, H + log ‖s‖_∞ = ½ whatever its scale, so each bounds the other."""
     peak = normal_log_density(mean, mean, variance)
@@ -34,7 +34,7 @@ def entropy_converse_gaussian(mean, variance):
     return equal(excess, Rational(1, 2))
 
 
-@claim(source=LEMMA, scale=POSITIVE)
+@claim(source=LEMMA, expected="proved", scale=POSITIVE)
 def entropy_converse_laplace(scale):
     """For a Laplace law it is 1."""
     x = Dummy(positive=True)

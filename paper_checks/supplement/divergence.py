@@ -88,7 +88,7 @@ def lemma_19(dim, m, V, mu, s, dm, dV):
     return at_most(sigma * (squared_norm(dm) + squared_norm(dV)), bend)
 
 
-@claim(source="Lemma 19", m=Real(), cap=POSITIVE, s=POSITIVE, ratio=Real(1))
+@claim(source="Lemma 19", expected="proved", m=Real(), cap=POSITIVE, s=POSITIVE, ratio=Real(1))
 def lemma_19_attained(m, cap, s, ratio):
     """σ is attained: in m along the prior's widest axis, or in V at the cap."""
     in_mean = derivative(lambda each: scalar_kl(each, cap, 0, ratio * s), m, 2)
@@ -99,6 +99,7 @@ def lemma_19_attained(m, cap, s, ratio):
 
 @claim(
     source="Lemma 4, proof",
+    expected="proved",
     dim=Size(2, 3),
     A=PositiveDefinite("dim", 0.01, 3),
     B=Symmetric("dim", -3, 3),
@@ -108,13 +109,13 @@ def lemma_4_trace(dim, A, B):
     return at_most((A * B).trace(), eigenvalues(B)[-1] * A.trace())
 
 
-@claim(source="Lemma 4, proof", dim=Size(2, 3), x=Vector("dim"), A=COVARIANCE)
+@claim(source="Lemma 4, proof", expected="proved", dim=Size(2, 3), x=Vector("dim"), A=COVARIANCE)
 def lemma_4_quadratic_form(dim, x, A):
     """xᵀΣ⁻¹x ≤ ‖x‖²/λ_min(Σ)."""
     return at_most(x.dot(inverse(A) * x), squared_norm(x) / eigenvalues(A)[0])
 
 
-@claim(source="Lemma 4, proof", dim=Size(2, 3), A=COVARIANCE)
+@claim(source="Lemma 4, proof", expected="proved", dim=Size(2, 3), A=COVARIANCE)
 def lemma_4_determinant(dim, A):
     """λ_min(A)ᴹ ≤ det A ≤ λ_max(A)ᴹ."""
     least, *_, most = eigenvalues(A)
@@ -127,7 +128,7 @@ def e1_step_printed(dim, m, mu):
     return at_most(squared_norm(mu - m), squared_norm(mu) + squared_norm(m))
 
 
-@claim(source="Erratum E1", dim=Size(1, 3), m=PAIR["m"], mu=PAIR["mu"])
+@claim(source="Erratum E1", expected="proved", dim=Size(1, 3), m=PAIR["m"], mu=PAIR["mu"])
 def e1_step_repaired(dim, m, mu):
     """‖μ − m‖² ≤ (‖μ‖ + ‖m‖)²."""
     return at_most(squared_norm(mu - m), (sqrt(squared_norm(mu)) + sqrt(squared_norm(m))) ** 2)

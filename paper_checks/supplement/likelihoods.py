@@ -98,7 +98,7 @@ def least_sigmoid_curvature(s):
     return [at_most(least, bend), equal(bend.subs(s, (3 + sqrt(3)) / 6), least)]
 
 
-@claim(source="Section B, logistic", f=Real(), alpha=ALPHA)
+@claim(source="Section B, logistic", expected="proved", f=Real(), alpha=ALPHA)
 def logistic_printed_constant(f, alpha):
     """ℓ″ ≤ 1/(16α′²) + √3/(18α′)."""
     bound = theory.logistic_curvature_printed(SYMBOLS, alpha)
@@ -110,7 +110,7 @@ def _eq_19_at_its_worst(slope, bend, odds):
     return derivative(lambda f: -log(slope * f + bend * f**2 / 2 + odds), 0, 2)
 
 
-@claim(source="Section B, logistic", odds=POSITIVE)
+@claim(source="Section B, logistic", expected="proved", odds=POSITIVE)
 def logistic_printed_constant_is_eq_19(odds):
     """That is (19) at p = 0, p′ = ¼ and p″ = −√3/18."""
     worst = _eq_19_at_its_worst(derivative(sigmoid, 0), -sqrt(3) / 18, odds)
@@ -158,14 +158,14 @@ def least_density_curvature(t, noise):
     return at_most(-1 / (sqrt(2 * pi) * noise**3), _density_derivative(t, noise, 2))
 
 
-@claim(source="Section B, Gaussian", f=Real(), alpha=ALPHA, noise=Real(0.05, 20))
+@claim(source="Section B, Gaussian", expected="proved", f=Real(), alpha=ALPHA, noise=Real(0.05, 20))
 def gaussian_printed_constant(f, alpha, noise):
     """ℓ″ ≤ 1/(2πσ_Y⁴α′²) + 1/(√(2π)σ_Y³α′): the final constant survives E3."""
     bound = theory.gaussian_curvature_printed(SYMBOLS, alpha, noise)
     return at_most(gaussian_loss(f, alpha, noise).diff(f, 2), bound)
 
 
-@claim(source="Section B, Gaussian", odds=POSITIVE, noise=POSITIVE)
+@claim(source="Section B, Gaussian", expected="proved", odds=POSITIVE, noise=POSITIVE)
 def gaussian_printed_constant_is_eq_19(odds, noise):
     """That is (19) at p = 0 and the least p″, with the largest p′ rounded up by √e."""
     slope, bend = _density_derivative(1, noise, 1), _density_derivative(0, noise, 2)

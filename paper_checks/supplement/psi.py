@@ -60,7 +60,7 @@ def psi_sub_gamma(t, n, v, c):
     return at_most(n * log_moment, theory.psi_sub_gamma(SYMBOLS, n * t / c, n, v, c))
 
 
-@claim(source="Section A.1", **SUB_GAMMA)
+@claim(source="Section A.1", expected="proved", **SUB_GAMMA)
 def psi_sub_gamma_is_bernstein(t, n, v, c):
     """It is the series of the log moment, with each cumulant at Bernstein's limit k!·vcᵏ⁻²/2."""
     k = Symbol("k", integer=True)

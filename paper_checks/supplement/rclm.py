@@ -26,7 +26,7 @@ def gibbs_posterior_is_rclm(n, losses, chance, prior, eta):
     return equal(q * (1 - prior) / (prior * (1 - q)), exp(-eta * slope))
 
 
-@claim(source="Theorem 1 (main paper)", **ABSOLUTE_LOSS)
+@claim(source="Theorem 1 (main paper)", expected="proved", **ABSOLUTE_LOSS)
 def theorem_1(n, chance, h, eta, rho, sigma):
     """E r(h*) ≤ r(h) + R(h)/(ηn) + 4ρ²η/σ, for the loss ρ|h − z|, z = ±1, and R = σh²/2."""
     excess = rho * absolute_loss_excess(n, chance, h, eta * rho / sigma)
@@ -114,7 +114,7 @@ def corollary_rates(kl, n, rho, sigma):
     ]
 
 
-@claim(source="Lemma 18, proof", **MODEL, q=CHANCE, eta=ETA)
+@claim(source="Lemma 18, proof", expected="proved", **MODEL, q=CHANCE, eta=ETA)
 def lemma_18_on_each_sample(n, losses, chance, prior, q, eta):
     """n·r̂(q*) ≤ n·r̂(q*) + R(q*)/η ≤ n·r̂(q) + R(q)/η."""
     model = FiniteModel(n, losses, chance, prior)

@@ -152,7 +152,7 @@ def e5_regulariser_printed(dim, V):
     return at_most(squared_norm(V), 2**2)
 
 
-@claim(source="Erratum E5", **CAPPED)
+@claim(source="Erratum E5", expected="proved", **CAPPED)
 def e5_regulariser_repaired(dim, V):
     """‖vec V‖² ≤ M·B_V²."""
     return at_most(squared_norm(V), dim * 2**2)
@@ -173,7 +173,7 @@ def eq_28(n, M, B_m, B_V, B_x, B_y, sigma_Y, delta):
     return equal(bound_formula("surrogate", n=n, M=M, delta=delta, **given), printed)
 
 
-@claim(source=PROOF, excess=Distribution(3, Real(0, 5)), level=Real(0.01, 5))
+@claim(source=PROOF, expected="proved", excess=Distribution(3, Real(0, 5)), level=Real(0.01, 5))
 def markov(excess, level):
     """A nonnegative excess reaches a level with probability at most its mean over that level."""
     return at_most(excess.probability(lambda value: value >= level), excess.mean() / level)

@@ -51,7 +51,12 @@ def _first_term(h, beta):
 
 
 @claim(
-    source=PROOF, K=Size(2, 3), h=Simplex("K"), heights=Array("K", Real(0, 1)), gamma=Real(FLOOR, 1)
+    source=PROOF,
+    expected="proved",
+    K=Size(2, 3),
+    h=Simplex("K"),
+    heights=Array("K", Real(0, 1)),
+    gamma=Real(FLOOR, 1),
 )
 def topic_loss_range(K, h, heights, gamma):
     """γ ≤ Σβ_k·h_k ≤ 1, so the loss has range log(1/γ)."""
@@ -103,7 +108,13 @@ def topic_loss_hessian(w, beta):
     return equal(hessian(collapsed_loss(w, beta), w), _first_term(h, beta) + gradient * gradient.T)
 
 
-@claim(source=PROOF, dim=Size(2, 3), A=Symmetric("dim", -3, 3), B=Symmetric("dim", -3, 3))
+@claim(
+    source=PROOF,
+    expected="proved",
+    dim=Size(2, 3),
+    A=Symmetric("dim", -3, 3),
+    B=Symmetric("dim", -3, 3),
+)
 def top_eigenvalue_is_subadditive(dim, A, B):
     """λ_max(A + B) ≤ λ_max(A) + λ_max(B), for symmetric A and B."""
     return at_most(eigenvalues(A + B)[-1], eigenvalues(A)[-1] + eigenvalues(B)[-1])
@@ -136,7 +147,7 @@ def topic_second_term(K, h, beta):
     return [at_most(squared_norm(_loss_gradient(h, beta)), middle**2), at_most(middle, 2)]
 
 
-@claim(source="Corollary 9 (main paper)", w=WEIGHTS, beta=WORD, v=Vector(2))
+@claim(source="Corollary 9 (main paper)", expected="proved", w=WEIGHTS, beta=WORD, v=Vector(2))
 def corollary_9(w, beta, v):
     """The sum of the two terms' bounds, B_H = 1 + 4, bounds the collapsed loss's Hessian."""
     bend = derivative(lambda t: collapsed_loss(w + t * v, beta), 0, 2)
@@ -151,7 +162,7 @@ def eq_29(w, beta):
     return equal(sum(h[k] * word for k in range(3) for word in (beta[k], 1 - beta[k])), 1)
 
 
-@claim(source="Equations (30) and (31)", w=WEIGHTS, beta=WORD)
+@claim(source="Equations (30) and (31)", expected="proved", w=WEIGHTS, beta=WORD)
 def eq_30_31(w, beta):
     """The collapsed loss 2Gib is at most the simple loss 2A."""
     return at_most(collapsed_loss(w, beta), ordinary_loss(w, beta))

@@ -2,7 +2,7 @@
 
 import ast
 import inspect
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from types import CodeType
 from typing import TYPE_CHECKING, Any, cast
 
@@ -12,6 +12,7 @@ from riskbounds.verify.instance import Instance
 from riskbounds.verify.language.arrays import Shaped
 from riskbounds.verify.language.domains import label
 from riskbounds.verify.language.relations import Relation
+from riskbounds.verify.language.spectral import Entry
 from riskbounds.verify.verdicts import conditions
 
 if TYPE_CHECKING:
@@ -23,17 +24,11 @@ _IN_CODE = "what its code assumes"
 
 
 def described(claim: "Claim", instances: Sequence[Instance]) -> dict[str, Any]:
-    """The fields of a verdict that state the claim.
-
-    Where the formula depends on a size or a choice, it is shown for the last that is readable.
-    """
+    """The fields of a verdict that state the claim."""
     live = [each for each in instances if not each.ruled_out]
-    proper = [each for each in live if not _is_scalar_case(each)] or live
-    formulas = [(each, _printed(each, each.conclusions)) for each in reversed(proper)]
-    shown, conclusions = next(((i, f) for i, f in formulas if f), (None, []))
-    fields: dict[str, Any] = {"formula": _code(claim.function)}
-    if shown and conclusions and not (fields["formula"] and _is_worked_out(shown)):
-        fields = _formula(shown, conclusions)
+    fields = _stated(
+        [each for each in live if not _is_scalar_case(each)] or live, _code(claim.function)
+    )
     assumptions = _gathered(live, lambda each: [r for r in each.assumptions if r not in each.kinks])
     excluded = [
         *(_where(each) for each in instances if each.ruled_out),
@@ -48,20 +43,29 @@ def described(claim: "Claim", instances: Sequence[Instance]) -> dict[str, Any]:
     }
 
 
-def _formula(instance: Instance, conclusions: Sequence[Math]) -> dict[str, Any]:
-    text, lines = " and ".join(conclusions), [each.latex for each in conclusions]
-    given = _printed(instance, instance.assumptions)
-    if given is None:
-        return {"formula": text}
-    if given:
-        lines.insert(0, f"If {' and '.join(each.latex for each in given)}, then")
-    if instance.choices:
-        text += f" (where {_where(instance)})"
-        chosen = (
-            f"${symbol_latex(n)}$ = {escape_latex(label(v))}" for n, v in instance.choices.items()
+def _stated(instances: Sequence[Instance], code: str) -> dict[str, Any]:
+    """The formula of the last instance that is readable, or else the code."""
+    for instance in reversed(instances):
+        given, conclusions = (
+            _printed(instance, r) for r in (instance.assumptions, instance.conclusions)
         )
-        lines.insert(0, f"For instance, where {', '.join(chosen)}:")
-    return {"formula": text, "latex": tuple(lines)}
+        if given is None or conclusions is None or (code and _is_worked_out(instance)):
+            continue
+        text = " and ".join(conclusions) + f" (where {_where(instance)})" * bool(instance.choices)
+        # Entry by entry, a function of a matrix is harder to read than its code.
+        if len(text) > _LONGEST / 4 and any(isinstance(each, Entry) for each in instance.routines):
+            text = code or text
+        return {"formula": text, "latex": tuple(_lines(instance, given, conclusions))}
+    return {"formula": code}
+
+
+def _lines(instance: Instance, given: list[Math], conclusions: list[Math]) -> Iterator[str]:
+    if choices := instance.choices.items():
+        chosen = (f"${symbol_latex(name)}$ = {escape_latex(label(x))}" for name, x in choices)
+        yield f"For instance, where {', '.join(chosen)}:"
+    if given:
+        yield f"If {' and '.join(each.latex for each in given)}, then"
+    yield from (each.latex for each in conclusions)
 
 
 def _printed(instance: Instance, relations: Iterable[Relation]) -> list[Math] | None:

@@ -1,7 +1,7 @@
 """A claim's relations as text and as LaTeX, in the names that its author gave."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import sympy
@@ -11,13 +11,13 @@ from sympy.printing.str import StrPrinter
 from riskbounds.core.latex import Math, escape_latex, number_latex
 from riskbounds.enclosure.expressions import Expression
 from riskbounds.verify.evaluation.opaque import length, routine_of
-from riskbounds.verify.language.finite import Finite
 from riskbounds.verify.language.numbers import spelled
 from riskbounds.verify.language.relations import Relation
 from riskbounds.verify.language.spectral import Eigenvalue, Entry
 
 _SIGNS = {"≤": r"\le", "<": "<", "=": "=", "⪯": r"\preceq", "≺": r"\prec"}
 _MOST_NODES = 400
+_ENTRY = re.compile(r"(?P<name>\w+)(\.(?P<part>\w+))?\[(?P<place>\d+(, \d+)?)\]")
 
 
 class Formulas:
@@ -64,20 +64,11 @@ def symbol_latex(name: str) -> str:
     return f"{letter}_{{{symbol_latex(index)}}}" if index else letter
 
 
-class _Names:
-    """What both printers know of the variables: whose entry a symbol is, and which are matrices."""
+class _Matrices:
+    """Finds short forms of matrices, in the claim's variables."""
 
     def __init__(self, values: Mapping[str, Any]) -> None:
-        self.entries: dict[Expression, tuple[str, str, Sequence[int]]] = {}
         self.matrices = {n: v for n, v in values.items() if isinstance(v, sympy.MatrixBase)}
-        for name, value in values.items():
-            if isinstance(value, Finite):
-                for part in "values", "weights":
-                    places = enumerate(getattr(value, part))
-                    self.entries |= {x: (name, part, [i]) for i, x in places}
-            elif name in self.matrices and len(value) > 1:
-                for place, x in sorted(value.todok().items(), reverse=True):
-                    self.entries[x] = name, "", place[: 1 + (value.cols > 1)]
 
     def combination(self, matrix: Any) -> Expression | None:
         """The matrix as a combination of matrix variables and the identity, if it is one."""
@@ -92,7 +83,7 @@ class _Names:
         if rest != rest[0] * sympy.eye(*rest.shape) or (rest[0] != 0 and not rest.is_square):
             return None
         total += rest[0] * sympy.Symbol("I")
-        return None if total.free_symbols & self.entries.keys() else total
+        return None if any(_ENTRY.fullmatch(x.name) for x in total.free_symbols) else total
 
     def function_of(self, node: Expression) -> tuple[Expression, Any] | None:
         """f(□) and A, if the node is an entry of f(A)."""
@@ -130,13 +121,10 @@ def _as_xlogy(node: Expression) -> Expression | None:
 class _Text(StrPrinter):  # type: ignore[misc]
     def __init__(self, values: Mapping[str, Any]) -> None:
         super().__init__()
-        self._names = _Names(values)
+        self._matrices = _Matrices(values)
 
     def _print_Symbol(self, x: Expression) -> str:
-        if x not in self._names.entries:
-            return str(x.name)
-        name, part, place = self._names.entries[x]
-        return f"{name}{'.' * bool(part)}{part}{list(place)}"
+        return str(x.name)
 
     _print_Dummy = _print_Symbol
 
@@ -148,7 +136,7 @@ class _Text(StrPrinter):  # type: ignore[misc]
         return f"{self._print(relation.lhs)} {sign} {self._print(relation.rhs)}"
 
     def _print_MatrixBase(self, matrix: Any) -> str:
-        short = self._names.whole(matrix)
+        short = self._matrices.whole(matrix)
         return str(self._print(matrix.tolist() if short is None else short))
 
     _print_ImmutableDenseMatrix = _print_MatrixBase
@@ -163,7 +151,7 @@ class _Text(StrPrinter):  # type: ignore[misc]
         if isinstance(routine, Eigenvalue):
             matrix = sympy.ImmutableMatrix(routine.size, routine.size, node.args)
             return f"eigenvalues({self._print(matrix)})[{routine.rank}]"
-        if isinstance(routine, Entry) and (found := self._names.function_of(node)):
+        if isinstance(routine, Entry) and (found := self._matrices.function_of(node)):
             return f"{self._print(found[0])}[{routine.row}, {routine.column}]"
         return (
             f"{routine.name if routine else node.func.__name__}({self.stringify(node.args, ', ')})"
@@ -173,20 +161,20 @@ class _Text(StrPrinter):  # type: ignore[misc]
 class _Latex(LatexPrinter):  # type: ignore[misc]
     def __init__(self, values: Mapping[str, Any]) -> None:
         super().__init__({"mat_delim": "(", "inv_trig_style": "full"})
-        self._names = _Names(values)
+        self._matrices = _Matrices(values)
 
     def _print_Symbol(self, x: Expression, style: str = "plain") -> str:
-        if x not in self._names.entries:
+        if not (entry := _ENTRY.fullmatch(x.name)):
             return symbol_latex(x.name)
-        name, part, place = self._names.entries[x]
-        base = f"{{{symbol_latex(name)}}}" if "_" in symbol_latex(name) else symbol_latex(name)
-        entry = f"{base}_{{{','.join(str(i + 1) for i in place)}}}"
-        return rf"\Pr({entry})" if part == "weights" else entry
+        base = symbol_latex(entry["name"])
+        indices = ",".join(str(int(index) + 1) for index in entry["place"].split(","))
+        text = (f"{{{base}}}" if "_" in base else base) + f"_{{{indices}}}"
+        return rf"\Pr({text})" if entry["part"] == "weights" else text
 
     _print_Dummy = _print_Symbol
 
     def _print_MatrixBase(self, matrix: Any) -> str:
-        short = self._names.whole(matrix)
+        short = self._matrices.whole(matrix)
         return str(super()._print_MatrixBase(matrix) if short is None else self._print(short))
 
     _print_ImmutableDenseMatrix = _print_MatrixBase
@@ -221,7 +209,7 @@ class _Latex(LatexPrinter):  # type: ignore[misc]
         elif isinstance(routine, Eigenvalue):
             matrix = sympy.ImmutableMatrix(routine.size, routine.size, node.args)
             text = rf"\lambda_{{{routine.rank + 1}}}\left({self._print(matrix)}\right)"
-        elif isinstance(routine, Entry) and (found := self._names.function_of(node)):
+        elif isinstance(routine, Entry) and (found := self._matrices.function_of(node)):
             text = (
                 rf"\left[{self._print(found[0])}\right]_{{{routine.row + 1},{routine.column + 1}}}"
             )

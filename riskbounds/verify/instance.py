@@ -43,9 +43,8 @@ class Instance:
         self.symbols: list[Expression] = []
         self._spans = {}
         for name, domain in self.domains.items():
-            sides, start = domain.sides(), len(self.symbols)
-            names = [f"{name}[{i}]" for i in range(len(sides))] if len(sides) > 1 else [name]
-            self.symbols += [side.symbol(each) for side, each in zip(sides, names, strict=True)]
+            start, named = len(self.symbols), zip(domain.sides(), domain.names(name), strict=True)
+            self.symbols += [side.symbol(each) for side, each in named]
             self._spans[name] = slice(start, len(self.symbols))
         self.sides = [side for domain in self.domains.values() for side in domain.sides()]
         self.values = {

@@ -40,6 +40,11 @@ class Shaped(Domain):
         filled._shape = tuple(_size(choices[s]) if s in choices else s for s in self._shape)  # type: ignore[index]
         return filled
 
+    def names(self, name: str) -> list[str]:
+        places = self._arranged(np.arange(len(self.sides())))
+        firsts = (np.argwhere(places == index)[0].tolist() for index in np.unique(places))
+        return [f"{name}{place}" for place in firsts] if places.size > 1 else [name]
+
     def assemble(self, entries: Sequence[Expression]) -> Any:
         return sympy.Matrix(self._arranged(np.array(entries, dtype=object)))
 

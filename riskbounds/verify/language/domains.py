@@ -47,6 +47,10 @@ class Domain(ABC):
     def entries(self, value: Any) -> list[Expression]:
         """The exact entries of a value that a user wrote."""
 
+    def names(self, name: str) -> list[str]:
+        """What to call the entries of a variable."""
+        return [name]
+
     def sized(self, choices: Mapping[str, Any]) -> Self:
         """With the sizes that were given by name filled in."""
         return self

@@ -151,6 +151,9 @@ class Distribution(Shaped):
         values, weights = np.split(units, 2)
         return np.vstack([self.side.place(values), self._weights.place(weights)])
 
+    def names(self, name: str) -> list[str]:
+        return [f"{name}.{part}[{i}]" for part in ("values", "weights") for i in range(self.size)]
+
     def assemble(self, entries: Sequence[Expression]) -> Finite:
         return Finite(entries[: self.size], entries[self.size :])
 

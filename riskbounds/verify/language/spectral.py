@@ -215,6 +215,7 @@ class Entry(Routine):
     row: int
     column: int
     cases = 600
+    name = "the entries of a function of a matrix"
 
     def estimate(self, arguments: Array, seed: int) -> tuple[Array, Array]:
         entries, parameters = np.split(arguments, [self.size**2])
