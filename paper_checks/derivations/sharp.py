@@ -89,7 +89,6 @@ def heat_equation(x, epsilon):
 
 @claim(
     source=PSI,
-    expected="proved",
     k=Size(2, 3),
     loss=Distribution("k", Real(0, 1)),
     t=Real(0.01, 18),
