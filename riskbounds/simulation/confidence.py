@@ -16,8 +16,6 @@ def mean_limit(values: Array, error_rate: float) -> float:
     Student's t alone is fooled by a low outcome that is too rare to have been drawn. The betting
     limit is not, and holds for any law that stays above 0 and the least value seen.
     """
-    from scipy import optimize, special
-
     floor = min(0.0, float(values.min()))
     heights = values - floor
     student = student_limit(values, error_rate)
@@ -29,15 +27,18 @@ def mean_limit(values: Array, error_rate: float) -> float:
         # inequality bounds the chance that the wealth reaches 1/error_rate.
         with np.errstate(divide="ignore"):
             bets = [np.log1p(stake * (heights / height - 1)).sum() for stake in _STAKES]
-        return float(special.logsumexp(bets) + math.log(error_rate / len(_STAKES)))
+        return float(np.logaddexp.reduce(bets) + math.log(error_rate / len(_STAKES)))
 
     low, high = (student - floor) * 1e-12, student - floor
     if log_wealth(high) >= 0:
         return student
     if log_wealth(low) <= 0:
         return floor
-    ends = math.log(low), math.log(high)
-    return floor + math.exp(optimize.brentq(lambda x: log_wealth(math.exp(x)), *ends, xtol=1e-7))
+    # Bisection, as importing SciPy's root finders would take longer than many a whole check.
+    while high > low * (1 + 1e-7):
+        middle = math.sqrt(low) * math.sqrt(high)
+        low, high = (middle, high) if log_wealth(middle) > 0 else (low, middle)
+    return floor + low
 
 
 def student_limit(values: Array, error_rate: float) -> float:
