@@ -70,7 +70,9 @@ def check_dimension(dim: int) -> None:
     within_limit("The dimension of a full covariance", dim, MAX_DIM)
 
 
-def minimise(objective: Objective, *, restarts: int = 0) -> Iterates:
+def minimise(
+    objective: Objective, *, restarts: int = 0, tolerance: float = GAP_TOLERANCE
+) -> Iterates:
     """Fit every replicate. For a loss that is not convex, one start may end at a local optimum.
 
     With `restarts`, each replicate also descends from up to that many narrow starts and as many
@@ -78,7 +80,7 @@ def minimise(objective: Objective, *, restarts: int = 0) -> Iterates:
     """
     if not objective.family.is_full:
         objective.family.check_structure(objective.risk.dim)
-    state = _minimise_from(objective, _start(objective))
+    state = _minimise_from(objective, _start(objective), tolerance)
     if restarts and not objective.risk.looks_convex:
         for owners, starts in further_starts(objective, restarts):
             _restart(objective, state, owners, starts)
@@ -141,9 +143,11 @@ def _descent_steps(objective: Objective) -> int:
     return 3 if objective.risk.criterion.pools_weights else _DESCENT_STEPS
 
 
-def _minimise_from(objective: Objective, start: Gaussians) -> Iterates:
-    state = descend(objective, start, tolerance=GAP_TOLERANCE, steps=_descent_steps(objective))
-    if len(unfinished := np.flatnonzero(~state.converged(GAP_TOLERANCE))):
-        polished = polish(objective[unfinished], state.q[unfinished], tolerance=GAP_TOLERANCE)
+def _minimise_from(
+    objective: Objective, start: Gaussians, tolerance: float = GAP_TOLERANCE
+) -> Iterates:
+    state = descend(objective, start, tolerance=tolerance, steps=_descent_steps(objective))
+    if len(unfinished := np.flatnonzero(~state.converged(tolerance))):
+        polished = polish(objective[unfinished], state.q[unfinished], tolerance=tolerance)
         state.adopt(unfinished, polished, np.ones(len(unfinished), dtype=bool))
     return state

@@ -22,6 +22,7 @@ from riskbounds.theory.criteria import Criterion
 from riskbounds.theory.families import Family
 
 _EXACT_GAP, _EXACT_STEPS = 1e-13, 8
+_SKETCHED_GAP, _SEARCH_RESTARTS = 1e-2, 2
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -52,8 +53,8 @@ class Fits:
     unaided: Iterates | None = None
 
     @classmethod
-    def of(cls, state: Iterates, kl: Array, **more: Any) -> Self:
-        return cls(atoms=state.q, kl=kl, converged=state.converged(GAP_TOLERANCE), **more)
+    def of(cls, state: Iterates, kl: Array, tolerance: float = GAP_TOLERANCE, **more: Any) -> Self:
+        return cls(atoms=state.q, kl=kl, converged=state.converged(tolerance), **more)
 
     @property
     def means(self) -> Array:
@@ -98,8 +99,8 @@ class Algorithm(ABC):
     def with_restarts(self, restarts: int) -> Self:
         return self
 
-    def for_search(self) -> "Algorithm":
-        """A quicker stand-in, whose worst data are nearly this one's."""
+    def for_search(self, rows: Risk) -> "Algorithm":
+        """A quicker stand-in for such rows, whose worst data are nearly this one's."""
         return self
 
     def extra_work(self, entries: int) -> float:
@@ -125,6 +126,7 @@ class VariationalInference(Algorithm):
     method = Method.VI
     epsilon: float | None = None
     restarts: int = 0
+    tolerance: float = GAP_TOLERANCE
 
     def for_bound(self, choices: Mapping[str, Any]) -> Self:
         return replace(super().for_bound(choices), epsilon=choices.get("epsilon"))
@@ -132,8 +134,12 @@ class VariationalInference(Algorithm):
     def with_restarts(self, restarts: int) -> Self:
         return replace(self, restarts=restarts)
 
-    def for_search(self) -> "VariationalInference":
-        return VariationalInference(floor=self.floor)
+    def for_search(self, rows: Risk) -> "VariationalInference":
+        if rows.is_sampled:
+            # Such fits are dear, and a search's few points are only a sketch of the risk anyway.
+            return VariationalInference(floor=self.floor, tolerance=_SKETCHED_GAP)
+        # Without restarts, a search would seek out the optimiser's local optima.
+        return VariationalInference(floor=self.floor, restarts=_SEARCH_RESTARTS)
 
     def fit(self, batch: Batch, looser: Fits | None) -> Fits:
         family = replace(batch.objective.family, min_variance=self.floor)
@@ -146,15 +152,17 @@ class VariationalInference(Algorithm):
         rescued[restart_where_beaten(objective, state, comparator)] = True
         if batch.exact:
             state = descend(objective, state.q, tolerance=_EXACT_GAP, steps=_EXACT_STEPS)
-        return Fits.of(state, state.q.kl(objective.prior), rescued=rescued, unaided=unaided)
+        return Fits.of(
+            state, state.q.kl(objective.prior), self.tolerance, rescued=rescued, unaided=unaided
+        )
 
     def _unaided(self, objective: Objective, looser: Iterates | None) -> Iterates:
         """Fits at a lower floor are kept wherever this one is not active."""
         if looser is None:
-            return minimise(objective, restarts=self.restarts)
+            return minimise(objective, restarts=self.restarts, tolerance=self.tolerance)
         state, stale = _copied(looser), np.flatnonzero(looser.q.variances.min(axis=1) < self.floor)
         if len(stale):
-            again = minimise(objective[stale], restarts=self.restarts)
+            again = minimise(objective[stale], restarts=self.restarts, tolerance=self.tolerance)
             state.adopt(stale, again, np.ones(len(stale), dtype=bool))
         return state
 

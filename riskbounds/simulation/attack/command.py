@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,7 @@ from riskbounds.models.populations import FinitePopulation
 from riskbounds.models.rows import Rows
 from riskbounds.simulation.algorithms import Algorithm
 from riskbounds.simulation.attack import effort as work
-from riskbounds.simulation.attack.objective import Excess, Goal
+from riskbounds.simulation.attack.objective import Excess, Goal, some_population
 from riskbounds.simulation.attack.report import AttackReport, Bracket, Witness
 from riskbounds.simulation.attack.search import Search
 from riskbounds.simulation.best_fit import DATA_OPTIONS
@@ -41,7 +42,6 @@ from riskbounds.theory.evaluation import BoundValue
 from riskbounds.theory.psi_rules import PSI
 
 MAX_ATTACKED_DIM = 200
-_SEARCH_RESTARTS = 2
 _MOST_JUDGED, _TYPICAL_REPLICATES = 40_000, 100
 
 
@@ -177,12 +177,16 @@ class _Attack:
             *[several] * (len({(said.risk, said.confidence) for said in users}) > 1),
         ]
 
-    @property
+    @cached_property
+    def _probe(self) -> Rows:
+        """Some population of the kind that is searched."""
+        return some_population(self.setup.model, self.setup.problem, self.well_specified)
+
+    @cached_property
     def _stand_in(self) -> Algorithm:
-        """Without restarts, a search would seek out the optimiser's local optima."""
-        problem = self.setup.problem
-        quick = replace(self.measure.algorithm, floor=problem.family.min_variance).for_search()
-        return quick.with_restarts(0 if problem.is_convex else _SEARCH_RESTARTS)
+        algorithm = replace(self.measure.algorithm, floor=self.setup.problem.family.min_variance)
+        quick = algorithm.for_search(self.setup.model.fixed_risk(self._probe))
+        return quick.with_restarts(0) if self.setup.problem.is_convex else quick
 
     def _worst(self, n: int) -> tuple[Goal, Rows]:
         """A population for each kind of claim; of those, the one nearest to its claim."""
@@ -199,12 +203,11 @@ class _Attack:
                 n=n,
                 well_specified=self.well_specified,
             )
-            probe = excess.probe()
             share = self.effort * work.SEARCH / len(claims)
             search = Search(excess=excess, work=share, seed=self.measure.seed)
             cacheable = self.measure.pool.cache and algorithm.deterministic
             key = (
-                (goal, n, Scenario.from_rows(self.setup, probe).fingerprint())
+                (goal, n, Scenario.from_rows(self.setup, self._probe).fingerprint())
                 if cacheable
                 else None
             )

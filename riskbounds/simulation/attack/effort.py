@@ -24,7 +24,9 @@ class Cost:
     def of(cls, problem: Problem, algorithm: Algorithm, n: int, points: int) -> Self:
         dim = problem.prior.dim
         size = max(1, (points + dim) * dim / 70) * max(1, dim / 30)
-        fixed, per_fit = (6, 0.02) if problem.is_convex else (13, 0.14)
+        # Restarts, and L-BFGS under 2D, make a fit dearer.
+        fixed, per_fit = (6, 0.02) if problem.is_convex else (15, 0.25)
+        size *= 3 if problem.criterion.pools_weights else 1
         return cls(fixed * size**0.4, per_fit * size + algorithm.extra_work(n * dim))
 
     def __call__(self, replicates: int) -> float:

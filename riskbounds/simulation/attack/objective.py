@@ -65,19 +65,6 @@ class Excess:
         rows, truth = candidate
         return rows if truth is None else self.model.from_model(rows, truth)
 
-    def probe(self) -> Rows:
-        """Some population of the kind that is searched, if there can be one."""
-        dims = self.model.input_dim, self.problem.prior.dim
-        layout = Free.scattered(dims[0] + 1, *dims, np.random.default_rng(0)).start
-        rows = self.population(self.candidate(layout))
-        if rows is None:
-            raise InputError(
-                "`well_specified` needs a model whose own data keep to the options, and have the "
-                "true w as their best point. A `target_bound` rules that out; so does a custom "
-                "loss without `sampler` model."
-            )
-        return rows
-
     def __call__(self, candidate: Candidate, replicates: int, seed: int) -> float:
         """Candidates that share a seed get samples as alike as their weights allow."""
         rows = self.population(candidate)
@@ -112,6 +99,23 @@ class Excess:
         excess = risks - self.algorithm.baseline(risk, population.best)
         # A failed fit says nothing of the algorithm, and must not attract the search.
         return np.where(fits.converged & np.isfinite(excess), excess, 0.0)
+
+
+def some_population(model: Model, problem: Problem, well_specified: bool) -> Rows:
+    """A population of the kind that is searched, if there can be one."""
+    dims, radius = (model.input_dim, problem.prior.dim), problem.family.mean_norm
+    layout = Free.scattered(dims[0] + 1, *dims, np.random.default_rng(0)).start
+    rows = model.from_cube(Rows.equally_likely(layout.inputs, layout.targets), radius)
+    law = (
+        model.from_model(rows, radius * within_ball(layout.point, 1.0)) if well_specified else rows
+    )
+    if law is None:
+        raise InputError(
+            "`well_specified` needs a model whose own data keep to the options, and have the "
+            "true w as their best point. A `target_bound` rules that out; so does a custom "
+            "loss without `sampler` model."
+        )
+    return law
 
 
 def common_counts(n: int, weights: Array, replicates: int, rng: np.random.Generator) -> Array:
