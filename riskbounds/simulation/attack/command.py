@@ -186,7 +186,8 @@ class _Attack:
     def _stand_in(self) -> Algorithm:
         algorithm = replace(self.measure.algorithm, floor=self.setup.problem.family.min_variance)
         quick = algorithm.for_search(self.setup.model.fixed_risk(self._probe))
-        return quick.with_restarts(0) if self.setup.problem.is_convex else quick
+        easy = self.setup.problem.is_convex or self.well_specified
+        return quick.with_restarts(0) if easy else quick
 
     def _worst(self, n: int) -> tuple[Goal, Rows]:
         """A population for each kind of claim; of those, the one nearest to its claim."""

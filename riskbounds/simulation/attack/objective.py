@@ -8,6 +8,7 @@ import numpy as np
 
 from riskbounds.core.errors import InputError
 from riskbounds.core.validation import Array
+from riskbounds.models.best_point import local_minimum
 from riskbounds.models.gaussians import within_ball
 from riskbounds.models.model import Model
 from riskbounds.models.populations import FinitePopulation
@@ -72,7 +73,9 @@ class Excess:
             return -math.inf
         try:
             with np.errstate(all="ignore"):
-                excess = self._excesses(rows, replicates, np.random.default_rng(seed))
+                excess = self._excesses(
+                    rows, candidate.truth, replicates, np.random.default_rng(seed)
+                )
         except InputError:
             # A user's fit must be heard at once. Otherwise a candidate has passed some limit.
             if not self.algorithm.deterministic:
@@ -89,9 +92,14 @@ class Excess:
     def _risk(self, rows: Rows) -> Risk:
         return self.model.fixed_risk(rows).coarsened()
 
-    def _excesses(self, rows: Rows, replicates: int, rng: np.random.Generator) -> Array:
+    def _excesses(
+        self, rows: Rows, truth: Array | None, replicates: int, rng: np.random.Generator
+    ) -> Array:
         risk, radius = self._risk(rows), self.problem.family.mean_norm
-        population = FinitePopulation.searched(risk, radius, np.random.default_rng(0))
+        if truth is None:
+            population = FinitePopulation.searched(risk, radius, np.random.default_rng(0))
+        else:
+            population = FinitePopulation(rows=risk, best=local_minimum(risk, truth, radius))
         samples = population.with_counts(common_counts(self.n, rows.weights, replicates, rng))
         batch = Study.of(self.problem, population, 0).batch(samples, self.n, [rng] * replicates)
         fits = self.algorithm.fit(batch, None)

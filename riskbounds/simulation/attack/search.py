@@ -18,6 +18,7 @@ from riskbounds.simulation.workers import Workers
 # Shares of the work.
 _SCOUTING, _REFINING, _FREEING, _RANKING, _SIMPLIFYING = 0.4, 0.3, 0.15, 0.04, 0.03
 _SCANNED = 0.4
+_FEWEST_SHAPES, _EVALUATIONS_A_SHAPE = 3, 60
 _LEADERS = 2
 _EXTRA_POINTS = 2
 # A population with more points must be this much worse to be preferred.
@@ -127,9 +128,13 @@ class Search:
         point_dim = prior.dim if self.excess.well_specified else 1
         first, *others = frames(dim, prior, structured=not self.excess.problem.family.is_full)
         shapes = [Symmetric(orbits, first, point_dim, self.excess.n) for orbits in SYMMETRIES]
-        shapes += [replace(shapes[0], frame=frame) for frame in others]
-        counts = sorted({3, min(dim + 2, 12)})
-        return [*shapes, *(Free.scattered(count, dim, point_dim, rng) for count in counts)]
+        turned = [replace(shapes[0], frame=frame) for frame in others]
+        few, many = (Free.scattered(count, dim, point_dim, rng) for count in (3, min(dim + 2, 12)))
+        ordered: list[Symmetric | Free] = [*shapes[:2], *turned, many, *shapes[2:], few]
+        # With little work, a few shapes that are climbed beat many that are only sampled.
+        cost = self._cost(self._candidate(Found(shapes[0], np.zeros(shapes[0].size))))
+        affordable = cost.split(_SCOUTING * self.work / len(ordered))[0] * len(ordered)
+        return ordered[: max(_FEWEST_SHAPES, affordable // _EVALUATIONS_A_SHAPE)]
 
     def _candidate(self, found: Found) -> Candidate:
         return self.excess.candidate(found.shape(found.parameters))

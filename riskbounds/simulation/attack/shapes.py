@@ -50,10 +50,10 @@ class Orbit(Enum):
 
 SYMMETRIES = (
     (Orbit.AXIS, Orbit.CROSS),
-    (Orbit.AXIS, Orbit.CROSS),
-    (Orbit.AXIS, Orbit.AXIS, Orbit.CROSS),
-    (Orbit.CROSS, Orbit.CROSS),
     (Orbit.AXIS, Orbit.STAR),
+    (Orbit.AXIS, Orbit.AXIS, Orbit.CROSS),
+    (Orbit.AXIS, Orbit.CROSS),
+    (Orbit.CROSS, Orbit.CROSS),
     (Orbit.STAR, Orbit.STAR),
     (Orbit.AXIS, Orbit.AXIS),
 )
@@ -76,18 +76,23 @@ class Symmetric:
 
     def random(self, rng: np.random.Generator) -> Array:
         """Parameters that favour the extremes, where hard populations mostly lie."""
-        parts = []
+        # A bounded loss is flat at the farthest targets, so half the starts have nearer ones.
+        parts, size = [], 1.0 if rng.random() < 0.5 else rng.uniform(0.05, 0.6)
         for orbit in self.orbits:
             rarity, target, *coordinates = rng.uniform(-1, 1, orbit.value + 2)
             place = np.array(coordinates)
             if orbit is not Orbit.AXIS and rng.random() < _EXTREME:
                 place /= np.linalg.norm(place)
-            parts += [rarity, np.sign(target) if rng.random() < _EXTREME else target, *place]
-        size = self._point_size
+            parts += [
+                rarity,
+                size * (np.sign(target) if rng.random() < _EXTREME else target),
+                *place,
+            ]
+        count = self._point_size
         point = (
             rng.uniform(0.2, 0.7, 1)
-            if size == 1 and rng.random() < _EXTREME
-            else rng.uniform(-1, 1, size)
+            if count == 1 and rng.random() < _EXTREME
+            else rng.uniform(-1, 1, count)
         )
         return np.asarray(np.arcsin([*parts[1:], *point]) * 2 / math.pi)
 
