@@ -15,11 +15,12 @@ from riskbounds.core.options import Option
 from riskbounds.core.validation import Array, within_limit
 from riskbounds.models.gaussians import Gaussians, on_sphere, within_ball
 from riskbounds.models.model import Model
+from riskbounds.models.model_population import INSIDE
 from riskbounds.models.populations import MAX_SAMPLE_ENTRIES, FinitePopulation, Population
 from riskbounds.models.quadrature import MAX_NODES, TOLERANCE, normal_rule
 from riskbounds.models.risk import Expansion, Risk, Sketch
 from riskbounds.models.rows import Rows
-from riskbounds.models.score_model import DIM, INPUT_NORM, INSIDE
+from riskbounds.models.score_model import DIM, INPUT_NORM
 from riskbounds.models.sobol import shifted_draws, sobol_draws, sobol_net
 from riskbounds.theory.first_order import Moments
 from riskbounds.theory.problem import LossConstants
@@ -69,6 +70,14 @@ class SoftmaxRisk(Risk):
     @property
     def is_sampled(self) -> bool:
         return self.draws is not None
+
+    @property
+    def shares_rows(self) -> bool:
+        return True
+
+    @property
+    def looks_convex(self) -> bool:
+        return not self.criterion.pools_weights
 
     @property
     def dim(self) -> int:
