@@ -28,7 +28,8 @@ _GRID = np.unique(np.round(np.geomspace(1, float(MAX_N) / 1.001, 3000)))
 class SampleSize(Record):
     """The least n at which a bound is at most the wanted excess; or None, and the reason.
 
-    A bound need not keep falling. If it passes the excess again, `exceeded_at` is such an n.
+    A bound need not keep falling. If it passes the excess again, or stops applying, `exceeded_at`
+    is such an n.
     The other fields are those of the bound at that n.
     """
 
@@ -157,17 +158,19 @@ def least_n(bound: Bound, problem: Problem, excess: float) -> SampleSize:
     for index in np.flatnonzero(values <= excess * (1 + 1e-9)):
         if reaches(int(_GRID[index])):
             n = first_true(reaches, int(_GRID[index - 1]) if index else 0, int(_GRID[index]))
-            later = _GRID[index:][values[index:] > excess * (1 + 1e-9)]
+            later = _GRID[index:][~(values[index:] <= excess * (1 + 1e-9))]
             exceeded_at = int(later[0]) if len(later) else None
             return SampleSize.of(at(n), exceeded_at=exceeded_at)
     last = at(MAX_N)
     if np.isnan(values).all():
         reason = last.reason
     else:
+        reach = MAX_N if last.applies else _GRID[~np.isnan(values)][-1]
         reason = (
-            f"it stays above {rounded_down(np.nanmin(values) * 0.999, 3)} up to n = {MAX_N:.0e}"
+            f"it stays above {rounded_down(np.nanmin(values) * 0.999, 3)} up to n = {reach:.3g}"
         )
         reason += "; it falls further only with a smaller `eta`" if bound.advice else ""
+        reason += f"; at larger n {last.reason}" if last.reason else ""
     return SampleSize.of(last, n=None, value=None, reason=reason, constants={}, assumptions=())
 
 
@@ -195,7 +198,8 @@ def samples_table(sizes: Sequence[SampleSize], excess: float) -> Table:
     ]
     notes = summaries.marks(reached)
     notes += [
-        f"{size.name} rises above {excess:g} again, from about n = {size.exceeded_at:.3g}."
+        f"{size.name} rises above {excess:g} again, or stops applying, from about "
+        f"n = {size.exceeded_at:.3g}."
         for size in reached
         if size.exceeded_at
     ]

@@ -175,3 +175,11 @@ def test_an_expression_has_the_bounds_value(name, model, options):
     formula = theory.expression(name)
     numbers = {symbol: (chosen | known)[symbol.name] for symbol in formula.free_symbols}
     assert float(formula.subs(numbers)) == pytest.approx(value.value, rel=1e-3)
+
+
+def test_the_least_n_says_where_a_floor_ends_local():
+    options = KNOWN | {"min_variance": 1e-4}
+    reached, missed = (samples("gaussian", excess=e, **options).samples[-1] for e in (0.01, 1e-5))
+    # The floor can bind from n = 1/b_V.
+    assert reached.exceeded_at == pytest.approx(10_000, rel=0.03)
+    assert "inactive floor" in missed.reason
