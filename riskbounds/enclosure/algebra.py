@@ -144,7 +144,9 @@ def _factor_sign(box: Box, factor: Expression) -> int:
             return int(base ** (factor.exp.p % 2))
     if len(signs := _bernstein_signs(box, factor)) == 1 and 0 not in signs:
         return signs.pop()
-    for way in (1, -1) if factor.free_symbols else ():
+    # A search can show only a sign that holds on the walls too, and so at every corner.
+    ways = {_strict_sign(Box.at(corner), factor) for corner in box.corners()}
+    for way in ways - {0} if len(ways) == 1 else ():
         if supremum(-way * factor, box, threshold=-math.ulp(0), budget=_SIGN_BOXES).upper < 0:
             return way
     raise UndecidedError(factor)

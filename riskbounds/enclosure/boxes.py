@@ -21,6 +21,11 @@ class Box(Mapping[Expression, Side]):
     def __init__(self, sides: Mapping[Expression, tuple[Any, Any]]) -> None:
         self._sides = {x: (_exact(low), _exact(high)) for x, (low, high) in sides.items()}
 
+    @classmethod
+    def at(cls, point: Point) -> "Box":
+        """The box that holds one point."""
+        return cls({symbol: (value, value) for symbol, value in point.items()})
+
     def __getitem__(self, symbol: Expression) -> Side:
         return self._sides[symbol]
 

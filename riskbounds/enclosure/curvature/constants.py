@@ -27,6 +27,8 @@ WIDTH = 1e-6
 MAX_DERIVATIVE_NODES = 3000
 # A supremum of zero has no relative width.
 _ABSOLUTE_WIDTH = 1e-12
+# For one supremum, in the units of `Found.work`: a few seconds.
+_WORK = 1_200_000
 _NAMES = ("curvature", "slope", "range")
 _WINDOWS = (32, 8)
 
@@ -131,7 +133,7 @@ class Prover:
         """Derivatives can be defined where the loss is not, as those of log f are for f < 0."""
         # The pieces of |f|/f are defined too, so this asks about the loss before it is cut.
         hard = [case for case in self.cases if not is_plainly_defined(case.box, case.loss)]
-        place = _undefined_at([(c.loss, Line(Region(c.box), 1 / len(hard))) for c in hard])
+        place = _undefined_at([(c.loss, Line(Region(c.box))) for c in hard])
         return place and f"ℓ could not be shown to be real and finite {place}"
 
     @cached_property
@@ -153,7 +155,7 @@ class Prover:
     def _losses(self) -> _Parts:
         pieces = ((piece, each.region) for each in self._partitions for piece in each.pieces)
         cover = [patch for piece, region in pieces for patch in patches(piece, region)]
-        return [(patch.loss, Line(patch.region, 1 / len(cover))) for patch in cover]
+        return [(patch.loss, Line(patch.region)) for patch in cover]
 
     @cached_property
     def _slopes(self) -> _Parts:
@@ -224,9 +226,11 @@ def _sampled(parts: _Parts) -> float:
 
 
 def _search(parts: _Parts, seen: float, tolerance: float) -> Found:
-    highest = Found(seen, -math.inf, "")
+    highest, left = Found(seen, -math.inf, ""), float(_WORK)
     for expression, line in parts:
-        found = line.search(expression, seen, tolerance)
+        # Most parts need little, so a hard one may take half of what is left.
+        found = line.search(expression, seen, tolerance, max(left, _WORK / len(parts)) / 2)
+        left -= found.work
         seen, highest = max(seen, found.lower), max(highest, found, key=lambda each: each.upper)
         if highest.upper == math.inf:
             break

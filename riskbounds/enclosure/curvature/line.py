@@ -15,8 +15,6 @@ from riskbounds.enclosure.intervals import Interval
 from riskbounds.enclosure.parser import SCORE
 from riskbounds.enclosure.tails import Tail, TailBound
 
-# Boxes times the expression's distinct nodes: a few seconds' work.
-_WORK = 600_000
 _STARTS = (3, 4, 6, 8, 12, 16, 24, 32, 64, 128, 256, 2**10, 2**12, 2**16, 2**20, 2**30, 2**50)
 _GRID = (*(k / 4 for k in range(-32, 33)), *(s * 1.5**k for s in (1, -1) for k in range(5, 20)))
 # A feature at either end of the unit interval may be of any width.
@@ -30,13 +28,14 @@ class Found:
     lower: float
     upper: float
     place: str
+    work: float = 0
+    """The boxes that were bounded, times the expression's distinct nodes."""
 
 
 class Line:
-    """A region whose side for f may be infinite, with a share of the work allowed for a search."""
+    """A region whose side for f may be infinite."""
 
-    def __init__(self, region: Region, share: float) -> None:
-        self._work = _WORK * max(share, 1 / 8)
+    def __init__(self, region: Region) -> None:
         self.region, self.box = region, region.box
         self._parameters = self.box.without(SCORE)
         self._tails: dict[object, Tail] = {}
@@ -50,7 +49,7 @@ class Line:
         at = Enclosure([expression], [SCORE, *self._parameters])
         with precision():
             for corner in self._parameters.corners():
-                fixed = _single(corner).intervals()
+                fixed = Box.at(corner).intervals()
                 for score in scores:
                     [value] = at(score, *fixed)
                     best = best if value is None else max(best, lower(value.low))
@@ -59,7 +58,7 @@ class Line:
                     best = max(best, self._limit(expression, variable, direction, corner))
         return best
 
-    def search(self, expression: Expression, attained: float, tolerance: float) -> Found:
+    def search(self, expression: Expression, attained: float, tolerance: float, work: float) -> Found:
         """Bound the supremum to within `tolerance` of itself or of `attained`, if possible."""
         expression = self.region.on_box(expression)
         ends, beyond = list(self.box[SCORE]), -math.inf
@@ -69,16 +68,17 @@ class Line:
                 if bound == math.inf:
                     return Found(-math.inf, bound, self._towards(direction))
                 ends[direction > 0], beyond = direction * start, max(beyond, bound)
-        nodes = len(set(sympy.preorder_traversal(expression)))
+        nodes = max(len(set(sympy.preorder_traversal(expression))), 15)
         found = supremum(
             expression,
             self.box.with_side(SCORE, *ends),
             relative=0,
             absolute=tolerance,
             attained=attained,
-            budget=int(self._work / max(nodes, 15)),
+            budget=int(work / nodes),
         )
-        return Found(found.lower, max(found.upper, beyond), self._near(found.hardest or {}))
+        place = self._near(found.hardest or {})
+        return Found(found.lower, max(found.upper, beyond), place, found.boxes * nodes)
 
     def _towards(self, direction: int) -> str:
         step = self.region.on_box(SCORE).diff(SCORE)
@@ -86,7 +86,7 @@ class Line:
 
     def _near(self, point: Point) -> str:
         with precision():
-            places = {x: _single(point).enclose(self.region.on_box(x)) for x in point}
+            places = {x: Box.at(point).enclose(self.region.on_box(x)) for x in point}
         known = {x: round(lower(at.low), 9) + 0 for x, at in places.items() if at is not None}
         order = sorted(known, key=lambda x: x != SCORE)
         return "near " + ", ".join(f"{x} = {known[x]:.6g}" for x in order)
@@ -112,7 +112,7 @@ class Line:
         start = _STARTS[-1]
         if direction * self.box[variable][direction < 0] > start:
             return -math.inf
-        bound = self._bound(expression, variable, direction, start, _single(fixed))
+        bound = self._bound(expression, variable, direction, start, Box.at(fixed))
         return -math.inf if bound is None else bound.lower
 
     def _bound(
@@ -131,7 +131,3 @@ class Line:
             for direction, end in zip((-1, 1), ends, strict=True)
             if end.is_infinite
         ]
-
-
-def _single(point: Point) -> Box:
-    return Box({symbol: (value, value) for symbol, value in point.items()})
