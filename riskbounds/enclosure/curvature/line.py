@@ -58,7 +58,9 @@ class Line:
                     best = max(best, self._limit(expression, variable, direction, corner))
         return best
 
-    def search(self, expression: Expression, attained: float, tolerance: float, work: float) -> Found:
+    def search(
+        self, expression: Expression, attained: float, tolerance: float, work: float
+    ) -> Found:
         """Bound the supremum to within `tolerance` of itself or of `attained`, if possible."""
         expression = self.region.on_box(expression)
         ends, beyond = list(self.box[SCORE]), -math.inf
