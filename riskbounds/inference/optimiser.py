@@ -1,9 +1,11 @@
 """The bundled VI optimiser: from a batch of data sets to fits that say whether they converged."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from riskbounds.core.errors import InputError
 from riskbounds.core.records import Record
 from riskbounds.core.validation import Array, within_limit
 from riskbounds.inference.descent import Iterates, descend
@@ -83,7 +85,9 @@ def minimise(
     state = _minimise_from(objective, _start(objective), tolerance)
     if restarts and not objective.risk.looks_convex:
         for owners, starts in further_starts(objective, restarts):
-            _restart(objective, state, owners, starts)
+            # A start may widen past the limit of quadrature, which is no fault of the fit.
+            with suppress(InputError):
+                _restart(objective, state, owners, starts)
     return state
 
 

@@ -35,7 +35,8 @@ def further_starts(objective: Objective, most: int) -> Iterator[tuple[Array, Gau
         if len(narrow := np.flatnonzero(~wide[batch])):
             modes = _modes(objective[owners[batch][narrow]], starts.mean[narrow])
             starts = starts.replaced(narrow, modes)
-        yield owners[batch], starts
+        kept = objective.risk[owners[batch]].affordable(starts)
+        yield owners[batch][kept], starts[kept]
 
 
 def _screened(objective: Objective, group: Array, most: int) -> tuple[Array, Array, Array]:
@@ -50,7 +51,7 @@ def _screened(objective: Objective, group: Array, most: int) -> tuple[Array, Arr
     narrow = Gaussians.points(candidates(risk, count, radius, rng))
     wide = Gaussians.isotropic(scattered(count // 2, risk.dim, radius, rng), _widest(objective))
     rows, parts = risk[np.zeros(1, dtype=int)], []
-    for q in (narrow, wide):
+    for q in (narrow, wide) if rows.affordable(wide[:1])[0] else (narrow,):
         with np.errstate(all="ignore"):
             values = risk.weights @ rows.row_losses(q).T + q.kl(objective.prior) / objective.eta
         owners, chosen = valley_floors(q.mean, values, most)

@@ -154,6 +154,10 @@ class Risk(ABC):
         """Whether a trial finds the loss convex, so that a search needs only one start."""
         return False
 
+    def affordable(self, q: Gaussians) -> Array:
+        """Which of these Gaussians cost little enough to integrate that a search may try them."""
+        return np.ones(len(q), dtype=bool)
+
     def interpolants(self, count: int, rng: "np.random.Generator") -> Array:
         """Up to `count` points that each fit a few of the first replicate's rows exactly."""
         return np.empty((0, self.dim))

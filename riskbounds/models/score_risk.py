@@ -23,6 +23,7 @@ _BLOCK_ROWS = 50_000
 _BLOCK_ENTRIES = 2**21
 # Up to this many, dot products beat BLAS's matrix product, which first repacks its operands.
 _FEW_FEATURES = 8
+_AFFORDABLE_SPREAD = 4000
 # Past this, a Hessian's rounding in float32 can outweigh the prior.
 _LARGEST_SINGLE_FEATURE = 30
 _TRIAL_SCORES = np.outer([-1, 1], np.geomspace(1e-9, 1e4, 100)).reshape(-1, 1)
@@ -62,6 +63,11 @@ class ScoreRisk(Risk):
         with np.errstate(all="ignore"):
             curvature = self.likelihood.loss(scores, ends)[2]
         return not np.any(curvature < -1e-14)
+
+    def affordable(self, q: Gaussians) -> Array:
+        # Quadrature's nodes grow with a score's deviation, in units of the loss's resolution.
+        widest = max(1.5, _AFFORDABLE_SPREAD / self.weights.shape[1]) * self.likelihood.resolution
+        return np.asarray(self.score_moments(q)[1].max(axis=1) <= widest**2)
 
     def interpolants(self, count: int, rng: "np.random.Generator") -> Array:
         if self.likelihood.binary:

@@ -69,3 +69,10 @@ def test_weights_count_as_repeated_rows():
 def test_bad_weights_are_refused(weights):
     with pytest.raises(InputError, match="weights"):
         fit_linear(Logistic(), [[1.0], [2.0]], [0, 1], weights=weights)
+
+
+def test_starts_too_wide_to_integrate_do_not_spoil_the_fit():
+    rng = np.random.default_rng(0)
+    arguments = (Logistic(smoothing=0.01), 1e4 * rng.normal(size=(30, 2)), rng.random(30) > 0.5)
+    alone = fit_linear(*arguments, prior_variance=1e4, restarts=0)
+    assert fit_linear(*arguments, prior_variance=1e4).objective <= alone.objective
