@@ -11,10 +11,18 @@ from riskbounds.core.validation import Array
 from riskbounds.enclosure.expressions import Expression
 from riskbounds.verify.equations import solved
 from riskbounds.verify.evaluation.computable import computable
-from riskbounds.verify.evaluation.opaque import nodes, routine_of
+from riskbounds.verify.evaluation.opaque import CASES, nodes, routine_of
+from riskbounds.verify.evaluation.rounded import Rounded
 from riskbounds.verify.language.derivatives import Kinks
 from riskbounds.verify.language.domains import Choice, Domain, label
-from riskbounds.verify.language.relations import GRANTED, NEVER, Statement, as_statement, unequal
+from riskbounds.verify.language.relations import (
+    GRANTED,
+    NEVER,
+    Relation,
+    Statement,
+    as_statement,
+    unequal,
+)
 from riskbounds.verify.language.tracing import as_written
 
 Point: TypeAlias = Sequence[Expression]
@@ -60,6 +68,7 @@ class Instance:
         if strays := {node for node in nodes(*sides) if node.is_Symbol} - {*self.symbols}:
             raise InputError(f"The symbol {min(map(str, strays))} is not a variable with a domain.")
         given = len(self.assumptions)
+        self._check_thin(computed[given - len(self.kinks) : given])
         statement = Statement(computed[:given], computed[given:])
         self.computed, self._solutions = solved(statement, list(self.parts(self.symbols)))
         relations = self.computed.assumptions + self.computed.conclusions
@@ -74,6 +83,17 @@ class Instance:
         self.assumptions = (*given, *self.kinks)
         self.granted = GRANTED in statement.assumptions
         self.ruled_out = NEVER in self.assumptions
+
+    def _check_thin(self, kinks: Sequence[Relation]) -> None:
+        """A verdict may leave out the kinks of a derivative, but never a whole region."""
+        for size in (kink.right for kink in kinks):
+            if not all(x.is_integer for x in size.free_symbols):
+                units = np.random.default_rng(0).random((len(self.symbols), CASES))
+                if (Rounded([size], self.symbols)(self.place(units))[0] == 0).any():
+                    raise InputError(
+                        "Two branches of a function that is differentiated meet on a whole "
+                        "region: write it as one Piecewise, with conditions on its variable."
+                    )
 
     def completed(self, point: Point) -> Point:
         """With the entries that assumed equations determine."""

@@ -108,6 +108,12 @@ FALSE = {
     "an infinite product": (lambda x: Product(1 + x / k**2, (k, 1, oo)) <= 1 + 2 * x, UNIT),
     "a limit of partial sums": (lambda x: Limit(Sum(x / k**2, (k, 1, j)), j, oo) <= 3, ONE_TO_TWO),
     "a series is finite at 1": (lambda x: Sum(k**-x, (k, 1, oo)) < oo, ONE_TO_TWO),
+    "sums that simplify would join": (
+        lambda x: equal(sympy.simplify(Sum(k, (k, 1, 5 * x)) + Sum(k, (k, 5 * x + 1, 7))), 28),
+        Integer(1, 9),
+    ),
+    "a ceiling that floats miss": (lambda: sympy.ceiling(exp(exp(-1000))) <= 1, None),
+    "a floor that floats miss": (lambda: floor(sympy.cos(sympy.S(10) ** -200)) >= 1, None),
     "a double sum": (lambda x: Sum(1 / (j * k), (j, 1, k), (k, 1, x)) <= 5, COUNT),
     "Sauer's lemma with 2 for e": (
         lambda x: Sum(binomial(60, k), (k, 0, x)) <= (120 / x) ** x,
@@ -152,6 +158,11 @@ TRUE = {
     "a double integral": (lambda x: equal(Integral(t * s, (t, 0, s), (s, 0, x)), x**4 / 8), UNIT),
     "compound interest": (lambda x: equal(Limit((1 + x / s) ** s, s, oo), exp(x)), Real(-3, 3)),
     "the floor of a computed float": (lambda x: x <= floor(math.sqrt(5)), ONE_TO_TWO),
+    "a remainder of a remainder": (
+        lambda x: equal(2 * (x % 3) % 5, 2 * (x - 3 * floor(x / 3))),
+        Integer(0, 20),
+    ),
+    "a slope with two kinks": (lambda x: abs(Max(Abs(x) - 1, 0).diff(x)) <= 1, Real()),
     "two halves": (lambda x: equal(floor(x / 2) + ceiling(x / 2), x), Integer()),
     "a centred moment": (centred(exp(0.5)), Distribution(2, Real(-1, 1))),
 }
@@ -173,6 +184,19 @@ UNSETTLED = {
         "sympy.Eq",
     ),
     "a point mass": (lambda x: Integral(sympy.DiracDelta(t - x), (t, 0, 3)) <= 0, "DiracDelta"),
+    "a variable bound past its own domain": (
+        lambda x: Integral(Abs(x), (x, x - 2, x)) <= 2 * x - 2,
+        "declared",
+    ),
+    "a positive index from 0": (
+        lambda x: Sum(sympy.sign(s), (s, 0, 3)).doit() >= 3 + x,
+        "declared",
+    ),
+    "a positive symbol from below": (lambda x: Limit(Abs(s) / s, s, 0, "-") >= 1, "declared"),
+    "branches that meet on a region": (
+        lambda x: sympy.Min(Max(x - 1.5, 0) ** 2, Max(x - 1.5, 0)).diff(x) > 0,
+        "region",
+    ),
     "a sum from a fraction": (lambda x: Sum(k, (k, x, 9)) <= 99, "integer"),
     "a condition that is no comparison": (
         lambda x: Piecewise((0, sympy.Q.prime(x)), (1, True)) <= 0,

@@ -12,8 +12,6 @@ from riskbounds.verify.evaluation.quadrature import Quadrature
 from riskbounds.verify.evaluation.sums import Summation
 
 _DEFINITIONS: dict[Any, Callable[..., Expression]] = {
-    sympy.Mod: lambda a, b: a - b * sympy.floor(a / b),
-    sympy.frac: lambda x: x - sympy.floor(x),
     sympy.beta: lambda a, b: sympy.gamma(a) * sympy.gamma(b) / sympy.gamma(a + b),
     sympy.KroneckerDelta: lambda a, b: sympy.Piecewise((1, sympy.Eq(a, b)), (0, True)),
     sympy.harmonic: lambda n, order=1: _harmonic(n, order),

@@ -62,7 +62,7 @@ class Exact:
         """Balls never show that two irrational numbers are equal, but log 8 = 3 log 2 does."""
         values = {}
         for node in nodes(left, right):
-            if routine_of(node) or isinstance(node, Inexact):
+            if routine_of(node) or isinstance(node, Inexact | sympy.floor | sympy.ceiling):
                 return False
             if node.is_Symbol:
                 values[node] = (

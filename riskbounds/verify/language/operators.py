@@ -17,6 +17,7 @@ from riskbounds.verify.language.numbers import term
 from riskbounds.verify.language.spectral import with_traces
 
 _MOST_WRITTEN_OUT = 64
+_STEP = sympy.Dummy(positive=True)
 
 
 def normal_mean(
@@ -83,10 +84,10 @@ def standardised(expression: Expression) -> Expression:
     return rebuilt(expression, _standard)
 
 
-def written_out(node: Expression) -> Expression:
+def _written_out(node: Expression) -> Expression:
     """A sum or product as its terms, if they are few. An empty sum is 0 and an empty product 1."""
     *inner, (k, low, high) = node.limits
-    body = written_out(node.func(node.function, *inner)) if inner else node.function
+    body = _written_out(node.func(node.function, *inner)) if inner else node.function
     if not (low.is_Integer and high.is_Rational and high - low < _MOST_WRITTEN_OUT):
         return node.func(body, (k, low, high))
     terms = (body.subs(k, index) for index in range(low, sympy.floor(high) + 1))
@@ -106,12 +107,17 @@ def _standard(node: Expression) -> Expression:
             endless = body.func(body.function, *body.limits[:-1], (*body.limits[-1][:2], point))
             if not endless.has(x):
                 return endless
+        near = [point + (_STEP if each == "+" else -_STEP) for each in str(side)]
+        _check_declared(x, *[[point] if point.is_extended_nonzero else near] * 2)
         return sympy.Limit(*_renamed(body, x, (point,), integer=False), point, side)
     if isinstance(node, BINDERS):
         body = node.function
         for limit in node.limits:
             body = _bound(node.func, body, limit)
         return body
+    if isinstance(node, sympy.Mod | sympy.frac):
+        value, modulus = (*node.args, 1)[:2]
+        return value - modulus * sympy.floor(value / modulus)
     if isinstance(node, sympy.Trace):
         return with_traces(sympy.Matrix(node.arg).trace())
     if isinstance(node, sympy.Determinant):
@@ -133,6 +139,8 @@ def _bound(kind: Any, body: Expression, limit: Any) -> Expression:
             raise InputError("DiracDelta cannot be integrated: put in the value that it picks out.")
         if x.is_integer:
             raise InputError(f"{x} is declared an integer, so it cannot be integrated over.")
+        # The ends themselves add nothing to an integral.
+        _check_declared(x, [low + _STEP, high + _STEP], [low - _STEP, high - _STEP])
         body, x = _renamed(body, x, (low, high), integer=False)
         # The points where a derivative has a kink add nothing to an integral.
         body = rebuilt(
@@ -142,24 +150,36 @@ def _bound(kind: Any, body: Expression, limit: Any) -> Expression:
     if not (low.is_integer or low is -sympy.oo):
         raise InputError(f"A sum or product must start at an integer, not at {low}: use ceiling.")
     high = high if high.is_integer or high is sympy.oo else sympy.floor(high)
-    body, x = _renamed(body, x, (low,), integer=True)
-    return written_out(kind(body, (x, low, high)))
+    _check_declared(x, [low], [high])
+    body, x = _renamed(body, x, (low, high), integer=True)
+    return _written_out(kind(body, (x, low, high)))
 
 
 def _renamed(
     body: Expression, x: Expression, ends: tuple[Expression, ...], *, integer: bool
 ) -> tuple[Expression, Expression]:
     """The body in a bound variable of which SymPy assumes no sign, and that variable."""
-    for end in ends:
-        # SymPy has already simplified the body by the sign that the symbol was declared to have.
-        below = end.is_extended_negative or (end.is_Symbol and not end.is_nonnegative)
-        if x.is_nonnegative and below:
-            raise InputError(f"{x} is declared not to be negative, but reaches {end}.")
     name = ("k" if integer else "t") if x.name.startswith("Dummy_") else x.name
     taken = {node.name for node in nodes(body, *ends) if node.is_Symbol and node != x}
     while name in taken:
         name += "'"
     return body.xreplace({x: _dummy(name, integer)}), _dummy(name, integer)
+
+
+def _check_declared(x: Expression, least: list[Expression], most: list[Expression]) -> None:
+    """SymPy has simplified the body by what x was declared to be, so its range must agree."""
+    unsigned = not (x.is_positive or x.is_negative)
+    broken = bool(x.is_even or x.is_odd or x.is_prime or (x.is_nonzero and unsigned))
+    for sign, ends in (1, least), (-1, most):
+        for fact in "is_extended_nonnegative", "is_extended_positive":
+            broken |= bool(getattr(sign * x, fact)) and not all(
+                getattr(sign * e, fact) for e in ends
+            )
+    if broken:
+        raise InputError(
+            f"{x} is declared to have a sign or a parity that its limits may deny: "
+            "bind a symbol that is only real=True or integer=True."
+        )
 
 
 @functools.cache

@@ -14,6 +14,7 @@ from types import FrameType
 from typing import Any, TypeAlias
 
 import sympy
+from flint import fmpq
 from sympy.concrete.expr_with_limits import ExprWithLimits
 from sympy.core.cache import clear_cache
 from sympy.core.evalf import EvalfMixin
@@ -22,11 +23,14 @@ from sympy.core.sympify import converter
 from sympy.logic.boolalg import BooleanAtom
 from sympy.matrices.repmatrix import RepMatrix
 
+from riskbounds.core.balls import precision
 from riskbounds.enclosure.expressions import Expression
+from riskbounds.enclosure.intervals import UndefinedError
+from riskbounds.verify.evaluation.exact import Exact, rational
 from riskbounds.verify.evaluation.opaque import JUMPS, KINKS
 from riskbounds.verify.language import derivatives, spectral
 from riskbounds.verify.language.numbers import meant
-from riskbounds.verify.language.operators import written_out
+from riskbounds.verify.language.operators import standardised
 from riskbounds.verify.language.relations import at_most, less_than
 
 _Method: TypeAlias = Callable[..., Any]
@@ -68,8 +72,8 @@ def _replacements() -> Iterator[tuple[type, str, Any]]:
         yield kind, "__new__", _for_users(_relation)
     yield sympy.Rel, "__bool__", _truth
     yield sympy.Integral, "doit", _integral
-    yield sympy.Sum, "doit", lambda usual, self, **_: written_out(self)
-    yield sympy.Product, "doit", lambda usual, self, **_: written_out(self)
+    yield sympy.Sum, "doit", lambda usual, self, **_: standardised(self)
+    yield sympy.Product, "doit", lambda usual, self, **_: standardised(self)
     yield sympy.Limit, "doit", _for_users(lambda usual, self, **_: self)
     # SymPy would compute such a number in floats, to simplify Abs or Max of it.
     yield ExprWithLimits, "is_number", False
@@ -79,6 +83,12 @@ def _replacements() -> Iterator[tuple[type, str, Any]]:
         yield kind, "_eval_derivative", derivatives.under_the_sign
     for name, function in spectral.METHODS.items():
         yield sympy.MatrixBase, name, function
+    yield sympy.Mod, "eval", _remainder
+    for kind in sympy.floor, sympy.ceiling, sympy.frac:
+        yield kind, "eval", functools.partial(_whole_part, kind)
+    yield sympy.Expr, "_eval_simplify", property(_unsimplified)
+    for kind in sympy.Piecewise, sympy.Sum, sympy.Product, sympy.Integral, sympy.Rel:
+        yield kind, "_eval_simplify", _for_users(lambda usual, self, **_: self)
     yield sympy.log, "eval", _logarithm
     yield RepMatrix, "__getitem__", _entry
     yield sympy.MatrixBase, "__le__", lambda usual, self, other: at_most(self, other)
@@ -88,7 +98,8 @@ def _replacements() -> Iterator[tuple[type, str, Any]]:
 
 
 def _replace(stack: contextlib.ExitStack, kind: type, name: str, replacement: Any) -> None:
-    usual, thread = getattr(kind, name), threading.get_ident()
+    usual: Any = getattr(kind, name, None)
+    thread = threading.get_ident()
 
     def method(*arguments: Any, **options: Any) -> Any:
         if threading.get_ident() != thread:
@@ -147,6 +158,27 @@ def _truth(usual: _Method, relation: Any) -> Any:
     """A comparison that was held back can still steer an `if`."""
     decided = relation.func(*relation.args)
     return bool(decided) if isinstance(decided, BooleanAtom) else usual(relation)
+
+
+def _remainder(usual: _Method, value: Expression, modulus: Expression) -> Any:
+    """SymPy's rules square the inner remainder of Mod(2·Mod(n, 3), 5)."""
+    return usual(value, modulus) if value.is_Rational and modulus.is_Rational else None
+
+
+def _whole_part(kind: type, usual: _Method, value: Expression) -> Any:
+    """SymPy would take the floor of an irrational constant from its float, so Arb does it."""
+    if all(part.is_Rational or not part.is_number for part in sympy.Add.make_args(value)):
+        return usual(value)
+    if value.is_number and kind is not sympy.frac:
+        with precision(2048), contextlib.suppress(UndefinedError):
+            whole = Exact({})(kind(value, evaluate=False))
+            return rational(whole) if isinstance(whole, fmpq) else None
+    return None
+
+
+def _unsimplified(expression: Expression) -> _Method | None:
+    """What `simplify` asks for first. Without it, it goes on to its own rules."""
+    return (lambda **_: expression) if _is_users(sys._getframe(1)) else None
 
 
 def _logarithm(usual: _Method, value: Expression, *base: Expression) -> Any:
