@@ -216,7 +216,7 @@ def in_short(entries: Sequence[_Entry], notes: Iterable[str]) -> Table:
 def _meaning(entry: "BoundValue | SampleSize") -> str:
     sense = f"with probability {entry.confidence:g}" if entry.confidence else "in expectation"
     risk = "Gibbs risk, and so the Bayes risk," if entry.risk == "gibbs" else "Bayes risk"
-    return f"says how far the {risk} can exceed {entry.comparator}, {sense}"
+    return f"how far the {risk} can exceed {entry.comparator}, {sense}"
 
 
 def _grouped(entries: Sequence[_Entry], statements: Callable[[_Entry], Iterable[str]]) -> list[str]:

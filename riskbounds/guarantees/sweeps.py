@@ -112,9 +112,9 @@ class Sweep(Report):
         return super().to_dict() | {"best": plain(self.best)}
 
     def headline(self) -> str:
-        least = self._least()
+        least, featured = self._least(), self._featured()
         last = max((figure.n or 0 for figure, _ in least), default=0)
-        shown = [(f, point) for f, point in least if f.featured and (f.n or 0) == last]
+        shown = [(f, point) for f, point in least if f.name in featured and (f.n or 0) == last]
         clauses = [
             f"{figure.label} is least at {_spelled(point.values)} ({figure})"
             for figure, point in sorted(shown, key=lambda pair: pair[0].value or 0)
@@ -125,7 +125,7 @@ class Sweep(Report):
         return sentence + (f" VIOLATED at {summaries.listed(refuted, 3)}." if refuted else "")
 
     def brief(self) -> Sequence[Table]:
-        return [self._grid({f.name for _, f in self._figures() if f.featured})]
+        return [self._grid(self._featured())]
 
     def tables(self) -> Sequence[Table]:
         rows = [
@@ -151,6 +151,9 @@ class Sweep(Report):
 
     def _figures(self) -> Iterator[tuple[SweepPoint, Figure]]:
         return ((point, figure) for point in self.points for figure in point.result.figures())
+
+    def _featured(self) -> set[str]:
+        return {figure.name for _, figure in self._figures() if figure.featured}
 
     def _least(self) -> list[tuple[Figure, SweepPoint]]:
         least: dict[tuple[str, int | None], tuple[Figure, SweepPoint]] = {}

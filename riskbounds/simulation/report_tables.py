@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from riskbounds.core.display import Table, rounded_down, rounded_up
 from riskbounds.core.records import Estimate
+from riskbounds.core.views import SCREEN_WIDTH
 from riskbounds.guarantees import summaries
 from riskbounds.simulation.verdicts import CheckedBound, Measured
 from riskbounds.theory.criteria import Criterion
@@ -43,6 +44,9 @@ def overview(report: "CheckReport", shown: Sequence[BoundValue]) -> Table:
         label = summaries.label(next(bound for bound in group if bound.applies))
         columns[label] = [summaries.marked(bound, 3) for bound in group]
     columns["verdict"] = [report.verdict(fit.n) for fit in fits]
+    width = sum(2 + max(map(len, [name, *cells])) for name, cells in columns.items()) - 2
+    if width > SCREEN_WIDTH and all(bound.risk == "gibbs" for bound in shown):
+        del columns["Bayes"]
     exactly = "exactly" if all(fit.exact for fit in fits) else "± one standard error"
     notes = summaries.footnotes(shown) + [_UNDECIDED] * ("undecided" in columns["verdict"])
     rows = list(zip(*columns.values(), strict=True))
