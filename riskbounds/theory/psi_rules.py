@@ -31,7 +31,7 @@ class PsiRule:
 def _for_bounded_loss(bound: Callable[[Arithmetic, Value, Value, Value], Value]) -> PsiRule:
     return PsiRule(
         "the loss has range at most u",
-        "a bounded loss: set `smoothing` above 0, or state an assumption with `psi`",
+        "a bounded loss, such as one with `smoothing` above 0, or an assumption stated with `psi`",
         lambda given: given.loss.loss_range is not None,
         lambda ops, given, lambda_, n: bound(ops, lambda_, n, given.loss.loss_range),
     )
