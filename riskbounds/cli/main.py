@@ -1,5 +1,7 @@
 """The `riskbounds` command. Each subcommand is a module here, imported only when it runs."""
 
+import atexit
+import gc
 import importlib
 import os
 import sys
@@ -68,4 +70,6 @@ def main() -> None:
         if hasattr(stream, "reconfigure"):
             settled = stream.isatty() or "PYTHONIOENCODING" in os.environ
             stream.reconfigure(encoding=None if settled else "utf-8", errors="backslashreplace")
+    # Python would search every module for cycles as it exits, which is a seventh of a `bound`.
+    atexit.register(gc.freeze)
     cli(prog_name="riskbounds")
