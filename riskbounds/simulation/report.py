@@ -140,7 +140,9 @@ class CheckReport(BoundReport):
         best = summaries.on_which_data(pair, lambda bound: rounded_up(bound.value, 3))
         whose = "your fit's" if fit.suboptimality else "VI's"
         measured = f"At n = {fit.n:,}, {whose} mean excess risk is {report_tables.short(fit.gibbs)}"
-        return measured + (f"; we guarantee {best}." if best else ".")
+        level = self.setting.get("confidence")
+        sense = f"with probability {level:g} " if level else ""
+        return measured + (f"; {sense}we guarantee {best}." if best else ".")
 
     def _rows(self) -> Sequence[Mapping[str, Any]]:
         """A row for each bound beside its fit, and one for each fit that no bound speaks of."""
