@@ -25,7 +25,8 @@ class Run:
 def start_up() -> Iterator[str]:
     numpy = min(_python("import numpy", "-c", "import numpy").processor_seconds for _ in range(15))
     ours = min(riskbounds("bound logistic --n 10000").processor_seconds for _ in range(15))
-    yield f"bound logistic --n 10000: {ours:.3g} processor seconds, {ours / numpy:.2g} times `import numpy`"
+    ratio = f"{ours / numpy:.2g} times `import numpy`"
+    yield f"bound logistic --n 10000: {ours:.3g} s of processor time, {ratio}"
 
 
 def main_job() -> Iterator[str]:
