@@ -11,7 +11,9 @@ from riskbounds.verify.failures import OutOfTime, explained, time_limit
 from riskbounds.verify.hunting import Hunt
 from riskbounds.verify.instance import Instance
 from riskbounds.verify.language.domains import Choice
+from riskbounds.verify.language.patching import patched
 from riskbounds.verify.language.relations import DECIDED
+from riskbounds.verify.language.signs import by_arb
 from riskbounds.verify.proof.attempts import Attempts, attempted, suspects
 from riskbounds.verify.verdicts import Verdict, method_of
 from riskbounds.verify.witnesses import Judgement, Outcome, judge
@@ -49,7 +51,8 @@ def check(claim: "Claim", seed: int) -> Verdict:
 def _settled(claim: "Claim", seed: int, instances: list[Instance]) -> _Fields:
     """Each instance joins `instances` once it is built, so that any verdict can state it."""
     hunts: list[Hunt] = []
-    with time_limit(SEARCH_SECONDS):
+    # The evaluators put numbers into formulas, which SymPy then simplifies.
+    with patched(by_arb()), time_limit(SEARCH_SECONDS):
         if claim.witness is not None:
             instance, judgement = _supplied(claim, claim.witness, seed)
             instances.append(instance)

@@ -1,6 +1,8 @@
 """A claim as expressions, for one combination of its `Choice` and `Size` variables."""
 
+import contextlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from operator import methodcaller
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -15,6 +17,7 @@ from riskbounds.verify.evaluation.opaque import CASES, nodes, routine_of
 from riskbounds.verify.evaluation.rounded import Rounded
 from riskbounds.verify.language.derivatives import Kinks
 from riskbounds.verify.language.domains import Choice, Domain, label
+from riskbounds.verify.language.patching import patched
 from riskbounds.verify.language.relations import (
     GRANTED,
     NEVER,
@@ -23,6 +26,7 @@ from riskbounds.verify.language.relations import (
     as_statement,
     unequal,
 )
+from riskbounds.verify.language.signs import DeclarationError, substitutions
 from riskbounds.verify.language.tracing import as_written
 
 Point: TypeAlias = Sequence[Expression]
@@ -55,11 +59,9 @@ class Instance:
             self.symbols += [side.symbol(each) for side, each in named]
             self._spans[name] = slice(start, len(self.symbols))
         self.sides = [side for domain in self.domains.values() for side in domain.sides()]
-        self.values = {
-            name: domain.assemble(part) for name, domain, part in self.parts(self.symbols)
-        }
+        self.values = self._assembled(self.symbols)
         with as_written():
-            self._read(as_statement(function(**choices, **self.values)))
+            self._read(self._traced(function))
             relations = self.assumptions + self.conclusions
             written = [side for each in relations for side in (each.left, each.right)]
             # All at once, so that a term that recurs is computed once.
@@ -74,6 +76,22 @@ class Instance:
         relations = self.computed.assumptions + self.computed.conclusions
         self.terms = [side for each in relations for side in (each.left, each.right)]
         self.routines = [routine for node in nodes(*self.terms) if (routine := routine_of(node))]
+
+    def _assembled(self, symbols: Sequence[Expression]) -> dict[str, Any]:
+        return {name: domain.assemble(part) for name, domain, part in self.parts(symbols)}
+
+    def _traced(self, function: Callable[..., Any]) -> Statement:
+        """On symbols that know their signs, unless the claim gives one of them other values."""
+        with contextlib.suppress(DeclarationError), patched(substitutions(self.symbols)):
+            return as_statement(function(**self.choices, **self.values))
+        plain = [
+            sympy.Symbol(x.name, integer=True) if x.is_integer else sympy.Symbol(x.name, real=True)
+            for x in self.symbols
+        ]
+        statement = as_statement(function(**self.choices, **self._assembled(plain)))
+        signed = methodcaller("xreplace", dict(zip(plain, self.symbols, strict=True)))
+        parts = statement.assumptions, statement.conclusions
+        return Statement(*(tuple(each.mapped(signed) for each in part) for part in parts))
 
     def _read(self, statement: Statement) -> None:
         kinks = Kinks(self.symbols)

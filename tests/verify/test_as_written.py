@@ -114,6 +114,17 @@ FALSE = {
     ),
     "a ceiling that floats miss": (lambda: sympy.ceiling(exp(exp(-1000))) <= 1, None),
     "a floor that floats miss": (lambda: floor(sympy.cos(sympy.S(10) ** -200)) >= 1, None),
+    "a variable bound past its own domain": (lambda x: Integral(Abs(x), (x, -x, x)) <= 0, UNIT),
+    "a variable replaced past its own domain": (lambda x: Abs(x).subs(x, x - 2) <= 0, UNIT),
+    "a tiny loss is the lesser": (
+        lambda x: Max(log(1 + exp(-x)), exp(-2 * x)) <= exp(-2 * x),
+        Size(50, 50),
+    ),
+    "a tiny loss is not positive": (
+        lambda x: Piecewise((x, log(1 + exp(-100)) > 0), (0, True)) <= 0,
+        UNIT,
+    ),
+    "an empty product of zeros": (lambda x: sympy.sign(Product(0, (k, x + 3, x))) <= 0, COUNT),
     "a double sum": (lambda x: Sum(1 / (j * k), (j, 1, k), (k, 1, x)) <= 5, COUNT),
     "Sauer's lemma with 2 for e": (
         lambda x: Sum(binomial(60, k), (k, 0, x)) <= (120 / x) ** x,
@@ -163,6 +174,7 @@ TRUE = {
         Integer(0, 20),
     ),
     "a slope with two kinks": (lambda x: abs(Max(Abs(x) - 1, 0).diff(x)) <= 1, Real()),
+    "the size of a tiny number": (lambda: Abs(log(1 + exp(-100)) - exp(-200)) >= 0, None),
     "two halves": (lambda x: equal(floor(x / 2) + ceiling(x / 2), x), Integer()),
     "a centred moment": (centred(exp(0.5)), Distribution(2, Real(-1, 1))),
 }
@@ -184,10 +196,6 @@ UNSETTLED = {
         "sympy.Eq",
     ),
     "a point mass": (lambda x: Integral(sympy.DiracDelta(t - x), (t, 0, 3)) <= 0, "DiracDelta"),
-    "a variable bound past its own domain": (
-        lambda x: Integral(Abs(x), (x, x - 2, x)) <= 2 * x - 2,
-        "declared",
-    ),
     "a positive index from 0": (
         lambda x: Sum(sympy.sign(s), (s, 0, 3)).doit() >= 3 + x,
         "declared",
@@ -264,6 +272,10 @@ def test_a_derivative_inside_an_improper_integral_neither_proves_nor_refutes():
     right = verdict(lambda x: equal(slope(x), 3 * x**2 + 3), UNIT)
     assert (right.status, "differentiating inside" in right.method) == ("tested", True)
     assert verdict(lambda x: equal(slope(x), 3 * x**2), UNIT).status == "inconclusive"
+
+
+def test_the_slope_of_a_divergent_integral_is_not_proved():
+    assert verdict(lambda x: Integral(1 / t, (t, 0, x)).diff(x) > 0, ONE_TO_TWO).status != "proved"
 
 
 def test_a_constant_at_the_top_of_a_file_is_not_rounded_either(tmp_path):

@@ -27,7 +27,7 @@ class Branchwise(sympy.Function):  # type: ignore[misc]
 
 
 class _Interchange(Routine):
-    doubt = "a derivative was taken inside an improper integral or a series"
+    doubt = "a derivative was taken of an integral or a series that may not allow it"
     proviso = "differentiating inside an integral or a series"
     name = ""
 
@@ -88,7 +88,7 @@ def across_edges(usual: Callable[..., Any], node: Expression, x: Expression) -> 
 def under_the_sign(usual: Callable[..., Any], node: Expression, x: Expression) -> Expression:
     """The derivative of an integral or a sum. `usual` is SymPy's rule, which is Leibniz's."""
     slope, parts = usual(node, x), list(nodes(node.function))
-    if slope is None or x not in node.function.free_symbols:
+    if slope is None or x not in node.free_symbols:
         return slope
     endless = any(end.is_infinite for _, *ends in node.limits for end in ends)
     if isinstance(node, sympy.Sum):

@@ -14,6 +14,7 @@ from riskbounds.verify.evaluation.opaque import BINDERS, nodes, rebuilt
 from riskbounds.verify.language.derivatives import Branchwise
 from riskbounds.verify.language.functions import det
 from riskbounds.verify.language.numbers import term
+from riskbounds.verify.language.signs import check_declared
 from riskbounds.verify.language.spectral import with_traces
 
 _MOST_WRITTEN_OUT = 64
@@ -108,7 +109,7 @@ def _standard(node: Expression) -> Expression:
             if not endless.has(x):
                 return endless
         near = [point + (_STEP if each == "+" else -_STEP) for each in str(side)]
-        _check_declared(x, *[[point] if point.is_extended_nonzero else near] * 2)
+        check_declared(x, *[[point] if point.is_extended_nonzero else near] * 2)
         return sympy.Limit(*_renamed(body, x, (point,), integer=False), point, side)
     if isinstance(node, BINDERS):
         body = node.function
@@ -140,7 +141,7 @@ def _bound(kind: Any, body: Expression, limit: Any) -> Expression:
         if x.is_integer:
             raise InputError(f"{x} is declared an integer, so it cannot be integrated over.")
         # The ends themselves add nothing to an integral.
-        _check_declared(x, [low + _STEP, high + _STEP], [low - _STEP, high - _STEP])
+        check_declared(x, [low + _STEP, high + _STEP], [low - _STEP, high - _STEP])
         body, x = _renamed(body, x, (low, high), integer=False)
         # The points where a derivative has a kink add nothing to an integral.
         body = rebuilt(
@@ -150,7 +151,7 @@ def _bound(kind: Any, body: Expression, limit: Any) -> Expression:
     if not (low.is_integer or low is -sympy.oo):
         raise InputError(f"A sum or product must start at an integer, not at {low}: use ceiling.")
     high = high if high.is_integer or high is sympy.oo else sympy.floor(high)
-    _check_declared(x, [low], [high])
+    check_declared(x, [low], [high])
     body, x = _renamed(body, x, (low, high), integer=True)
     return _written_out(kind(body, (x, low, high)))
 
@@ -164,22 +165,6 @@ def _renamed(
     while name in taken:
         name += "'"
     return body.xreplace({x: _dummy(name, integer)}), _dummy(name, integer)
-
-
-def _check_declared(x: Expression, least: list[Expression], most: list[Expression]) -> None:
-    """SymPy has simplified the body by what x was declared to be, so its range must agree."""
-    unsigned = not (x.is_positive or x.is_negative)
-    broken = bool(x.is_even or x.is_odd or x.is_prime or (x.is_nonzero and unsigned))
-    for sign, ends in (1, least), (-1, most):
-        for fact in "is_extended_nonnegative", "is_extended_positive":
-            broken |= bool(getattr(sign * x, fact)) and not all(
-                getattr(sign * e, fact) for e in ends
-            )
-    if broken:
-        raise InputError(
-            f"{x} is declared to have a sign or a parity that its limits may deny: "
-            "bind a symbol that is only real=True or integer=True."
-        )
 
 
 @functools.cache
