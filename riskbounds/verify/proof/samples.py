@@ -23,7 +23,7 @@ Rough: TypeAlias = tuple[Any, Any]
 
 _POINTS, _MOST_SUMMED = 400, 24
 _ROUNDING = 1e-13
-_SPECIAL = np.repeat([0, 0.25, 1, np.nan], [24, 8, 8, _POINTS - 40])
+_SPECIAL = np.repeat([0, 0.25, 0.5, 1, np.nan], [24, 8, 8, 8, _POINTS - 48])
 _FUNCTIONS: dict[str, tuple[Callable[..., Any], Callable[..., Any]]] = {
     "exp": (np.exp, np.exp),
     "log": (np.log, np.reciprocal),
@@ -79,6 +79,8 @@ class Points:
         """Whether it seems to be 0 at some point, and not merely to underflow."""
         value, scale = self.rough(term)
         is_exact = (scale == 0) | ((scale > 1e-9) & (scale < 1e6))
+        for x in (atom for atom in having(term, "exp") if atom.variables):
+            is_exact = is_exact & (abs(self.values(x.args[0])) < 6)
         return bool(np.any((abs(value) <= _ROUNDING * scale / 50) & is_exact))
 
     def _computed(self, term: Term) -> Rough:
@@ -116,6 +118,9 @@ def _float(value: Any) -> float:
 
 def _applied(term: Term, args: list[Rough]) -> Rough:
     u, scale = args[0]
+    if term.op == "log" or (term.op == "pow" and term.value < 0):
+        # Next to a pole, a first-order estimate of the error means nothing.
+        u = np.where(abs(u) > _ROUNDING * scale, u, np.nan)
     if term.op in _FUNCTIONS:
         function, slope = _FUNCTIONS[term.op]
         return function(u), abs(slope(u)) * scale + 1e-280
@@ -247,11 +252,17 @@ def _onto_surface(term: Term, values: dict[Term, Array]) -> dict[Term, Array]:
     return moved
 
 
+def _is_zero_somewhere(sample: Points, term: Term) -> bool:
+    return bool((sample.values(term) == 0).any()) and sample.touches(term)
+
+
 def is_plausible(goal: Goal) -> bool:
     """Whether no point shows the goal to be false. Facts about sums are not sampled."""
     if any(is_opaque(fact.term) for fact in goal.facts) and is_opaque(goal.term):
         return True
     sample = points(goal.facts)
     if -1 in sample.seen(goal.term):
+        return False
+    if goal.strict and goal.term.op == "abs" and _is_zero_somewhere(sample, goal.term):
         return False
     return not (goal.strict and sample.count and (sample.values(goal.term) == 0).all())

@@ -18,6 +18,7 @@ from riskbounds.verify.proof.tactics import (
 Tactics = list[tuple[int, Tactic]]
 BISECTION: Tactics = [(0, bisection.at_length), (0, tidying.simplified), (0, algebra.factored)]
 TACTICS: Tactics = [
+    (0, tidying.absurd),
     (0, spectra.before_expanding),
     (0, weakening.coordinates),
     (0, weakening.repeated_parts),

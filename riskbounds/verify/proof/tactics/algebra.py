@@ -132,15 +132,14 @@ def by_coefficients(goal: Goal) -> Iterator[Move]:
     """As a polynomial in a variable or a function: complete the square, or expand at its ends."""
     bases = dict.fromkeys(as_power(a)[0] if a.op == "exp" else a for a in atoms(goal.term))
     options = [(x, coefficients(goal.term, x)) for x in [*ordered(goal.term.variables), *bases]]
-    for x, line in sorted(options, key=lambda option: len(option[1])):
-        if len(line) < 2:
-            continue
+    options.sort(key=lambda option: len(option[1]))
+    for x, line in (option for option in options if len(option[1]) > 1):
+        if len(line) == 3 and points(goal.facts).sign(line[2]) > 0:
+            yield from _squared(goal, x, *line)
         limits = ends(goal.facts, x) or _evident_ends(goal, x)
         yield from (_expanded(goal, x, line, end) for end in limits)
         for low in (end for end in limits if end.side > 0):
             yield from (_bernstein(goal, x, line, low, high) for high in limits if high.side < 0)
-        if len(line) == 3 and points(goal.facts).sign(line[2]) > 0:
-            yield from _squared(goal, x, *line)
 
 
 def _evident_ends(goal: Goal, x: Term) -> list[End]:
@@ -159,7 +158,8 @@ def _weighted(goal: Goal, weights: list[Term], products: list[Term], known: list
         return by_signs(ZERO - 1)
     weights = [normal(weight) for weight in weights]
     lemmas = [Fact(w, goal.strict and bool((sample.signs(w) > 0).all())) for w in weights]
-    return by_signs(add(*map(mul, weights, products)), [*known, *lemmas])
+    move = by_signs(add(*map(mul, weights, products)), [*known, *lemmas])
+    return move.costing(int(max(weight.size for weight in weights) > 2 * goal.term.size + 20))
 
 
 def _expanded(goal: Goal, x: Term, line: list[Term], end: End) -> Move:
@@ -208,7 +208,7 @@ def _squared(goal: Goal, x: Term, c: Term, b: Term, a: Term) -> Iterator[Move]:
     rest = context(goal.facts).normal(4 * a * c - b**2)
     form = (together(2 * a * x + b) ** 2 + rest) / a * fmpq(1, 4)
     move = by_signs(form, [Fact(a, True), Fact(rest, goal.strict)])
-    yield move.costing(int(rest.size > 2 * goal.term.size))
+    yield move.costing(int(sum(part.size for part, _ in factors(rest)[1]) > 2 * goal.term.size))
 
 
 def both_sides(goal: Goal) -> Iterator[Move]:

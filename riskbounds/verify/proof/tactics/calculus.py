@@ -5,6 +5,7 @@ import itertools
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -135,7 +136,8 @@ def extremes(goal: Goal) -> Iterator[Move]:
 
 
 def _delay(move: Move) -> float:
-    inner = next((each for each in move.hints.values() if isinstance(each, Move)), move)
+    hints = move.hints.values() if move.rule == "rewrite" else ()
+    inner = next((each for each in hints if isinstance(each, Move)), move)
     if inner.rule not in ("minimum", "concave"):
         return math.inf
     point: Term = inner.arguments[1]
@@ -147,15 +149,30 @@ def _anchored(goal: Goal, x: Term, slope: Term) -> Iterator[Move]:
     seen = sample.seen(derivative(goal.term, x))
     for side in (1, -1) if not seen else seen if len(seen) == 1 else ():
         for end in _ends(goal, x, side):
-            yield from _from_end(goal, x, end)
+            yield from (_if_convex(goal, slope, move) for move in _from_end(goal, x, end))
     if len(seen) == 2 or not ends(goal.facts, x):
         for point in _stationary(goal, x, slope):
             if not goal.strict or (sample.signs(substitute(goal.term, {x: point})) > 0).all():
-                yield _unless_singular(
-                    goal, x, point, Move("minimum", (x, point, True, True, False, False))
-                )
+                move = Move("minimum", (x, point, True, True, False, False))
+                yield _if_convex(goal, slope, _unless_singular(goal, x, point, move))
             elif -1 not in sample.seen(substitute(goal.term, {x: point})):
                 yield cases(goal, x - point).costing(1)
+
+
+def _if_convex(goal: Goal, slope: Term, move: Move) -> Move:
+    """The derivative's sign from the second derivative's, if that is the simpler one."""
+    if move.rule != "minimum" or any(move.arguments[4:]) or slope.size > 400:
+        return move
+    x, point = move.arguments[:2]
+    first, sample = derivative(goal.term, x), points(goal.facts)
+    if -1 in sample.seen(derivative(first, x)) or not sample.vanishes(
+        substitute(first, {x: point})
+    ):
+        return move
+    if _hardness(context(goal.facts).normal(derivative(slope, x)), x) >= _hardness(slope, x):
+        return move
+    hints = {first * s: Move("minimum", (x, point, s > 0, s < 0, False, False)) for s in (1, -1)}
+    return replace(move, hints=hints)
 
 
 def _ends(goal: Goal, x: Term, side: int) -> list[End]:
@@ -204,6 +221,8 @@ def _unless_singular(goal: Goal, x: Term, point: Term, move: Move) -> Move:
                 zeros = sample.signs(fact.term)[sample.signs(term) == 0] == 0
                 if not fact.strict and x not in fact.term.variables and zeros.any():
                     return cases(goal, fact.term)
+            if len(sample.seen(term)) == 2 and x not in term.variables:
+                return cases(goal, term)
     return move
 
 

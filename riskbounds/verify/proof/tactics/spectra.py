@@ -3,6 +3,7 @@
 import itertools
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from riskbounds.checker.calculus import Goal, rows
 from riskbounds.checker.context import Fact, context
@@ -10,7 +11,7 @@ from riskbounds.checker.polynomials import together
 from riskbounds.checker.rules.matrices import Entries, quadratic_form
 from riskbounds.checker.terms import ONE, ZERO, Term, add, fresh, make, mul
 from riskbounds.verify.proof.forms import KINKS, atoms, coefficients, having, ordered
-from riskbounds.verify.proof.moves import Move, Sequel, forgetting, have
+from riskbounds.verify.proof.moves import EVIDENT, Move, Sequel, by_signs, forgetting, have
 from riskbounds.verify.proof.samples import is_plausible, points
 from riskbounds.verify.proof.tactics import squares
 
@@ -27,6 +28,7 @@ def reduced(goal: Goal) -> Iterator[Move]:
         yield from _aligned(goal)
     if not every or goal.term.op == "abs" or (own and having(goal.term, *KINKS)):
         return
+    yield from _along_a_unit_vector(goal, own)
     yield from _changes_of_basis(goal)
     plain = tuple(fact for fact in goal.facts if not having(fact.term, "eig"))
     if not own and is_plausible(goal._replace(facts=())):
@@ -133,9 +135,42 @@ def _by_rayleigh(goal: Goal, matrices: list[Entries]) -> Iterator[Move]:
     """Rayleigh's bounds for the vectors at hand, or for the axes, and then sums of squares."""
     for choose in (lambda size: _vectors(goal, size)), _axes:
         pairs = [(m, v) for m in matrices for v in choose(len(rows(m)))]
-        move = _rayleighs(pairs, lambda each: next(squares.linear_programme(each), Move("evident")))
+        move = _rayleighs(pairs, partial(_combined, goal))
         if isinstance(move, Move):
             yield move
+
+
+def _along_a_unit_vector(goal: Goal, own: list[Term]) -> Iterator[Move]:
+    """Put vᵀAv in the place of each extreme eigenvalue."""
+    known, lines = context(goal.facts), [coefficients(goal.term, each) for each in own]
+    for v in _vectors(goal, len(rows(own[0].args))) if own else ():
+        norm = add(*(x * x for x in v))
+        if any(len(line) != 2 for line in lines) or not known.shows(norm - 1):
+            continue
+        lemmas, taken = [Fact(norm - 1), Fact(1 - norm)], []
+        for eigenvalue, (_, weight) in zip(own, lines, strict=True):
+            side = 1 if eigenvalue.value else -1
+            gap = (eigenvalue * norm - quadratic_form(eigenvalue.args, v)) * side
+            lemmas += Fact(gap), Fact(weight * side)
+            taken += weight * side * gap, weight * eigenvalue * (1 - norm)
+        rest = known.normal(goal.term - add(*taken))
+        move = by_signs(add(*taken, rest), [*lemmas, Fact(rest, goal.strict)])
+        if isinstance(first := _rayleighs([(each.args, v) for each in own], move), Move):
+            yield first
+
+
+def _combined(before: Goal, goal: Goal) -> Move:
+    """With only the eigenvalues of the goal, if it has any, and the facts that bear on them."""
+    own, known = set(having(goal.term, "eig")), context(goal.facts)
+    facts = tuple(
+        fact
+        for fact in goal.facts
+        if not own
+        or (fact not in before.facts and set(having(fact.term, "eig")) <= own)
+        or known.range(-fact.term).above_zero(False)
+    )
+    moves = (squares.linear_programme(goal._replace(facts=each)) for each in (facts, goal.facts))
+    return next(itertools.chain.from_iterable(moves), EVIDENT)
 
 
 def _determinant(matrix: Sequence[Sequence[Term]]) -> Term:
@@ -178,9 +213,9 @@ def _minor_is_positive(matrix: Entries, chosen: tuple[int, ...]) -> Move:
         gap = quadratic_form(matrix, vector) - _least(matrix) * norm
         form = (gap + _least(matrix) * norm) / smaller
         hints = {smaller: _minor_is_positive(matrix, chosen[1:])}
-        return Move("rewrite", (form, (Fact(gap), Fact(smaller, True))), Move("evident"), hints)
+        return Move("rewrite", (form, (Fact(gap), Fact(smaller, True))), EVIDENT, hints)
 
-    return Move("rayleigh", (matrix, tuple(vector)), then if len(chosen) > 1 else Move("evident"))
+    return Move("rayleigh", (matrix, tuple(vector)), then if len(chosen) > 1 else EVIDENT)
 
 
 def _in_closed_form(eigenvalue: Term) -> Move:

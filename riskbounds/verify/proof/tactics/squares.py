@@ -12,7 +12,7 @@ from riskbounds.checker.polynomials import Polynomial, Ring
 from riskbounds.checker.terms import ONE, Term, add, mul, number
 from riskbounds.checker.work import RejectedError, remembered, require, spend
 from riskbounds.verify.proof.cones import Block, combination, dominant_squares, pruned, whitened
-from riskbounds.verify.proof.forms import TRANSCENDENTAL, atoms, fraction
+from riskbounds.verify.proof.forms import TRANSCENDENTAL, atoms, fraction, ordered
 from riskbounds.verify.proof.moves import Move, by_signs
 from riskbounds.verify.proof.samples import is_plausible
 
@@ -40,7 +40,8 @@ def higher_degrees(goal: Goal) -> Iterator[Move]:
 
 def _solved(goal: Goal, surplus: int, is_semidefinite: bool) -> Iterator[Move]:
     """With the fewest facts that seem to be enough, as each one enlarges the programme."""
-    signs = tuple(fact for fact in goal.facts if not fact.term.args)
+    spans = {x: context(goal.facts).range(x) for x in ordered(goal.term.variables)}
+    signs = tuple(Fact(x, span.above_zero(True)) for x, span in spans.items() if span.low >= 0)
     fewer = [goal._replace(facts=facts) for facts in ((), signs, _without_bounds(goal))]
     enough = next((each for each in fewer if not atoms(goal.term) and is_plausible(each)), goal)
     for each in dict.fromkeys([enough, goal]) if _is_algebraic(goal) else ():

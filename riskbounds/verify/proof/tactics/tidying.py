@@ -21,7 +21,16 @@ from riskbounds.verify.proof.forms import (
     parts,
     roots,
 )
-from riskbounds.verify.proof.moves import Move, Sequel, by_signs, cases, forgetting, have, settling
+from riskbounds.verify.proof.moves import (
+    EVIDENT,
+    Move,
+    Sequel,
+    by_signs,
+    cases,
+    forgetting,
+    have,
+    settling,
+)
 from riskbounds.verify.proof.samples import points
 
 
@@ -61,6 +70,14 @@ def _connected(facts: list[Fact], term: Term) -> list[Fact]:
     for _ in facts:
         reached.update(*(f.term.variables for f in facts if reached & f.term.variables))
     return [f for f in facts if f.term.variables <= reached]
+
+
+def absurd(goal: Goal) -> Iterator[Move]:
+    """A fact that is evidently false."""
+    known = context(goal.facts)
+    for term, strict in goal.facts if not points(goal.facts).count else ():
+        if known.range(-term).above_zero(not strict):
+            yield Move("contradiction", (term if strict else -term,), EVIDENT, final=True)
 
 
 def contradictory(goal: Goal) -> Iterator[Move]:
