@@ -98,6 +98,8 @@ def _read(data: Any) -> Proof:
     sides = (_argument(data[key], tuple[Fact, ...], terms) for key in Statement._fields)
     statement = Statement(*sides)
     require(statement.conclusions, "it concludes nothing")
+    variables = {x for side in statement for fact in side for x in fact.term.variables}
+    require(len({x.value for x in variables}) == len(variables), "two variables share a name")
     return Proof(statement, tuple(_earlier(steps, index) for index in data["proof"]))
 
 

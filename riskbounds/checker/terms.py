@@ -27,7 +27,7 @@ from flint import fmpq
 
 from riskbounds.checker.work import remembered, require, spend
 
-MOST_DEPTH, MOST_VARIABLES = 100, 500
+MOST_DEPTH, MOST_VARIABLES = 100, 300
 MOST_BITS = 20_000
 BINDERS = ("sum", "integral")
 VARIABLES = ("real", "integer")
@@ -93,7 +93,8 @@ def make(op: str, *args: Term, value: Any = None) -> Term:
         require(_is_well_formed(op, args, value), "a term is malformed or too large")
         term = _TERMS[identity] = Term(op, args, value)
     require(len(term.variables) <= MOST_VARIABLES, "a term has too many variables")
-    spend(len(term.variables) * len(args) // 100)
+    # Each term keeps the set of its variables, so this also limits memory.
+    spend(max(0, len(term.variables) - 24))
     return term
 
 

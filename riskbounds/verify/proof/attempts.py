@@ -68,9 +68,9 @@ def _proof(instance: Instance) -> tuple[dict[str, Any] | None, str]:
             return attempt.proof, ""
         if part := _proved_part(instance, statement):
             return None, f"proved only for {part}"
+        goal = goal_text(attempt.stalled, attempt.stalled.facts)
     except RejectedError as error:
         return None, f"no proof, as {error}"
-    goal = goal_text(attempt.stalled, attempt.stalled.facts)
     return None, "the proof stalled at " + textwrap.shorten(goal, _LONGEST_GOAL, placeholder=" …")
 
 

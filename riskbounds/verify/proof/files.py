@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from riskbounds.checker.proofs import MOST_WORK, Proof, check
-from riskbounds.checker.work import RejectedError, require
+from riskbounds.checker.work import ExhaustedError, RejectedError, budget, require
 from riskbounds.core.balls import precision
 from riskbounds.core.display import Table
 from riskbounds.core.errors import InputError
@@ -71,7 +71,11 @@ class RecheckReport(VerifyReport):
 def _with_outline(verdict: Verdict) -> Iterator[Table]:
     yield from verdict.tables()
     if verdict.proofs:
-        yield Table(f"Proof of {verdict.id}", notes=verdict.outline().splitlines())
+        try:
+            lines = verdict.outline().splitlines()
+        except (RejectedError, ExhaustedError):
+            lines = ["It is too large to print."]
+        yield Table(f"Proof of {verdict.id}", notes=lines)
 
 
 def recheck(path: PathLike, only: str | None, progress: bool) -> RecheckReport:
@@ -100,11 +104,13 @@ def _rechecked(path: Path) -> Verdict:
         shares = (MOST_WORK * (size / sum(sizes) + 1 / len(sizes)) for size in sizes)
         with precision(), time_limit(_MOST_SECONDS):
             proofs = [check(each, int(share)) for each, share in zip(cases, shares, strict=True)]
-    except (RejectedError, OutOfTime, RecursionError) as error:
+            with budget(MOST_WORK):
+                stated = _stated(proofs)
+    except (RejectedError, ExhaustedError, OutOfTime, RecursionError) as error:
         why = error if isinstance(error, RejectedError) else "it is too deep or too slow to check"
         fields |= {"status": "inconclusive", "domain": "", "reason": f"rejected: {why}"}
     else:
-        fields |= {"status": "proved", "checked": True, "proofs": tuple(cases), **_stated(proofs)}
+        fields |= {"status": "proved", "checked": True, "proofs": tuple(cases), **stated}
         fields["method"] = method_of(cases)
     return Verdict(expected="proved", **fields)
 

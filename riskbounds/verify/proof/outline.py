@@ -1,12 +1,14 @@
 """Terms, goals and proofs as text for a reader."""
 
+import json
+import re
 from collections.abc import Sequence
 from typing import Any
 
 from riskbounds.checker.calculus import Goal, rows
 from riskbounds.checker.context import Fact
 from riskbounds.checker.polynomials import coefficient_of
-from riskbounds.checker.proofs import Statement, Step, check
+from riskbounds.checker.proofs import MOST_WORK, Statement, Step, check
 from riskbounds.checker.rules import RULES
 from riskbounds.checker.terms import BINDERS, HALF, ONE, ZERO, Term, add, fresh, mul, opened
 from riskbounds.checker.work import budget
@@ -15,6 +17,7 @@ from riskbounds.verify.proof.forms import parts
 _LONGEST = 400
 """A term with more nodes than this, counting repeats, is not written out."""
 _SUM, _PRODUCT, _ATOM = range(3)
+_PLAIN_NAME = re.compile(r"[A-Za-zΑ-ω_][A-Za-zΑ-ω0-9_.]*′*(\[[0-9, ]+\])?′*")
 
 
 def text(term: Term, level: int = _SUM) -> str:
@@ -52,9 +55,15 @@ def _written(term: Term) -> tuple[str, int]:
     if term.op == "infinity":
         return "∞" if term.value > 0 else "−∞", _ATOM
     if not term.args:
-        return "π" if term.op == "pi" else str(term.value), _ATOM
+        return "π" if term.op == "pi" else _name(term), _ATOM
     name = term.op if term.op != "psi" else {-1: "logΓ", 0: "ψ"}.get(term.value, f"ψ{term.value}")
     return f"|{text(term.args[0])}|" if term.op == "abs" else f"{name}({_listed(term.args)})", _ATOM
+
+
+def _name(x: Term) -> str:
+    """In quotes if it could be read as anything but a name, since a file may choose any."""
+    is_plain = _PLAIN_NAME.fullmatch(x.value) and x.value not in ("π", "Σ", "undefined")
+    return str(x.value) if is_plain else json.dumps(x.value)
 
 
 def _product(term: Term) -> tuple[str, int]:
@@ -64,7 +73,7 @@ def _product(term: Term) -> tuple[str, int]:
     for factor in parts(rest, "mul") if rest is not ONE else ():
         if factor.op == "pow" and factor.value < 0:
             base = factor.args[0] ** -factor.value
-            below.append(text(base, _PRODUCT if base.op == "pow" else _ATOM))
+            below.append(text(base, _PRODUCT if base.op == "pow" and base.value > 0 else _ATOM))
         else:
             above.append(text(factor, _PRODUCT))
     written = "·".join(above or ["1"])
@@ -89,7 +98,7 @@ def _listed(terms: Sequence[Term]) -> str:
 
 
 def relation(fact: Fact) -> str:
-    if fact.term.op == "exists":
+    if fact.term.op == "exists" and fact.strict:
         return f"{text(fact.term.args[0])} converges"
     if fact.term.size > _LONGEST:
         return f"{text(fact.term)} {'>' if fact.strict else '≥'} 0"
@@ -107,7 +116,7 @@ def goal_text(goal: Goal, known: Sequence[Fact] = ()) -> str:
 
 def conditions_text(statement: Statement) -> str:
     terms = [fact.term for fact in statement.assumptions + statement.conclusions]
-    whole = sorted({x.value for term in terms for x in term.variables if x.op == "integer"})
+    whole = sorted({_name(x) for term in terms for x in term.variables if x.op == "integer"})
     return ", ".join([f"{name} ∈ ℤ" for name in whole] + [*map(relation, statement.assumptions)])
 
 
@@ -117,7 +126,7 @@ def outline(data: Any) -> list[str]:
     given = conditions_text(statement)
     lines = [f"Claim: {' and '.join(map(relation, statement.conclusions))}"]
     lines += [f"where {given}"] * bool(given)
-    with budget(float("inf")):
+    with budget(2 * MOST_WORK):
         told: set[tuple[Goal, Step]] = set()
         first = _not_evident(statement.goals(), steps)
         pending = [(goal, step, statement.assumptions, "") for goal, step in reversed(first)]

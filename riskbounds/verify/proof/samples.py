@@ -22,7 +22,7 @@ Rough: TypeAlias = tuple[Any, Any]
 """Values, and the scale of their rounding errors."""
 
 _POINTS, _MOST_SUMMED = 400, 24
-_ROUNDING = 1e-13
+_ROUNDING, _UNDERFLOW = 1e-13, 1e-280
 _SPECIAL = np.repeat([0, 0.25, 0.5, 1, np.nan], [24, 8, 8, 8, _POINTS - 48])
 _FUNCTIONS: dict[str, tuple[Callable[..., Any], Callable[..., Any]]] = {
     "exp": (np.exp, np.exp),
@@ -78,9 +78,9 @@ class Points:
     def touches(self, term: Term) -> bool:
         """Whether it seems to be 0 at some point, and not merely to underflow."""
         value, scale = self.rough(term)
-        is_exact = (scale == 0) | ((scale > 1e-9) & (scale < 1e6))
-        for x in (atom for atom in having(term, "exp") if atom.variables):
-            is_exact = is_exact & (abs(self.values(x.args[0])) < 6)
+        is_exact = scale < 1e6
+        for function in (each for each in having(term, "exp", "erfc") if each.variables):
+            is_exact = is_exact & (abs(self.values(function.args[0])) < 5)
         return bool(np.any((abs(value) <= _ROUNDING * scale / 50) & is_exact))
 
     def _computed(self, term: Term) -> Rough:
@@ -123,7 +123,7 @@ def _applied(term: Term, args: list[Rough]) -> Rough:
         u = np.where(abs(u) > _ROUNDING * scale, u, np.nan)
     if term.op in _FUNCTIONS:
         function, slope = _FUNCTIONS[term.op]
-        return function(u), abs(slope(u)) * scale + 1e-280
+        return function(u), abs(slope(u)) * scale + _UNDERFLOW
     match term.op:
         case "add":
             return sum(value for value, _ in args), sum(each for _, each in args)
@@ -134,7 +134,8 @@ def _applied(term: Term, args: list[Rough]) -> Rough:
         case "pow":
             r = _float(term.value)
             base = u if term.value.q == 1 else np.where(u > -_ROUNDING * scale, abs(u), np.nan)
-            return base**r, abs(r) * (abs(u) + (r > 0) * _ROUNDING * scale) ** (r - 1) * scale
+            rate = abs(r) * (abs(u) + (r > 0) * _ROUNDING * scale) ** (r - 1)
+            return base**r, rate * scale + _UNDERFLOW * (u != 0)
         case "max":
             return functools.reduce(np.maximum, [v for v, _ in args]), sum(s for _, s in args)
         case "if":

@@ -90,7 +90,7 @@ class _Search:
         return tuple(self._proved[goal] for goal in goals)
 
     def _refund(self, before: float) -> None:
-        """Work on a part that any proof needs is given back, so that only a failure is brief."""
+        """Work that proved a needed or a large part is given back, up to a limit."""
         amount = min(self._refundable, max(0, before - self._budget.left))
         self._refundable -= amount
         self._budget.left += amount
@@ -137,7 +137,7 @@ class _Search:
                     self._needs[goal] = each
                 if not self._step(each, allowance, floor, depth):
                     return False
-                if not self._guesses:
+                if not self._guesses or before - self._budget.left > _LEAST_SHARE:
                     self._refund(before)
             return True
         finally:

@@ -5,15 +5,19 @@ from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
+from flint import fmpq
 from sympy import exp, log, zeta
 
 import riskbounds
-from riskbounds.checker.proofs import check
+from riskbounds.checker.context import Fact
+from riskbounds.checker.proofs import Proof, Statement, Step, check
+from riskbounds.checker.terms import make
 from riskbounds.checker.work import RejectedError
 from riskbounds.cli.main import cli
 from riskbounds.core.errors import InputError
 from riskbounds.verify import Real, Size, claim, run
 from riskbounds.verify.proof import files
+from riskbounds.verify.proof.search import encoded
 
 STORED = Path(__file__).parents[2] / "fixtures" / "proofs"
 TANGENT = claim(lambda x: 1 + x <= exp(x), id="../tangent", x=Real(), cases=20)
@@ -92,6 +96,31 @@ def test_a_damaged_file_is_rejected(reason, written, tmp_path):
     [verdict] = json.loads(result.stdout)["claims"]
     assert (result.exit_code, verdict["status"], verdict["checked"]) == (1, "inconclusive", False)
     assert reason in verdict["reason"]
+
+
+@pytest.mark.parametrize(
+    ("terms", "strict", "shown"),
+    [
+        ([["real", "x| - |y"], ["abs", None, 0]], False, '|"x| - |y"| ≥ 0'),
+        ([["number", "2"], ["pow", "-1", 0], ["pow", "-1", 1]], True, "1/(1/2) > 0"),
+        ([["number", "9" * 3900], ["mul", None, 0, 0]], True, ""),
+    ],
+)
+def test_a_file_cannot_mislead_or_stop_the_printer(terms, strict, shown, tmp_path):
+    statement = Statement((), (Fact(built(terms), strict),))
+    steps = (Step("evident", (), ()),) * len(statement.goals())
+    stored = {"format": files.FORMAT, "schema": 1, "id": "odd"}
+    stored["proofs"] = [encoded(Proof(statement, steps))]
+    (tmp_path / "odd.json").write_text(json.dumps(stored))
+    assert run(recheck=tmp_path).claims[0].formula == shown
+
+
+def built(rows):
+    terms = []
+    for op, value, *args in rows:
+        exact = fmpq(value) if op in ("number", "pow") else value
+        terms.append(make(op, *(terms[index] for index in args), value=exact))
+    return terms[-1]
 
 
 def test_size_and_work_are_limited(written, tmp_path, monkeypatch):

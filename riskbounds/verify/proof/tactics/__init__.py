@@ -5,7 +5,9 @@ from riskbounds.verify.proof.tactics import (
     algebra,
     bisection,
     calculus,
+    coefficients,
     discrete,
+    sides,
     spectra,
     squares,
     tangents,
@@ -18,10 +20,12 @@ from riskbounds.verify.proof.tactics import (
 Tactics = list[tuple[int, Tactic]]
 BISECTION: Tactics = [(0, bisection.at_length), (0, tidying.simplified), (0, algebra.factored)]
 TACTICS: Tactics = [
+    # On the goal as it was written.
     (0, tidying.absurd),
     (0, spectra.before_expanding),
     (0, weakening.coordinates),
     (0, weakening.repeated_parts),
+    # Toward a smooth polynomial in functions, under few and simple facts.
     (0, tidying.simplified),
     (0, tidying.equalities),
     (0, tidying.contradictory),
@@ -32,7 +36,7 @@ TACTICS: Tactics = [
     (0, algebra.one_fact),
     (0, spectra.reduced),
     (0, totals.estimated),
-    (0, algebra.on_a_simplex),
+    (0, coefficients.on_a_simplex),
     (0, tidying.largest_in_facts),
     (0, weakening.upper_bounds),
     (0, tidying.kinks),
@@ -41,13 +45,14 @@ TACTICS: Tactics = [
     (0, discrete.floors),
     (0, discrete.factorials),
     (0, discrete.integers),
+    # On that polynomial.
     (0, bisection.briefly),
     (0, tangents.logarithms),
     (0, tangents.tangent_lines),
     (0, weakening.fewer_facts),
     (0, squares.of_many_variables),
-    (0, algebra.by_coefficients),
-    (0, algebra.both_sides),
+    (0, coefficients.by_coefficients),
+    (0, sides.both_sides),
     (0, variables.simpler),
     (0, variables.decoupled),
     (0, squares.linear_programme),

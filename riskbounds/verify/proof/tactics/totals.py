@@ -41,8 +41,9 @@ from riskbounds.verify.proof.forms import (
 from riskbounds.verify.proof.moves import EVIDENT, Move, cases, settling
 from riskbounds.verify.proof.primitives import primitive
 from riskbounds.verify.proof.samples import points
-from riskbounds.verify.proof.tactics.algebra import both_sides, factored, without
+from riskbounds.verify.proof.tactics.algebra import factored, without
 from riskbounds.verify.proof.tactics.discrete import generalised
+from riskbounds.verify.proof.tactics.sides import both_sides
 
 _TAIL = 14
 """Where a fixed integral over the line is cut, for Arb to compute the middle."""
