@@ -31,7 +31,7 @@ from riskbounds.verify.proof.moves import (
     have,
     settling,
 )
-from riskbounds.verify.proof.samples import points
+from riskbounds.verify.proof.samples import is_plausible, points
 
 
 def simplified(goal: Goal) -> Iterator[Move]:
@@ -135,8 +135,17 @@ def unknown_signs(goal: Goal) -> Iterator[Move]:
 
 
 def kinks(goal: Goal) -> Iterator[Move]:
-    """Split into cases at the innermost abs, max or if."""
-    found = [each for term in goal.terms() for each in having(term, *KINKS)]
+    """Split into cases at the innermost abs, max or if, unless only a needless fact has one."""
+    found = having(goal.term, *KINKS)
+    if not found:
+        smooth = tuple(fact for fact in goal.facts if not having(fact.term, *KINKS))
+        if (
+            smooth != goal.facts
+            and points(goal.facts).count
+            and is_plausible(goal._replace(facts=smooth))
+        ):
+            yield Move("instance", ((), (), smooth, goal.term))
+        found = [each for fact in goal.facts for each in having(fact.term, *KINKS)]
     for kink in found[:1]:
         test = kink.args[0] - kink.args[1] if kink.op == "max" else kink.args[0]
         sign = points(goal.facts).sign(test)

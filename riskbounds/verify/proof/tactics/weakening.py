@@ -5,6 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import partial
 
+import numpy as np
+
 from riskbounds.checker.calculus import Goal
 from riskbounds.checker.context import Fact, context
 from riskbounds.checker.polynomials import coefficient_of
@@ -26,8 +28,8 @@ def repeated_parts(goal: Goal) -> Iterator[Move]:
         return
     tables = {t: dict(coefficient_of(each)[::-1] for each in t.args) for t in sums[:12]}
     pairs = itertools.combinations(tables.values(), 2)
-    shared = Counter(tuple(key for key in a if key in b) for a, b in pairs)
-    y = fresh("real", "y", *goal.terms())
+    shared = Counter(tuple(k for k in a if k in b and len(k.variables) > 1) for a, b in pairs)
+    y, sample = fresh("real", "y", *goal.terms()), points(goal.facts)
     for common in (keys for keys, _ in shared.most_common(2) if len(keys) > 1):
         holders = {t: table for t, table in tables.items() if set(common) <= table.keys()}
         first = next(iter(holders.values()))
@@ -36,7 +38,8 @@ def repeated_parts(goal: Goal) -> Iterator[Move]:
             rest = (substitute(key, changes) * c for key, c in table.items() if key not in common)
             changes[each] = add(y * (table[common[0]] / first[common[0]]), *rest)
         general = goal.asking(substitute(goal.term, changes), goal.strict)
-        if is_plausible(general):
+        is_lost = np.isnan(sample.values(general.term)) & ~np.isnan(sample.values(goal.term))
+        if is_lost.sum() <= sample.count / 20 and is_plausible(general):
             value = add(*(key * first[key] for key in common))
             yield Move("instance", ((y,), (value,), goal.facts, general.term))
 
@@ -63,6 +66,20 @@ def _summands(term: Term) -> list[Term]:
         return [term]
     others = [f for f in parts(term, "mul") if f is not indexed[0]]
     return [mul(*others, part) for part in _summands(indexed[0])]
+
+
+def apart(goal: Goal) -> Iterator[Move]:
+    """A polynomial in many variables: the part that holds one vector, and the rest."""
+    if len(goal.term.variables) < 7 or atoms(goal.term) or goal.strict:
+        return
+    monomials, sample = parts(goal.term, "add"), points(goal.facts)
+    for name in sorted({x.value.partition("[")[0] for x in goal.term.variables}):
+        inside = [
+            m for m in monomials if any(x.value.partition("[")[0] == name for x in m.variables)
+        ]
+        sides = add(*inside), add(*(m for m in monomials if m not in inside))
+        if all(sample.seen(side) == {1} for side in sides):
+            yield by_signs(add(*sides), map(Fact, sides))
 
 
 def upper_bounds(goal: Goal) -> Iterator[Move]:
