@@ -147,7 +147,8 @@ def _along_a_unit_vector(goal: Goal, own: list[Term]) -> Iterator[Move]:
         norm = add(*(x * x for x in v))
         if any(len(line) != 2 for line in lines) or not known.shows(norm - 1):
             continue
-        lemmas, taken = [Fact(norm - 1), Fact(1 - norm)], []
+        lemmas = [Fact(norm - 1), Fact(1 - norm)]
+        taken: list[Term] = []
         for eigenvalue, (_, weight) in zip(own, lines, strict=True):
             side = 1 if eigenvalue.value else -1
             gap = (eigenvalue * norm - quadratic_form(eigenvalue.args, v)) * side
