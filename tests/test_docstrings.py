@@ -49,3 +49,8 @@ def takes_arguments(kind):
     """Whether users build it. Results, errors and abstract bases need only a summary."""
     given = issubclass(kind, Record | BaseException) or inspect.isabstract(kind)
     return inspect.isfunction(kind.__init__) and not given
+
+
+def test_the_api_page_is_current():
+    current = generator.PAGE.read_text("utf-8") == generator.page()
+    assert current, "run python docs/generate_api.py"
