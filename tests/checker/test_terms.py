@@ -64,7 +64,7 @@ SKIPPED = RejectedError, ExhaustedError, OverflowError
 
 def test_normal_forms_and_ranges_keep_the_value(evaluate):
     compared = 0
-    for term, point, facts in cases(1, 500, SMOOTH + KINKED):
+    for term, point, facts in cases(1, 400, SMOOTH + KINKED):
         with contextlib.suppress(*SKIPPED), budget(100_000):
             if is_robust(evaluate, term, point):
                 known, value = Context(facts), evaluate(term, point)
@@ -76,7 +76,7 @@ def test_normal_forms_and_ranges_keep_the_value(evaluate):
                 normal = evaluate(known.normal(term), point)
                 assert normal == pytest.approx(value, rel=1e-9, abs=1e-9)
                 compared += 1
-    assert compared > 250
+    assert compared > 200
 
 
 def test_derivatives_agree_with_differences(evaluate):

@@ -109,6 +109,8 @@ class _Search:
             return None
         # Marked before it is tried, so that the search does not go round in circles.
         self._failed[goal] = allowance
+        if self._guesses and not is_plausible(goal):
+            return None
         penalty = 0
         for least, tactic in self._tactics:
             for plan in self._planned(goal, tactic) if least + penalty <= allowance else ():

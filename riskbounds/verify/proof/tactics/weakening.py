@@ -70,7 +70,7 @@ def _summands(term: Term) -> list[Term]:
 
 def apart(goal: Goal) -> Iterator[Move]:
     """A polynomial in many variables: the part that holds one vector, and the rest."""
-    if len(goal.term.variables) < 7 or atoms(goal.term) or goal.strict:
+    if len(goal.term.variables) < (3 if goal.strict else 7) or atoms(goal.term):
         return
     monomials, sample = parts(goal.term, "add"), points(goal.facts)
     for name in sorted({x.value.partition("[")[0] for x in goal.term.variables}):
@@ -78,8 +78,9 @@ def apart(goal: Goal) -> Iterator[Move]:
             m for m in monomials if any(x.value.partition("[")[0] == name for x in m.variables)
         ]
         sides = add(*inside), add(*(m for m in monomials if m not in inside))
-        if all(sample.seen(side) == {1} for side in sides):
-            yield by_signs(add(*sides), map(Fact, sides))
+        is_enough = not goal.strict or context(goal.facts).shows(sides[0], strict=True)
+        if is_enough and all(sample.seen(side) == {1} for side in sides):
+            yield by_signs(add(*sides), [Fact(sides[0], goal.strict), Fact(sides[1])])
 
 
 def upper_bounds(goal: Goal) -> Iterator[Move]:
