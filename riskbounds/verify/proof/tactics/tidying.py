@@ -52,9 +52,9 @@ def _strongest(facts: list[Fact]) -> list[Fact]:
     best: dict[tuple[Term, bool], tuple[object, bool, Fact]] = {}
     for fact in facts:
         scale, core, shift = affine(fact.term)
-        rival = -shift / abs(scale), fact.strict, fact
-        if (core, scale > 0) not in best or rival[:2] > best[core, scale > 0][:2]:
-            best[core, scale > 0] = rival
+        floor = -shift / abs(scale), fact.strict, fact
+        if (core, scale > 0) not in best or floor[:2] > best[core, scale > 0][:2]:
+            best[core, scale > 0] = floor
     simple = tuple(f for (core, _), (_, _, f) in best.items() if core.variables and not core.args)
     return [
         f
