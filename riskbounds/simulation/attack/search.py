@@ -16,7 +16,7 @@ from riskbounds.simulation.attack.simplifying import simplified
 from riskbounds.simulation.workers import Workers
 
 # Shares of the work.
-_SCOUTING, _REFINING, _FREEING, _RANKING, _SIMPLIFYING = 0.4, 0.3, 0.15, 0.04, 0.03
+_SCOUTING, _REFINING, _FREEING, _RANKING, _SIMPLIFYING = 0.37, 0.39, 0.09, 0.04, 0.03
 _SCANNED = 0.4
 _FEWEST_SHAPES, _EVALUATIONS_A_SHAPE = 3, 60
 _LEADERS = 2
@@ -77,7 +77,9 @@ class Search:
 
         scouts = [(shape, None) for shape in self._shapes(rng)]
         leaders = ranked(climbed(scouts, 0.12, _SCOUTING, "scouting"))[:_LEADERS]
-        leaders = ranked([*leaders, *climbed(leaders, 0.06, _REFINING, "refining")])
+        shape, parameters = leaders[0]
+        variants = [shape.one_sided(parameters)] if isinstance(shape, Symmetric) else []
+        leaders = ranked([*leaders, *climbed([*leaders, *variants], 0.07, _REFINING, "refining")])
         layout = leaders[0].shape(leaders[0].parameters)
         loose = [Free.around(layout, extra, rng) for extra in (0, _EXTRA_POINTS)]
         freed = climbed([(free, np.zeros(free.size)) for free in loose], 0.02, _FREEING, "freeing")
@@ -130,7 +132,7 @@ class Search:
         shapes = [Symmetric(orbits, first, point_dim, self.excess.n) for orbits in SYMMETRIES]
         turned = [replace(shapes[0], frame=frame) for frame in others]
         few, many = (Free.scattered(count, dim, point_dim, rng) for count in (3, min(dim + 2, 12)))
-        ordered: list[Symmetric | Free] = [*shapes[:2], *turned, many, *shapes[2:], few]
+        ordered: list[Symmetric | Free] = [*shapes[:3], *turned, many, *shapes[3:], few]
         # With little work, a few shapes that are climbed beat many that are only sampled.
         cost = self._cost(self._candidate(Found(shapes[0], np.zeros(shapes[0].size))))
         affordable = cost.split(_SCOUTING * self.work / len(ordered))[0] * len(ordered)

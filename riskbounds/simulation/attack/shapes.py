@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 from typing import NamedTuple
 
@@ -35,6 +35,8 @@ class Orbit(Enum):
     """a·e₁ ± b·eⱼ, for each other axis j."""
     STAR = 3
     """a·e₁ + b·eⱼ, with c on the remaining axes."""
+    TWIN = 0
+    """The points of the orbit before, with another target."""
 
     def points(self, dim: int, coordinates: Array) -> Array:
         others = np.eye(dim)[1:]
@@ -51,11 +53,11 @@ class Orbit(Enum):
 SYMMETRIES = (
     (Orbit.AXIS, Orbit.CROSS),
     (Orbit.AXIS, Orbit.STAR),
+    (Orbit.CROSS, Orbit.TWIN),
     (Orbit.AXIS, Orbit.AXIS, Orbit.CROSS),
     (Orbit.AXIS, Orbit.CROSS),
+    (Orbit.AXIS, Orbit.STAR, Orbit.TWIN),
     (Orbit.CROSS, Orbit.CROSS),
-    (Orbit.STAR, Orbit.STAR),
-    (Orbit.AXIS, Orbit.AXIS),
 )
 """The first is the hardest known for convex losses: one common point holds the best w far out, and
 rare ones that it gets confidently wrong alone inform the other directions."""
@@ -81,7 +83,8 @@ class Symmetric:
         for orbit in self.orbits:
             rarity, target, *coordinates = rng.uniform(-1, 1, orbit.value + 2)
             place = np.array(coordinates)
-            if orbit is not Orbit.AXIS and rng.random() < _EXTREME:
+            if len(place) > 1 and rng.random() < _EXTREME:
+                place[2:] = 0
                 place /= np.linalg.norm(place)
             parts += [
                 rarity,
@@ -96,6 +99,13 @@ class Symmetric:
         )
         return np.asarray(np.arcsin([*parts[1:], *point]) * 2 / math.pi)
 
+    def one_sided(self, parameters: Array) -> tuple["Symmetric", Array]:
+        """With a star for each cross. Half the points can be harder, if samples are few."""
+        ends = np.cumsum([orbit.value + 2 for orbit in self.orbits]) - 1
+        crosses = [orbit is Orbit.CROSS for orbit in self.orbits]
+        orbits = tuple(Orbit.STAR if orbit is Orbit.CROSS else orbit for orbit in self.orbits)
+        return replace(self, orbits=orbits), np.insert(parameters, ends[crosses], 0.0)
+
     @property
     def _point_size(self) -> int:
         return 1 if self.point_dim == len(self.frame) else self.point_dim
@@ -104,9 +114,10 @@ class Symmetric:
         # The sine makes an optimum on the cube's surface an ordinary one.
         unit = np.concatenate([[0.0], np.sin(math.pi / 2 * parameters)])
         *own, point = np.split(unit, np.cumsum([orbit.value + 2 for orbit in self.orbits]))
-        parts = []
+        parts, members = [], self.frame
         for orbit, (rarity, target, *coordinates) in zip(self.orbits, own, strict=True):
-            members = orbit.points(len(self.frame), np.array(coordinates)) @ self.frame
+            if orbit is not Orbit.TWIN:
+                members = orbit.points(len(self.frame), np.array(coordinates)) @ self.frame
             # Weights reach down to those of points that a sample most likely lacks.
             log_weight = 3 * rarity + math.log(self.n) * rarity**5 - math.log(len(members))
             parts.append(
