@@ -8,7 +8,8 @@ from riskbounds.plots import new_figure, plot_bounds
 from riskbounds.theory import evaluation
 
 FIXTURES = Path(__file__).with_name("fixtures")
-COMMANDS = {"bound", "samples", "check", "verify", "curvature", "certify", "predict", "recheck"}
+COMMANDS = {"bound", "samples", "check", "attack", "verify", "curvature", "certify"}
+COMMANDS |= {"predict", "recheck"}
 STORED = sorted(FIXTURES.glob("*.json"))
 
 
