@@ -143,8 +143,8 @@ class _Attack:
         goal, rows = self._worst(n)
         scenario = Scenario.from_rows(self.setup, rows)
         cost = work.Cost.of(self.setup.problem, self.measure.algorithm, n, len(rows))
-        # Judging has several bounds' fits, and every Sobol point.
-        dearer = 2 if scenario.population.exact is not None else 12
+        # Judging fits for several bounds; and it restarts more often, on every Sobol point.
+        dearer = 2 if self.setup.problem.is_convex and scenario.population.exact else 12
         affordable = cost.replicates(self.effort * work.JUDGING / dearer, _MOST_JUDGED)
         measure = replace(self.measure, replicates=self.measure.replicates or affordable)
         findings = measure(scenario, [n], np.random.default_rng(measure.seed))
