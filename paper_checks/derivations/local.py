@@ -91,7 +91,7 @@ def blur_moves_loss_and_slope(a, v):
     return [at_most(Abs(each), allowed) for each in moved]
 
 
-@claim(source=SOURCE, a=Real(-8, 8), t=Real(0.01, 8))
+@claim(source=SOURCE, expected="proved", a=Real(-8, 8), t=Real(0.01, 8))
 def taylor_with_self_concordance(a, t):
     """ℓ is within ℓ″(a)(eᵗ − 1 − t) of its tangent, and ℓ′ rises by at least ℓ″(a)(1 − e⁻ᵗ)."""
     remainder = logistic_loss(a + t) - logistic_loss(a) + t * sigmoid(-a)
