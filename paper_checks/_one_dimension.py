@@ -82,7 +82,7 @@ class Line:
 
     @cached_property
     def _members(self):
-        """The means and variances of a grid in Q, with the rival N(ŵ, εI) last."""
+        """The means and variances of a grid in Q, with the comparator N(ŵ, εI) last."""
         floor = self.bound.constants["min_variance"]
         # A bound on the exact minimiser has no ε, and takes one near the variance of that fit.
         near = min(self.max_variance, 1 / (self.eta * self.n / 4 + 1 / self.prior_variance))

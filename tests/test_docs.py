@@ -50,9 +50,14 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
 
 
-def test_the_readme_lists_every_page():
-    readme = (ROOT / "README.md").read_text("utf-8")
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+@pytest.mark.parametrize(
+    ("index", "folder"), [("README.md", "docs"), ("docs/derivations.md", "docs/derivations")]
+)
+def test_an_index_lists_every_page(index, folder):
+    text = (ROOT / index).read_text("utf-8")
+    links = [f"({page.parent.name}/{page.name})" for page in (ROOT / folder).glob("*.md")]
+    assert links
+    assert [link for link in links if link not in text] == []
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.name)

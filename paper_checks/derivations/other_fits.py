@@ -1,4 +1,4 @@
-"""Fits other than the exact optimum: local optima that beat the rival, and mixtures.
+"""Fits other than the exact optimum: local optima that beat N(ŵ, εI), and mixtures.
 
 On each sample an adversary picks, of all the fits that do as well as N(ŵ, εI), the riskiest.
 """
@@ -27,8 +27,8 @@ def _holds(excess, name, place, **problem):
 
 
 @claim(source=SOURCE, cases=24, **FROM_THE_MODEL)
-def beating_the_rival_is_enough(**problem):
-    """`paper`, `sharp` and `fast` hold for any fit in Q whose objective is at most the rival's."""
+def beating_the_comparator_is_enough(**problem):
+    """`paper`, `sharp` and `fast` hold for any fit in Q whose objective is at most N(ŵ, εI)'s."""
     return _holds(Line.worst_excess, **problem)
 
 

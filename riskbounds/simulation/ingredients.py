@@ -112,8 +112,9 @@ class PriorLosses:
         """The bound's own ingredients. A mixture's KL is only an estimate, and is left out."""
         place: dict[str, Any] = {"bound": bound.name, "n": bound.n}
         found = []
-        if "kl_bound" in bound.constants:
-            largest = np.max(fits["kl"], where=fits["atoms"] == 1, initial=0)
+        singles = fits["atoms"] == 1
+        if "kl_bound" in bound.constants and singles.any():
+            largest = fits["kl"][singles].max()
             found.append(
                 Ingredient.observed("the KL", bound.constants["kl_bound"], largest, **place)
             )

@@ -138,7 +138,7 @@ class CheckReport(BoundReport):
         at_size = (bound for bound in self.bounds if bound.n == fit.n and not bound.refuted)
         pair = summaries.least(at_size, self.setting.get("confidence"), lambda bound: bound.value)
         best = summaries.on_which_data(pair, lambda bound: rounded_up(bound.value, 3))
-        whose = "your fit's" if fit.suboptimality else "VI's"
+        whose = {"user": "your fit's", "boosted": "boosted VI's"}.get(fit.posterior, "VI's")
         measured = f"At n = {fit.n:,}, {whose} mean excess risk is {report_tables.short(fit.gibbs)}"
         level = self.setting.get("confidence")
         sense = f"with probability {level:g} " if level else ""

@@ -51,9 +51,8 @@ def why_not_local(problem: Problem) -> str | None:
 
 
 def statement(problem: Problem, condition: str, *facts: Option) -> Statement:
-    stated = [f"`{fact}`" for fact in facts if problem.options[fact]]
-    true = f"the population meets {' and '.join(stated)}"
-    return vi_statement(problem, INACTIVE_FLOOR, *([true] if stated else []), condition=condition)
+    stated = [f"the population meets `{fact}`" for fact in facts if problem.options[fact]]
+    return vi_statement(problem, INACTIVE_FLOOR, *stated, condition=condition)
 
 
 def shortfall_for(chance: Value, count: Value, dim: Value) -> Value:
