@@ -17,8 +17,9 @@ class View:
     tables: Sequence[Table]
 
     def blocks(self) -> list[Table]:
-        """The tables, led by the headline as a title with nothing under it."""
-        return [Table(self.headline), *self.tables] if self.headline else list(self.tables)
+        """The tables that say anything, led by the headline as a title with nothing under it."""
+        blocks = [Table(self.headline), *self.tables]
+        return [block for block in blocks if block.title or block.rows or block.notes]
 
     def as_text(self, width: int | None = None) -> str:
         return "\n\n".join(block.as_text(width) for block in self.blocks())

@@ -192,7 +192,8 @@ def footnotes(bounds: Sequence[BoundValue]) -> list[str]:
             eta, value = last.constants["best_eta"], rounded_up(last.constants["best_value"])
             notes.append(f"{name} at n = {last.n:,} is least at `eta` {eta:.4g}: {value}.")
     for (scope, reason), names in missing.items():
-        notes.append(f"{', '.join(names)}: not applicable{scope}, as {reason}.")
+        why = f"as {reason}".replace("as it ", "as each " if names[1:] else "as it ", 1)
+        notes.append(f"{', '.join(names)}: not applicable{scope}, {why}.")
     return notes
 
 
