@@ -51,6 +51,8 @@ def context(facts: tuple[Fact, ...]) -> "Context":
 
 
 class Context:
+    """The facts, as bounds on terms that can be looked up."""
+
     def __init__(self, facts: tuple[Fact, ...]) -> None:
         self.facts = facts
         self._floors: dict[tuple[Term, int], tuple[Any, bool]] = {}
@@ -198,9 +200,9 @@ class Context:
             sign = self.range(part).sign(strict and count > 0)
             if sign or (count % 2 == 0 and not strict):
                 known.append((self._size(part), count))
-            rest.append(
-                number(sign ** abs(count)) if sign else part**count if count % 2 or strict else ONE
-            )
+                rest.append(number(sign if count % 2 else 1))
+            else:
+                rest.append(part**count)
         return known, together(mul(*rest))
 
     def _logarithm(self, u: Term) -> Term:

@@ -174,8 +174,8 @@ def _combined(before: Goal, goal: Goal) -> Move:
     return next(itertools.chain.from_iterable(moves), EVIDENT)
 
 
-def _determinant(matrix: Sequence[Sequence[Term]]) -> Term:
-    minors = ([row[:j] + row[j + 1 :] for row in matrix[1:]] for j in range(len(matrix)))  # type: ignore[operator]
+def _determinant(matrix: list[Entries]) -> Term:
+    minors = ([row[:j] + row[j + 1 :] for row in matrix[1:]] for j in range(len(matrix)))
     terms = (mul((-1) ** j, matrix[0][j], _determinant(minor)) for j, minor in enumerate(minors))
     return together(add(*terms)) if matrix else ONE
 

@@ -50,6 +50,7 @@ _TAIL = 14
 
 
 def converging(goal: Goal) -> Iterator[Move]:
+    """A sum or an integral exists if it is proper, or lies between two that do."""
     if goal.term.op == "exists":
         total = goal.term.args[0]
         if total.op == "integral" and all(end.op != "infinity" for end in total.args[1:]):
@@ -60,9 +61,8 @@ def converging(goal: Goal) -> Iterator[Move]:
 def estimated(goal: Goal) -> Iterator[Move]:
     """Put a value or a bound in the place of a sum or an integral."""
     for total in having(goal.term, *BINDERS)[-1:]:
-        if len(parts(fraction(goal.term)[0], "add")) == 2 and any(
-            holds(each, total) for each in having(goal.term, "exp")
-        ):
+        is_product = any(holds(each, total) for each in having(goal.term, "exp"))
+        if is_product and len(parts(fraction(goal.term)[0], "add")) == 2:
             # A product is better compared by its logarithm.
             yield from itertools.chain(factored(goal), both_sides(goal))
         yield from without(goal, total)
@@ -85,11 +85,9 @@ def _used(total: Term, goal: Goal) -> Move:
 
 def _inductions(goal: Goal, total: Term) -> Iterator[Move]:
     """On the upper end of a sum. The step splits off the last term of each sum."""
-    for n in (
-        ordered(total.args[2].variables - total.args[0].variables) if total.op == "sum" else ()
-    ):
-        if any(having(fact.term, *BINDERS) for fact in goal.facts):
-            return
+    if total.op != "sum" or any(having(fact.term, *BINDERS) for fact in goal.facts):
+        return
+    for n in ordered(total.args[2].variables - total.args[0].variables):
         for end in (end for end in ends(goal.facts, n) if end.side > 0):
             sums = [each for each in having(goal.term, "sum") if n in each.args[2].variables]
             yield Move("induction", (n, end.point), _peeling(sums, n))
