@@ -68,10 +68,12 @@ def _settled(claim: "Claim", seed: int, instances: list[Instance]) -> _Fields:
                 if hunt.failure:
                     return _refuted(hunt.instance, hunt.failure, "search")
         tightness = [each for hunt in hunts if (each := hunt.tightness())]
-    for hunt in hunts:
-        if hunt.trouble:
-            return _troubled(hunt.instance, hunt.trouble)
-    attempts = attempted(instances) if claim.prove else Attempts()
+    troubles = [(hunt.instance, hunt.trouble) for hunt in hunts if hunt.trouble]
+    is_undefined = any(trouble.outcome is Outcome.UNDEFINED for _, trouble in troubles)
+    attempts = attempted(instances) if claim.prove and not is_undefined else Attempts()
+    # A proof settles a point that Arb could not.
+    if troubles and len(attempts.proofs) < len(hunts):
+        return _troubled(*troubles[0])
     if attempts.reason:
         hunt = hunts[len(attempts.proofs)]
         for suspect in suspects(hunt.instance):
