@@ -75,12 +75,12 @@ def run(
     for name, path in ("proofs", proofs), ("recheck", recheck):
         if not isinstance(path, str | os.PathLike | None) or path == "":
             refuse(name, path, "the path of a folder")
+    cores = joblib.cpu_count() if jobs is None else integer("jobs", jobs)
     if recheck is not None:
         if paths or proofs:
             raise InputError("`recheck` reads proofs alone: give it no claims and no `proofs`.")
-        return proof_files.recheck(recheck, None if only is None else str(only), progress)
+        return proof_files.recheck(recheck, None if only is None else str(only), cores, progress)
     seed = integer("seed", seed, at_least=0)
-    cores = joblib.cpu_count() if jobs is None else integer("jobs", jobs)
     sources = _listed(paths)
     tasks = _tasks(sources)
     if only is not None:

@@ -15,6 +15,7 @@ from riskbounds.core.balls import precision
 from riskbounds.core.display import Table
 from riskbounds.core.errors import InputError
 from riskbounds.core.files import PathLike, check_writable, write_text
+from riskbounds.core.processes import in_parallel
 from riskbounds.core.progress import tracked
 from riskbounds.core.validation import refuse
 from riskbounds.verify.failures import OutOfTime, time_limit
@@ -23,6 +24,7 @@ from riskbounds.verify.verdicts import Verdict, VerifyReport, method_of
 
 FORMAT, SCHEMA = "riskbounds proof", 1
 MOST_BYTES, MOST_CASES = 20_000_000, 256
+_WORTH_A_WORKER = 20
 _MOST_SECONDS = 120
 """A safeguard, for work inside flint that the count underrates."""
 
@@ -78,14 +80,16 @@ def _with_outline(verdict: Verdict) -> Iterator[Table]:
         yield Table(f"Proof of {verdict.id}", notes=lines)
 
 
-def recheck(path: PathLike, only: str | None, progress: bool) -> RecheckReport:
+def recheck(path: PathLike, only: str | None, cores: int, progress: bool) -> RecheckReport:
     """Check a proof file, or each .json file in a folder."""
     files = sorted(Path(path).rglob("*.json")) if Path(path).is_dir() else [Path(path)]
     if not files or not Path(path).exists():
         raise InputError(f"There are no proof files in {path}: write some with `proofs`.")
     if only is not None and not (files := [f for f in files if fnmatch.fnmatchcase(f.stem, only)]):
         refuse("only", only, "a pattern that matches some proof file's name, such as 'lemma*'")
-    verdicts = tracked(map(_rechecked, files), "Checking proofs", total=len(files), show=progress)
+    workers = max(1, min(cores, len(files) // _WORTH_A_WORKER))
+    checked = in_parallel(_rechecked, [file.absolute() for file in files], workers, ordered=True)
+    verdicts = tracked(checked, "Checking proofs", total=len(files), show=progress)
     return RecheckReport(tuple(verdicts), setting={"recheck": str(path), "only": only})
 
 
