@@ -38,6 +38,17 @@ def overview(report: "CheckReport", shown: Sequence[BoundValue]) -> Table:
         "Gibbs": [short(fit.gibbs) for fit in fits],
         "Bayes": [short(fit.bayes) for fit in fits],
     }
+    levels = {
+        (bound.confidence, bound.risk) for bound in shown if bound.applies and bound.confidence
+    }
+    for level, risk in sorted(levels):
+        found = {
+            b.n: b.excess
+            for b in report.bounds
+            if (b.confidence, b.risk) == (level, risk) and b.excess
+        }
+        cells = [f"{found[fit.n]:.3g}" if fit.n in found else "–" for fit in fits]
+        columns[f"{risk.title()} at {level:g}"] = cells
     if any(fit.predicted for fit in fits):
         columns["predicted"] = [f"{f.predicted.gibbs:.3g}" if f.predicted else "–" for f in fits]
     for group in groups:

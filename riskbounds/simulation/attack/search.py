@@ -21,8 +21,8 @@ _SCANNED = 0.4
 _FEWEST_SHAPES, _EVALUATIONS_A_SHAPE = 3, 60
 _LEADERS = 2
 _EXTRA_POINTS = 2
-# A population with more points must be this much worse to be preferred.
-_WORTH_A_POINT = 0.002
+# A population with more points, or no symmetry, must be this much worse to be preferred.
+_WORTH_A_POINT, _WORTH_A_SYMMETRY = 0.002, 0.015
 _MOST_FOR_FULL_COVARIANCE = 100
 
 
@@ -119,11 +119,14 @@ class Search:
         return np.array(strategy.mean)
 
     def score(self, task: tuple[Found, float, int]) -> Array:
-        """The excess on many samples, less a little for each point."""
+        """The excess on many samples, less a little for all that makes it hard to read."""
         found, work, seed = task
         candidate = self._candidate(found)
         value = self.excess(candidate, self._cost(candidate).replicates(work, 8000), seed)
-        return np.array(value - abs(value) * min(_WORTH_A_POINT * len(candidate.rows), 0.5))
+        price = _WORTH_A_POINT * len(candidate.rows) + _WORTH_A_SYMMETRY * isinstance(
+            found.shape, Free
+        )
+        return np.array(value - abs(value) * min(price, 0.5))
 
     def _shapes(self, rng: np.random.Generator) -> list[Symmetric | Free]:
         dim, prior = self.excess.model.input_dim, self.excess.problem.prior
