@@ -1,7 +1,5 @@
 """The `riskbounds` command. Each subcommand is a module here, imported only when it runs."""
 
-import atexit
-import gc
 import importlib
 import os
 import sys
@@ -13,6 +11,7 @@ import click
 
 from riskbounds.cli.failures import discard, report_failure
 from riskbounds.cli.terminal import Command
+from riskbounds.core.garbage import collect_rarely
 from riskbounds.core.version import VERSION
 
 COMMANDS = ("bound", "samples", "check", "attack", "verify", "curvature", "certify")
@@ -70,6 +69,5 @@ def main() -> None:
         if hasattr(stream, "reconfigure"):
             settled = stream.isatty() or "PYTHONIOENCODING" in os.environ
             stream.reconfigure(encoding=None if settled else "utf-8", errors="backslashreplace")
-    # Python would search every module for cycles as it exits, which is a seventh of a `bound`.
-    atexit.register(gc.freeze)
+    collect_rarely()
     cli(prog_name="riskbounds")

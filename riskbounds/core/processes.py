@@ -8,11 +8,10 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import TypeVar
 
-import joblib
-from joblib.externals.loky.process_executor import TerminatedWorkerError
 from threadpoolctl import threadpool_limits
 
 from riskbounds.core.errors import RiskboundsError
+from riskbounds.core.garbage import collect_rarely
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
@@ -22,6 +21,10 @@ def in_parallel(
     work: Callable[[_Item], _Result], items: Sequence[_Item], jobs: int | None, *, ordered: bool
 ) -> Iterator[_Result]:
     """The result for each item, from at most `jobs` processes with one BLAS thread each."""
+    if jobs == 1:
+        return map(work, items)
+    import joblib
+
     workers = min(jobs or joblib.cpu_count(), len(items))
     if workers <= 1:
         return map(work, items)
@@ -58,6 +61,8 @@ one_blas_thread = _OneBlasThread()
 
 
 def _unless_killed(results: Iterator[_Result]) -> Iterator[_Result]:
+    from joblib.externals.loky.process_executor import TerminatedWorkerError
+
     try:
         yield from results
     except TerminatedWorkerError as error:
@@ -85,6 +90,7 @@ def _follow(parent: int) -> None:
             time.sleep(0.5)
         os._exit(1)
 
+    collect_rarely()
     # On Windows a launcher can stand between the two, and then there is nothing to follow.
     if os.name == "posix":
         threading.Thread(target=exit_when_orphaned, daemon=True).start()

@@ -6,7 +6,6 @@ import logging
 from pathlib import Path
 from typing import Any
 
-import joblib
 import numpy as np
 from numpy.typing import NDArray
 
@@ -19,6 +18,8 @@ _CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 def fingerprint(*parts: object) -> str:
     """A digest of some picklable data, and of the versions of the code that will use them."""
+    import joblib
+
     return str(joblib.hash((VERSION, np.__version__, parts), hash_name="sha1"))
 
 
