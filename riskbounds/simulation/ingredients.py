@@ -1,5 +1,6 @@
 """Set what the bounds rest on beside what a run sees: the loss's constants, the KL, and Ψ."""
 
+import itertools
 import math
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -59,7 +60,7 @@ class PsiEstimate(Estimate):
 
 @dataclass(frozen=True, eq=False)
 class PriorLosses:
-    """The population's losses at draws from the prior, as r(w) − ℓ(w, z).
+    """The population's losses at draws from the prior: a row for each draw, and its risk.
 
     They are `flat` if the risk is the same at every draw.
     """
@@ -68,7 +69,7 @@ class PriorLosses:
     prior: Prior
     points: Array
     losses: Array
-    deviations: Array
+    risks: Array
     chances: Array
     largest_hessian: float
     flat: bool
@@ -78,26 +79,19 @@ class PriorLosses:
         rows = population.probe(rng)
         points = rng.multivariate_normal(prior.full_mean, prior.covariance, _PRIOR_DRAWS)
         with np.errstate(all="ignore"):
-            losses = np.vstack([rows.row_losses(Gaussians.points(w[None])) for w in points])
+            at_points = (rows.row_losses(Gaussians.points(w[None]))[0] for w in points)
+            losses = np.fromiter(at_points, (float, rows.weights.shape[1:]), len(points))
             hessian = rows.top_curvature(np.vstack([population.best, points[:_CURVATURE_DRAWS]]))
             risks = losses @ rows.weights[0]
             flat = bool(np.ptp(risks) < 10 * TOLERANCE)
-            return cls(
-                population,
-                prior,
-                points,
-                losses,
-                risks[:, None] - losses,
-                rows.weights[0],
-                hessian,
-                flat,
-            )
+        return cls(population, prior, points, losses, risks, rows.weights[0], hessian, flat)
 
     def constants(self, loss: LossConstants) -> list[Ingredient]:
         """The loss's constants, each beside the largest value at these points."""
         distances = np.linalg.norm(np.diff(self.points, axis=0), axis=1)
         with np.errstate(all="ignore"):
-            slopes = np.abs(np.diff(self.losses, axis=0)).max(axis=1) - 10 * TOLERANCE
+            changes = [np.abs(one - other).max() for one, other in itertools.pairwise(self.losses)]
+            slopes = np.array(changes) - 10 * TOLERANCE
             seen = [
                 ("the curvature B_H", loss.hessian, self.largest_hessian),
                 ("the printed curvature", loss.printed_hessian, self.largest_hessian),
@@ -108,8 +102,8 @@ class PriorLosses:
 
     def of_bound(
         self, bound: BoundValue, fits: Array, error_rate: float, rng: np.random.Generator
-    ) -> list[Ingredient]:
-        """The bound's own ingredients. A mixture's KL is only an estimate, and is left out."""
+    ) -> tuple[list[Ingredient], PsiEstimate | None]:
+        """The bound's own ingredients, and Ψ. A mixture's KL, being an estimate, is left out."""
         place: dict[str, Any] = {"bound": bound.name, "n": bound.n}
         found = []
         singles = fits["atoms"] == 1
@@ -118,16 +112,14 @@ class PriorLosses:
             found.append(
                 Ingredient.observed("the KL", bound.constants["kl_bound"], largest, **place)
             )
-        if psi := self.psi_of(bound):
+        psi = None
+        if {"psi", "lambda"} <= bound.constants.keys():
+            psi = self.psi(bound.constants["lambda"], bound.n)
             first = Ingredient.observed(
                 "Ψ", bound.constants["psi"], psi.value, reliable=psi.reliable, **place
             )
             found.append(first if first.holds else self._confirmed(first, bound, error_rate, rng))
-        return found
-
-    def psi_of(self, bound: BoundValue) -> PsiEstimate | None:
-        has_psi = {"psi", "lambda"} <= bound.constants.keys()
-        return self.psi(bound.constants["lambda"], bound.n) if has_psi else None
+        return found, psi
 
     def _confirmed(
         self, first: Ingredient, bound: BoundValue, error_rate: float, rng: np.random.Generator
@@ -144,8 +136,8 @@ class PriorLosses:
     def psi(self, lambda_: float, n: int) -> PsiEstimate:
         """Given w the rows are independent, so only the average over the prior is sampled."""
         with np.errstate(all="ignore"):
-            peaks = self.deviations.max(axis=1)
-            tilts = (np.exp(lambda_ / n * (row - row.max())) for row in self.deviations)
+            peaks = self.risks - self.losses.min(axis=1)
+            tilts = (np.exp(lambda_ / n * (row.min() - row)) for row in self.losses)
             exponents = lambda_ * peaks + n * np.log([tilt @ self.chances for tilt in tilts])
             shares = np.exp(exponents - exponents.max())
             mean, effective = Estimate.of_mean(shares), shares.sum() ** 2 / np.sum(shares**2)

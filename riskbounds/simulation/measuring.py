@@ -159,12 +159,13 @@ class Measurement:
             if algorithm is None:
                 checked.append(CheckedBound(**vars(bound)))
                 continue
-            own = losses.of_bound(bound, results[bound.n][algorithm].fits, self.error_rate, rng)
+            fits = results[bound.n][algorithm].fits
+            own, psi = losses.of_bound(bound, fits, self.error_rate, rng)
             ingredients += own
             verdict = replace(
                 self._judged(bound, algorithm, results),
                 measured_id=measured[bound.n][algorithm].id,
-                measured_psi=losses.psi_of(bound),
+                measured_psi=psi,
             )
             checked.append(_resting_on(verdict, (*own, *of_loss) if bound.proven else own))
 
