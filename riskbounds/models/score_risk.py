@@ -23,6 +23,7 @@ _BLOCK_ROWS = 50_000
 _BLOCK_ENTRIES = 2**21
 # Up to this many, dot products beat BLAS's matrix product, which first repacks its operands.
 _FEW_FEATURES = 8
+_BAND = 40
 _AFFORDABLE_SPREAD = 4000
 # Past this, a Hessian's rounding in float32 can outweigh the prior.
 _LARGEST_SINGLE_FEATURE = 30
@@ -167,8 +168,18 @@ class ScoreRisk(Risk):
         mean = (q.mean[:, None, :].astype(kind) @ self.features)[:, 0]
         if q.are_points:
             return mean, np.zeros(())
-        whitened = (q.axes.mT * np.sqrt(q.variances)[:, :, None]).astype(kind) @ self.features
-        return mean, np.einsum("rmn,rmn->rn", whitened, whitened)
+        if np.all(q.variances == q.variances[:, :1]):
+            return mean, q.variances[:, :1].astype(kind) * _squared_norms(self.features)
+        root = q.axes.mT * np.sqrt(q.variances)[:, :, None]
+        if self.dim <= 2 * _BAND or self.features.shape[2] < 10 * self.dim:
+            return mean, _squared_norms(root.astype(kind) @ self.features)
+        # On so many rows a triangular root repays its cost, as each band of it skips its zeros.
+        root = np.asarray(np.linalg.qr(root, mode="r"), kind)
+        bands = (
+            root[:, first : first + _BAND, first:] @ self.features[:, first:]
+            for first in range(0, self.dim, _BAND)
+        )
+        return mean, np.asarray(sum(map(_squared_norms, bands)))
 
     def _row_derivatives(self, mean: Array, variance: Array, *, wanted: bool = True) -> Derivatives:
         """Loss, slope and curvature in the mean; then the slope in the variance, unless Gibbs.
@@ -207,7 +218,12 @@ class ScoreRisk(Risk):
         )
 
     def _gram(self, factors: Array) -> Array:
-        scaled = self.features * (factors * self.weights)[:, None, :]
+        loads = (factors * self.weights)[:, None, :]
+        if self.dim > _BAND and loads.min() >= 0:
+            # BLAS multiplies a matrix by its own transpose in half the operations.
+            halves = self.features * np.sqrt(loads)
+            return np.asarray(halves @ halves.mT)
+        scaled = self.features * loads
         if self.dim <= _FEW_FEATURES:
             return np.asarray(np.vecdot(scaled[:, :, None], self.features[:, None]))
         return np.asarray(scaled @ self.features.mT)
@@ -235,6 +251,10 @@ class ScoreRisk(Risk):
             targets=cut(self.targets),
             latent_variance=None if self.latent_variance is None else cut(self.latent_variance),
         )
+
+
+def _squared_norms(columns: Array) -> Array:
+    return np.asarray(np.einsum("rmn,rmn->rn", columns, columns))
 
 
 def _subsets(rows: int, size: int, count: int, rng: "np.random.Generator") -> Array:

@@ -16,6 +16,7 @@ from riskbounds.theory.criteria import Criterion
 
 # Temporaries of this many numbers stay in the processor's cache.
 _BLOCK_ENTRIES = 2**17
+_FACTORS = 8
 
 
 def proportions(weights: Array) -> Array:
@@ -104,8 +105,7 @@ class TopicRisk(Risk):
             elif self.criterion.pools_weights or q.are_points:
                 losses[block] = -np.log(shares.mean(axis=2) @ self.topics)
             else:
-                chances = self.topics.T @ shares
-                losses[block] = -np.log(chances, out=chances).mean(axis=2)
+                losses[block] = -self._mean_log(shares.mT @ self.topics)
         return losses
 
     def gradients(
@@ -184,12 +184,22 @@ class TopicRisk(Risk):
             if pooled is None:
                 pools = self.criterion.pools_weights
                 pooled = shares.mean(axis=2, keepdims=True) if pools else shares
-            chances = self.topics.T @ pooled
-            value = -(counts[:, None] @ np.log(chances)).mean(axis=(1, 2))
-            costs = (self.topics * -counts[:, None]) @ np.reciprocal(chances, out=chances)
+            chances = pooled.mT @ self.topics
+            value = -np.vecdot(counts, self._mean_log(chances))
+            costs = (self.topics * -counts[:, None]) @ np.reciprocal(chances, out=chances).mT
         pulls = shares * costs
         pulls -= shares * pulls.sum(axis=1, keepdims=True)
         return value, pulls[:, :-1]
+
+    def _mean_log(self, chances: Array) -> Array:
+        """The mean over the draws, on the middle axis. Products of a few save most logarithms."""
+        replicates, draws, words = chances.shape
+        could_underflow = self.topics.min(initial=1) <= np.finfo(chances.dtype).tiny ** (
+            1 / _FACTORS
+        )
+        factors = 1 if could_underflow else math.gcd(draws, _FACTORS)
+        products = chances.reshape(replicates, factors, draws // factors, words).prod(axis=1)
+        return np.asarray(np.log(products, out=products).sum(axis=1) / draws)
 
     def _pooling_hessian(self, shares: Array, counts: Array) -> Array:
         """The curvature that comes from taking the logarithm after the average."""

@@ -179,3 +179,30 @@ def test_projection_lands_on_the_edge_of_the_family():
     inside = Q.projected(Family(mean_norm=0.5, min_variance=0.2, max_variance=0.4))
     assert inside.mean[0] == pytest.approx(0.5 * MEAN / np.linalg.norm(MEAN))
     assert np.linalg.eigvalsh(inside.covariance[0]) == pytest.approx([0.2, 0.4])
+
+
+@pytest.mark.parametrize(("dim", "rows"), [(3, 20), (90, 20), (90, 900)])
+@pytest.mark.parametrize("isotropic", [False, True])
+def test_score_variances_and_hessians_match_their_definitions_at_any_size(dim, rows, isotropic):
+    rng = np.random.default_rng(0)
+    inputs, roots = rng.standard_normal((dim, rows)) / dim, rng.standard_normal((2, dim, dim))
+    mean, ones = rng.standard_normal((2, dim)), np.ones((1, rows))
+    q = Gaussians.isotropic(mean, 0.3) if isotropic else Gaussians.of(mean, roots @ roots.mT)
+    risk = ScoreRisk(likelihood=Logistic(), features=inputs[None], targets=ones, weights=ones)
+    variances = np.sum(q.covariance @ inputs * inputs, axis=1)
+    assert risk.score_moments(q)[1] == pytest.approx(variances, rel=1e-11)
+    curvatures = 1 / (2 + 2 * np.cosh(mean @ inputs))
+    hessians = inputs * curvatures[:, None] @ inputs.T
+    assert risk.expand(Gaussians.points(mean)).mean_hessian == pytest.approx(hessians, abs=1e-13)
+
+
+@pytest.mark.parametrize("floor", [1e-3, 1e-60, 1e-300])
+@pytest.mark.parametrize("count", [7, 12, 64])
+def test_a_rare_words_collapsed_loss_does_not_underflow(floor, count):
+    topics = np.array([[floor, 1 - floor], [2 * floor, 1 - 2 * floor]])
+    draws = np.random.default_rng(0).standard_normal((count, 1))
+    risk = TopicRisk(topics=topics, weights=np.ones((1, 2)), draws=draws)
+    first = 1 / (1 + np.exp(-draws))
+    losses = -np.log(first * topics[0] + (1 - first) * topics[1]).mean(axis=0)
+    q = Gaussians.isotropic(np.zeros((1, 1)), 1.0)
+    assert risk.row_losses(q)[0] == pytest.approx(losses, abs=1e-12)
