@@ -68,6 +68,12 @@ def _settled(claim: "Claim", seed: int, instances: list[Instance]) -> _Fields:
                 if hunt.failure:
                     return _refuted(hunt.instance, hunt.failure, "search")
         tightness = [each for hunt in hunts if (each := hunt.tightness())]
+        for hunt in hunts:
+            tried = hunt.search.tried()
+            if (term := hunt.instance.cancelled_root(tried.points[:, tried.admitted])) is not None:
+                return _inconclusive(
+                    f"it takes a root or logarithm of {term}, which can be negative"
+                )
     troubles = [(hunt.instance, hunt.trouble) for hunt in hunts if hunt.trouble]
     is_undefined = any(trouble.outcome is Outcome.UNDEFINED for _, trouble in troubles)
     attempts = attempted(instances) if claim.prove and not is_undefined else Attempts()

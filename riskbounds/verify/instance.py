@@ -18,6 +18,7 @@ from riskbounds.verify.evaluation.rounded import Rounded
 from riskbounds.verify.language.derivatives import Kinks
 from riskbounds.verify.language.domains import Choice, Domain, label
 from riskbounds.verify.language.patching import patched
+from riskbounds.verify.language.radicands import noting_radicands, radicand
 from riskbounds.verify.language.relations import (
     GRANTED,
     NEVER,
@@ -60,8 +61,11 @@ class Instance:
             self._spans[name] = slice(start, len(self.symbols))
         self.sides = [side for domain in self.domains.values() for side in domain.sides()]
         self.values = self._assembled(self.symbols)
+        self._radicands: list[Expression] = []
         with as_written():
-            self._read(self._traced(function))
+            with patched(noting_radicands(self._radicands)):
+                traced = self._traced(function)
+            self._read(traced)
             relations = self.assumptions + self.conclusions
             written = [side for each in relations for side in (each.left, each.right)]
             # All at once, so that a term that recurs is computed once.
@@ -112,6 +116,33 @@ class Instance:
                         "Two branches of a function that is differentiated meet on a whole "
                         "region: write it as one Piecewise, with conditions on its variable."
                     )
+
+    def cancelled_root(self, points: Array) -> Expression | None:
+        """A term, negative at one of these points, whose root or logarithm SymPy has cancelled."""
+        relations = self.assumptions + self.conclusions
+        sides = (side for each in relations for side in (each.left, each.right))
+        kept = {term for term in map(radicand, nodes(*sides)) if term is not None}
+        own = {symbol.name: symbol for symbol in self.symbols}
+
+        def negative(term: Expression) -> Array:
+            known = term.free_symbols <= {*self.symbols} and not term.is_Matrix
+            if not known or term.is_nonnegative or not points.size:
+                return np.zeros(points.shape[1], dtype=bool)
+            rounded = Rounded([computable(term.xreplace(self._solutions))], self.symbols)
+            values, errors = rounded(points)
+            return np.asarray(values[0] < -errors[0])
+
+        for noted in (each for each in dict.fromkeys(self._radicands) if each not in kept):
+            term = noted.xreplace(
+                {x: own.get(x.name, x) for x in noted.free_symbols if not x.is_Dummy}
+            )
+            # Where a kept one is negative too, this may be its other form, in an unused branch.
+            if term not in kept and (suspect := negative(term)).any():
+                for other in kept:
+                    suspect &= ~negative(other)
+                if suspect.any():
+                    return term
+        return None
 
     def completed(self, point: Point) -> Point:
         """With the entries that assumed equations determine."""

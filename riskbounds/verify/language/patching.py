@@ -15,7 +15,7 @@ Replacement: TypeAlias = tuple[Any, str, Any]
 
 _LOCK = threading.RLock()
 _LIBRARIES = "sympy", "mpmath", "riskbounds"
-_SHORTHANDS = {"limit", "N", "simplify", "doit"}
+_SHORTHANDS = {"limit", "N", "simplify", "doit", "sqrt", "cbrt", "root"}
 """Functions of SymPy's that only pass a user's request on."""
 
 
