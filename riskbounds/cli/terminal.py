@@ -52,13 +52,14 @@ def print_report(report: "Tabulated", command: click.Command, *, details: bool) 
         return View(with_flags(report.headline(), command), flagged)
 
     columns = max(shutil.get_terminal_size().columns, _NARROWEST) if _on_terminal() else None
-    whole = view(report.tables())
     if details:
-        print_tables(whole.blocks(), columns)
+        print_tables(view(report.tables()).blocks(), columns)
         return
-    summary = view(report.brief()).abridged(SCREEN_LINES - 1, SCREEN_WIDTH)
+    # The full tables can take longer to make than the result did, so they are not compared.
+    brief = view(report.brief())
+    summary = brief.abridged(SCREEN_LINES - 1, SCREEN_WIDTH)
     print_tables(summary.blocks(), min(columns or SCREEN_WIDTH, SCREEN_WIDTH))
-    if summary != whole:
+    if summary != brief or report.has_details:
         click.echo(_MORE)
 
 

@@ -72,6 +72,11 @@ class Tabulated(Record):
         """The tables that are shown by default, under the headline."""
         return self.tables()
 
+    @property
+    def has_details(self) -> bool:
+        """Whether `brief` leaves something out."""
+        return type(self).brief is not Tabulated.brief
+
     def tables(self) -> Sequence[Table]:
         """All that a person can read of this result."""
         raise NotImplementedError
