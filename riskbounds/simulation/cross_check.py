@@ -108,8 +108,7 @@ def check(
     if given and data is not None:
         raise InputError("Give `data` or `population`, not both.")
 
-    # Copies of a user's function in other processes would share the state of its generator.
-    jobs = 1 if jobs is None and fit is not None else jobs
+    jobs = chosen_jobs(jobs, fit)
     with Workers.opened(jobs=jobs, scheduler=scheduler, cache=cache, progress=progress) as pool:
         generator = np.random.default_rng(run["seed"])
         if given:
@@ -160,6 +159,11 @@ def chosen_algorithm(
     if fit is None:
         return VariationalInference(), run
     return UsersFit(function=fit), run | {"fit": getattr(fit, "__name__", type(fit).__name__)}
+
+
+def chosen_jobs(jobs: int | None, fit: Callable[..., Any] | None) -> int | None:
+    """A user's fit stays in this process unless they ask: copies would share its random state."""
+    return 1 if jobs is None and fit is not None else jobs
 
 
 def check_suits(algorithm: Algorithm, setup: Setup) -> None:

@@ -31,6 +31,7 @@ from riskbounds.simulation.cross_check import (
     MAX_FITS,
     check_suits,
     chosen_algorithm,
+    chosen_jobs,
 )
 from riskbounds.simulation.measuring import RARE_LOWS, Findings, Measurement, covering
 from riskbounds.simulation.replicates import Study
@@ -107,7 +108,7 @@ def attack(
     largest = max(setup.model.parameter_count, setup.model.input_dim)
     validation.within_limit("The dimension of an attack", largest, MAX_ATTACKED_DIM)
 
-    jobs = 1 if jobs is None and fit is not None else jobs
+    jobs = chosen_jobs(jobs, fit)
     with Workers.opened(jobs=jobs, scheduler=scheduler, cache=cache, progress=progress) as pool:
         comparisons = len(sizes) * (len(setup.bounds) + 1)
         measure = Measurement(
