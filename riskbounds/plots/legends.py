@@ -25,6 +25,7 @@ _CLEARANCE = 0.04
 _LEAST_SHARE = 0.3
 
 
+@style.missing_glyphs_noted(silently=True)
 def add_legend(
     ax: Axes, remarks: Mapping[str, str] | None = None, title: str | None = None
 ) -> None:
@@ -58,6 +59,7 @@ def add_legend(
     _squeeze(ax, max(shares[corner, columns], _LEAST_SHARE), upwards="lower" in corner)
 
 
+@style.missing_glyphs_noted(silently=True)
 def add_legend_below(figure: Figure, remarks: Mapping[str, str]) -> None:
     """One legend for all of a figure's axes, which grows to hold it."""
     keys: dict[str, Any] = {}

@@ -1,5 +1,11 @@
 """What every picture shares: colours, sizes, axes that need no display, and atomic saving."""
 
+import io
+import logging
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -7,7 +13,7 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from riskbounds.core.display import printable
+from riskbounds.core.display import printable, quoted
 from riskbounds.core.errors import InputError
 from riskbounds.core.files import PathLike, check_writable, replacing
 from riskbounds.core.latex import number_latex
@@ -24,6 +30,7 @@ _NARROW_POINTS = 8
 
 # Journals refuse Matplotlib's default, Type 3.
 _TRUETYPE: Any = {"pdf.fonttype": 42, "ps.fonttype": 42}
+_NO_GLYPH = re.compile(r"Glyph (\d+) .* missing from|Matplotlib currently does not support")
 # Without dates, the same result gives the same file.
 _METADATA: dict[str, Any] = {".png": {}, ".pdf": {"CreationDate": None}, ".svg": {"Date": None}}
 
@@ -121,5 +128,28 @@ def save_figure(figure: Figure, path: PathLike) -> None:
     check_picture_path(path)
     suffix = Path(path).suffix.lower()
     settings = _TRUETYPE | {"svg.hashsalt": "riskbounds"}
-    with replacing(path) as scratch, matplotlib.rc_context(settings):
-        figure.savefig(scratch, format=suffix[1:], dpi=300, metadata=_METADATA[suffix])
+    # Matplotlib's PDF writer hides a failed write behind an error of its own.
+    picture = io.BytesIO()
+    with matplotlib.rc_context(settings), missing_glyphs_noted():
+        figure.savefig(picture, format=suffix[1:], dpi=300, metadata=_METADATA[suffix])
+    with replacing(path) as scratch:
+        scratch.write_bytes(picture.getvalue())
+
+
+@contextmanager
+def missing_glyphs_noted(*, silently: bool = False) -> Iterator[None]:
+    """Turn Matplotlib's warnings, one for each character that its fonts lack, into one note."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.filterwarnings("always", _NO_GLYPH.pattern)
+        yield
+    missing = []
+    for each in caught:
+        if not (match := _NO_GLYPH.match(str(each.message))):
+            warnings.warn_explicit(each.message, each.category, each.filename, each.lineno)
+        elif match[1]:
+            missing.append(chr(int(match[1])))
+    if missing and not silently:
+        logging.getLogger(__name__).warning(
+            "The picture's fonts lack %s, so boxes stand in their place.",
+            quoted("".join(dict.fromkeys(missing))),
+        )

@@ -92,3 +92,24 @@ with working("[/all]", show=True):
     for descriptor in (reader, terminal):
         os.close(descriptor)
     assert re.search(r"\[/all\] 0:00:0.*Inner.*[23]/4", shown, re.DOTALL)
+
+
+@pytest.mark.parametrize("suffix", ["png", "pdf", "svg"])
+def test_a_picture_that_the_disk_cannot_hold_is_named(tmp_path, suffix):
+    import resource
+
+    def little_room():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+
+    line = [*BOUND, "--json", "--plot", str(tmp_path / f"p.{suffix}")]
+    result = subprocess.run(line, capture_output=True, preexec_fn=little_room, check=False)
+    assert result.returncode == 2
+    assert b"Cannot write" in result.stderr
+    assert not list(tmp_path.iterdir())
+
+
+def test_characters_that_the_fonts_lack_get_one_note(tmp_path):
+    line = [*BOUND, "--bound", "我的界=1/n", "--plot", str(tmp_path / "p.pdf")]
+    result = subprocess.run(line, capture_output=True, encoding="utf-8", check=True)
+    (note,) = result.stderr.splitlines()
+    assert "fonts lack '我的界'" in note
