@@ -67,9 +67,8 @@ class BoundReport(Sweepable):
     def figures(self) -> Iterator[Figure]:
         featured = {bound.name for bound in self.featured()}
         for bound in self.bounds:
-            yield Figure(
-                bound.name, summaries.label(bound), bound.n, bound.value, bound.name in featured
-            )
+            label, shown = summaries.label(bound), bound.name in featured
+            yield Figure(bound.name, label, bound.n, bound.value, shown, proven=bound.proven)
 
     def sweep_notes(self) -> list[str]:
         return [*summaries.marks(self.featured()), *self.notes]
@@ -84,7 +83,7 @@ class BoundReport(Sweepable):
         ]
 
 
-@sweepable
+@sweepable()
 def bound(model: ModelSource = None, *, n: Any = None, **options: Any) -> BoundReport:
     """Bound the excess risk of VI on a model, by every theorem, at each sample size.
 

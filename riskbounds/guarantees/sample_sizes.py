@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from riskbounds.core import validation
-from riskbounds.core.display import Table, rounded_down, rounded_up
+from riskbounds.core.display import Table, rounded_down
 from riskbounds.core.records import Record
 from riskbounds.core.search import first_true
 from riskbounds.guarantees import summaries
@@ -109,7 +109,7 @@ class SamplesReport(Sweepable):
         return [{name: getattr(size, name) for name in names} for size in self.samples]
 
 
-@sweepable
+@sweepable()
 def samples(
     model: ModelSource = None, *, excess: float | None = None, **options: Any
 ) -> SamplesReport:
@@ -193,7 +193,12 @@ def samples_table(sizes: Sequence[SampleSize], excess: float) -> Table:
     reached = [size for size in sizes if size.n is not None]
     # No thousands separators: these go straight into `--n`, where a comma makes a list.
     rows = [
-        [summaries.label(size), str(size.n), rounded_up(size.value), summaries.floor(size)]
+        [
+            summaries.label(size),
+            str(size.n),
+            summaries.printed(size.value, proven=size.proven),
+            summaries.floor(size),
+        ]
         for size in reached
     ]
     notes = summaries.marks(reached)

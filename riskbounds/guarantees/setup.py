@@ -83,10 +83,15 @@ class Setup:
 
     def knowing(self, options: Mapping[str, Any], *, from_model: bool = False) -> Self:
         """This setup, with what a population shows of the data."""
-        known = {**self.problem.options, **options}
-        return replace(
-            self, problem=replace(self.problem, options=known, data_from_model=from_model)
+        problem = self.problem
+        changed = (name for name, value in options.items() if value != problem.options.get(name))
+        problem = replace(
+            problem,
+            options={**problem.options, **options},
+            measured=(*problem.measured, *changed),
+            data_from_model=from_model,
         )
+        return replace(self, problem=problem)
 
 
 def all_options() -> Iterator[Option]:

@@ -119,8 +119,13 @@ def marks(entries: Iterable[_Entry]) -> list[str]:
     ]
 
 
+def printed(value: float | None, digits: int = 6, *, proven: bool) -> str:
+    """Rounded up. A claim is not raised for the rounding of its floats, so 0.012 stays 0.012."""
+    return rounded_up(value if proven or not value else value - 1e-14 * abs(value), digits)
+
+
 def marked(bound: BoundValue, digits: int = 6) -> str:
-    return rounded_up(bound.value, digits) + (" !" if bound.vacuous else "")
+    return printed(bound.value, digits, proven=bound.proven) + (" !" if bound.vacuous else "")
 
 
 def heading(
@@ -156,7 +161,8 @@ def in_detail(bounds: Sequence[BoundValue]) -> Table:
         return Table(title, notes=footnotes(bounds))
     rows = [["bound", *map(marked, applying)]]
     for term in dict.fromkeys(term for bound in applying for term in bound.terms):
-        rows.append([f"  {term}", *(rounded_up(bound.terms.get(term), 4) for bound in applying)])
+        parts = (printed(bound.terms.get(term), 4, proven=bound.proven) for bound in applying)
+        rows.append([f"  {term}", *parts])
     for name, symbol in ({"kl_bound": "max KL", "psi": "Ψ"} | _SYMBOLS).items():
         values = [bound.constants.get(name) for bound in applying]
         if name not in _SYMBOLS:

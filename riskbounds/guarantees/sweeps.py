@@ -4,6 +4,7 @@ import functools
 import inspect
 import itertools
 import math
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, NamedTuple, ParamSpec, TypeVar, cast
@@ -11,7 +12,7 @@ from typing import Any, ClassVar, NamedTuple, ParamSpec, TypeVar, cast
 import numpy as np
 
 from riskbounds.core import validation
-from riskbounds.core.display import Table, rounded_up
+from riskbounds.core.display import Table
 from riskbounds.core.errors import InputError
 from riskbounds.core.keywords import Part
 from riskbounds.core.progress import tracked
@@ -22,6 +23,7 @@ from riskbounds.guarantees.setup import all_options
 
 MAX_POINTS = 10_000
 _FORMS = "NAME=A,B,C, NAME=LOW:HIGH or NAME=LOW:HIGH:COUNT"
+_POINTS = "The number of points in `sweep`"
 _COUNTS = ("n", "replicates", "seed", "components")
 _PER_DECADE, _FEWEST = 4, 9
 
@@ -35,10 +37,11 @@ class Figure(NamedTuple):
     value: float | None
     featured: bool
     measured: bool = False
+    proven: bool = True
 
     def __str__(self) -> str:
         if self.value is None or not (self.measured or self.n is None):
-            return rounded_up(self.value, 4)
+            return summaries.printed(self.value, 4, proven=self.proven)
         return f"{self.value:.3g}" if self.measured else str(self.value)
 
 
@@ -179,33 +182,54 @@ class Sweep(Report):
                 verdict = [str(point.result.verdict(n))] if checked else []
                 rows.append([*place, *(cells.get(name, "–") for name in labels), *verdict])
         columns = [*self.points[0].values, *["n"] * sized, *labels.values(), *["verdict"] * checked]
-        notes = [note for point in self.points for note in point.result.sweep_notes()]
         title = "Bounds on the excess risk" if sized else "The least n by each bound"
-        return Table(title, columns, rows, list(dict.fromkeys(notes))[:6])
+        return Table(title, columns, rows, list(self._notes()))
+
+    def _notes(self) -> Iterator[str]:
+        """Each note once. Of those that differ only in their numbers, the first, with its place."""
+        alike: dict[str, dict[str, SweepPoint]] = {}
+        for point in self.points:
+            for note in point.result.sweep_notes():
+                alike.setdefault(re.sub(r"\d[\d.,e+-]*", "", note), {}).setdefault(note, point)
+        for (note, point), *others in map(dict.items, alike.values()):
+            yield note + f" (For {_spelled(point.values)}; other points differ.)" * bool(others)
 
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result", bound=Sweepable)
 
 
-def sweepable(command: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
-    """Let a command take `sweep`, with which it returns a `Sweep` of its results."""
+def sweepable(
+    check_size: Callable[[Sequence[Mapping[str, Any]]], None] = lambda runs: None,
+) -> Callable[[Callable[_Arguments, _Result]], Callable[_Arguments, _Result]]:
+    """Let a command take `sweep`, with which it returns a `Sweep` of its results.
+
+    Before any work, `check_size` sees the keywords of all the runs, and may refuse them.
+    """
+    return functools.partial(_with_sweep, check_size=check_size)
+
+
+def _with_sweep(
+    command: Callable[_Arguments, _Result],
+    check_size: Callable[[Sequence[Mapping[str, Any]]], None],
+) -> Callable[_Arguments, _Result]:
     signature = inspect.signature(command)
     run = cast("Callable[..., _Result]", command)
 
     @functools.wraps(command)
     def swept(model: Any = None, *, sweep: Any = None, **options: Any) -> Any:
         if not sweep:
+            check_size([options])
             return run(model, **options)
         grid = _grid(sweep)
         if options.get("rng") is not None and "rng" in signature.parameters:
             # Every point then sees the same samples, which makes their differences less noisy.
             options["seed"] = validation.whole_seed(None, options.pop("rng"))
         places = [dict(zip(grid, row, strict=True)) for row in itertools.product(*grid.values())]
-        points = tuple(
-            SweepPoint(values, run(**_with_values({"model": model, **options}, values)))
-            for values in tracked(places, "Sweeping", total=len(places))
-        )
+        runs = [_with_values({"model": model, **options}, values) for values in places]
+        check_size(runs)
+        results = (run(**keywords) for keywords in tracked(runs, "Sweeping", total=len(runs)))
+        points = tuple(SweepPoint(*pair) for pair in zip(places, results, strict=True))
         for name in grid:
             if name not in points[0].result.setting:
                 raise InputError(f"`sweep` varies `{name}`, which has no effect on this model.")
@@ -238,9 +262,7 @@ def _grid(sweep: Any) -> dict[str, list[float]]:
     if len(set(names)) != len(names) or len(names) > 2:
         validation.refuse("sweep", names, "over one option, or two different ones")
     grid = {name: _values(name, given) for name, (_, given) in zip(names, pairs, strict=True)}
-    validation.within_limit(
-        "The number of points in `sweep`", math.prod(map(len, grid.values())), MAX_POINTS
-    )
+    validation.within_limit(_POINTS, math.prod(map(len, grid.values())), MAX_POINTS)
     return grid
 
 
@@ -254,7 +276,9 @@ def _values(name: str, given: Any) -> list[float]:
             ]
         else:
             values = validation.array("sweep", given, ndim=(0, 1)).reshape(-1).tolist()
-    except (TypeError, ValueError, OverflowError):
+    except (TypeError, ValueError, OverflowError) as error:
+        if isinstance(error, InputError) and isinstance(given, str):
+            raise
         validation.refuse("sweep", f"{name}={given}", f"{_FORMS}, with numbers and LOW < HIGH")
     return [int(x) if whole and x.is_integer() else x for x in dict.fromkeys(values)]
 
@@ -267,8 +291,9 @@ def _spaced(
         return [low]
     if count is None:
         count = max(_FEWEST, 1 + math.ceil(_PER_DECADE * math.log10(high / low)) if low > 0 else 0)
-    if not (low < high < math.inf and 2 <= count <= MAX_POINTS and count == int(count)):
+    if not (low < high < math.inf and count >= 2 and count == int(count)):
         raise ValueError
+    validation.within_limit(_POINTS, count, MAX_POINTS)
     spaced = (np.geomspace if low > 0 else np.linspace)(low, high, int(count))
     inside = (float(round(x)) if whole else float(f"{x:.4g}") for x in spaced[1:-1])
     return [low, *(x for x in inside if low < x < high), high]

@@ -13,10 +13,8 @@ from riskbounds.theory import first_order
 from riskbounds.theory.bounds.local import facts
 from riskbounds.theory.criteria import Criterion
 from riskbounds.theory.first_order import Moments
+from riskbounds.theory.premises import DATA_OPTIONS
 from riskbounds.theory.problem import TARGET_BOUND, TARGET_RMS, Problem
-
-DATA_OPTIONS = (TARGET_RMS, *facts.FACTS)
-"""The options that state a fact of the population, rather than limit its rows."""
 
 _FLOORS = (facts.FEATURE_FLOOR, facts.HESSIAN_FLOOR)
 # Room for the rounding of eigenvalues, and for the search that found the best point.
@@ -42,8 +40,6 @@ def measured_options(
                 raise InputError(notes[-1])
         if (overrule or not stated) and 0 < value < np.inf:
             found[str(option)] = value * (1 - side * _MARGIN)
-    if used := ", ".join(f"`{option}`" for option, value in found.items() if value):
-        notes.append(f"The bounds use the population's own {used}, as measured in floats.")
     return found, tuple(notes)
 
 

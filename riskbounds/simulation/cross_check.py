@@ -1,7 +1,8 @@
 """Is the guarantee true, and how loose is it, when VI is really run?"""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,13 +12,15 @@ from riskbounds.core.errors import InputError
 from riskbounds.core.files import PathLike
 from riskbounds.core.records import plain
 from riskbounds.core.validation import Seed
+from riskbounds.guarantees.bounds import all_bounds
 from riskbounds.guarantees.sample_sizes import least_n
 from riskbounds.guarantees.setup import Setup
 from riskbounds.guarantees.sizes import sample_sizes
+from riskbounds.guarantees.summaries import by_name
 from riskbounds.guarantees.sweeps import sweepable
 from riskbounds.models.catalogue import ModelSource
+from riskbounds.models.rows import Rows
 from riskbounds.simulation.algorithms import Algorithm, Boosting, VariationalInference
-from riskbounds.simulation.best_fit import DATA_OPTIONS
 from riskbounds.simulation.given_populations import GivenPopulations
 from riskbounds.simulation.measuring import Measurement, covering
 from riskbounds.simulation.report import LEVEL, CheckReport
@@ -25,19 +28,40 @@ from riskbounds.simulation.scenarios import Scenario, allowed_rows
 from riskbounds.simulation.users_fit import UsersFit
 from riskbounds.simulation.workers import Workers
 from riskbounds.tables.dataset import READING_OPTIONS
+from riskbounds.theory.premises import DATA_OPTIONS
 from riskbounds.theory.problem import TARGET_BOUND
 
 MAX_CHECKED_N = 10**9
 MAX_FITS = 10**7
+_REPLICATES = 100
 
 
-@sweepable
+def _check_size(runs: Sequence[Mapping[str, Any]]) -> None:
+    """The limit on fits is for all the points of a sweep together."""
+    fits = 0
+    for run in runs:
+        replicates = validation.integer(
+            "replicates", run.get("replicates", _REPLICATES), at_least=2
+        )
+        fits += replicates * len(_sizes(run.get("n"), run.get("population")))
+    what = "`replicates` × sample sizes" + " × points in `sweep`" * (len(runs) > 1)
+    validation.within_limit(what, fits, MAX_FITS)
+
+
+def _sizes(n: Any, population: Any) -> list[int]:
+    """By default, those of the attack that found the population."""
+    if n is None and population is not None:
+        n = GivenPopulations.of(population).sizes or None
+    return sample_sizes(n, per_decade=1, at_most=MAX_CHECKED_N)
+
+
+@sweepable(_check_size)
 def check(
     model: ModelSource = None,
     *,
     n: Any = None,
     excess: float | None = None,
-    replicates: int = 100,
+    replicates: int = _REPLICATES,
     seed: int = 0,
     rng: Seed = None,
     data: Any = None,
@@ -94,12 +118,10 @@ def check(
     (True, True, False)
     """
     given = None if population is None else GivenPopulations.of(population)
-    n = given.sizes if n is None and given and given.sizes else n
-    sizes = sample_sizes(n, per_decade=1, at_most=MAX_CHECKED_N)
+    sizes = _sizes(n, population)
     algorithm, run = chosen_algorithm(posterior, components, fit)
     run["seed"] = validation.whole_seed(seed, rng)
     replicates = validation.integer("replicates", replicates, at_least=2)
-    validation.within_limit("`replicates` × sample sizes", replicates * len(sizes), MAX_FITS)
     excess = None if excess is None else validation.positive("excess", excess)
     reading = {name: options.pop(name, None) for name in READING_OPTIONS}
     reading = {name: value for name, value in reading.items() if value is not None}
@@ -119,6 +141,7 @@ def check(
             scenarios = [(Scenario.from_table(model, options, data, reading, generator), sizes)]
         setup = scenarios[0][0].setup
         check_suits(algorithm, setup)
+        check_claims((scenario.setup, its_sizes) for scenario, its_sizes in scenarios)
         measure = Measurement(
             algorithm=algorithm,
             replicates=replicates,
@@ -171,6 +194,18 @@ def check_suits(algorithm: Algorithm, setup: Setup) -> None:
         raise InputError("`posterior` boosted needs a loss that is an average over q, unlike 2D's.")
 
 
+def check_claims(cases: Iterable[tuple[Setup, Sequence[int]]]) -> None:
+    """Refuse a claim that has no value in any of these setups, at any of its sizes."""
+    values = (
+        value
+        for setup, sizes in cases
+        for value in all_bounds((b for b in setup.bounds if not b.proven), setup.problem, sizes)
+    )
+    for name, group in by_name(values).items():
+        if not any(value.applies for value in group):
+            raise InputError(f"Your claim {name} cannot be judged, as {group[0].reason}.")
+
+
 def _given_scenarios(
     model: ModelSource, options: Mapping[str, Any], given: GivenPopulations, sizes: Sequence[int]
 ) -> list[tuple[Scenario, list[int]]]:
@@ -179,15 +214,16 @@ def _given_scenarios(
     for n in sizes:
         served.setdefault(given.nearest(n), []).append(n)
 
-    def scenario(key: int | None, limits: Mapping[str, Any]) -> Scenario:
-        setup = Setup.of(model, {**options, **limits}, given.by_size[key])
-        return Scenario.from_rows(setup, allowed_rows(setup.model, given.by_size[key]))
+    def scenario(rows: Rows) -> Scenario:
+        setup = Setup.of(model, options, rows)
+        return Scenario.from_rows(setup, allowed_rows(setup.model, rows))
 
-    scenarios = [scenario(key, {}) for key in served]
+    scenarios = [scenario(given.by_size[key]) for key in served]
     # One setting must describe them all.
     bounds = [each.setup.problem.options.get(TARGET_BOUND) for each in scenarios]
     if all(bounds) and len(set(bounds)) > 1:
-        scenarios = [scenario(key, {TARGET_BOUND: max(filter(None, bounds))}) for key in served]
+        widest = {str(TARGET_BOUND): max(filter(None, bounds))}
+        scenarios = [replace(each, setup=each.setup.knowing(widest)) for each in scenarios]
     return list(zip(scenarios, served.values(), strict=True))
 
 

@@ -72,10 +72,13 @@ class CheckReport(BoundReport):
         return [bound for bound in self.bounds if bound.name in names]
 
     def verdict(self, n: int | None) -> str:
-        judged = [bound for bound in self.bounds if bound.applies and n in (None, bound.n)]
+        here = [bound for bound in self.bounds if n in (None, bound.n)]
+        judged = [bound for bound in here if bound.applies]
         worst = min(
             judged, key=lambda bound: {False: 0, None: 1, True: 2}[bound.holds], default=None
         )
+        if (not worst or worst.holds) and any(not (b.proven or b.applies) for b in here):
+            return "not judged"
         return worst.verdict if worst else "–"
 
     def headline(self) -> str:
@@ -120,7 +123,8 @@ class CheckReport(BoundReport):
             known = f", but {truth} is at least {rounded_down(first.lower_limit, 4)}"
             return (
                 f"{summaries.label(first)} is VIOLATED: at n = {first.n:,} it says "
-                f"{rounded_up(first.value, 4)}{known * (first.lower_limit is not None)}.{others}"
+                f"{summaries.printed(first.value, 4, proven=first.proven)}"
+                f"{known * (first.lower_limit is not None)}.{others}"
             )
         if undecided := [bound for bound in self.bounds if bound.applies and not bound.holds]:
             names = dict.fromkeys(map(summaries.label, undecided))

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from riskbounds.core.records import Record
 from riskbounds.core.validation import Array
 from riskbounds.theory.bounds import BOUNDS
 from riskbounds.theory.bounds.record import Bound, Choices, Derivation
+from riskbounds.theory.premises import premise
 from riskbounds.theory.problem import LossConstants, Problem, Quantities
 
 
@@ -56,6 +58,10 @@ def evaluate(
         return [
             min(row, key=lambda each: each.value or math.inf) for row in zip(*columns, strict=True)
         ]
+    of_data = (
+        None if reason else premise(partial(curve, bound, sizes=FLOATS.number(sizes)), problem)
+    )
+    condition = ", and ".join(filter(None, (said.condition, of_data))) or None
     blank = BoundValue(
         name=bound.name,
         n=0,
@@ -64,15 +70,15 @@ def evaluate(
         confidence=said.confidence,
         reason=reason,
         assumptions=(),
-        conditional=said.condition is not None,
+        conditional=condition is not None,
         source=bound.source,
         proven=bound.proven,
-        condition=said.condition,
+        condition=condition,
         unsmoothed=said.unsmoothed,
     )
     if reason:
         return [replace(blank, n=n) for n in sizes]
-    assumptions = (*said.assumptions, said.condition, *problem.floats.loss.assumptions)
+    assumptions = (*said.assumptions, condition, *problem.floats.loss.assumptions)
     blank = replace(blank, assumptions=tuple(filter(None, assumptions)))
     with np.errstate(all="ignore"):
         choices = _per_size(_choices(bound, problem, FLOATS.number(sizes)), len(sizes))
@@ -183,7 +189,7 @@ def _enclosed(blank: BoundValue, bound: Bound, given: Quantities, chosen: Choice
     for reason, margin in derived.conditions.items():
         if not margin > 0:
             return replace(blank, reason=reason)
-    value = upper(derived.value)
+    value = upper(derived.value) if bound.proven else _as_written(derived.value)
     if not math.isfinite(value):
         if math.isfinite(upper(derived.constants.get("psi", BALLS.number(0)))):
             return replace(blank, reason="it has no finite value in floating point")
@@ -202,6 +208,12 @@ def _enclosed(blank: BoundValue, bound: Bound, given: Quantities, chosen: Choice
         applies=True,
         vacuous=loss_range is not None and value > upper(loss_range),
     )
+
+
+def _as_written(ball: Value) -> float:
+    """A claim's value: the short decimal that its ball holds, if any, or else the upper end."""
+    short = float(f"{upper(ball):.14g}")
+    return short if lower(ball) <= short <= upper(ball) else upper(ball)
 
 
 def _with_advice(value: BoundValue, bound: Bound, problem: Problem, better: Choices) -> BoundValue:

@@ -111,6 +111,8 @@ class Problem:
     criterion: Criterion = Criterion.COLLAPSED
     options: Mapping[str, Any]
     data_from_model: bool = True
+    measured: tuple[str, ...] = ()
+    """The options that a population has set, and not the user."""
 
     def quantities(self, ops: Arithmetic) -> Quantities:
         loss = self.loss(ops)

@@ -4,6 +4,7 @@ import pytest
 
 import riskbounds
 from riskbounds import InputError
+from riskbounds.guarantees.summaries import marked
 from riskbounds.models import Gaussian, Kernel, Logistic
 from riskbounds.theory import DiagonalFamily, Family
 
@@ -146,3 +147,20 @@ def test_a_typed_claims_setting_runs_again():
     mine = riskbounds.claimed_bound("dim/n", name="mine", risk="bayes", confidence=0.9)
     report = riskbounds.bound("logistic", n=10, bounds=[mine])
     assert riskbounds.bound(**report.setting).bounds == report.bounds
+
+
+@pytest.mark.parametrize(
+    ("formula", "shown"),
+    [("0.012", "0.012"), ("0.6*dim/n", "0.015"), (lambda n: 0.1 * 3, "0.3"), ("1/3", "0.334")],
+)
+def test_a_claim_is_shown_as_it_was_written(formula, shown):
+    report = riskbounds.bound("logistic", n=200, bounds=[formula], sweep={"eta": [1]})
+    (value,) = report.points[0].result["claim"]
+    assert marked(value, 3) == shown
+    if formula != "1/3":
+        assert value.value == float(shown)
+        assert report.brief()[0].rows[0][-1] == shown
+
+
+def test_the_least_n_of_a_claim_is_not_raised_by_rounding():
+    assert riskbounds.samples("logistic", excess=0.03, bounds=["3/n"]).samples[-1].n == 100

@@ -78,3 +78,27 @@ def test_a_sweep_is_saved_loaded_and_run_again(tmp_path, line, code):
     assert riskbounds.load(path).to_dict() == stored
     again = CliRunner().invoke(cli, [line.split()[0], "--config", str(path), "--json"])
     assert json.loads(again.stdout)["points"] == stored["points"]
+
+
+def test_a_range_of_too_many_points_names_the_limit():
+    with pytest.raises(riskbounds.InputError, match="10,001, past the limit of 10,000"):
+        riskbounds.bound("logistic", n=10, sweep="eta=0.1:10:10001")
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"n": 10, "sweep": "eta=0.1:10:10000", "replicates": 10**7},
+        {"n": 10, "sweep": {"replicates": [2, 10**7]}},
+        {"sweep": {"n": [10, 20]}, "replicates": 6 * 10**6},
+    ],
+)
+def test_the_limit_on_fits_is_for_the_whole_sweep(options):
+    with pytest.raises(riskbounds.InputError, match=r"points in `sweep` is .* past the limit"):
+        riskbounds.check("logistic", **options)
+
+
+def test_a_condition_that_varies_along_a_sweep_is_noted_once():
+    swept = riskbounds.bound("gaussian", smoothing=0, n=100, sweep="target_rms=1:9:9")
+    (note,) = (each for each in swept.brief()[0].notes if "leave-one-out" in each)
+    assert "`target_rms` 1. (For target_rms = 1; other points differ.)" in note

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from riskbounds import InputError, check
+from riskbounds import InputError, bound, check
 
 MARGINS = np.array([[0.9, 0.3], [-0.8, -0.5], [0.2, -0.6], [0.5, 0.7], [-0.3, 0.1]])
 WRONG = MARGINS, np.ones(5), [0.4, 0.1, 0.2, 0.2, 0.1]
@@ -91,3 +91,54 @@ def test_a_given_population_overrules_a_false_fact_and_says_so():
     assert "`target_rms` is 0.1, but the population has 7.07107." in report.notes
     with pytest.raises(InputError, match=r"`target_rms` is 0\.1, but"):
         check("gaussian", n=50, data=([[1.0], [2.0]], [3, 4.5]), target_rms=0.1, **QUICK)
+
+
+@pytest.mark.parametrize(
+    ("model", "options", "fact"),
+    [
+        ("gaussian", {}, "target_rms"),
+        ("poisson", {}, "target_rms"),
+        ("gaussian", {"population": ([[1.0], [0.5]], [2, -1], [1, 1])}, "target_bound"),
+        (
+            "gaussian",
+            {"data": ([[1.0], [1.0], [3.0]], [2, -1, 0]), "target_bound": 9},
+            "target_rms",
+        ),
+    ],
+)
+def test_a_bound_that_reads_the_population_is_conditional_on_what_it_read(model, options, fact):
+    report = check(model, n=100, **options, **QUICK)
+    assert report["uniform"][0].conditional
+    assert report["uniform"][0].condition.count("`") == 2
+    assert f"`{fact}`" in report["uniform"][0].condition
+    assert report.best[0].any_data is None
+    assert "on any allowed data" not in report.headline()
+
+
+@pytest.mark.parametrize(
+    ("model", "options"),
+    [
+        ("gaussian", {"population": ([[1.0], [0.5]], [2, -1], [1, 1])}),
+        ("logistic", {"smoothing": 0}),
+        ("sparse-gp", {"inducing": 2, "smoothing": 0, "target_bound": 2}),
+    ],
+)
+def test_the_bounds_on_any_data_are_those_that_need_no_population(model, options):
+    report = check(model, n=100, dim=1, replicates=2, jobs=1, **options)
+    blind = bound(model, n=100, dim=1, **{k: v for k, v in options.items() if k != "population"})
+    general = {b.name: b.value for b in report.bounds if b.applies and not b.conditional}
+    assert general
+    assert general == {name: blind[name][0].value for name in general}
+
+
+@pytest.mark.parametrize(
+    ("model", "name", "options"),
+    [
+        ("gaussian", "leave-one-out", {"smoothing": 0, "target_rms": 1}),
+        ("logistic", "sharp", {"psi": "sub-gaussian", "psi_variance": 1e-12}),
+    ],
+)
+def test_a_fact_that_the_user_states_is_a_condition_too(model, name, options):
+    report = bound(model, n=10_000, **options)
+    assert f"`{[*options][-1]}`" in report[name][0].condition
+    assert report.best[0].any_data != name

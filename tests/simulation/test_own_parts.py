@@ -244,4 +244,7 @@ def test_several_populations_share_one_setting_that_runs_again():
     options = {"population": {"populations": [at(10, 0.5), at(100, 2)]}, "jobs": 1}
     report = riskbounds.check("gaussian", smoothing=0, **options)
     assert report.setting["target_bound"] == 2
-    assert riskbounds.check(**report.setting | options).bounds == report.bounds
+    again = riskbounds.check(**report.setting | options)
+    assert [(b.value, b.excess) for b in again.bounds] == [
+        (b.value, b.excess) for b in report.bounds
+    ]

@@ -157,5 +157,16 @@ def test_the_allowance_for_quadrature_lets_no_bound_hold():
     assert judged(claim("1e-11"), outcomes_of(np.full(50, 5e-11)), 0.001).holds is None
 
 
-def test_a_claim_that_was_not_judged_leads_the_report():
-    assert "mine was NOT judged" in check(smoothing=0, bounds=["mine=u/n"]).headline()
+@pytest.mark.parametrize("command", ["check", "attack"])
+@pytest.mark.parametrize("formula", ["lambda/n", "u/n", "log(-n)"])
+def test_a_claim_that_cannot_be_judged_is_bad_input(command, formula):
+    line = f"{command} logistic --smoothing 0 --n 10,100 --bound g={formula}"
+    result = CliRunner().invoke(cli, line.split())
+    assert result.exit_code == 2
+    assert "g cannot be judged" in result.stderr
+
+
+def test_a_size_at_which_a_claim_has_no_value_is_not_said_to_hold():
+    report = check(n=[20, 60], bounds=["mine=sqrt(n - 30)"])
+    assert "mine was NOT judged at n = 20" in report.headline()
+    assert [report.verdict(n) for n in (20, 60)] == ["not judged", "holds"]

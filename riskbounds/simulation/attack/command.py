@@ -25,10 +25,10 @@ from riskbounds.simulation.attack import effort as work
 from riskbounds.simulation.attack.objective import Excess, Goal, some_population
 from riskbounds.simulation.attack.report import AttackReport, Bracket, Witness
 from riskbounds.simulation.attack.search import Search
-from riskbounds.simulation.best_fit import DATA_OPTIONS
 from riskbounds.simulation.cross_check import (
     MAX_CHECKED_N,
     MAX_FITS,
+    check_claims,
     check_suits,
     chosen_algorithm,
     chosen_jobs,
@@ -40,6 +40,7 @@ from riskbounds.simulation.scenarios import Scenario
 from riskbounds.simulation.workers import Workers
 from riskbounds.theory.bounds.record import CONFIDENCE
 from riskbounds.theory.evaluation import BoundValue
+from riskbounds.theory.premises import DATA_OPTIONS
 from riskbounds.theory.psi_rules import PSI
 
 MAX_ATTACKED_DIM = 200
@@ -100,11 +101,16 @@ def attack(
     run["seed"] = validation.whole_seed(seed, rng)
     run["effort"] = validation.real("effort", effort, above=0, at_most=1e4)
     if replicates is not None:
-        replicates = validation.integer("replicates", replicates, at_least=2, at_most=MAX_FITS)
+        replicates = validation.integer("replicates", replicates, at_least=2)
+        validation.within_limit("`replicates` × sample sizes", replicates * len(sizes), MAX_FITS)
     if not isinstance(well_specified, bool):
         validation.refuse("well_specified", well_specified, "true or false")
     setup = Setup.of(model, options).knowing({}, from_model=well_specified)
     check_suits(algorithm, setup)
+    # Each population will have its own facts, so any value can stand for them here.
+    check_claims(
+        [(setup.knowing(dict.fromkeys(DATA_OPTIONS, 0.5), from_model=well_specified), sizes)]
+    )
     largest = max(setup.model.parameter_count, setup.model.input_dim)
     validation.within_limit("The dimension of an attack", largest, MAX_ATTACKED_DIM)
 

@@ -50,9 +50,8 @@ def why_not_local(problem: Problem) -> str | None:
     return None
 
 
-def statement(problem: Problem, condition: str, *facts: Option) -> Statement:
-    stated = [f"the population meets `{fact}`" for fact in facts if problem.options[fact]]
-    return vi_statement(problem, INACTIVE_FLOOR, *stated, condition=condition)
+def statement(problem: Problem, condition: str) -> Statement:
+    return vi_statement(problem, INACTIVE_FLOOR, condition=condition)
 
 
 def shortfall_for(chance: Value, count: Value, dim: Value) -> Value:

@@ -56,7 +56,7 @@ BY_LINEAR_MEAN = Bound(
     name=facts.NAME,
     source=facts.SOURCE,
     why_not=_why_not,
-    statement=lambda problem: facts.statement(problem, _LINEAR_MEAN, FEATURE_FLOOR),
+    statement=lambda problem: facts.statement(problem, _LINEAR_MEAN),
     choose=_choose,
     derive=_derive,
 )

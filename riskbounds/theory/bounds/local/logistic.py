@@ -53,9 +53,9 @@ def _why_not_hessian(problem: Problem) -> str | None:
 
 
 def _hessian_statement(problem: Problem) -> Statement:
-    if problem.options[EFFECTIVE_DIM]:
-        return facts.statement(problem, _FLAT_AT_BEST, *facts.FACTS)
-    return facts.statement(problem, _TRUE_MODEL, FEATURE_FLOOR, HESSIAN_FLOOR)
+    return facts.statement(
+        problem, _FLAT_AT_BEST if problem.options[EFFECTIVE_DIM] else _TRUE_MODEL
+    )
 
 
 def _noise(ops: Arithmetic, given: Quantities) -> tuple[Value, Value]:
@@ -222,7 +222,7 @@ BY_FEATURES = Bound(
     name=facts.NAME,
     source=facts.SOURCE,
     why_not=_why_not_features,
-    statement=lambda problem: facts.statement(problem, _TRUE_MODEL, FEATURE_FLOOR),
+    statement=lambda problem: facts.statement(problem, _TRUE_MODEL),
     choose=_choose_features,
     derive=_derive_features,
 )
