@@ -165,6 +165,17 @@ class WrittenLoss:
                     raise InputError(f"`loss` has no real value at f = {f:g}, y = {y:g}.")
         return result
 
+    def switches(self, score: Array, target: Array) -> Array:
+        """Functions of f, stacked, of which one changes sign at each kink."""
+        values = self._switches.in_floats(score, target)
+        return np.array(np.broadcast_arrays(score, target, *values)[2:])
+
+    @cached_property
+    def _switches(self) -> ExpressionValues:
+        # A zero that is only touched, as in sqrt(f**2), is crossed by the slope.
+        zeros = sorted(set(kinks(self._fixed)), key=str)
+        return ExpressionValues([*zeros, *map(derivative, zeros)], [SCORE, TARGET])
+
     @cached_property
     def _target_values(self) -> list[float]:
         return [float(value) for value in self.targets.values]
