@@ -5,16 +5,17 @@ from typing import Any
 
 from riskbounds.certificates.certificate import Certificate
 from riskbounds.certificates.context import Context
-from riskbounds.certificates.guarantee import best_guarantee, point_guarantee
 from riskbounds.certificates.method import Method
-from riskbounds.certificates.prediction import Target
-from riskbounds.certificates.prior import Split, learn_prior
+from riskbounds.certificates.predictors import PREDICTORS
+from riskbounds.certificates.prior import learn_prior
+from riskbounds.certificates.record import Target
 from riskbounds.certificates.rows import CertifiedRows
+from riskbounds.certificates.splitting import Split
 from riskbounds.core.errors import InputError
 from riskbounds.core.progress import working
 from riskbounds.core.records import plain
 from riskbounds.core.validation import Seed
-from riskbounds.tables.dataset import read_dataset
+from riskbounds.tables.dataset import dataset_of
 from riskbounds.tables.sources import path_of
 
 
@@ -45,6 +46,8 @@ def certify(
     missing_values: str | Sequence[str | float] | None = None,
     predictor: str = "gibbs",
     basis: str | None = None,
+    group: str | int | None = None,
+    independent: str | None = None,
 ) -> Certificate:
     """Fit a model to a table, and bound its risk on new rows with probability 1 − `delta`.
 
@@ -52,8 +55,8 @@ def certify(
 
     Parameters
     ----------
-    data : path, DataFrame or matrix
-        Rows that are independent draws from one distribution.
+    data : path, data frame or matrix
+        Rows, or groups of rows, that are independent draws from one distribution.
     y : array, optional
         The target, if it is not a column of `data`.
     model : {"linear", "sparse-gp"}
@@ -85,6 +88,11 @@ def certify(
     basis : {"plain", "curves"}, optional
         Whether a linear model sums the inputs, or a smooth curve in each. By default plain, but
         curves for the point predictor of up to 300 inputs.
+    group : str or int, optional
+        The column that says whose each row is. The bound is then for a row of a new group.
+    independent : {"all", "distinct"}, optional
+        Which rows are independent draws, if you know. By default repeats are allowed for, and a
+        table of repeated measures or a time series is refused.
 
     Returns
     -------
@@ -112,6 +120,7 @@ def certify(
         rng=rng,
         predictor=predictor,
         basis=basis,
+        independent=independent,
     )
     if y is not None and target is not None:
         raise InputError("Give the target as `y` or as the column `target`, not both.")
@@ -127,27 +136,33 @@ def certify(
         "sheet": sheet,
         "numeric": numeric,
         "missing_values": missing_values,
+        "group": group,
     }
-    split = Split.of(read_dataset(data if y is None else (data, y), **reading), method)
-    part, n = split.prior, len(split.certified.target)
+    dataset = dataset_of(data if y is None else (data, y), **reading)
+    split, rule = Split.of(dataset, method), PREDICTORS[method.predictor]
+    part = split.prior
+    if dataset.group is not None:
+        reading["group"] = part.inputs.names[dataset.group]
     with working("Learning from the prior's part"):
-        prior = learn_prior(part, method, rows_to_certify=n)
-    rows = CertifiedRows(prior, split.certified)
-    found = (point_guarantee if method.predictor == "point" else best_guarantee)(rows, method.delta)
+        prior = learn_prior(
+            part, method, rows_to_certify=len(split.shares), prefer_curves=not rule.is_random
+        )
+    rows = CertifiedRows(prior, split)
+    found = rule.best_guarantee(rows, method.delta)
     return Certificate(
         bound=found.bound,
-        empirical_risk=found.empirical_risk,
+        empirical_risk=found.empirical.risk,
         kl=found.kl,
-        n=n,
-        rows=n + len(part.target),
+        n=found.empirical.n,
+        rows=len(dataset.target),
         delta=method.delta,
-        converged=found.converged,
-        context=Context.of(split, rows, method.delta),
+        converged=found.posterior.converged,
+        context=Context.of(rows, method.delta),
         notes=part.notes,
         target=Target(part.target_name, part.target_place, part.classes),
-        prior_deviation=found.prior_deviation,
+        prior_deviation=found.posterior.prior_deviation,
         prior=prior,
-        posterior=found.posterior,
+        posterior=found.posterior.weights,
         notations=part.notations,
         setting=plain({"data": path_of(data), **method.to_dict(), **reading}),
     )

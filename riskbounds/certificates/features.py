@@ -6,8 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from riskbounds.certificates.integrity import Extended
-from riskbounds.core.records import Record, added
+from riskbounds.core.records import Record
 from riskbounds.core.validation import Array
 from riskbounds.inference.kernel_learning import learn_kernel
 from riskbounds.models.kernels import InducingFeatures, choose_inducing_points
@@ -45,12 +44,12 @@ def _with_squares(values: Array) -> Array:
 
 
 @dataclass(frozen=True, eq=False)
-class FeatureMap(Extended):
+class FeatureMap(Record):
     """Standardised inputs and a 1, after any curves or a sparse GP's whitened features."""
 
     scaling: Scaling
     inducing: InducingFeatures | None = None
-    curves: Curves | None = added()
+    curves: Curves | None = None
 
     @classmethod
     def learn(

@@ -9,18 +9,7 @@ from typing import Any
 import numpy as np
 
 from riskbounds.core.errors import InputError
-from riskbounds.core.records import ADDED, Record
 from riskbounds.core.validation import Array
-
-
-@dataclasses.dataclass(frozen=True, eq=False)
-class Extended(Record):
-    """A record that stores no `added` field that is None, so an old one is saved as it came."""
-
-    def to_dict(self) -> dict[str, Any]:
-        optional = {field.name for field in dataclasses.fields(self) if ADDED in field.metadata}
-        stored = super().to_dict().items()
-        return {name: value for name, value in stored if value is not None or name not in optional}
 
 
 def check_stored(stored: Any, kind: Any, place: str) -> None:
@@ -32,9 +21,10 @@ def check_stored(stored: Any, kind: Any, place: str) -> None:
     elif dataclasses.is_dataclass(kind) and isinstance(stored, dict):
         hints = typing.get_type_hints(kind)
         for field in dataclasses.fields(kind):
-            if field.name in stored or ADDED not in field.metadata:
-                value = stored.get(field.name, ...)
-                check_stored(value, hints[field.name], f"{place}.{field.name}")
+            if field.init:
+                check_stored(
+                    stored.get(field.name, ...), hints[field.name], f"{place}.{field.name}"
+                )
     elif origin is tuple and isinstance(stored, list):
         for item in stored:
             check_stored(item, arguments[0], place)

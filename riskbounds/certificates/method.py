@@ -5,19 +5,20 @@ from typing import Any, Self
 
 import numpy as np
 
-from riskbounds.certificates.losses import LOSSES
+from riskbounds.certificates.losses import LOSSES, Loss, Miss, ZeroOne
 from riskbounds.core import validation
 from riskbounds.core.display import quoted
 from riskbounds.core.errors import InputError
-from riskbounds.core.records import Record, added
+from riskbounds.core.records import Record
 from riskbounds.models.kernels import CORRELATIONS, MAX_INDUCING_POINTS
 from riskbounds.tables.dataset import Dataset
 
 MODELS = ("linear", "sparse-gp")
 PREDICTORS = ("gibbs", "point")
+INDEPENDENT = ("all", "distinct")
 BASES = ("plain", "curves")
-_PRIOR_FRACTION, _MOST_PRIOR_ROWS = 0.25, 50_000
-_LEAST_PRIOR_ROWS, _LEAST_CERTIFIED_ROWS = 4, 8
+_PRIOR_FRACTION, _MOST_PRIOR_DRAWS = 0.25, 50_000
+_LEAST_PRIOR_DRAWS, _LEAST_CERTIFIED_DRAWS = 4, 8
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,8 +34,9 @@ class Method(Record):
     prior_fraction: float | None
     delta: float
     seed: int
-    predictor: str = added("gibbs")
-    basis: str | None = added()
+    predictor: str
+    basis: str | None
+    independent: str | None
 
     @classmethod
     def of(cls, **options: Any) -> Self:
@@ -63,6 +65,9 @@ class Method(Record):
         return cls(
             predictor=predictor,
             basis=optional(validation.choice, "basis", basis, BASES),
+            independent=optional(
+                validation.choice, "independent", options.get("independent"), INDEPENDENT
+            ),
             model=model,
             loss=loss,
             tolerance=optional(validation.positive, "tolerance", tolerance),
@@ -80,34 +85,26 @@ class Method(Record):
             seed=validation.whole_seed(options["seed"], options.get("rng")),
         )
 
-    def prior_rows(self, rows: int) -> int:
-        """How many of the rows go to the prior."""
-        default = min(int(_PRIOR_FRACTION * rows), _MOST_PRIOR_ROWS)
-        count = int(self.prior_fraction * rows) if self.prior_fraction else default
-        if count < _LEAST_PRIOR_ROWS or rows - count < _LEAST_CERTIFIED_ROWS:
+    def prior_draws(self, draws: int, unit: str) -> int:
+        """How many of the draws, which are rows or groups, go to the prior."""
+        default = min(int(_PRIOR_FRACTION * draws), _MOST_PRIOR_DRAWS)
+        count = int(self.prior_fraction * draws) if self.prior_fraction else default
+        if count < _LEAST_PRIOR_DRAWS or draws - count < _LEAST_CERTIFIED_DRAWS:
             raise InputError(
-                f"The {rows:,} rows split into {count:,} for the prior and {rows - count:,} to "
-                f"certify, but {_LEAST_PRIOR_ROWS} and {_LEAST_CERTIFIED_ROWS} are the least: "
-                "give more rows, or change `prior_fraction`."
+                f"The {draws:,} {unit} split into {count:,} for the prior and {draws - count:,} to "
+                f"certify, but {_LEAST_PRIOR_DRAWS} and {_LEAST_CERTIFIED_DRAWS} are the least: "
+                f"give more {unit}, or change `prior_fraction`."
             )
         return count
 
-    def loss_for(self, part: Dataset) -> str:
-        """The loss's name. Where the certified rows would have decided it, refuse."""
+    def loss_for(self, part: Dataset) -> type[Loss]:
+        """The kind of loss. Where the certified rows would have decided it, refuse."""
         name = quoted(part.target_name)
-        if part.binary:
-            if self.loss == "miss":
-                raise InputError(
-                    f"{name} has two classes: `loss` must be zero-one or log, with no `tolerance`."
-                )
-            return self.loss or "zero-one"
-        if self.loss == "zero-one":
-            raise InputError(
-                f"The zero-one loss needs two classes, but {name} has more values: set `positive`."
-            )
-        if self.tolerance is None and len(np.unique(part.target)) <= 2:
+        kind = LOSSES[self.loss] if self.loss else ZeroOne if part.binary else Miss
+        kind.check_target(name, binary=part.binary)
+        if not part.binary and self.tolerance is None and len(np.unique(part.target)) <= 2:
             raise InputError(
                 f"{name} has more than two values, but not in the prior's part of the rows: "
                 "set `positive` for classification, or `tolerance` for regression."
             )
-        return self.loss or "miss"
+        return kind

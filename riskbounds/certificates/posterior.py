@@ -8,7 +8,7 @@ import numpy as np
 from flint import arb
 
 from riskbounds.certificates.kl import approximate_kl_inverse
-from riskbounds.certificates.losses import Loss
+from riskbounds.certificates.losses import Averaged, Loss
 from riskbounds.core.balls import BALLS, precision, upper
 from riskbounds.core.records import Record
 from riskbounds.core.validation import Array
@@ -38,14 +38,16 @@ class Weights(Record):
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """Rows as features and standardised targets, with the loss that judges them."""
+    """Rows as features and standardised targets, with their loss and their shares of a draw."""
 
     features: Array
     targets: Array
     loss: Loss
+    shares: Array | float = 1.0
 
-    def __len__(self) -> int:
-        return len(self.targets)
+    @cached_property
+    def draws(self) -> int:
+        return max(round(float(np.broadcast_to(self.shares, len(self.targets)).sum())), 1)
 
     @cached_property
     def squares(self) -> Array:
@@ -72,7 +74,9 @@ class Sample:
         norms = np.sqrt(np.einsum("ij,ij->i", self.features, self.features))
         terms = (len(weights) + 4) * norms * np.linalg.norm(weights)
         error = 4 * _EPSILON * (terms + abs(self.targets) + abs(target_offset))
-        losses = self.loss.point(self.features @ weights, self.targets, error)
+        # A loss falls and then rises with the score, so it is greatest at an end.
+        scores = self.features @ weights
+        losses = np.maximum(*(self.loss.point(scores + e, self.targets) for e in (-error, error)))
         return np.asarray(np.where(np.isfinite(error), np.fmin(losses, 1), 1))
 
 
@@ -106,13 +110,14 @@ def bound_and_gradient(
     move: Array, sample: Sample, prior: Weights, overhead: float
 ) -> tuple[float, Array]:
     """n times the bound. `move` is the means' shifts in prior units, then log deviation ratios."""
-    weights, n = _moved(prior, move), len(sample)
+    weights, n = _moved(prior, move), sample.draws
     shift, log_ratio = np.split(move, 2)
     variances = weights.deviation**2
     rows = sample.loss.gibbs(
         sample.features @ weights.mean, sample.squares @ variances, sample.targets
     )
-    risk = min(max(float(rows.value.mean()), 1e-12), 1 - 1e-12)
+    rows = Averaged(*(part * sample.shares for part in rows))
+    risk = min(max(float(rows.value.sum()) / n, 1e-12), 1 - 1e-12)
     kl = float(shift @ shift + np.sum(np.expm1(2 * log_ratio) - 2 * log_ratio)) / 2
     bound = min(approximate_kl_inverse(risk, (kl + overhead) / n), 1 - 1e-13)
     # Differentiate kl(risk‖bound) = budget implicitly.

@@ -3,52 +3,29 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from riskbounds.certificates.first_release import was_arff
 from riskbounds.certificates.kl import kl_inverse
+from riskbounds.certificates.losses import LOSSES
+from riskbounds.certificates.record import CertifiedModel
 from riskbounds.core import validation
 from riskbounds.core.display import Table, quoted, rounded_up
 from riskbounds.core.errors import InputError
+from riskbounds.core.latex import literal
 from riskbounds.core.progress import working
-from riskbounds.core.records import Record, Report, plain
+from riskbounds.core.records import Report, plain
 from riskbounds.core.validation import Array
-from riskbounds.tables.cells import is_placeholder, parse_number
+from riskbounds.tables.cells import folded, is_placeholder
 from riskbounds.tables.coding import ColumnCode
 from riskbounds.tables.faults import MISSING_RULES, describe_faults, faulty_cells
-from riskbounds.tables.grid import Column, Grid, folded, listed
+from riskbounds.tables.grid import Column, Grid, listed
 from riskbounds.tables.new_rows import NewRows, read_new_rows
 from riskbounds.tables.sources import path_of
 
-if TYPE_CHECKING:
-    from riskbounds.certificates.certificate import Certificate
-
 _ROWS_SHOWN, _NOTES_SHOWN = 10, 4
 _FAR_DEVIATIONS, _FEW_ROWS, _RARE = 5, 10, 1e-3
-
-
-@dataclass(frozen=True)
-class Target(Record):
-    """The predicted column: its place from 0, and the classes that −1 and +1 stand for, if any."""
-
-    name: str
-    place: int
-    classes: tuple[str, ...]
-
-    def values(self, scores: Array) -> Array:
-        """The targets that scores predict. Classes come as numbers, truth values or text."""
-        if not self.classes:
-            return scores
-        labels = np.array(self.classes)
-        numbers = np.array([parse_number(label, ".") for label in self.classes])
-        if set(self.classes) == {"False", "True"}:
-            labels = labels == "True"
-        elif not any(map(math.isnan, numbers)):
-            is_whole = all(number.is_integer() and abs(number) < 2**53 for number in numbers)
-            labels = numbers.astype(int) if is_whole else numbers
-        return np.asarray(labels[(scores > 0).astype(int)])
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -74,7 +51,7 @@ class Predictions(Report):
     loss : str or None
         The loss's name.
     bound : float or None
-        The certificate's bound on the expected loss of these predictions.
+        The certificate's bound on the expected loss of these predictions, if it covers them.
     notes : tuple of str
         Unseen labels, imputed cells and skipped rows.
 
@@ -104,12 +81,12 @@ class Predictions(Report):
         opening = f"Rows predicted: {len(self.rows):,}."
         if self.error is None:
             return opening
-        figure = {"log": "mean smoothed log loss", "miss": "share of misses"}
-        return (
-            f"{opening} On the {self.labelled:,} with a target, the "
-            f"{figure.get(str(self.loss), 'error rate')} is {self.error:.4g}. The certified bound "
-            f"on its expectation is {rounded_up(self.bound, 4)}."
+        figure = LOSSES[self.loss or "zero-one"].figure
+        found = (
+            f"{opening} On the {self.labelled:,} with a target, the {figure} is {self.error:.4g}."
         )
+        bound = f" The certified bound on its expectation is {rounded_up(self.bound, 4)}."
+        return found + bound * (self.bound is not None)
 
     def brief(self) -> Sequence[Table]:
         notes = [*self.notes[:_NOTES_SHOWN]]
@@ -134,19 +111,27 @@ class Predictions(Report):
         for name, values in scores.items():
             if values is not None:
                 columns[name] = [format(value, score_format) for value in values[rows].tolist()]
-        cells = zip(*(map(str, column) for column in columns.values()), strict=True)
-        return Table("Predictions", tuple(columns), list(cells), self.notes)
+        if self.prediction.dtype.kind == "U":
+            columns["prediction"] = list(map(literal, columns["prediction"]))
+        cells = [
+            [cell if isinstance(cell, str) else str(cell) for cell in row]
+            for row in zip(*columns.values(), strict=True)
+        ]
+        return Table("Predictions", tuple(columns), cells, self.notes)
 
 
 def predictions(
-    certificate: "Certificate", source: Any, missing: str | None, reading: dict[str, Any]
+    certificate: CertifiedModel, source: Any, missing: str | None, reading: dict[str, Any]
 ) -> Predictions:
     """Read `source` as the certified table was read, and apply the model."""
     prior, weights, target = certificate.prior, certificate.posterior, certificate.target
     scaling, loss = prior.target_scaling, prior.loss
     missing = missing or certificate.setting.get("missing")
     new = new_rows(certificate, source, reading)
-    notes = [*new.warnings, *_imputed(certificate, new.inputs, missing)]
+    imputed = _imputed(certificate, new.inputs, missing)
+    is_covered = not imputed or str(certificate.setting.get("missing")).lower() == "impute"
+    notes = [*new.warnings, *imputed]
+    notes += ["The guarantee is only for complete rows, so it gives no bound."] * (not is_covered)
     notes += _far_inputs(certificate, new.inputs)
     truth = _truth(certificate, new, notes)
     score, variance = np.empty((2, len(new.inputs)))
@@ -157,47 +142,40 @@ def predictions(
             variance[rows] = features**2 @ weights.deviation**2
     mean, known = scaling.restore(score), ~np.isnan(truth)
     losses = loss.bayes(score[known], variance[known], scaling(truth[known]))
-    is_log = loss.name == "log"
-    notes[:0] = _excess(certificate, losses)
-    spread = scaling.unit * np.sqrt(variance + (loss.noise or 0) ** 2)
+    notes[:0] = _excess(certificate, losses) if is_covered else []
+    predictive = loss.predictive(score, variance, float(scaling.unit))
     return Predictions(
         new.inputs.row_numbers,
         target.values(mean),
         mean,
         scaling.unit * np.sqrt(variance),
-        probability=loss.likelihood(score, variance, 1.0) if is_log and target.classes else None,
-        density_deviation=spread if is_log and not target.classes else None,
+        probability=predictive.get("probability"),
+        density_deviation=predictive.get("density_deviation"),
         labelled=len(losses),
         error=float(losses.mean()) if len(losses) else None,
         loss=loss.name,
-        bound=certificate.bayes_bound,
+        bound=certificate.bayes_bound if is_covered else None,
         notes=tuple(notes),
         setting=plain({"data": path_of(source), "missing": missing, **reading}),
     )
 
 
-def new_rows(certificate: "Certificate", source: Any, reading: dict[str, Any]) -> NewRows:
+def new_rows(certificate: CertifiedModel, source: Any, reading: dict[str, Any]) -> NewRows:
     """The rows of `source`, read by what the certificate stores."""
-    coding, target = certificate.prior.coding, certificate.target
-    role = "category" if target.classes else "number"
-    return read_new_rows(
-        source,
-        replace(coding, named=False) if was_arff(certificate) else coding,
-        ColumnCode(target.name, role, levels=tuple(map(folded, target.classes))),
-        target.place,
-        certificate.column_notations(),
-        **reading,
+    target, coding = certificate.target, certificate.prior.coding
+    code = ColumnCode(
+        target.name, "category" if target.classes else "number", 0, _levels(certificate)
     )
+    return read_new_rows(source, coding, code, target.place, certificate.notations, **reading)
 
 
-def is_one_against_rest(certificate: "Certificate") -> bool:
-    """Whether the first class stands for several labels."""
-    classes = certificate.target.classes
-    is_chosen = certificate.setting.get("positive") is not None
-    return is_chosen and bool(classes) and classes[0] == f"not {classes[-1]}"
+def _levels(certificate: CertifiedModel) -> tuple[str, ...]:
+    """The target's classes, as its notation reads them."""
+    verbatim = certificate.notations[-1].verbatim
+    return tuple(name if name in verbatim else folded(name) for name in certificate.target.classes)
 
 
-def _imputed(certificate: "Certificate", grid: Grid, missing: str | None) -> list[str]:
+def _imputed(certificate: CertifiedModel, grid: Grid, missing: str | None) -> list[str]:
     """Refuse missing inputs, or else say that they were imputed."""
     missing = validation.choice("missing", missing or "error", MISSING_RULES)
     codes = certificate.prior.coding.columns
@@ -210,12 +188,10 @@ def _imputed(certificate: "Certificate", grid: Grid, missing: str | None) -> lis
         return []
     if missing != "impute":
         raise InputError(f"{description}: set `missing` to impute to predict for such rows.")
-    note = f"{description}: such a number becomes the certified median, and such a label none."
-    is_covered = str(certificate.setting.get("missing")).lower() == "impute"
-    return [note + " The guarantee is only for complete rows." * (not is_covered)]
+    return [f"{description}: such a number becomes the certified median, and such a label none."]
 
 
-def _far_inputs(certificate: "Certificate", grid: Grid) -> list[str]:
+def _far_inputs(certificate: CertifiedModel, grid: Grid) -> list[str]:
     """A change of unit may show in nothing but the size of the numbers."""
     coding, scaling = certificate.prior.coding, certificate.prior.features.scaling
     if len(grid) < _FEW_ROWS:
@@ -233,10 +209,10 @@ def _far_inputs(certificate: "Certificate", grid: Grid) -> list[str]:
     ] * bool(far)
 
 
-def _excess(certificate: "Certificate", losses: Array) -> list[str]:
-    """A warning if rows that the guarantee covers would rarely do so badly, by Chernoff."""
+def _excess(certificate: CertifiedModel, losses: Array) -> list[str]:
+    """A warning if independent rows under the bound would rarely do so badly, by Chernoff."""
     low, high = certificate.prior.loss.range
-    if not len(losses) or not losses.mean() > certificate.bayes_bound > low:
+    if certificate.group or not len(losses) or not losses.mean() > certificate.bayes_bound > low:
         return []
     found, bound = (
         (risk - low) / (high - low) for risk in (losses.mean(), certificate.bayes_bound)
@@ -247,21 +223,22 @@ def _excess(certificate: "Certificate", losses: Array) -> list[str]:
     ] * (kl_inverse(1 - min(found, 1), -math.log(_RARE) / len(losses)) < 1 - bound)
 
 
-def _truth(certificate: "Certificate", new: NewRows, notes: list[str]) -> Array:
+def _truth(certificate: CertifiedModel, new: NewRows, notes: list[str]) -> Array:
     """Each row's target, as a number or as ±1, or NaN if it has none. Adds to the notes."""
     if new.target is None:
         return np.full(len(new.inputs), np.nan)
     column: Column = new.target
-    truth, classes = column.numbers.copy(), certificate.target.classes
+    truth = column.numbers.copy()
     given = column.is_word & ~column.where(lambda word: is_placeholder(folded(word)))
-    if is_one_against_rest(certificate):
+    if certificate.is_one_against_rest:
         truth[given] = -1
-    for label, sign in zip(classes, (-1, 1), strict=False):
-        truth[column.where(folded(label).__eq__)] = sign
+    for label, sign in zip(_levels(certificate), (-1, 1), strict=False):
+        truth[column.where(label.__eq__)] = sign
     if (strange := given & np.isnan(truth)).any() and column.codes is not None:
         row = int(strange.argmax())
+        cell = quoted(column.spellings[column.codes[row]])
         found = (
-            f"Row {new.inputs.row_numbers[row]} holds {quoted(column.words[column.codes[row]])} "
+            f"Row {new.inputs.row_numbers[row]} holds {cell} "
             f"where the target {quoted(column.name)} stands, which is no value of it"
         )
         if new.target_by_position:

@@ -1,11 +1,10 @@
-"""The split of the rows, and all that is learned from the prior's part of them.
+"""All that is learned from the prior's part of the rows.
 
 `learn_prior` is handed that part alone, so that nothing in a Prior can depend on a certified row.
 """
 
 import math
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
@@ -60,33 +59,14 @@ class Prior(Record):
         return [slice(start, start + step) for start in range(0, rows, step)]
 
 
-@dataclass(frozen=True, eq=False)
-class Split:
-    """The table's two parts."""
-
-    prior: Dataset
-    certified: Dataset
-
-    @classmethod
-    def of(cls, dataset: Dataset, method: Method) -> Self:
-        first, second = split_rows(len(dataset.target), method)
-        return cls(dataset.take(first), dataset.take(second))
-
-
-def split_rows(rows: int, method: Method) -> tuple[Array, Array]:
-    """The places of the prior's rows and of the certified ones, shuffled by the seed alone."""
-    count = method.prior_rows(rows)
-    # NumPy may change how it shuffles, but promises to keep the raw stream.
-    order = np.argsort(np.random.PCG64(method.seed).random_raw(rows), kind="stable")
-    return order[:count], order[count:]
-
-
-def learn_prior(part: Dataset, method: Method, *, rows_to_certify: int) -> Prior:
+def learn_prior(
+    part: Dataset, method: Method, *, rows_to_certify: int, prefer_curves: bool
+) -> Prior:
     """Learn from the prior's part. The number of other rows only serves to refuse too much work."""
-    name = method.loss_for(part)
+    kind = method.loss_for(part)
     coding = part.coding
     inducing = min(method.inducing or 0, len(part.target))
-    by_default = method.predictor == "point" and not inducing and coding.width <= _MOST_CURVED
+    by_default = prefer_curves and not inducing and coding.width <= _MOST_CURVED
     has_curves = method.basis == "curves" if method.basis else by_default
     numbers = sum(code.role == "number" for code in coding.columns)
     width = coding.width + 2 * numbers * has_curves + inducing + 1
@@ -107,13 +87,8 @@ def learn_prior(part: Dataset, method: Method, *, rows_to_certify: int) -> Prior
         feature_map = feature_map.with_curves(inputs)
     features = feature_map(inputs)
     pilot = fit_pilot(features, targets, binary=part.binary)
-    if name == "log":
-        loss = Loss(name, smoothing=method.smoothing, noise=pilot.noise)
-    elif name == "miss":
-        tolerance = method.tolerance / float(scaling.unit) if method.tolerance else 0.5
-        loss = Loss(name, tolerance=min(tolerance, 1e100))
-    else:
-        loss = Loss(name)
+    tolerance = method.tolerance / float(scaling.unit) if method.tolerance else 0.5
+    loss = kind.of(min(tolerance, 1e100), method.smoothing, pilot.noise)
     deviations = tuple(width * pilot.standard_error for width in WIDTHS)
     # The pilot minimised another loss: move its weights towards the one that will be certified.
     start = Weights(pilot.weights, np.full(len(pilot.weights), max(deviations)))

@@ -4,28 +4,29 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from riskbounds.certificates import first_release, wording
+from riskbounds.certificates import wording
 from riskbounds.certificates.context import Context
-from riskbounds.certificates.guarantee import bound_from
 from riskbounds.certificates.method import Method
+from riskbounds.certificates.migrations import SCHEMA
 from riskbounds.certificates.prediction import new_rows
-from riskbounds.certificates.prior import Split, learn_prior
+from riskbounds.certificates.predictors import Guarantee, Posterior
+from riskbounds.certificates.prior import Prior, learn_prior
+from riskbounds.certificates.record import DERIVED, CertifiedModel
 from riskbounds.certificates.rows import FIXED_ALLOWANCE, CertifiedRows
+from riskbounds.certificates.splitting import Split
 from riskbounds.core.display import Table, rounded_up
 from riskbounds.core.errors import InputError
 from riskbounds.core.records import Report, plain
-from riskbounds.tables.dataset import READING_OPTIONS, Dataset, read_dataset
+from riskbounds.tables.dataset import READING_OPTIONS, Dataset, dataset_of
 from riskbounds.tables.faults import has_dropped
-from riskbounds.tables.grid import folded, name_key, unnamed
+from riskbounds.tables.grid import name_key, unnamed
 from riskbounds.tables.sources import path_of
 
-if TYPE_CHECKING:
-    from riskbounds.certificates.certificate import Certificate
-
+_EARLIER = "An earlier release made this certificate, and may have read the table differently."
 # Relative and absolute differences that pass. Another machine rounds differently, and the
 # optimisers that learn a prior magnify that.
 _PRIOR_DRIFT, _FIGURE_DRIFT = (1e-4, 1e-6), (1e-7, FIXED_ALLOWANCE)
@@ -94,34 +95,42 @@ class Recheck(Report):
         return [Table("Findings", notes=findings)]
 
 
-def recheck(certificate: "Certificate", source: Any, reading: dict[str, Any]) -> Recheck:
+def recheck(certificate: CertifiedModel, source: Any, reading: dict[str, Any]) -> Recheck:
     """Read and split `source` as the certificate's setting says; `reading` overrides that."""
-    reading = {name: certificate.setting.get(name) for name in READING_OPTIONS} | reading
-    method = Method.of(**certificate.setting)
-    if certificate.notations is None:
-        dataset = first_release.read_dataset(certificate, source, reading)
-    else:
-        dataset = read_dataset(source, **reading)
-    _check_size(dataset, certificate)
-    split = Split.of(dataset, method)
-    relearned = learn_prior(split.prior, method, rows_to_certify=len(split.certified.target))
+    options = (*READING_OPTIONS, "group")
+    reading = {name: certificate.setting.get(name) for name in options} | reading
+    method, written = Method.of(**certificate.setting), certificate.to_dict()
+    is_earlier = written["schema"] != SCHEMA
+    try:
+        dataset = dataset_of(source, **reading)
+        _check_size(dataset, certificate)
+        split = Split.of(dataset, method)
+    except InputError as error:
+        if is_earlier:
+            raise InputError(f"{error} {_EARLIER}") from error
+        raise
+    prefer_curves = not certificate.rule.is_random
+    relearned = learn_prior(
+        split.prior, method, rows_to_certify=len(split.shares), prefer_curves=prefer_curves
+    )
     reproduced = _alike(_nameless(relearned), _nameless(certificate.prior), _PRIOR_DRIFT)
-    rows = CertifiedRows(certificate.prior, split.certified)
-    risk, kl, bound = _derived(certificate, rows)
+    rows = CertifiedRows(certificate.prior, split)
+    found = _derived(certificate, rows)
+    (risk, n), kl, bound = found.empirical, found.kl, found.bound
     follows = bound <= certificate.bound
-    figures = {"bound": bound, "empirical_risk": risk, "kl": kl, "n": len(rows)}
+    figures = {"bound": bound, "empirical_risk": risk, "kl": kl, "n": n}
     figures |= {"rows": len(dataset.target), "delta": method.delta}
-    context = Context.of(split, rows, certificate.delta).to_dict()
-    stated, written = certificate.to_dict(), certificate.as_written()
-    # The first release had fewer figures for context.
-    is_first = certificate.notations is None and "predictor" not in certificate.setting
-    claimed = (context if is_first else dict.fromkeys(context)) | stated["context"]
-    differences = [
-        *_other_names(dataset, certificate),
-        *(name for name in figures if not _alike(figures[name], stated[name], _FIGURE_DRIFT)),
-        *(name for name in context if not _alike(context[name], claimed[name], _FIGURE_DRIFT)),
-        *(name for name in written if not _alike(stated[name], written[name], _FIGURE_DRIFT)),
+    figures |= {name: plain(getattr(certificate, name)) for name in DERIVED if name in written}
+    figures |= Context.of(rows, certificate.delta).to_dict()
+    stated = certificate.context.to_dict() | written
+    if is_earlier:
+        figures = {name: value for name, value in figures.items() if stated[name] is not None}
+    differences = _other_names(dataset, certificate, is_earlier)
+    differences += [
+        name for name in figures if not _alike(figures[name], stated[name], _FIGURE_DRIFT)
     ]
+    if _roles(relearned) != _roles(certificate.prior):
+        differences.insert(0, "how the columns are read" + ", which has changed" * is_earlier)
     if has_dropped(dataset.inputs.notes) != has_dropped(certificate.notes):
         differences.append("the rows that were dropped")
     if not _is_read_alike(source, reading, dataset, certificate):
@@ -141,27 +150,18 @@ def recheck(certificate: "Certificate", source: Any, reading: dict[str, Any]) ->
     )
 
 
-def _derived(certificate: "Certificate", rows: CertifiedRows) -> tuple[float, float, float]:
-    """The empirical risk, the KL and the bound of the saved weights."""
-    prior, posterior = certificate.prior, certificate.posterior
-    low, high = prior.loss.range
+def _derived(certificate: CertifiedModel, rows: CertifiedRows) -> Guarantee:
+    """What the rows show of the saved weights."""
+    rule, (low, high) = certificate.rule, certificate.prior.loss.range
+    (found,) = rule.risks(rows, certificate.posterior)
     # Both risks carry the allowance, half of which may go to the machines' differences.
-    slack = (high - low) * FIXED_ALLOWANCE / 2
-
-    def settled(risk: float) -> float:
-        is_close = 0 < risk - certificate.empirical_risk <= slack
-        return max(certificate.empirical_risk, low) if is_close else risk
-
-    if certificate.predictor == "point":
-        risk = rows.centre_risk
-        risk = settled(risk) if certificate.loss == "log" else risk
-        return risk, 0.0, rows.holdout_bound(risk, certificate.delta)
-    risk = settled(*rows.risks(posterior))
-    kl = posterior.kl_from(prior.candidate(certificate.prior_deviation))
-    return risk, kl, bound_from(prior, risk, kl, len(rows), certificate.delta)
+    if 0 < found.risk - certificate.empirical_risk <= (high - low) * FIXED_ALLOWANCE / 2:
+        found = found._replace(risk=max(certificate.empirical_risk, low))
+    posterior = Posterior(certificate.posterior, certificate.prior_deviation)
+    return rule.guarantee(rows, posterior, found, certificate.delta)
 
 
-def _check_size(dataset: Dataset, certificate: "Certificate") -> None:
+def _check_size(dataset: Dataset, certificate: CertifiedModel) -> None:
     """Refuse another table. A certificate whose own notes deny its `rows` is instead at fault."""
     found = len(dataset.target), len(dataset.inputs.columns)
     saved = certificate.rows, len(certificate.prior.coding.columns)
@@ -173,10 +173,11 @@ def _check_size(dataset: Dataset, certificate: "Certificate") -> None:
         )
 
 
-def _other_names(dataset: Dataset, certificate: "Certificate") -> list[str]:
+def _other_names(dataset: Dataset, certificate: CertifiedModel, is_earlier: bool) -> list[str]:
     """Where the certificate names or reads a column otherwise than the table does."""
     coding, target, grid = certificate.prior.coding, certificate.target, dataset.inputs
     saved = [name_key(code.name) for code in coding.columns]
+    label = dataset.target_column.notation.label
     both_named = coding.named and grid.named
     # A table without a header has only stand-ins for names, which contradict nothing.
     stand_ins = {"y", unnamed(target.place)}
@@ -189,8 +190,8 @@ def _other_names(dataset: Dataset, certificate: "Certificate") -> list[str]:
         else coding.named or saved == [unnamed(_place(target.place, i)) for i in range(len(saved))],
         "the target's name": is_unnamed or name_key(target.name) == name_key(dataset.target_name),
         "the target's place": target.place == dataset.target_place,
-        "the target's classes": [*map(folded, target.classes)] == [*map(folded, dataset.classes)],
-        "the columns' notation": _same_notation(dataset, certificate),
+        "the target's classes": [*map(label, target.classes)] == [*map(label, dataset.classes)],
+        "the columns' notation": _same_notation(dataset, certificate, is_earlier),
     }
     return [name for name, holds in findings.items() if not holds]
 
@@ -200,12 +201,14 @@ def _place(target_place: int, index: int) -> int:
     return index + (index >= target_place)
 
 
-def _same_notation(dataset: Dataset, certificate: "Certificate") -> bool:
+def _same_notation(dataset: Dataset, certificate: CertifiedModel, is_earlier: bool) -> bool:
     """A file that was saved again may spell its numbers otherwise, but not in other units."""
-    pairs = list(zip(dataset.notations, certificate.column_notations(), strict=True))
+    pairs = list(zip(dataset.notations, certificate.notations, strict=True))
     is_same_file = dataset.inputs.notes == certificate.notes[: len(dataset.inputs.notes)]
-    if certificate.notations is not None and is_same_file:
-        rules = attrgetter("decimal", "missing", "had_text", "has_synonyms", "subheading")
+    if is_same_file and not is_earlier:
+        rules = attrgetter(
+            "decimal", "missing", "had_text", "has_synonyms", "subheading", "verbatim"
+        )
         if any(
             rules(found) != rules(saved) for found, saved in pairs if saved.signs == found.signs
         ):
@@ -215,7 +218,7 @@ def _same_notation(dataset: Dataset, certificate: "Certificate") -> bool:
 
 
 def _is_read_alike(
-    source: Any, reading: dict[str, Any], dataset: Dataset, certificate: "Certificate"
+    source: Any, reading: dict[str, Any], dataset: Dataset, certificate: CertifiedModel
 ) -> bool:
     """Whether `predict` gives the model the inputs that were certified, unless it refuses them."""
     layout = {name: reading[name] for name in ("header", "delimiter", "sheet")}
@@ -230,11 +233,15 @@ def _is_read_alike(
     return all(
         np.array_equal(code.apply(certified)[here], code.apply(new)[there])
         for code, certified, new in zip(*columns, strict=True)
-        if code.role == "number" or (code.width and certificate.notations is not None)
+        if code.width
     )
 
 
-def _nameless(prior: Any) -> dict[str, Any]:
+def _roles(prior: Prior) -> list[tuple[str, tuple[str, ...]]]:
+    return [(code.role, code.levels) for code in prior.coding.columns]
+
+
+def _nameless(prior: Prior) -> dict[str, Any]:
     stored: dict[str, Any] = prior.to_dict()
     return stored | {"coding": [code | {"name": ""} for code in stored["coding"]["columns"]]}
 

@@ -1,9 +1,10 @@
 """The certified rows, turned into features block by block so that memory stays bounded."""
 
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,60 +12,85 @@ from riskbounds.certificates.binomial import binomial_bound
 from riskbounds.certificates.calculators import estimated_risk_bound
 from riskbounds.certificates.posterior import Sample, Weights
 from riskbounds.certificates.prior import Prior
+from riskbounds.certificates.splitting import Split
 from riskbounds.core.progress import tracked
-from riskbounds.tables.dataset import Dataset
+from riskbounds.core.validation import Array
 
 # Covers the sum over rows, Φ, the rescaling, and quadrature (whose own tolerance is 10⁻¹¹).
 FIXED_ALLOWANCE = 1e-8
 
 
+class MeanLoss(NamedTuple):
+    """An empirical risk in the loss's units, and the number of draws that it counts."""
+
+    risk: float
+    n: int
+
+
 @dataclass(frozen=True, eq=False)
 class CertifiedRows:
-    """The rows that the bound is about, as the prior's features and loss see them."""
+    """The rows that the bound is about, as the prior's features and loss see them.
+
+    Of a repeated draw with the loss ℓ in [0, 1], ℓ counts and 1 − ℓ does not. The bounds rise with
+    the sum of ℓ and fall with that of 1 − ℓ, so they hold whichever of the repeats are copies.
+    """
 
     prior: Prior
-    part: Dataset
-
-    def __len__(self) -> int:
-        return len(self.part.target)
+    split: Split
 
     @cached_property
     def first_block(self) -> Sample:
         """Where the search for a posterior runs. Only in a very large table are there others."""
-        return self._sample(self.prior.blocks(len(self))[0])
+        return self._sample(self._blocks[0])
 
-    def total(self, summed: Callable[[Sample], Any]) -> Any:
-        """The sum of a function of each block."""
-        return sum(map(summed, self._samples()))
-
-    def risks(self, *posteriors: Weights) -> list[float]:
-        """Empirical Gibbs risks in the loss's units, raised to cover floating-point error."""
-        totals = self.total(lambda block: np.array([block.losses(q).sum() for q in posteriors]))
-        means = totals / len(self) + FIXED_ALLOWANCE
-        return [self.prior.loss.restored(mean) for mean in means.tolist()]
+    def gibbs_risks(self, *posteriors: Weights) -> list[MeanLoss]:
+        """Empirical Gibbs risks, raised to cover floating-point error."""
+        return self._means(lambda block: [block.losses(q) for q in posteriors], FIXED_ALLOWANCE)
 
     @cached_property
-    def centre_risk(self) -> float:
+    def centre_risk(self) -> MeanLoss:
         """The empirical risk of the prior's centre, for which these rows are a hold-out set."""
         prior, scaling = self.prior, self.prior.target_scaling
-        is_log = prior.loss.name == "log"
         # A miss is judged in the target's units, and a density in standard ones.
-        offset = 0.0 if is_log else float(scaling.centre / scaling.unit)
-        total = self.total(lambda block: float(block.point_losses(prior.centre, offset).sum()))
-        return prior.loss.restored(total / len(self) + FIXED_ALLOWANCE * is_log)
+        offset = float(scaling.centre / scaling.unit) if prior.loss.counts_errors else 0.0
+        allowance = 0.0 if self.is_binomial else FIXED_ALLOWANCE
+        return self._means(lambda block: [block.point_losses(prior.centre, offset)], allowance)[0]
 
-    def holdout_bound(self, risk: float, delta: float) -> float:
+    @property
+    def is_binomial(self) -> bool:
+        """Whether a fixed predictor's loss on each draw is 0 or 1."""
+        return self.prior.loss.counts_errors and self.split.certified.group is None
+
+    def holdout_bound(self, found: MeanLoss, delta: float) -> float:
         """A fixed predictor's bound: Clopper–Pearson for a count of errors, and otherwise kl⁻¹."""
-        loss, n = self.prior.loss, len(self)
-        if loss.name == "log":
-            return estimated_risk_bound(risk, n, delta=delta, loss_range=loss.range)
-        return binomial_bound(round(risk * n), n, delta)
+        if self.is_binomial:
+            return binomial_bound(round(found.risk * found.n), found.n, delta)
+        return estimated_risk_bound(*found, delta=delta, loss_range=self.prior.loss.range)
+
+    def _means(
+        self, losses_of: Callable[[Sample], Sequence[Array]], allowance: float
+    ) -> list[MeanLoss]:
+        totals = np.zeros((2, 1))
+        for rows, block in zip(self._blocks, self._samples(), strict=True):
+            losses, shares = np.array(losses_of(block)), self.split.shares[rows]
+            uncounted = (1 - losses) @ (shares * self.split.repeated[rows])
+            totals = totals + np.array([(losses * shares).sum(axis=1), uncounted])
+        means = []
+        for total, uncounted in totals.T.tolist():
+            n = self.split.draws - math.ceil(uncounted)
+            means.append(MeanLoss(self.prior.loss.restored(total / n + allowance), n))
+        return means
+
+    @property
+    def _blocks(self) -> list[slice]:
+        return self.prior.blocks(len(self.split.shares))
 
     def _samples(self) -> Iterator[Sample]:
         yield self.first_block
-        others = self.prior.blocks(len(self))[1:]
+        others = self._blocks[1:]
         yield from map(self._sample, tracked(others, "Scoring the rows", total=len(others)))
 
     def _sample(self, rows: slice) -> Sample:
-        features = self.prior.features_of(self.part.inputs.take(rows))
-        return Sample(features, self.prior.target_scaling(self.part.target[rows]), self.prior.loss)
+        prior, part = self.prior, self.split.certified.take(rows)
+        targets, shares = prior.target_scaling(part.target), self.split.shares[rows]
+        return Sample(prior.features_of(part.inputs), targets, prior.loss, shares)

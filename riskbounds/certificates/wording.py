@@ -1,51 +1,35 @@
 """A certificate in plain words."""
 
 from decimal import Context, Decimal
-from typing import TYPE_CHECKING
 
-from riskbounds.certificates.prediction import is_one_against_rest
+from riskbounds.certificates.record import CertifiedModel
 from riskbounds.core.display import Table, quoted, rounded_up
 from riskbounds.tables.faults import has_dropped
 from riskbounds.tables.grid import listed
 
-if TYPE_CHECKING:
-    from riskbounds.certificates.certificate import Certificate
-
-_MANY_DUPLICATES = 0.05
-_INDEPENDENCE = (
-    "All rows, old and new, must be independent draws from one distribution, which fails for time "
-    "series and for repeated measures of one subject."
-)
 # Of the notes on reading, those that only describe the file wait for `details`.
 _ROUTINE = ("The file is", "Cells are", "The format is", "The inputs are", "Coded as")
 _MOST_READING_CHARACTERS = 600
 
 
-def claim(certificate: "Certificate") -> str:
+def claim(certificate: CertifiedModel) -> str:
     """The guarantee in one sentence."""
     # Enough digits that no δ rounds the confidence up to 100%.
     exact = Context(prec=400)
     confidence = exact.normalize(exact.fma(-100, Decimal(repr(certificate.delta)), 100))
     name, bound = quoted(certificate.target.name), rounded_up(certificate.bound, 4)
-    if is_one_against_rest(certificate):
+    if certificate.is_one_against_rest:
         name += f" ({quoted(certificate.target.classes[1])} or not)"
-    is_point = certificate.predictor == "point"
-    predictor = "point predictor" if is_point else "Gibbs predictor"
-    if certificate.loss == "log":
-        subject = f"{predictor} of {name} has"
-        subject = subject if is_point else f"Gibbs and the Bayes predictor of {name} have"
-        statement = f"{subject} an expected smoothed log loss"
-    elif certificate.loss == "miss":
-        given = certificate.setting["tolerance"]
-        distance = repr(given).removesuffix(".0") if given else rounded_up(certificate.tolerance, 4)
-        statement = f"{predictor} misses {name} by more than {distance} with a probability"
-    else:
-        statement = f"{predictor} gets {name} wrong with a probability"
-    row = _covered_row(certificate)
-    return f"With {confidence:f}% confidence, on {row} the {statement} of at most {bound}."
+    given = certificate.setting["tolerance"]
+    distance = repr(given).removesuffix(".0") if given else rounded_up(certificate.tolerance, 4)
+    statement = certificate.prior.loss.statement(name, distance)
+    return (
+        f"With {confidence:f}% confidence, on {_covered_row(certificate)} the "
+        f"{certificate.rule.title} predictor {statement} of at most {bound}."
+    )
 
 
-def brief(certificate: "Certificate") -> list[Table]:
+def brief(certificate: CertifiedModel) -> list[Table]:
     """What must be known before the bound is quoted."""
     used = [code.name for code in certificate.prior.coding.columns if code.width]
     reading = [f"Inputs: {listed([name[:24] for name in used], 6)}."]
@@ -57,20 +41,22 @@ def brief(certificate: "Certificate") -> list[Table]:
         reading.append(notes.pop(0))
     reading += [f"More notes on the reading, for `details`: {len(notes)}."] * bool(notes)
     return [
-        Table("", notes=[*_warnings(certificate), _on_predict(certificate), _INDEPENDENCE]),
+        Table(
+            "", notes=[*_warnings(certificate), _on_predict(certificate), *_on_draws(certificate)]
+        ),
         _figures(certificate, notes=[]),
         Table("", notes=[" ".join(reading)]),
     ]
 
 
-def details(certificate: "Certificate") -> list[Table]:
-    terms = [*_definitions(certificate), _on_predict(certificate), _INDEPENDENCE]
-    is_point = certificate.predictor == "point"
+def details(certificate: CertifiedModel) -> list[Table]:
+    terms = [*_definitions(certificate), _on_predict(certificate), *_on_draws(certificate)]
+    is_random = certificate.rule.is_random
     notes = [
-        f"The other {certificate.rows - certificate.n:,} rows, drawn at random, gave the coding, "
-        f"the scaling, the {'model' if is_point else 'prior'} and the constant."
+        f"The other {'groups' if certificate.group else 'rows'}, drawn at random, gave the coding, "
+        f"the scaling, the {'prior' if is_random else 'model'} and the constant."
     ]
-    if not is_point:
+    if is_random:
         notes.append(
             "The prior's centre is a fixed model that never saw the certified rows. To quote the "
             "lower of the two bounds, halve `delta`."
@@ -78,30 +64,55 @@ def details(certificate: "Certificate") -> list[Table]:
     return [
         Table("Guarantee", notes=[*terms, *_warnings(certificate)]),
         _figures(certificate, notes),
-        *([] if is_point else [_ledger(certificate)]),
+        *([_ledger(certificate)] if is_random else []),
         Table("How the table was read", notes=certificate.notes),
     ]
 
 
-def paper_table(certificate: "Certificate") -> Table:
-    return _figures(certificate, [claim(certificate), *_warnings(certificate), _INDEPENDENCE])
+def paper_table(certificate: CertifiedModel) -> Table:
+    return _figures(
+        certificate, [claim(certificate), *_warnings(certificate), *_on_draws(certificate)]
+    )
 
 
-def _covered_row(certificate: "Certificate") -> str:
-    """Rows that were dropped are of a kind that the guarantee says nothing about."""
-    if str(certificate.setting.get("missing")).lower() == "drop":
-        return "a new complete row"
-    return "a new row" + " whose target is recorded," * has_dropped(certificate.notes)
+def _covered_row(certificate: CertifiedModel) -> str:
+    """The rows that the certified ones stand for, and no others."""
+    is_complete = str(certificate.setting.get("missing")).lower() == "drop"
+    kind = "complete row" if is_complete else "row"
+    row = f"a {kind} of a new {quoted(certificate.group)}" if certificate.group else f"a new {kind}"
+    limits = ["whose target is recorded"] * (has_dropped(certificate.notes) and not is_complete)
+    if ordered := certificate.context.ordered_inputs:
+        limits.append(f"from within the table's span of {listed(ordered, 2)}")
+    return " ".join([row, ", ".join(limits) + ","]) if limits else row
 
 
-def _on_predict(certificate: "Certificate") -> str:
+def _on_draws(certificate: CertifiedModel) -> list[str]:
+    """What is taken to be independent, and what became of repeats."""
+    context = certificate.context
+    unit = "groups" if certificate.group else "rows"
+    notes = [f"All {unit}, old and new, must be independent draws from one distribution."]
+    if certificate.group:
+        notes[0] += " Each group counts once, whatever its size."
+    if context.repeated_rows:
+        notes.append(
+            f"Certified rows that repeat the inputs of another: {context.repeated_rows:,}. They "
+            "count against the model but never for it, so the bound holds even if they are copies."
+        )
+    elif context.duplicate_rows and not certificate.group:
+        are_copies = certificate.setting["independent"] == "distinct"
+        fate = "were left out as copies" if are_copies else "count as independent draws"
+        notes.append(f"Rows that repeat another: {context.duplicate_rows:,}. They {fate}.")
+    return notes
+
+
+def _on_predict(certificate: CertifiedModel) -> str:
     """What `predict` is guaranteed."""
-    if certificate.loss == "log":
+    if not certificate.prior.loss.counts_errors:
         return (
             f"The loss is −log((1−α)p + α) with α = {certificate.prior.loss.smoothing!r}, for the "
-            "p that `predict` reports. The plain log loss is not covered."
+            "p that `predict` reports, which the bound covers. The plain log loss is not covered."
         )
-    if certificate.predictor == "point":
+    if not certificate.rule.is_random:
         return "The point predictor is one fixed model, and the one that `predict` uses."
     twice = rounded_up(certificate.bayes_bound, 4)
     return (
@@ -111,12 +122,12 @@ def _on_predict(certificate: "Certificate") -> str:
     )
 
 
-def _definitions(certificate: "Certificate") -> list[str]:
+def _definitions(certificate: CertifiedModel) -> list[str]:
     loss, unit = certificate.prior.loss, float(certificate.prior.target_scaling.unit)
     definitions = []
     if certificate.prior.features.curves:
         definitions.append("The score is a sum of a smooth curve in each input.")
-    if loss.name == "log" and certificate.predictor != "point":
+    if certificate.rule.is_random and not loss.counts_errors:
         definitions.append(
             "The Gibbs predictor draws fresh weights from the posterior for each row, and the "
             "Bayes predictor averages the likelihood p over it."
@@ -129,22 +140,12 @@ def _definitions(certificate: "Certificate") -> list[str]:
     return definitions
 
 
-def _warnings(certificate: "Certificate") -> list[str]:
+def _warnings(certificate: CertifiedModel) -> list[str]:
     context, warnings = certificate.context, []
     if context.deciding_inputs:
         warnings.append(
             f"Warning: {listed(context.deciding_inputs, 2)} alone all but decides the target. If "
             "it is not known before the target is, name it in `ignore`."
-        )
-    if context.ordered_inputs:
-        warnings.append(
-            f"Warning: {listed(context.ordered_inputs, 2)} rises from row to row. If it is a row "
-            "number or a time, new rows will differ: name it in `ignore`."
-        )
-    if context.duplicate_rows > _MANY_DUPLICATES * certificate.rows:
-        warnings.append(
-            f"Warning: {context.duplicate_rows:,} of the {certificate.rows:,} rows repeat another. "
-            "If they are copies, and not chance repeats, the guarantee does not hold."
         )
     if certificate.bound >= context.constant_risk:
         warnings.append("Warning: the bound does not show that the model beats a constant.")
@@ -153,27 +154,30 @@ def _warnings(certificate: "Certificate") -> list[str]:
     return warnings
 
 
-def _figures(certificate: "Certificate", notes: list[str]) -> Table:
-    context, is_point = certificate.context, certificate.predictor == "point"
+def _figures(certificate: CertifiedModel, notes: list[str]) -> Table:
+    context, rule = certificate.context, certificate.rule
     model = f"{certificate.setting['model']} model"
     model += " of curves" * bool(certificate.prior.features.curves)
-    holdout = "hold-out, kl" if certificate.loss == "log" else "hold-out, binomial"
+    is_binomial = certificate.prior.loss.counts_errors and not certificate.group
+    holdout = "hold-out, binomial" if is_binomial else "hold-out, kl"
+    source = "this certificate" if rule.is_random else holdout
     rows = [
         (
-            f"{model}, {'point' if is_point else 'Gibbs'}",
+            f"{model}, {rule.title}",
             f"{certificate.empirical_risk:.4g}",
-            f"{rounded_up(certificate.bound, 4)} ({holdout if is_point else 'this certificate'})",
+            f"{rounded_up(certificate.bound, 4)} ({source})",
         )
     ]
-    if not is_point:
+    if rule.is_random:
         bound = f"{rounded_up(context.holdout_bound, 4)} ({holdout}, with a δ of its own)"
         rows.append(("the prior's centre", f"{context.holdout_risk:.4g}", bound))
     rows.append(("the best constant", f"{context.constant_risk:.4g}", "–"))
-    title = f"On the {certificate.n:,} certified rows"
+    title = f"On the {context.certified_rows:,} certified rows"
+    title += f", in {context.draws:,} groups" * bool(certificate.group)
     return Table(title, ("predictor", "mean loss", "bound"), rows, notes)
 
 
-def _ledger(certificate: "Certificate") -> Table:
+def _ledger(certificate: CertifiedModel) -> Table:
     rows = [
         (
             entry.item,

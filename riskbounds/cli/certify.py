@@ -32,7 +32,7 @@ def _run(
         certificate = _saved(predict, "predict", options, ("missing", *FORMAT_OPTIONS))
         return _naming(certificate.predictions(data, **options), predict)
     if recheck:
-        certificate = _saved(recheck, "recheck", options, READING_OPTIONS)
+        certificate = _saved(recheck, "recheck", options, (*READING_OPTIONS, "group"))
         return _naming(certificate.recheck(data, **options), recheck)
     return certify(data, **options)
 
@@ -90,6 +90,19 @@ command = shell(
         ),
         option("delta", "δ: the chance that the guarantee fails. [default: 0.05]"),
         option("seed", "The seed of the shuffle. [default: 0]"),
+        option(
+            "group",
+            "The column that says whose each row is, such as a subject. The bound is then for a "
+            "row of a new group.",
+            str,
+            metavar="COLUMN",
+        ),
+        option(
+            "independent",
+            "Which rows are independent draws, if you know: all, or the distinct ones. "
+            "[default: allow for copies; refuse repeated measures]",
+            str,
+        ),
         *TABLE_OPTIONS,
         option("predict", "Predict FILE's rows with this saved certificate.", PATH),
         option("recheck", "Check this saved certificate against FILE; exit 1 if it fails.", PATH),

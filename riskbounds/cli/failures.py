@@ -12,10 +12,12 @@ import click
 
 from riskbounds.core.display import printable
 from riskbounds.core.errors import InputError, RiskboundsError
+from riskbounds.core.latex import QUOTATION
 
 _TRACEBACK = "RISKBOUNDS_TRACEBACK"
 _LONGEST_CAUSE = 200
-_OPTION = re.compile(r"`(\w+)`")
+# What stands in quotes is a user's text, and stays as it is.
+_OPTION = re.compile(rf"{QUOTATION}|`(\w+)`")
 
 
 class ExitCode(IntEnum):
@@ -64,6 +66,8 @@ def with_flags(message: str, command: click.Command | None) -> str:
     arguments = {item.name: item for item in parameters if isinstance(item, click.Argument)}
 
     def spelled(match: re.Match[str]) -> str:
+        if not match[1]:
+            return match[0]
         if match[1] in arguments:
             return arguments[match[1]].human_readable_name
         flag = "--" + match[1].rstrip("_").replace("_", "-")

@@ -1,6 +1,6 @@
 """Read and write users' files so that nothing is lost and every failure names its path."""
 
-import codecs
+import math
 import os
 import stat
 from collections.abc import Iterator
@@ -14,6 +14,10 @@ from riskbounds.core.validation import within_limit
 PathLike: TypeAlias = str | os.PathLike[str]
 
 MAX_FILE_BYTES = 2 * 10**9
+_ENCODINGS = {"utf_8": "UTF-8", "cp1252": "Windows-1252"}
+_ENCODINGS |= dict.fromkeys(("utf_16", "utf_16_le", "utf_16_be"), "UTF-16")
+# In charset-normalizer's measure, UTF-16 that is read byte by byte comes to about 4.
+_NOISE = 3
 
 
 def read_bytes(path: PathLike) -> bytes:
@@ -27,12 +31,17 @@ def read_bytes(path: PathLike) -> bytes:
 
 def decode(content: bytes) -> tuple[str, str]:
     """The text, and the name of the encoding that it turned out to have."""
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return content.decode("utf-16", errors="replace"), "UTF-16"
-    try:
-        return content.decode("utf-8-sig"), "UTF-8"
-    except UnicodeDecodeError:
-        return content.decode("cp1252", errors="replace"), "Windows-1252"
+    from charset_normalizer import from_bytes
+
+    fitting = from_bytes(
+        content, cp_isolation=list(_ENCODINGS), threshold=math.inf, preemptive_behaviour=False
+    )
+    if not fitting:
+        raise InputError("The file is not text in UTF-8, UTF-16 or Windows-1252: save it as UTF-8.")
+    # Its own first choice is what most resembles prose, which garbles UTF-8 with many symbols.
+    preferred = list(_ENCODINGS.values())
+    match = min(fitting, key=lambda m: (m.chaos > _NOISE, preferred.index(_ENCODINGS[m.encoding])))
+    return str(match), _ENCODINGS[match.encoding]
 
 
 def check_writable(path: PathLike) -> None:

@@ -34,8 +34,10 @@ _ACCENTS = dict(
 )
 
 # What reports write in plain text and a paper sets as mathematics. Quotations are users' text.
+QUOTATION = r"(?<!\w)'.*?'(?!\w|[ ]`)"
 _NOTATION = re.compile(
-    r"""(?<!\w)'[^']*'(?!\w)
+    QUOTATION
+    + r"""
     | `(?P<name>\w+)`
     | (?<![\w.\\-])(?P<number>-?\d+(?:\.\d+)?e[-+]\d\d+|-\d+(?:\.\d+)?)(?!\w|\.\d)
     | (?<![\w\\])(?P<symbol>[BbCL]_[A-Za-z])(?!\w)""",

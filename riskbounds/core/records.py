@@ -20,13 +20,6 @@ from riskbounds.core.files import PathLike, write_text
 from riskbounds.core.version import SCHEMA, VERSION
 from riskbounds.core.views import View
 
-ADDED = "added"
-
-
-def added(default: Any = None) -> Any:
-    """A field that files saved before it existed lack."""
-    return field(default=default, metadata={ADDED: True})
-
 
 @dataclass(frozen=True)
 class Record:

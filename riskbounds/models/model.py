@@ -100,6 +100,11 @@ class Model(ABC):
         """A user's rows in the model's own coding of the targets."""
         return rows
 
+    @property
+    def target_kind(self) -> str:
+        """What it takes a table's target for: a "sign", a "number" or a "class"."""
+        return "class"
+
     def from_table(self, standardised: Rows, targets: Array) -> tuple[Rows, str]:
         """A table's rows, scaled to meet the options, and a note on how.
 

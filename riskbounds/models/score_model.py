@@ -151,6 +151,10 @@ class LinearModel(Model):
         bits = self.likelihood.binary and np.isin(rows.targets, (0, 1)).all()
         return replace(rows, targets=2 * rows.targets - 1) if bits else rows
 
+    @property
+    def target_kind(self) -> str:
+        return "sign" if self.likelihood.binary else "number"
+
     def from_table(self, standardised: Rows, targets: Array) -> tuple[Rows, str]:
         if self.likelihood.binary and not np.all(np.abs(targets) == 1):
             raise InputError(

@@ -52,9 +52,9 @@ class Scenario:
         rng: np.random.Generator,
     ) -> Self:
         """A table's rows as the population, scaled so that the model's assumptions hold."""
-        from riskbounds.tables.dataset import read_dataset
+        from riskbounds.tables.dataset import dataset_of
 
-        dataset = read_dataset(source, **reading)
+        dataset = dataset_of(source, many_classes=True, **reading)
         inputs, targets = dataset.design_matrix(), dataset.target
         if not inputs.shape[1]:
             raise InputError(
@@ -62,6 +62,7 @@ class Scenario:
             )
         setup = Setup.of(model, options, Rows.equally_likely(inputs, targets))
         check_dimension(setup.model.parameter_count)
+        targets = dataset.targets_as(setup.model.target_kind)
         standardised = (Scaling.learn(columns)(columns) for columns in (inputs, targets))
         rows, how = setup.model.from_table(Rows.equally_likely(*standardised), targets)
         setup = setup.knowing(setup.model.tightest_limits(rows))

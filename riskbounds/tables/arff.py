@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from riskbounds.core.display import quoted
 from riskbounds.core.errors import InputError
+from riskbounds.tables.cells import parse_number
 from riskbounds.tables.delimited import lines
 from riskbounds.tables.layout import in_blocks
 from riskbounds.tables.raw import RawTable, Row
@@ -13,7 +14,9 @@ from riskbounds.tables.raw import RawTable, Row
 _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\S.*)", re.IGNORECASE)
 _UNCOMMENTED = re.compile(rf"(?:{_QUOTED}|[^%])*")
-_VALUE = re.compile(rf"\s*((?:\d+\s+)?(?:{_QUOTED})\s*|[^,]*),")
+_VALUE = re.compile(rf"\s*((?:\d+\s+)?(?:{_QUOTED}) *|[^,\t]*)(?:\s*,|\t)")
+_SPACED = rf"{_QUOTED}|\S+"
+_WEIGHTED = re.compile(r"(.*[^,\s])[,\s]+\{\s*([-+.\deE]+)\s*\}")
 
 
 class _Attribute(NamedTuple):
@@ -57,6 +60,13 @@ def _statements(text: str) -> Iterator[tuple[int, str]]:
 
 
 def _row(number: int, line: str, attributes: list[_Attribute]) -> Row:
+    if weighted := _WEIGHTED.fullmatch(line):
+        if parse_number(weighted[2], ".") != 1:
+            raise InputError(
+                f"Row {number} has the weight {weighted[2]}, but every row must count once: "
+                "remove the weights."
+            )
+        line = weighted[1]
     if not line.startswith("{"):
         cells = _values(line.removesuffix(","))
         if len(cells) != len(attributes):
@@ -75,7 +85,9 @@ def _row(number: int, line: str, attributes: list[_Attribute]) -> Row:
 
 
 def _values(text: str) -> list[str]:
-    return [_unquoted(value) for value in _VALUE.findall(text + ",")]
+    """Commas and tabs separate values, and so do spaces in a line that has neither."""
+    values = _VALUE.findall(text + ",")
+    return list(map(_unquoted, values if len(values) > 1 else re.findall(_SPACED, text)))
 
 
 def _unquoted(value: str) -> str:

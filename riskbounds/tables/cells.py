@@ -2,15 +2,22 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Sequence
 from decimal import Decimal
+from typing import TypeAlias
 
 import numpy as np
 
 from riskbounds.core.validation import Array
-from riskbounds.tables.grid import MISSING_MARKS, folded
-from riskbounds.tables.raw import Cells
 
+Cells: TypeAlias = Sequence[str] | Array
+"""A run of one column's cells: text, or floats or durations that are NaN where missing."""
+
+MISSING_MARKS = ("#n/a", "<na>", "?", "n/a", "na", "nan", "null")
+UNSAVED_FORMULA = "#UNSAVED!"
+# From here on, floats cannot tell all whole numbers apart.
+LONG = 2**53
 CURRENCIES = "$€£¥₹"
 
 _SYMBOL = re.compile(f"[{CURRENCIES}%]")
@@ -43,8 +50,31 @@ _DECISIVE = {
 }
 
 
+def trimmed(text: str) -> str:
+    """Text without spare spaces, and with each accent in one form."""
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def folded(text: str) -> str:
+    """Text in the form in which it is compared: without letter case or spare spaces."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def number_label(number: float) -> str:
+    """One spelling for a number used as a label, so that 1, 1.0 and +1 are the same class."""
+    return repr(float(number) + 0.0).removesuffix(".0")
+
+
+def long_integer(text: str) -> str:
+    """The digits of a whole number that a float might take for its neighbour, or else ""."""
+    is_long = len(text) > 15 and re.fullmatch(r"[-+]?[0-9]{,99}", text) and abs(int(text)) >= LONG
+    return str(int(text)) if is_long else ""
+
+
 def parse_number(cell: str, mark: str) -> float:
     """The finite number that a cell spells with this decimal mark, or else NaN."""
+    if not math.isnan(number := _plain_number(cell, mark)):
+        return number
     text = _DECORATION.sub("", folded(cell).translate(_SIGNS)).strip()
     if text.startswith("(") and text.endswith(")"):
         text = "-" + text[1:-1].strip()
@@ -139,14 +169,24 @@ def _mark_shown(text: str) -> str:
     return max(shown, key=lambda mark: len(_DECISIVE[mark].findall(text)))
 
 
-def plain_numbers(cells: Sequence[str], mark: str) -> Array | None:
-    """The quick way, for a block with nothing in it but numbers that `float` reads."""
+def plain_numbers(cells: Sequence[str], mark: str) -> Array:
+    """The quick way: each number that `float` reads and holds well, and NaN for the other cells."""
     text = "\0".join(cells)
-    if "_" in text or (mark == "," and "." in text):
-        return None
     try:
+        if "_" in text or (mark == "," and "." in text):
+            raise ValueError
         spelled = text.replace(",", ".").split("\0") if mark == "," else cells
         numbers = np.fromiter(map(float, spelled), float, len(cells))
     except ValueError:
-        return None
-    return numbers if np.isfinite(numbers).all() else None
+        numbers = np.array([_plain_number(cell, mark) for cell in cells])
+    return np.where(abs(numbers) < LONG, numbers, np.nan)
+
+
+def _plain_number(cell: str, mark: str) -> float:
+    if "_" in cell or (mark == "," and "." in cell):
+        return math.nan
+    try:
+        number = float(cell.replace(mark, "."))
+    except ValueError:
+        return math.nan
+    return number if math.isfinite(number) else math.nan

@@ -101,13 +101,17 @@ class Coding(Record):
         return notes
 
 
+def is_named_like_id(name: str) -> bool:
+    return bool(_ID_NAME.fullmatch(name_key(re.sub(r"(?<=[a-z])(?=I[Dd]$)", " ", name))))
+
+
 def _learn(column: Column, grid: Grid, categorical: bool) -> ColumnCode:
     if column.is_numeric and not categorical:
         present = ~np.isnan(column.numbers)
         numbers = column.numbers[present]
         if len(numbers) == 0 or numbers.min() == numbers.max():
             return ColumnCode(column.name, "constant")
-        if not column.declared:
+        if not column.kind:
             if _is_rounding(numbers):
                 return ColumnCode(column.name, "constant")
             if (grid.named and _is_row_names(column.name, numbers)) or _is_numeric_id(
@@ -149,7 +153,7 @@ def _is_numeric_id(name: str, numbers: Array, row_numbers: Array) -> bool:
     """Distinct whole numbers that are named like an identifier, or that count the rows."""
     if (numbers != np.round(numbers)).any() or len(np.unique(numbers)) < len(numbers):
         return False
-    if _ID_NAME.fullmatch(name_key(re.sub(r"(?<=[a-z])(?=I[Dd]$)", " ", name))):
+    if is_named_like_id(name):
         return True
     order = np.argsort(row_numbers)
     steps = np.diff(numbers[order])

@@ -1,5 +1,6 @@
 """A user's table as inputs and a target, with every doubtful cell accounted for."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,12 +12,14 @@ from riskbounds.core import validation
 from riskbounds.core.display import quoted
 from riskbounds.core.errors import InputError
 from riskbounds.core.validation import Array
-from riskbounds.tables.cells import is_number, parse_number
+from riskbounds.tables.cells import folded, is_number, number_label, parse_number, trimmed
 from riskbounds.tables.coding import Coding
-from riskbounds.tables.faults import MISSING_RULES, declared, settle
-from riskbounds.tables.grid import Column, Grid, Notation, folded, listed, number_label
-from riskbounds.tables.raw import FORMAT_OPTIONS
-from riskbounds.tables.sources import read_grid
+from riskbounds.tables.faults import MISSING_RULES, settle
+from riskbounds.tables.grid import Column, Grid, find_column, listed
+from riskbounds.tables.inference import infer_grid
+from riskbounds.tables.notation import Notation
+from riskbounds.tables.raw import FORMAT_OPTIONS, Dialect
+from riskbounds.tables.sources import read_raw
 
 READING_OPTIONS = (
     "target",
@@ -27,21 +30,32 @@ READING_OPTIONS = (
     "ignore",
     *FORMAT_OPTIONS,
 )
+_ONE_COLUMN = (
+    "The table has one column, but needs inputs and a target; "
+    "if it should have more, set `delimiter`."
+)
 _POSITIVE_WORDS = frozenset({"+", "yes", "y", "true", "positive", "pos"})
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """Inputs, still uncoded, and a target. `classes` names the labels −1 and +1, if any."""
+    """Inputs, still uncoded, and a target. `classes` names the labels −1 and +1, if any.
+
+    `group` is the place among the inputs of a column that says which rows belong together.
+    """
 
     inputs: Grid
     target: Array
-    target_name: str
+    target_column: Column
     target_place: int
     classes: tuple[str, ...]
     categorical: tuple[int, ...]
     ignored: tuple[int, ...]
-    target_notation: Notation
+    group: int | None = None
+
+    @property
+    def target_name(self) -> str:
+        return self.target_column.name
 
     @property
     def binary(self) -> bool:
@@ -50,17 +64,12 @@ class Dataset:
     @property
     def notes(self) -> tuple[str, ...]:
         """How the table was read, and how `design_matrix` codes it."""
-        merged = [
-            f"Taken as one value in {quoted(column.name)}: {listed(column.merged, 4)}."
-            for code, column in zip(self.coding.columns, self.inputs.columns, strict=True)
-            if column.merged and code.role in ("category", "constant")
-        ]
-        return (*self.inputs.notes, *merged, *self.coding.notes())
+        return (*self.inputs.notes, *self.coding.notes())
 
     @property
     def notations(self) -> tuple[Notation, ...]:
         """How each input is written, and then the target."""
-        return (*(column.notation for column in self.inputs.columns), self.target_notation)
+        return tuple(column.notation for column in (*self.inputs.columns, self.target_column))
 
     @cached_property
     def coding(self) -> Coding:
@@ -71,8 +80,21 @@ class Dataset:
         """All rows, unscaled: categories one-hot, and without ID or constant columns."""
         return self.coding.apply(self.inputs.columns)
 
+    def targets_as(self, kind: str) -> Array:
+        """The target for a model that predicts a "sign", a "number" or a "class"."""
+        column = self.target_column
+        if kind == "number" and self.binary:
+            is_as_written = column.is_numeric and len(np.unique(column.numbers)) == 2
+            return column.numbers if is_as_written else (self.target + 1) / 2
+        if not self.binary and not (column.is_numeric and kind != "class"):
+            _check_classes(column, most=math.inf if kind == "class" else 2)
+        return self.target
+
     def take(self, rows: Array | slice) -> Self:
-        return replace(self, inputs=self.inputs.take(rows), target=self.target[rows])
+        column = self.target_column.take(rows)
+        return replace(
+            self, inputs=self.inputs.take(rows), target=self.target[rows], target_column=column
+        )
 
 
 def read_dataset(
@@ -90,7 +112,7 @@ def read_dataset(
 
     Parameters
     ----------
-    source : path, DataFrame, matrix or pair (X, y)
+    source : path, data frame, matrix or pair (X, y)
         The table. A file's format is told from its content: see docs/tables.md.
     target : str or int, optional
         The column to predict, by name or by number from 1. By default the last.
@@ -117,51 +139,47 @@ def read_dataset(
     >>> dataset.design_matrix()[0].tolist(), dataset.target.tolist()
     ([1.5, 0.0, 1.0], [1.0, -1.0, 1.0])
     """
-    grid = read_grid(source, **format_options)
+    roles: dict[str, Any] = {"categorical": categorical, "ignore": ignore, "numeric": numeric}
     return dataset_of(
-        grid,
-        target=target,
-        positive=positive,
-        missing=missing,
-        categorical=categorical,
-        ignore=ignore,
-        numeric=numeric,
-        missing_values=format_options.get("missing_values"),
+        source, target=target, positive=positive, missing=missing, **roles, **format_options
     )
 
 
-def dataset_of(grid: Grid, **options: Any) -> Dataset:
-    """The grid as inputs and a target, under the options of `read_dataset`."""
-    target, positive = options.get("target"), options.get("positive")
-    missing = validation.choice("missing", options.get("missing") or "error", MISSING_RULES)
+def dataset_of(
+    source: Any,
+    *,
+    target: Any = None,
+    positive: Any = None,
+    missing: str | None = None,
+    group: Any = None,
+    many_classes: bool = False,
+    **options: Any,
+) -> Dataset:
+    """`read_dataset`, with a `group`. If `many_classes`, more than two are numbered from 0."""
+    missing = validation.choice("missing", missing or "error", MISSING_RULES)
+    roles = {name: options.pop(name, None) for name in ("categorical", "numeric", "ignore")}
+    dialect = Dialect.of(**options)
+    table = read_raw(source, dialect)
+    if len(table.header) < 2:
+        raise InputError(_ONE_COLUMN)
+    as_labels, as_numbers, ignored = (_places(table.names, *role) for role in roles.items())
+    if both := as_labels & as_numbers:
+        name = quoted(table.names[min(both)])
+        raise InputError(f"`categorical` and `numeric` both name {name}: choose one.")
+    kinds = dict.fromkeys(as_labels, "labels") | dict.fromkeys(as_numbers, "numbers")
+    groups = set() if group is None else {find_column(table.names, "group", group)}
+    grid = infer_grid(table, dialect, dict.fromkeys(groups, "labels") | kinds)
     if len(grid.columns) < 2:
-        raise InputError(
-            "The table has one column, but needs inputs and a target; "
-            "if it should have more, set `delimiter`."
-        )
+        raise InputError(_ONE_COLUMN)
     if len(grid) < 2:
         raise InputError("The table has a single row, which may be its header: give rows of data.")
-    place = len(grid.columns) - 1 if target is None else grid.find("target", target)
-    as_labels, as_numbers, ignored = (
-        _places(grid, name, options.get(name)) for name in ("categorical", "numeric", "ignore")
-    )
-    if both := as_labels & as_numbers:
-        name = quoted(grid.names[min(both)])
-        raise InputError(f"`categorical` and `numeric` both name {name}: choose one.")
-    if place in ignored:
-        raise InputError(
-            f"`ignore` names the target, {quoted(grid.names[place])}: set another `target`."
-        )
-    kinds = dict.fromkeys(as_labels, "labels") | dict.fromkeys(as_numbers, "numbers")
-    # NA is North America in a column of labels, unless the user has said what is missing.
-    keep_words = options.get("missing_values") is None
-    columns = tuple(
-        declared(column, kinds.get(index), keep_words=keep_words)
-        for index, column in enumerate(grid.columns)
-    )
-    grid = settle(replace(grid, columns=columns), place, ignored, missing)
+    place = len(grid.columns) - 1 if target is None else find_column(grid.names, "target", target)
+    if place in ignored | groups:
+        option, name = "group" if place in groups else "ignore", quoted(grid.names[place])
+        raise InputError(f"`{option}` names the target, {name}: set another `target`.")
+    grid = settle(grid, {place, *groups}, ignored, missing)
     column = grid.columns[place]
-    values, classes, note = _read_target(column, positive)
+    values, classes, note = _read_target(column, positive, many_classes)
     inputs = grid.columns[:place] + grid.columns[place + 1 :]
     size = f"{len(grid):,} rows of {len(grid.columns):,} columns were read."
 
@@ -171,51 +189,73 @@ def dataset_of(grid: Grid, **options: Any) -> Dataset:
     return Dataset(
         inputs=replace(grid, columns=inputs, notes=(*grid.notes, size, note)),
         target=values,
-        target_name=column.name,
+        target_column=column,
         target_place=place,
         classes=classes,
         categorical=among_inputs(as_labels),
-        ignored=among_inputs(ignored),
-        target_notation=column.notation,
+        ignored=among_inputs(ignored | groups),
+        group=min(among_inputs(groups), default=None),
     )
 
 
-def _read_target(column: Column, positive: Any) -> tuple[Array, tuple[str, ...], str]:
+def _read_target(
+    column: Column, positive: Any, many_classes: bool
+) -> tuple[Array, tuple[str, ...], str]:
     """The target's values, its two classes if it has any, and a sentence on it."""
     opening = f"The target is {quoted(column.name)}"
     if column.is_numeric and positive is None and len(np.unique(column.numbers)) > 2:
         return column.numbers, (), f"{opening}, a number."
+    _check_classes(column, most=math.inf if many_classes or positive is not None else 2)
     labels, places = column.categories()
-    if len(labels) < 2:
-        raise InputError(f"{opening}, but it is always {quoted(labels[0])}: set another `target`.")
+    spellings = list(map(column.spelling, labels))
     if positive is not None:
-        text = str(positive)
-        spellings = [folded(text)]
-        spellings += [number_label(parse_number(text, mark)) for mark in ".," if is_number(text)]
-        chosen = next((spelling for spelling in spellings if spelling in labels), None)
-        if chosen is None:
-            raise InputError(
-                f"`positive` is {quoted(positive)}, but the labels of "
-                f"{quoted(column.name)} are {listed(labels)}."
-            )
+        chosen = _find_label(column, labels, str(positive))
     elif len(labels) == 2:
-        chosen = labels[0] if labels[0] in _POSITIVE_WORDS else labels[1]
+        chosen = 0 if labels[0] in _POSITIVE_WORDS else 1
     else:
+        return places.astype(float), (), f"{opening}, with the classes {listed(spellings)}."
+    name = spellings.pop(chosen)
+    classes = (spellings[0] if len(spellings) == 1 else f"not {name}", name)
+    note = f"{opening}: {quoted(name)} against {listed(spellings)}."
+    return np.where(places == chosen, 1.0, -1.0), classes, note
+
+
+def _check_classes(column: Column, most: float) -> None:
+    opening = f"The target is {quoted(column.name)}"
+    if column.doubtful:
         raise InputError(
-            f"{opening}, with {len(labels):,} classes ({listed(labels)}): set `positive` to the "
-            "label to tell from the rest, or set another `target`."
+            f"{opening}, where {listed(column.doubtful)} may or may not be one class: spell them "
+            "alike, or name the column in `categorical` to keep them apart."
         )
-    values = np.where(places == labels.index(chosen), 1.0, -1.0)
-    rest = [column.spelling(label) for label in labels if label != chosen]
-    chosen = column.spelling(chosen)
-    classes = (rest[0] if len(rest) == 1 else f"not {chosen}", chosen)
-    return values, classes, f"{opening}: {quoted(chosen)} against {listed(rest)}."
+    spellings = list(map(column.spelling, column.categories()[0]))
+    if len(spellings) < 2:
+        raise InputError(f"{opening}, but it is always {listed(spellings)}: set another `target`.")
+    if len(spellings) > most:
+        raise InputError(
+            f"{opening}, with {len(spellings):,} classes ({listed(spellings)}): set `positive` to "
+            "the label to tell from the rest, or set another `target`."
+        )
 
 
-def _places(grid: Grid, option: str, wanted: Any) -> set[int]:
+def _find_label(column: Column, labels: list[str], text: str) -> int:
+    """The place of the label that `positive` spells."""
+    spellings = [trimmed(text)]
+    if column.notation.value(text) not in map(column.notation.value, column.notation.verbatim):
+        spellings += [folded(text)]
+        spellings += [number_label(parse_number(text, mark)) for mark in ".," if is_number(text)]
+    for spelling in spellings:
+        if spelling in labels:
+            return labels.index(spelling)
+    raise InputError(
+        f"`positive` is {quoted(text)}, but the labels of {quoted(column.name)} are "
+        f"{listed(list(map(column.spelling, labels)))}."
+    )
+
+
+def _places(names: list[str], option: str, wanted: Any) -> set[int]:
     """The columns that an option names, in a list or in text with commas."""
     if wanted is None:
         return set()
-    if isinstance(wanted, str) and wanted not in grid.names:
+    if isinstance(wanted, str) and wanted not in names:
         wanted = wanted.split(",")
-    return {grid.find(option, item) for item in np.atleast_1d(np.array(wanted, dtype=object))}
+    return {find_column(names, option, item) for item in np.atleast_1d(np.array(wanted, object))}

@@ -22,8 +22,7 @@ def read_delimited(text: str, dialect: Dialect) -> RawTable:
     """The cells between the dialect's delimiter, or else the one that fits best."""
     name = dialect.delimiter or _delimiter(text, dialect)
     # Between spaces, nothing shows which cell a short row lacks, so the others could shift.
-    padded = name != "space" or dialect.first_release
-    table = find_table(_rows(text, DELIMITERS[name]), dialect, padded=padded)
+    table = find_table(_rows(text, DELIMITERS[name]), dialect, padded=name != "space")
     # Semicolons suggest a country where 1.234 can be a thousand and more.
     thousands = ",." if name == "semicolon" else ","
     notes = (f"Cells are separated by {name}s.", *table.notes)
@@ -41,7 +40,7 @@ def _delimiter(text: str, dialect: Dialect) -> str:
     # Below a lone name, 1,5 is one cell. So the first delimiter stands, which is the tab.
     if headers and max(map(len, headers.values())) == 1:
         return next(iter(headers))
-    return max(headers or dialect.delimiters, key=lambda name: _fit(samples[name], name, dialect))
+    return max(headers or dialect.delimiters, key=lambda name: _fit(samples[name], name))
 
 
 def _rows(text: str, delimiter: str) -> Iterator[list[str]]:
@@ -77,7 +76,7 @@ def _sample(text: str, delimiter: str) -> list[list[str]]:
     return rows
 
 
-def _fit(rows: list[list[str]], delimiter: str, dialect: Dialect) -> float:
+def _fit(rows: list[list[str]], delimiter: str) -> float:
     """The share of rows with the usual width, plus the share of their cells that are numbers."""
     width, count = (Counter(map(len, reversed(rows))).most_common(1) or [(0, 0)])[0]
     if width < 2:
@@ -85,7 +84,7 @@ def _fit(rows: list[list[str]], delimiter: str, dialect: Dialect) -> float:
     cells = [cell for row in rows[-20:] for cell in row[:50] if cell.strip()]
     # Spaces occur inside cells too, so they must fit clearly better than a real separator.
     handicap = 0.25 * (delimiter == "space")
-    if delimiter == "space" and not dialect.first_release:
+    if delimiter == "space":
         # Text such as "kg,hi" shows that the spaces are inside the cells.
         is_glued = (bool(re.search(r"\S[,;|]\S", cell)) and not is_number(cell) for cell in cells)
         handicap += sum(is_glued) / max(len(cells), 1)

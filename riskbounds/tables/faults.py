@@ -8,43 +8,25 @@ import numpy as np
 from riskbounds.core.display import quoted
 from riskbounds.core.errors import InputError
 from riskbounds.core.validation import Array
-from riskbounds.tables.cells import CURRENCIES, has_digit, is_placeholder
+from riskbounds.tables.cells import CURRENCIES, UNSAVED_FORMULA, has_digit, is_placeholder
 from riskbounds.tables.grid import Column, Grid, listed
-from riskbounds.tables.labels import has_synonyms
 
-_MOST_LABELS = 10_000
 MISSING_RULES = ("error", "drop", "impute")
 _DROPPED = "Rows dropped for lack of"
 # Past these shares of a column's cells, text with digits, or any text, is more than a slip.
 _MOST_WITH_DIGITS, _MOST_TEXT, _FEW_CELLS = 0.01, 0.05, 2
 
 
-def declared(column: Column, kind: str | None, *, keep_words: bool) -> Column:
-    """The column with its kind settled: "numbers", "labels", or None for what the cells suggest.
-
-    If `keep_words`, then NA or null is a label like any other among words declared to be labels.
-    """
-    kind = kind or column.declared
-    if kind == "labels" and keep_words and column.is_word.any():
-        marks = column.notation.missing
-        column = column.written(missing=tuple(mark for mark in marks if not mark.isalpha()))
-    if kind == "labels" or (kind is None and not column.is_numeric):
-        labels = column.categories()[0]
-        # With many labels, most are unseen anyway, and spelling is not what sets them apart.
-        column = column.written(has_synonyms=len(labels) <= _MOST_LABELS and has_synonyms(labels))
-    # No part of the rows may take a column of labels for numbers, and its words for gaps.
-    return replace(column, declared=kind or (None if column.is_numeric else "labels"))
-
-
-def settle(grid: Grid, target: int, ignored: Collection[int], missing: str) -> Grid:
-    """The grid once `missing` has had its way, with notes on what that did."""
+def settle(grid: Grid, needed: Collection[int], ignored: Collection[int], missing: str) -> Grid:
+    """The grid once `missing` has had its way, with notes. The `needed` are never imputed."""
     checked = {
         place: column
         for place, column in enumerate(grid.columns)
-        if place == target or (place not in ignored and not column.is_missing.all())
+        if place in needed or (place not in ignored and not column.is_missing.all())
     }
     for column in checked.values():
-        if not column.declared:
+        check_is_computed(column)
+        if not column.kind:
             _check_is_numeric(column)
     faults = {
         place: faulty_cells(column, numeric=column.is_numeric) for place, column in checked.items()
@@ -55,14 +37,15 @@ def settle(grid: Grid, target: int, ignored: Collection[int], missing: str) -> G
     if missing == "error":
         hint = ", or name the column in `categorical` or `ignore`" * (" holds " in description)
         raise InputError(f"{description}: set `missing` to drop or impute{hint}.")
-    dropped = faults[target] if missing == "impute" else np.any(list(faults.values()), axis=0)
+    dropped = np.any([faults[at] for at in (needed if missing == "impute" else faults)], axis=0)
     if dropped.all():
         raise InputError(f"{description}, and no row is left once such rows are dropped.")
     notes = []
     if dropped.any():
         numbers = grid.row_numbers[dropped]
         shown = ", ".join(map(str, numbers[:10])) + ", …" * (len(numbers) > 10)
-        cause = "the target" if missing == "impute" else "a value"
+        cause = "the target" + " or the group" * (len(needed) > 1)
+        cause = cause if missing == "impute" else "a value"
         notes.append(f"{_DROPPED} {cause}: {len(numbers):,} (row {shown}).")
     if left := describe_faults(grid, {place: mask & ~dropped for place, mask in faults.items()}):
         notes.append(f"{left}: such a number becomes the median, and such a label none.")
@@ -74,6 +57,14 @@ def settle(grid: Grid, target: int, ignored: Collection[int], missing: str) -> G
 def has_dropped(notes: Collection[str]) -> bool:
     """Whether the notes on a table tell of dropped rows."""
     return any(note.startswith(_DROPPED) for note in notes)
+
+
+def check_is_computed(column: Column) -> None:
+    if UNSAVED_FORMULA in column.spellings:
+        raise InputError(
+            f"The column {quoted(column.name)} has formulas whose values were never saved: open "
+            "the workbook in a spreadsheet program, recalculate it, and save it."
+        )
 
 
 def faulty_cells(column: Column, *, numeric: bool) -> Array:
@@ -94,12 +85,14 @@ def describe_faults(grid: Grid, faults: dict[int, Array]) -> str:
 
 
 def _check_is_numeric(column: Column) -> None:
-    """Refuse to take text such as "4+" for missing, or dollars for euros."""
+    """Refuse to take text such as "4+" for missing, dollars for euros, or 71 for 71%."""
     name, rows = quoted(column.name), len(column.numbers)
-    currencies = [unit for unit in column.notation.units or () if unit and unit in CURRENCIES]
-    if len(currencies) > 1:
+    units = column.notation.units or ()
+    currencies = [unit for unit in units if unit and unit in CURRENCIES]
+    if len(currencies) > 1 or ("%" in units and len(units) > 1):
+        mixed = listed(currencies) if len(currencies) > 1 else "percentages with other numbers"
         raise InputError(
-            f"The column {name} mixes {listed(currencies)}: convert it to one currency, "
+            f"The column {name} mixes {mixed}: write all in one unit, "
             "or name it in `ignore` or `numeric`."
         )
     text = column.is_word & ~column.where(is_placeholder)

@@ -2,12 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 
-from riskbounds.tables.cells import is_number, is_word
-from riskbounds.tables.grid import folded
+from riskbounds.tables.cells import folded, is_number, is_word
 from riskbounds.tables.raw import Dialect, Row
 
-_TOTALS = frozenset({"total", "totals", "grand total", "sum", "mean", "average"})
-_MARGINS = frozenset({"all", "overall"})
+_TOTALS = frozenset({"total", "totals", "grand total", "sum", "mean", "average", "all", "overall"})
 _STATISTICS = frozenset(
     {"min", "max", "minimum", "maximum", "median", "count", "avg", "variance", "subtotal"}
     | {"sd", "std", "stdev", "std dev", "standard deviation", "summe", "gesamt", "mittelwert"}
@@ -19,19 +17,16 @@ def without_footer(
     rows: Iterable[Row], width: int, dialect: Dialect, skipped: list[Row]
 ) -> Iterator[Row]:
     """The rows, less the summaries and lone remarks at the very end, which go to `skipped`."""
-    summaries = set(_TOTALS if dialect.first_release else _TOTALS | _MARGINS | _STATISTICS)
-    summaries -= dialect.known_labels
+    summaries = set(_TOTALS | _STATISTICS) - dialect.known_labels
     held: list[Row] = []
     last = None
 
     def caption(row: Row) -> str:
         """What a summary would be called: in its first cell, or beside the table."""
         cell = row.cells[0]
-        if not dialect.first_release:
-            if len(row.cells) > width or not cell:
-                cell = "".join(row.cells[width:]) or row.filled[0]
-            cell = cell.partition(" (n")[0]
-        return cell.strip().lower().rstrip(":")
+        if len(row.cells) > width or not cell:
+            cell = "".join(row.cells[width:]) or row.filled[0]
+        return cell.partition(" (n")[0].strip().lower().rstrip(":")
 
     for row in rows:
         if caption(row) in summaries or (width > 2 and _is_remark(row, dialect)):
@@ -51,9 +46,7 @@ def without_footer(
         and not (last and is_number(last.cells[0]))
     )
     # A long run is no footer either, unless each of its rows is another statistic.
-    is_long = len(held) > _LONGEST_FOOTER and (
-        dialect.first_release or len(captions & summaries) < len(held)
-    )
+    is_long = len(held) > _LONGEST_FOOTER and len(captions & summaries) < len(held)
     if is_label or is_long:
         yield from held
     else:

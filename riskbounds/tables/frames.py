@@ -1,53 +1,40 @@
-"""Tables that are already arrays: a DataFrame, a matrix, a pair (X, y), or an npz file."""
+"""Tables that are already arrays: a data frame, a matrix, a pair (X, y), or an npz file."""
 
 import io
 import zipfile
 import zlib
+from contextlib import suppress
 from dataclasses import replace
+from datetime import timedelta
 from typing import Any
 
 import numpy as np
 
 from riskbounds.core.errors import InputError
 from riskbounds.core.validation import Array
+from riskbounds.tables.cells import LONG, Cells
 from riskbounds.tables.grid import check_size, listed, name_key
-from riskbounds.tables.raw import Block, Cells, RawTable, cell_text
+from riskbounds.tables.raw import Block, RawTable, cell_text
 
-_BY_POSITION = "Columns are matched by position, since not all of their labels are text."
 _NPZ_PAIRS = (("x", "y"), ("x train", "y train"), ("data", "target"), ("arr 0", "arr 1"))
 
 
 def read_matrix(matrix: Any, known_names: frozenset[str] = frozenset()) -> RawTable:
-    """A DataFrame, or anything that NumPy can make a matrix of. A flat list is one column.
-
-    A DataFrame's labels are names if all are text, or if the `known_names` are among them.
-    """
-    if hasattr(matrix, "iloc") and hasattr(matrix, "columns"):
-        check_size(*matrix.shape)
-        texts = [label for label in matrix.columns if isinstance(label, str)]
-        has_known = bool(known_names) and known_names <= set(map(name_key, texts))
-        named = has_known or len(texts) == len(matrix.columns)
-        header = [str(label).strip() if named else "" for label in matrix.columns]
-        series = [matrix.iloc[:, place] for place in range(len(header))]
-        parts = list(map(_values, series))
-        is_in_order = named or list(matrix.columns) == list(range(len(header)))
-    else:
-        values = _values(matrix)
-        if values.ndim not in (1, 2):
-            hint = " A column's name goes in `target`." if isinstance(matrix, str) else ""
-            raise InputError(
-                "The data must be a table of rows and columns, in a file or in memory, "
-                f"got {type(matrix).__name__} of shape {values.shape}.{hint}"
-            )
-        parts = list(values.T) if values.ndim == 2 else [values]
-        check_size(len(values), len(parts))
-        named, header, series = False, [""] * len(parts), [matrix]
-        is_in_order = True
-    labelled = {
-        place for place, part in enumerate(series) if str(getattr(part, "dtype", "")) == "category"
-    }
-    warnings = () if is_in_order else (_BY_POSITION,)
-    return replace(_table(header, parts, named=named), labelled=labelled, warnings=warnings)
+    """Any library's data frame or series, or what NumPy can make a matrix of."""
+    if not isinstance(matrix, np.ndarray | list) and (table := _read_frame(matrix, known_names)):
+        return table
+    values = _values(matrix)
+    if fields := values.dtype.names:
+        return _table(list(fields), [values[name] for name in fields], named=True)
+    if values.ndim not in (1, 2):
+        hint = " A column's name goes in `target`." if isinstance(matrix, str) else ""
+        raise InputError(
+            "The data must be a table of rows and columns, in a file or in memory, "
+            f"got {type(matrix).__name__} of shape {values.shape}.{hint}"
+        )
+    parts = list(values.T) if values.ndim == 2 else [values]
+    check_size(len(values), len(parts))
+    return _table([""] * len(parts), parts, named=False)
 
 
 def read_pair(inputs: Any, targets: Any) -> RawTable:
@@ -94,12 +81,42 @@ def read_npz(content: bytes) -> RawTable:
     return replace(table, notes=(f"The arrays read are {listed(used)}{aside}.",))
 
 
+def _read_frame(data: Any, known_names: frozenset[str]) -> RawTable | None:
+    """A frame's columns by name. Labels that only count from 0 are none, unless known."""
+    import narwhals.stable.v2 as nw
+
+    labels = None
+    if nw.dependencies.is_pandas_like_dataframe(data):
+        # Narwhals takes no name twice.
+        labels, data = list(data.columns), data.set_axis(range(data.shape[1]), axis=1)
+    frame = nw.from_native(data, pass_through=True, allow_series=True)
+    frame = frame.collect() if isinstance(frame, nw.LazyFrame) else frame
+    if isinstance(frame, nw.Series):
+        labels, columns = [0], [frame]
+    elif isinstance(frame, nw.DataFrame):
+        check_size(*frame.shape)
+        labels, columns = labels or frame.columns, [frame[:, at] for at in range(frame.shape[1])]
+    else:
+        return None
+
+    def values(column: Any) -> Array:
+        is_typed = column.dtype.is_float() or column.dtype in (nw.Duration, nw.Datetime)
+        if is_typed or (column.dtype.is_integer() and not column.null_count()):
+            return np.asarray(column.to_numpy())
+        cells = np.fromiter(column.to_list(), object, len(column))
+        return np.where(column.is_null().to_numpy(), np.array(None), cells)
+
+    are_known = bool(known_names) and known_names <= set(map(str, labels))
+    named = are_known or labels != list(range(len(labels)))
+    header = [str(label).strip() if named else "" for label in labels]
+    labelled = {at for at, each in enumerate(columns) if each.dtype in (nw.Categorical, nw.Enum)}
+    return replace(_table(header, list(map(values, columns)), named=named), labelled=labelled)
+
+
 def _values(data: Any) -> Array:
     if hasattr(data, "toarray"):
         check_size(*data.shape)
         return np.asarray(data.toarray())
-    if hasattr(data, "isna") and data.isna().to_numpy().any() and data.dtype != float:
-        return np.asarray(data.to_numpy(dtype=object, na_value=None))
     if np.ma.is_masked(data):
         return np.where(data.mask, np.array(None), data.data)
     try:
@@ -118,8 +135,14 @@ def _table(header: list[str], parts: list[Array], *, named: bool) -> RawTable:
 
 
 def _cells(values: Array) -> Cells:
-    if values.dtype.kind in "iuf" and not np.isinf(values).any():
-        return values.astype(float, copy=False)
+    if values.dtype == object and isinstance(values[0], timedelta):
+        with suppress(ValueError):
+            values = values.astype("timedelta64[us]")
+    if values.dtype.kind == "m":
+        return values
+    limit = {"i": LONG, "u": LONG, "f": np.inf}.get(values.dtype.kind)
+    if limit and not (abs(numbers := values.astype(float, copy=False)) >= limit).any():
+        return numbers
     if values.dtype.kind == "M":
         # At some resolutions, tolist would turn dates into whole numbers.
         values = np.where(np.isnat(values), "", values.astype(str))

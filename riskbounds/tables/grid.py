@@ -1,9 +1,8 @@
 """What every format is read into: named columns whose cells are numbers, words or missing."""
 
 import re
-import unicodedata
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -11,28 +10,18 @@ import numpy as np
 
 from riskbounds.core.display import quoted
 from riskbounds.core.errors import InputError
-from riskbounds.core.records import Record, added
 from riskbounds.core.validation import Array, within_limit
+from riskbounds.tables.cells import folded, number_label
+from riskbounds.tables.notation import Notation
 
 MAX_CELLS = 2 * 10**8
 MAX_COLUMNS = 20_000
 NO_WORD = -1
-MISSING_MARKS = ("#n/a", "<na>", "?", "n/a", "na", "nan", "null")
-
-
-def folded(text: str) -> str:
-    """Text in the form in which it is compared: without letter case or spare spaces."""
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def name_key(name: str) -> str:
     """A column's name as it is compared, where `_` and `-` also count as spaces."""
     return folded(re.sub(r"[_-]", " ", name))
-
-
-def number_label(number: float) -> str:
-    """One spelling for a number used as a label, so that 1, 1.0 and +1 are the same class."""
-    return repr(float(number) + 0.0).removesuffix(".0")
 
 
 def listed(names: Sequence[str], most: int = 8) -> str:
@@ -46,37 +35,34 @@ def check_size(rows: int, columns: int) -> None:
     within_limit("Rows × columns", rows * columns, MAX_CELLS)
 
 
-@dataclass(frozen=True)
-class Notation(Record):
-    """How a column's cells are written, which is how those of new rows are then read.
+def find_column(names: Sequence[str], option: str, wanted: Any) -> int:
+    """The place of the column that an option gives by name, or by number from 1."""
+    text = str(wanted)
+    found = places_of(text, names)
+    if len(found) == 1:
+        return found[0]
+    if text.strip().isdecimal() and 1 <= int(text) <= len(names):
+        return int(text) - 1
+    raise InputError(
+        f"`{option}` is {quoted(wanted)}, but {len(found) or 'no'} columns have that "
+        f"name: give one of {listed(names, 20)}, or a number from 1 to {len(names)}."
+    )
 
-    `signs` has those of "." and "," that its numbers hold, and `units` what they carry: "kg", "%",
-    "$", or "" for nothing; None if that is not known. `subheading` stands in a row of units.
-    `missing` has the folded spellings of a missing cell, besides the empty one. `had_text` says
-    that text with digits in it, such as "<5", counted as missing too, and `has_synonyms` that
-    labels such as "yes" and "true" were told apart.
-    """
 
-    decimal: str = "."
-    signs: str = ""
-    units: tuple[str, ...] | None = ("",)
-    subheading: str = ""
-    missing: tuple[str, ...] = MISSING_MARKS
-    had_text: bool = False
-    has_synonyms: bool = added(False)
-
-    def __post_init__(self) -> None:
-        if self.decimal not in (".", ",") or not set(self.signs) <= {".", ","}:
-            raise InputError("A column's saved decimal mark is damaged.")
+def places_of(name: str, names: Sequence[str]) -> list[int]:
+    """The columns of exactly this name, or else those of much the same."""
+    exact = [place for place, other in enumerate(names) if other == name]
+    key = name_key(name)
+    return exact or [place for place, other in enumerate(names) if name_key(other) == key]
 
 
 @dataclass(frozen=True, eq=False)
 class Column:
     """`numbers` is NaN where a cell is no number; `codes` then points into `words`, if anywhere.
 
-    The words are folded, and `spellings` has each as it was first written. Those that the notation
-    lists as missing do not count as words. The user or the format may have `declared` the column
-    to hold "numbers" or "labels". `merged` has different spellings that were read as one value.
+    The words are as the notation reads them, and `spellings` has each as it was first written.
+    Those that the notation lists as missing do not count as words. `kind` is "numbers" or "labels"
+    once that is settled. `doubtful` has spellings that were read as one value, but may be two.
     """
 
     name: str
@@ -84,9 +70,9 @@ class Column:
     codes: Array | None = None
     words: tuple[str, ...] = ()
     spellings: tuple[str, ...] = ()
-    notation: Notation = Notation()
-    declared: str | None = None
-    merged: tuple[str, ...] = ()
+    notation: Notation = field(default_factory=Notation)
+    kind: str | None = None
+    doubtful: tuple[str, ...] = ()
 
     def written(self, **changes: Any) -> Self:
         """The column with these changes to its notation."""
@@ -114,8 +100,8 @@ class Column:
     @property
     def is_numeric(self) -> bool:
         """Whether numbers outweigh words, in the count of cells or of distinct values."""
-        if self.declared or self.codes is None:
-            return self.declared != "labels"
+        if self.kind or self.codes is None:
+            return self.kind != "labels"
         numbers, words = self.numbers[~np.isnan(self.numbers)], self.codes[self.is_word]
         return len(numbers) >= len(words) or len(np.unique(numbers)) > len(np.unique(words))
 
@@ -166,21 +152,6 @@ class Grid:
     def take(self, rows: Array | slice) -> Self:
         columns = tuple(column.take(rows) for column in self.columns)
         return replace(self, columns=columns, row_numbers=self.row_numbers[rows])
-
-    def find(self, option: str, wanted: Any) -> int:
-        """The place of the column that an option gives by name, or by number from 1."""
-        text, names = str(wanted), self.names
-        exact = [place for place, name in enumerate(names) if name == text]
-        key = name_key(text)
-        found = exact or [place for place, name in enumerate(names) if name_key(name) == key]
-        if len(found) == 1:
-            return found[0]
-        if text.strip().isdecimal() and 1 <= int(text) <= len(names):
-            return int(text) - 1
-        raise InputError(
-            f"`{option}` is {quoted(wanted)}, but {len(found) or 'no'} columns have that "
-            f"name: give one of {listed(names, 20)}, or a number from 1 to {len(names)}."
-        )
 
 
 def unnamed(place: int) -> str:

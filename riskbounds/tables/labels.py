@@ -1,15 +1,64 @@
 """Which spellings are one label."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
-from riskbounds.tables.cells import is_number, parse_number
-from riskbounds.tables.grid import number_label
+from riskbounds.tables.cells import folded, is_number, number_label, parse_number, trimmed
 
 TRUTH = dict.fromkeys(("true", "t", "yes", "y", "1", "wahr", "ja", "vrai", "oui"), "1")
-TRUTH |= dict.fromkeys(("false", "f", "no", "n", "0", "falsch", "nein", "faux", "non"), "0")
+TRUTH |= dict.fromkeys(("false", "f", "no", "n", "0", "falsch", "nein", "nei", "faux", "non"), "0")
 _MIDNIGHT = re.compile(r"[t ]00:00(:00(\.0+)?)?$")
 _DATE = re.compile(r"\d{1,4}([-/. ])(\d\d?|[a-z]{3,9})\1\d{1,4}|[a-z]{3,9} \d\d?, \d{4}")
+_LAST_ZERO = re.compile(r"\d+[.,]\d*[1-9]0+")
+_PADDED = re.compile(rf"{_LAST_ZERO.pattern}|0\d+")
+_LEAST_LETTERS, _A_HABIT = 3, 10
+
+
+def spellings_by_value(
+    texts: Iterable[str], value: Callable[[str], float | str]
+) -> dict[float | str, set[str]]:
+    """The different spellings of each value."""
+    spellings: dict[float | str, set[str]] = {}
+    for text in texts:
+        spellings.setdefault(value(text), set()).add(trimmed(text))
+    return spellings
+
+
+def are_one(spellings: Collection[str], *, among_answers: bool) -> bool:
+    """Whether spellings of one value are one label as people type it.
+
+    Yes and YES are, and so are 1 and 1.0. Codes are not: CO and Co, MBps and Mbps, 1.1 and 1.10.
+    """
+    word = folded(min(spellings))
+    if is_number(word):
+        return not any(_PADDED.fullmatch(text) for text in spellings)
+    if among_answers and word in TRUTH:
+        return True
+    parts = (part for text in spellings for part in re.split(r"[\W_]", text))
+    is_word = len(set(filter(str.isalpha, word))) >= _LEAST_LETTERS
+    return is_word and all(part.isupper() or part[1:] == part[1:].lower() for part in parts)
+
+
+def is_clear(twins: Sequence[Sequence[str]], counts: Mapping[str, int], *, merged: bool) -> bool:
+    """Whether the use of these groups of spellings bears out that they were `merged`, or were not.
+
+    Slips are rare, or befall several labels. Codes are short, and each is used habitually.
+    """
+    habits = sum(counts[text] >= _A_HABIT for text in twins[0])
+    if merged:
+        return len(twins) > 1 or habits < 2
+    is_short = len(set(filter(str.isalpha, twins[0][0].casefold()))) <= _LEAST_LETTERS
+    return len(twins) == 1 and is_short and habits == len(twins[0])
+
+
+def has_answers(values: Iterable[float | str]) -> bool:
+    """Whether the values include a yes and a no."""
+    return len({TRUTH[value] for value in values if value in TRUTH}) == 2
+
+
+def has_last_zero(text: str) -> bool:
+    """Whether a label is like the release 1.10, which as a number would be 1.1."""
+    return bool(_LAST_ZERO.fullmatch(text))
 
 
 def label_key(label: str, *, truth: bool) -> str:

@@ -1,6 +1,8 @@
 """Find the table in rows of text: the titles above it, its header, and the notes below it."""
 
 import itertools
+import math
+import re
 import statistics
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,14 +11,21 @@ import numpy as np
 
 from riskbounds.core.display import quoted
 from riskbounds.core.errors import InputError
-from riskbounds.tables.cells import has_digit, is_number, is_placeholder, is_word
+from riskbounds.tables.cells import (
+    folded,
+    has_digit,
+    is_number,
+    is_placeholder,
+    is_word,
+    parse_number,
+)
 from riskbounds.tables.footers import without_footer
-from riskbounds.tables.grid import check_size, folded, name_key
+from riskbounds.tables.grid import check_size, name_key
 from riskbounds.tables.raw import Block, Dialect, RawTable, Row
 
 SAMPLE_ROWS = 200
 SHORT_HEADER = "The header is one name short, so the first column is taken to have none, as in R."
-_BLOCK_CELLS = 200_000
+_BLOCK_CELLS, _FEW_ROWS = 200_000, 10
 
 
 def find_table(
@@ -115,7 +124,7 @@ def _find_start(sample: list[Row], width: int, dialect: Dialect) -> tuple[int, R
     def is_title(row: Row) -> bool:
         # pandas leaves the headings of an index empty, and a title does not end at the right.
         is_indexed = len(row.cells) == width and row.cells[-len(row.filled) :] == row.filled
-        if _has_known_label(row, dialect) or (is_indexed and not dialect.first_release):
+        if _has_known_label(row, dialect) or is_indexed:
             return False
         if len(row.cells) < width - 1 or len(row.filled) > width + 1:
             return not is_number(row.filled[0])
@@ -129,15 +138,13 @@ def _find_start(sample: list[Row], width: int, dialect: Dialect) -> tuple[int, R
         itertools.takewhile(lambda row: count(row)[0] > 0 == count(row)[1], sample[start:])
     )
     # A faulty number does not make a row of units, if the row shares a label with the data.
-    while len(wordy) > 1 and not dialect.first_release and _shares_a_label(wordy[-1], later):
+    while len(wordy) > 1 and _shares_a_label(wordy[-1], later):
         wordy.pop()
     if wordy:
         # The others are a wide title above the names, or units below them.
         return start + len(wordy), max(wordy, key=lambda row: min(len(row.filled), width))
     first, rest = sample[start], sample[start + 1 :]
-    # pandas numbers the columns of a matrix, and leaves the heading of its index empty.
-    is_numbered = first.cells == ["", "0", "1"] and not dialect.first_release
-    if dialect.header or is_numbered or _is_header(first, rest, numeric, *count(first)):
+    if dialect.header or _is_header(first, rest, numeric, *count(first)):
         return start + 1, first
     return start, None
 
@@ -152,7 +159,18 @@ def _shares_a_label(row: Row, others: list[Row]) -> bool:
 
 def _is_header(first: Row, rest: list[Row], numeric: list[int], words: int, numbers: int) -> bool:
     """Judge a first row that is not plainly a row of names above columns of numbers."""
-    if len(first.filled) > 2 and first.filled == list(map(str, range(len(first.filled)))):
+    # Years, wavelengths and the numbers that pandas gives its columns go up in even steps.
+    values = [parse_number(cell, ".") for cell in first.filled if is_number(cell)]
+    steps = set(np.diff(values).round(9).tolist())
+    is_series = len(steps) == 1 and min(steps) > 0
+    apart = sum(
+        _stands_apart(first.cells[at], _cells_at(rest, at))
+        for at in numeric
+        if at < len(first.cells)
+    )
+    is_apart = apart > max(numbers / 2, 1) and len(set(values)) == numbers
+    is_counted = is_series and (values[0] == 0 or 1900 < values[0] < 2100) and min(steps) == 1
+    if (is_series and is_apart) or (is_counted and (numbers > 4 or not first.cells[0])):
         return True
     strangers = members = 0
     for place, cell in enumerate(first.cells):
@@ -160,7 +178,8 @@ def _is_header(first: Row, rest: list[Row], numeric: list[int], words: int, numb
         if place not in numeric and cell.strip() and 0 < len(labels) <= len(rest) / 2:
             members += folded(cell) in labels
             strangers += folded(cell) not in labels and min(labels.values()) > 1
-    if not words and (not strangers or members >= strangers):
+    is_doubtful = is_apart or (is_counted and numbers > 2)
+    if not (words or is_doubtful) and (not strangers or members >= strangers):
         return False
     if not members and words + strangers > numbers:
         return True
@@ -168,6 +187,18 @@ def _is_header(first: Row, rest: list[Row], numeric: list[int], words: int, numb
         f"Row {first.number} could be a header or data, {quoted(' '.join(first.filled))}: "
         "set `header` to yes or no."
     )
+
+
+def _stands_apart(cell: str, below: list[str]) -> bool:
+    """Whether a number is whole above decimals, or lies far outside the range of those below."""
+    numbers = [number for other in below if not math.isnan(number := parse_number(other, "."))]
+    decimals = [bool(re.search(r"\d[.,]\d", other)) for other in below if is_number(other)]
+    if len(decimals) > 1 and cell.strip().isdecimal() and all(decimals[:_FEW_ROWS]):
+        return True
+    if len(numbers) < _FEW_ROWS:
+        return False
+    spread = max(numbers) - min(numbers)
+    return abs(parse_number(cell, ".") - statistics.median(numbers)) > 2 * spread > 0
 
 
 def _names(heading: Row, body: list[Row], width: int) -> list[str]:

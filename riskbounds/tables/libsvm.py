@@ -13,17 +13,13 @@ from riskbounds.tables.delimited import lines
 from riskbounds.tables.grid import check_size
 from riskbounds.tables.raw import Block, RawTable
 
-_ROW = re.compile(r"\s*[^\s,;:]+(\s+qid:\d+)?(\s+[1-9]\d*:\S+|\s+0:\S+)+\s*")
+_ROW = re.compile(r"\s*([^\s,;:|]+|\d+(,\d+)+)(\s+qid:\d+)?(\s+(0|[1-9]\d*):[^\s,;|:]+)+\s*")
 
 
 def is_libsvm(text: str) -> bool:
     """Whether most of the first lines that hold more than a label are in this format."""
     rows = (line.partition("#")[0] for line in itertools.islice(lines(text), 50))
-    matches = [
-        bool(_ROW.fullmatch(row)) and not re.search(r"[,;|]|:\S*:", row)
-        for row in rows
-        if len(row.split()) > 1
-    ]
+    matches = [bool(_ROW.fullmatch(row)) for row in rows if len(row.split()) > 1]
     return sum(matches) > len(matches) / 2
 
 
@@ -36,6 +32,11 @@ def read_libsvm(text: str) -> RawTable:
         label, *entries = line.partition("#")[0].split() or [""]
         if not label:
             continue
+        if "," in label:
+            raise InputError(
+                f"Row {number} has several labels, {quoted(label)}, but a target has one value for "
+                "each row: make a table for each label."
+            )
         pairs = [_pair(entry, number) for entry in entries if not entry.startswith("qid:")]
         if len(dict(pairs)) < len(pairs) or ":" in label:
             raise InputError(f"Row {number} must have a label, and then each index at most once.")

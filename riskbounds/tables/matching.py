@@ -8,9 +8,11 @@ import numpy as np
 
 from riskbounds.core.display import quoted
 from riskbounds.core.errors import InputError
+from riskbounds.tables.cells import Cells, folded
 from riskbounds.tables.coding import ROW_NAMES, Coding
-from riskbounds.tables.grid import Notation, listed, name_key
-from riskbounds.tables.raw import Block, Cells, Dialect, RawTable
+from riskbounds.tables.grid import listed, name_key, places_of
+from riskbounds.tables.notation import Notation
+from riskbounds.tables.raw import Block, Dialect, RawTable
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,7 @@ def dialect_for(dialect: Dialect, coding: Coding, notations: Sequence[Notation])
     """The dialect, told what the certified table shows of the new one's layout."""
     used = [code for code in coding.columns if code.width]
     names = frozenset(name_key(code.name) for code in used) if coding.named else frozenset()
-    labels = frozenset(level for code in used for level in code.levels)
+    labels = frozenset(folded(level) for code in used for level in code.levels)
     delimiters = dialect.delimiters
     if len(coding.columns) == 1 and "," in notations[0].signs:
         # A lone 1,5 is one number, and not an input with its target.
@@ -49,6 +51,9 @@ def match_columns(
     if table.named and coding.named:
         return _by_name(table.names, coding, target, target_place)
     places, wanted = list(range(len(table.header))), len(coding.columns)
+    if sorted(table.header) == sorted(map(str, places)):
+        # These are the numbers that pandas gives to a matrix's columns, perhaps in another order.
+        places.sort(key=lambda place: int(table.header[place]))
     if table.named and len(places) > wanted and ROW_NAMES.fullmatch(name_key(table.names[0])):
         places.pop(0)
     # Separators at the end of every line make columns with neither name nor values.
@@ -92,16 +97,10 @@ def _by_name(names: list[str], coding: Coding, target: str, target_place: int) -
         return Match(range(len(saved)), None)
     if names == [*saved[:target_place], target, *saved[target_place:]]:
         return Match([place for place in range(len(names)) if place != target_place], target_place)
-    keys = [name_key(name) for name in names]
     used = [code.name for code in coding.columns if code.width]
-    if absent := [name for name in used if name_key(name) not in keys]:
+    found = {name: places_of(name, names) for name in [*saved, target]}
+    if absent := [name for name in used if not found[name]]:
         raise InputError(f"The new rows lack the columns {listed(absent)}.")
-
-    def places_of(name: str) -> list[int]:
-        exact = [place for place, other in enumerate(names) if other == name]
-        return exact or [place for place, key in enumerate(keys) if key == name_key(name)]
-
-    found = {name: places_of(name) for name in [*saved, target]}
     everything = [place for name in [*saved, target] for place in found[name]]
     for name in used:
         if len(found[name]) > 1 or everything.count(found[name][0]) > 1:

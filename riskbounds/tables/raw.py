@@ -5,7 +5,7 @@ import numbers
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any, NamedTuple, Self, TypeAlias
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -14,14 +14,12 @@ from riskbounds.core.display import quoted
 from riskbounds.core.errors import InputError
 from riskbounds.core.progress import working
 from riskbounds.core.validation import Array
-from riskbounds.tables.grid import folded, unnamed
+from riskbounds.tables.cells import Cells, folded
+from riskbounds.tables.grid import unnamed
 
 FORMAT_OPTIONS = ("header", "delimiter", "decimal", "sheet", "missing_values")
 DELIMITERS = {"tab": "\t", "semicolon": ";", "comma": ",", "bar": "|", "space": " "}
 _MARKS = {"point": ".", "comma": ","}
-
-Cells: TypeAlias = Sequence[str] | Array
-"""A run of one column's cells: text, or floats that are NaN where missing."""
 
 
 class Row(NamedTuple):
@@ -59,7 +57,6 @@ class RawTable:
     blocks: Iterable[Block]
     named: bool
     notes: tuple[str, ...] = ()
-    warnings: tuple[str, ...] = ()
     skipped: Sequence[Row] = ()
     subheader: Sequence[str] = ()
     labelled: Collection[int] = ()
@@ -82,8 +79,7 @@ class Dialect:
     """The format options, checked. What is None is worked out from the file.
 
     For new rows, `known_names` identify the header and `known_labels` a row of data, so that
-    neither is guessed from the other rows. `first_release` turns off the rules that came after
-    0.1.0, so that its certificates can be rechecked.
+    neither is guessed from the other rows.
     """
 
     header: bool | None = None
@@ -95,7 +91,6 @@ class Dialect:
     known_names: frozenset[str] = frozenset()
     known_labels: frozenset[str] = frozenset()
     delimiters: tuple[str, ...] = tuple(DELIMITERS)
-    first_release: bool = False
 
     @classmethod
     def of(cls, **options: Any) -> Self:
@@ -134,6 +129,10 @@ def cell_text(value: Any) -> str:
             return ""
         return f"{number:.0f}" if number.is_integer() else f"{number:.16e}"
     return "" if value is None else str(value)
+
+
+def as_texts(cells: Cells) -> Sequence[str]:
+    return list(map(cell_text, cells.tolist())) if isinstance(cells, np.ndarray) else cells
 
 
 def _sign_name(option: str, value: Any, signs: dict[str, str]) -> str | None:

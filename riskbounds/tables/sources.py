@@ -2,12 +2,13 @@
 
 import io
 import os
+import re
 import zipfile
 from dataclasses import replace
 from typing import Any
 
 from riskbounds.core.errors import InputError
-from riskbounds.core.files import PathLike, decode
+from riskbounds.core.files import decode
 from riskbounds.tables.archives import ZIP_MAGIC, read_unzipped
 from riskbounds.tables.arff import is_arff, read_arff
 from riskbounds.tables.delimited import read_delimited
@@ -19,6 +20,8 @@ from riskbounds.tables.raw import Dialect, RawTable
 from riskbounds.tables.workbook import read_workbook
 
 _FORMATS = "save it as CSV, xlsx, ARFF, LIBSVM or npz"
+_OTHER_FORMATS = {"an old Excel file": rb"\xd0\xcf\x11\xe0", "Parquet": rb"PAR1[\0-\x1f]"}
+_MARKUP = re.compile(r"""\s*(\{|\[\s*[\[{"\n]|\[[^\]\n]*,[^\n]*\],?\s*\n|<\?xml|<!|<html|<table)""")
 
 
 def read_grid(source: Any, **format_options: Any) -> Grid:
@@ -41,8 +44,15 @@ def read_raw(source: Any, dialect: Dialect) -> RawTable:
         if all(member.endswith(".npy") for member in members):
             return read_npz(content)
         raise InputError(f"{source} is a zip file but not xlsx or npz: unzip it, or {_FORMATS}.")
-    text, encoding = _text(source, content)
+    for name, opening in _OTHER_FORMATS.items():
+        if re.match(opening, content):
+            raise InputError(f"{source} is {name}, not a table that is read here: {_FORMATS}.")
+    text, encoding = decode(content)
     del content
+    text = text.rstrip("\0\x1a")
+    if "\0" in text or _MARKUP.match(text):
+        kind = "binary" if "\0" in text else "HTML or XML" if text.lstrip()[0] == "<" else "JSON"
+        raise InputError(f"{source} is {kind}, not a table that is read here: {_FORMATS}.")
     if dialect.delimiter is None and is_arff(text):
         table = read_arff(text)
     elif dialect.delimiter is None and is_libsvm(text):
@@ -55,15 +65,3 @@ def read_raw(source: Any, dialect: Dialect) -> RawTable:
 def path_of(source: Any) -> str | None:
     """The source as a saved setting can name it, which only a file can be."""
     return str(source) if isinstance(source, str | os.PathLike) else None
-
-
-def _text(path: PathLike, content: bytes) -> tuple[str, str]:
-    text, encoding = decode(content)
-    for order, high_bytes in (("le", content[1:200:2]), ("be", content[:200:2])):
-        # UTF-16 without a byte-order mark shows in the zero half of each Latin letter.
-        if "\0" in text[:200] and high_bytes.count(0) > 0.8 * len(high_bytes):
-            text, encoding = content.decode(f"utf-16-{order}", errors="replace"), "UTF-16"
-    text = text.rstrip("\0\x1a")
-    if "\0" in text or text[:100].lstrip().startswith(("{", "[{", "[\n", "[[", "<?xml", "<!")):
-        raise InputError(f"{path} is not a table in a format that is known here: {_FORMATS}.")
-    return text, encoding

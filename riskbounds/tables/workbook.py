@@ -6,14 +6,15 @@ import re
 import warnings
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from riskbounds.core.display import quoted
 from riskbounds.core.errors import InputError
-from riskbounds.tables.grid import folded, listed
+from riskbounds.tables.cells import UNSAVED_FORMULA, folded
+from riskbounds.tables.grid import listed
 from riskbounds.tables.layout import SAMPLE_ROWS, find_table
 from riskbounds.tables.raw import Dialect, RawTable, Row, cell_text
 
@@ -22,29 +23,38 @@ _COLUMN_RANGE = re.compile(r"[(,]\$?([A-Z]+)\$?(\d+):\$?\1\$?(\d+)[),]")
 _TABLE_TOTAL = re.compile(r"=SUBTOTAL\(\d+,\w*\[")
 
 
+class _Formulas(NamedTuple):
+    """Where a row has formulas. A summary has no number of its own, but one over its column."""
+
+    places: list[int]
+    is_summary: bool
+
+
 def read_workbook(content: bytes, dialect: Dialect) -> RawTable:
     """The sheet that the dialect names, or else the first of those with the most rows."""
     import openpyxl
 
     with _reading():
         book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-        chosen, summaries = _choose(book.worksheets, dialect.sheet), set()
-        if not dialect.first_release and _has_formulas(content):
-            formulas = openpyxl.load_workbook(io.BytesIO(content), read_only=True)
-            summaries = _summary_rows(formulas[chosen.title])
+        chosen, formulas = _choose(book.worksheets, dialect.sheet), {}
+        if _holds(content, "worksheets/", rb"[<:]f[ >]"):
+            written = openpyxl.load_workbook(io.BytesIO(content), read_only=True)
+            formulas = _formula_rows(written[chosen.title])
+        is_stale = _holds(content, "workbook.xml", rb'fullCalcOnLoad="(1|true)"')
+        unsaved = _unsaved(chosen, formulas, is_stale=is_stale)
     skipped: list[Row] = []
 
     def data_rows() -> Iterator[list[str]]:
-        rows = enumerate(_rows(chosen), 1)
+        rows = enumerate(_rows(chosen, unsaved), 1)
         while True:
             with _reading():
                 batch = list(itertools.islice(rows, SAMPLE_ROWS))
             if not batch:
                 return
             for number, cells in batch:
-                if number in summaries:
-                    skipped.append(Row(number, cells))
-                yield [] if number in summaries else cells
+                is_summary = number in formulas and formulas[number].is_summary
+                skipped.extend([Row(number, cells)] * is_summary)
+                yield [] if is_summary else cells
 
     table = find_table(data_rows(), dialect, skipped=skipped)
     others = [other.title for other in book.worksheets if other is not chosen]
@@ -65,15 +75,13 @@ def _reading() -> Iterator[None]:
         raise InputError(f"The workbook is damaged ({error}): save it again.") from error
 
 
-def _has_formulas(content: bytes) -> bool:
+def _holds(content: bytes, part: str, pattern: bytes) -> bool:
     archive = zipfile.ZipFile(io.BytesIO(content))
-    sheets = (name for name in archive.namelist() if "worksheets/" in name)
-    return any(re.search(rb"[<:]f[ >]", archive.read(name)) for name in sheets)
+    names = (name for name in archive.namelist() if part in name)
+    return any(re.search(pattern, archive.read(name)) for name in names)
 
 
-def _summary_rows(sheet: Any) -> set[int]:
-    """The rows that have no number of their own, but a formula over other rows of its column."""
-
+def _formula_rows(sheet: Any) -> dict[int, _Formulas]:
     def summarises(cell: Any) -> bool:
         formula = str(cell.value).upper() if cell.data_type == "f" else ""
         return bool(_TABLE_TOTAL.match(formula)) or any(
@@ -83,11 +91,28 @@ def _summary_rows(sheet: Any) -> set[int]:
 
     sheet.reset_dimensions()
     return {
-        number
+        number: _Formulas(
+            places,
+            any(map(summarises, cells))
+            and not any(isinstance(cell.value, int | float) for cell in cells),
+        )
         for number, cells in enumerate(sheet.iter_rows(), 1)
-        if any(map(summarises, cells))
-        and not any(isinstance(cell.value, int | float) for cell in cells)
+        if (places := [place for place, cell in enumerate(cells) if cell.data_type == "f"])
     }
+
+
+def _unsaved(sheet: Any, formulas: dict[int, _Formulas], *, is_stale: bool) -> set[tuple[int, int]]:
+    """The formulas that were never computed. Programs leave them empty, or all 0 and stale."""
+    sheet.reset_dimensions()
+    cells = {
+        (number, place): row[place]
+        for number, row in enumerate(sheet.iter_rows() if formulas else (), 1)
+        if number in formulas and not formulas[number].is_summary
+        for place in formulas[number].places
+    }
+    if is_stale and not any(cell.value for cell in cells.values()):
+        return set(cells)
+    return {key for key, cell in cells.items() if cell.value is None and cell.data_type == "n"}
 
 
 def _choose(sheets: list[Any], name: str | None) -> Any:
@@ -104,12 +129,15 @@ def _choose(sheets: list[Any], name: str | None) -> Any:
     raise InputError(f"`sheet` is {quoted(name)}, but the workbook's sheets are {titles}.")
 
 
-def _rows(sheet: Any) -> Iterator[list[str]]:
+def _rows(sheet: Any, unsaved: Collection[tuple[int, int]] = ()) -> Iterator[list[str]]:
     # Some writers declare too small a range, which would cut rows off unseen.
     sheet.reset_dimensions()
     width = 0
-    for values in sheet.iter_rows(values_only=True):
-        cells = list(map(cell_text, values))
+    for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
+        cells = [
+            UNSAVED_FORMULA if (number, place) in unsaved else cell_text(value)
+            for place, value in enumerate(values)
+        ]
         while cells and not cells[-1]:
             cells.pop()
         width = max(width, len(cells))

@@ -1,7 +1,6 @@
 import math
 
 import numpy as np
-import pandas as pd
 import pytest
 from scipy.special import rel_entr
 from scipy.stats import beta, norm
@@ -9,12 +8,13 @@ from scipy.stats import beta, norm
 from riskbounds import InputError, certify
 from riskbounds.certificates import prior as priors
 from riskbounds.certificates.method import Method
+from riskbounds.certificates.splitting import split_draws
 
 GP = {"model": "sparse-gp", "inducing": 10}
 
 
 def parts(certificate):
-    return priors.split_rows(certificate.rows, Method.of(**certificate.setting))
+    return split_draws(certificate.rows, Method.of(**certificate.setting))
 
 
 @pytest.mark.parametrize("options", [{}, GP, {"loss": "log"}])
@@ -97,13 +97,6 @@ def test_blocks_of_rows_add_up_to_the_whole(make_table, monkeypatch):
     assert whole.recheck(table).empirical_risk == pytest.approx(whole.empirical_risk, abs=1e-14)
     assert certify(table).context == whole.context
     assert np.mean(whole.predict(table) == table.outcome) > 0.8
-
-
-def test_copied_rows_are_warned_of_even_under_new_identifiers(make_table):
-    table = make_table()
-    assert "repeat another" not in repr(certify(table))
-    copied = pd.concat([table, table[:40]]).assign(id=range(200))
-    assert "40 of the 200 rows repeat another" in repr(certify(copied))
 
 
 @pytest.mark.parametrize("options", [{}, GP, {"loss": "log"}])

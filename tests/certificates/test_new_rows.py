@@ -14,7 +14,7 @@ from scipy.stats import norm
 
 from riskbounds import InputError, certify
 from riskbounds.certificates.method import Method
-from riskbounds.certificates.prior import split_rows
+from riskbounds.certificates.splitting import split_draws
 
 NAMES = ["grade", "price", "weight", "share", "smoker"]
 GRADES = ["average", "NA", "new york", "Max"]
@@ -269,10 +269,12 @@ def test_a_unit_that_nothing_names_still_draws_warnings(make_table):
     assert "'height' lie over 5 standard deviations" in far
 
 
-def test_numbered_columns_out_of_order_draw_a_warning():
+def test_numbered_columns_are_matched_by_their_numbers():
     inputs = pd.DataFrame(np.random.default_rng(0).normal(size=(80, 2)))
-    with pytest.warns(UserWarning, match="by position"):
-        certify(inputs, inputs[0] > 0).predict(inputs[[1, 0]])
+    for certified in (inputs, inputs[[1, 0]], inputs.to_numpy()):
+        certificate = certify(certified, inputs[0] > 0)
+        for new in (inputs, inputs[[1, 0]]):
+            assert np.mean(certificate.predict(new) == (inputs[0] > 0)) > 0.9
 
 
 @pytest.mark.parametrize(
@@ -281,7 +283,7 @@ def test_numbered_columns_out_of_order_draw_a_warning():
 def test_the_certified_table_is_predicted_as_it_was_certified(usual, rare):
     cells = np.random.default_rng(0).choice(usual, 200).astype(object)
     labels = cells == usual[1]
-    _, held_out = split_rows(200, Method.of(**certify(cells, labels).setting))
+    _, held_out = split_draws(200, Method.of(**certify(cells, labels).setting))
     cells[held_out[:2]], labels[held_out[:2]] = rare, False
     certificate = certify(cells, labels, missing="impute", predictor="point")
     errors = certificate.predictions(cells).prediction[held_out] != labels[held_out]

@@ -5,11 +5,11 @@ from scipy.stats import binom
 
 from riskbounds import InputError, certify, load
 from riskbounds.certificates.method import Method
-from riskbounds.certificates.prior import split_rows
+from riskbounds.certificates.splitting import split_draws
 
 
 def held_out(certificate, table):
-    return table.iloc[split_rows(len(table), Method.of(**certificate.setting))[1]]
+    return table.iloc[split_draws(len(table), Method.of(**certificate.setting))[1]]
 
 
 @pytest.mark.parametrize("options", [{}, {"basis": "plain"}, {"model": "sparse-gp", "inducing": 8}])
@@ -27,7 +27,7 @@ def test_the_bound_is_the_binomial_limit_for_what_predict_does(
     assert (found.predictor, found.bayes_bound, found.to_dict()["schema"]) == (
         "point",
         found.bound,
-        2,
+        3,
     )
     assert np.array_equal(found.draw(rows), predicted)
     assert found.recheck(table)
@@ -76,4 +76,7 @@ def test_weights_other_than_the_centre_are_refused(make_table):
 )
 def test_public_data_sets(shared_data, name, most):
     for seed in range(3):
-        assert certify(shared_data / name, predictor="point", seed=seed).bound <= most
+        assert (
+            certify(shared_data / name, predictor="point", seed=seed, independent="all").bound
+            <= most
+        )

@@ -8,16 +8,14 @@ from scipy.optimize import approx_fprime
 from scipy.stats import norm
 
 from riskbounds import gaussian_kl
-from riskbounds.certificates.losses import Loss
+from riskbounds.certificates.losses import LogLoss, Miss, ZeroOne
 from riskbounds.certificates.posterior import Sample, Weights, bound_and_gradient
 
 DEFINITIONS = {
-    Loss("zero-one"): lambda f, y: float(f * y <= 0),
-    Loss("miss", tolerance=0.5): lambda f, y: float(abs(f - y) > 0.5),
-    Loss("log", smoothing=0.01): lambda f, y: (
-        -math.log(0.99 * (1 + math.tanh(f * y / 2)) / 2 + 0.01)
-    ),
-    Loss("log", smoothing=0.01, noise=0.2): lambda f, y: (
+    ZeroOne(): lambda f, y: float(f * y <= 0),
+    Miss(tolerance=0.5): lambda f, y: float(abs(f - y) > 0.5),
+    LogLoss(smoothing=0.01): lambda f, y: -math.log(0.99 * (1 + math.tanh(f * y / 2)) / 2 + 0.01),
+    LogLoss(smoothing=0.01, noise=0.2): lambda f, y: (
         -math.log(0.99 * math.exp(-((f - y) ** 2) / 0.08) / math.sqrt(0.08 * math.pi) + 0.01)
     ),
 }
@@ -40,7 +38,7 @@ def test_the_gibbs_loss_is_the_integral_of_its_definition(loss, deviation):
 
 
 def test_a_score_too_wide_to_integrate_is_charged_the_whole_loss():
-    sample = Sample(np.array([[1e9], [1.0]]), np.ones(2), Loss("log", smoothing=0.01))
+    sample = Sample(np.array([[1e9], [1.0]]), np.ones(2), LogLoss(smoothing=0.01))
     wide, narrow = sample.losses(Weights(np.ones(1), np.ones(1)))
     assert wide == 1
     assert narrow < 0.1
@@ -48,7 +46,7 @@ def test_a_score_too_wide_to_integrate_is_charged_the_whole_loss():
 
 def test_cancellation_in_a_score_cannot_lower_the_loss():
     features, mean = np.ones((1, 3)), np.array([1e16, -0.9, -1e16])
-    (found,) = Sample(features, np.ones(1), Loss("zero-one")).losses(Weights(mean, np.ones(3)))
+    (found,) = Sample(features, np.ones(1), ZeroOne()).losses(Weights(mean, np.ones(3)))
     assert found >= mp.ncdf(0.9 / mp.sqrt(3))
 
 

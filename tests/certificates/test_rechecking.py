@@ -1,5 +1,6 @@
 import copy
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -29,6 +30,8 @@ EDITS = {
     "context.duplicate_rows": 3,
     "context.deciding_inputs": ["dose"],
     "setting.tolerance": 3.9999,
+    "context.draws": 500,
+    "context.repeated_rows": 2,
     "notations.1.decimal": ",",
     "prior.coding.named": False,
 }
@@ -74,19 +77,40 @@ def test_swapped_classes_are_not_confirmed(make_table):
     assert not Certificate.from_dict(stored).recheck(make_table())
 
 
-@pytest.mark.parametrize("name", ["point", "notations"])
+@pytest.mark.parametrize("name", ["point", "notations", "groups"])
 def test_a_stored_certificate_rechecks(name):
     assert load(FIXTURES / f"certificate-{name}.json").recheck(FIXTURES / "certified.csv")
 
 
 @pytest.mark.parametrize("name", ["untidy.csv", "weka.arff"])
-def test_a_certificate_of_the_first_release_predicts_and_rechecks_as_it_did(name):
+def test_a_certificate_of_the_first_release_predicts_as_it_did(name):
     """That release made both files. It read these tables otherwise than today's does."""
     table = FIRST_RELEASE / name
     certificate = load(table.with_suffix(".json"))
-    assert certificate.recheck(table)
     then = json.loads(table.with_suffix(".predicted.json").read_text("utf-8"))
     assert certificate.predictions(table).mean.tolist() == pytest.approx(then["mean"][-48:])
+
+
+def test_a_recheck_says_if_an_old_table_now_reads_differently():
+    assert load(FIRST_RELEASE / "untidy.json").recheck(FIRST_RELEASE / "untidy.csv")
+    found = load(FIRST_RELEASE / "weka.json").recheck(FIRST_RELEASE / "weka.arff")
+    assert not found
+    assert found.differences[0] == "how the columns are read, which has changed"
+
+
+@pytest.mark.parametrize("name", ["linear", "sparse-gp", "notations", "point"])
+def test_the_migration_keeps_all_that_was_stored(name):
+    def assert_within(old, new):
+        if isinstance(old, dict | list):
+            for key in old if isinstance(old, dict) else range(len(old)):
+                assert_within(old[key], new[key])
+        else:
+            assert new == (pytest.approx(old) if isinstance(old, float) else old)
+
+    path = FIXTURES / f"certificate-{name}.json"
+    stored, rebuilt = json.loads(path.read_text("utf-8")), replace(load(path)).to_dict()
+    assert_within(stored | {"schema": 3}, rebuilt)
+    assert Certificate.from_dict(rebuilt).to_dict() == rebuilt
 
 
 def test_a_certificate_of_the_first_release_knows_its_units_and_its_decimal_mark():
@@ -111,6 +135,6 @@ def test_a_caveat_cannot_be_deleted(make_table):
     table = make_table()
     table.loc[0, "outcome"] = None
     stored = certify(table, missing="impute").to_dict()
-    del stored["context"]["deciding_inputs"]
+    stored["context"]["deciding_inputs"] = None
     found = Certificate.from_dict(stored | {"notes": []}).recheck(table)
     assert found.differences == ("deciding_inputs", "the rows that were dropped")

@@ -28,7 +28,7 @@ def test_json_is_the_librarys_record_with_the_promised_keys():
     found = printed("t.csv --seed 3 --tolerance 4")
     assert found == riskbounds.certify("t.csv", rng=3, tolerance=4).to_dict()
     assert {"bound", "empirical_risk", "kl", "n", "rows", "delta", "ledger"} <= set(found)
-    assert (found["schema"], found["loss"], found["predictor"]) == (1, "miss", "gibbs")
+    assert (found["schema"], found["loss"], found["predictor"]) == (3, "miss", "gibbs")
 
 
 def test_the_text_says_what_is_guaranteed_and_how_the_file_was_read():
@@ -76,7 +76,10 @@ def test_the_answer_comes_first_and_all_fits_a_screen(options):
     titles = [f"A long title that says little (number {place})" for place in range(12)]
     Path("t.csv").write_text("\n".join([*titles, f"{head},copy,time", *rows]))
     for line, opening in (
-        (f"t.csv --target yield --output saved.json {options}", "With 95% confidence"),
+        (
+            f"t.csv --target yield --independent all --output saved.json {options}",
+            "With 95% confidence",
+        ),
         ("t.csv --predict saved.json", "Rows predicted: 160. On the 160 with a target"),
         ("t.csv --recheck saved.json", "Confirmed. With 95%"),
     ):
@@ -84,6 +87,27 @@ def test_the_answer_comes_first_and_all_fits_a_screen(options):
         assert shown[0].startswith(opening)
         assert len(shown) <= 30
         assert max(map(len, shown)) <= 100
+
+
+def test_repeated_measures_are_refused_with_the_flag_that_settles_it():
+    head, *rows = Path("t.csv").read_text().splitlines()
+    rows = [f"P{place // 2},{row}" for place, row in enumerate(rows)]
+    Path("t.csv").write_text("\n".join([f"subject,{head}", *rows]))
+    assert "--group subject" in run("t.csv --ignore subject").stderr
+    assert "a new 'subject'" in run("t.csv --group subject --output saved.json").stdout
+    assert run("t.csv --recheck saved.json").exit_code == 0
+    assert printed("--config saved.json")["n"] == 30
+
+
+@pytest.mark.parametrize("name", ["`delta`", "it's `delta`", "dogs' `delta`"])
+def test_a_name_in_backticks_stays_as_typed(name):
+    Path("t.csv").write_text(Path("t.csv").read_text().replace("yield", name))
+    shown = run("t.csv --details --output t.tex").stdout
+    assert f"'{name}'" in shown
+    assert "--delta" in shown.replace(name, "")
+    assert "--delta'" not in shown
+    assert "texttt" not in Path("t.tex").read_text("utf-8")
+    assert f"'{name}'" in run("t.csv --target absent").stderr
 
 
 def test_a_recheck_exits_with_1_on_a_lowered_bound():

@@ -85,3 +85,8 @@ def test_unreadable_and_oversized_files_are_refused(tmp_path, monkeypatch):
 )
 def test_encodings_are_detected(codec, name):
     assert files.decode("größe €".encode(codec)) == ("größe €", name)
+
+
+def test_utf_8_that_is_rich_in_symbols_is_not_garbled():
+    text = "λ=√n;x;λ=√n\n" + "0.345;λ=√n;0\n0.8;😀;1\n" * 10
+    assert files.decode(text.encode()) == (text, "UTF-8")

@@ -84,7 +84,7 @@ def test_columns_are_told_apart_by_their_role():
             "same": 1,
             "size": size,
             "zip": [10, 20] * 3,
-            "kind": list("xyXyxY"),
+            "kind": ["cat", "dog", "Cat", "dog", "cat", "DOG"],
             "notes": None,
             "y": size / 2,
         }

@@ -1,5 +1,9 @@
 """Ordinary tables that are easily taken for something else."""
 
+import io
+import re
+import zipfile
+
 import numpy as np
 import openpyxl
 import pandas as pd
@@ -35,9 +39,10 @@ def test_row_names_with_gaps_or_repeats_are_left_out(noise, path):
         assert roles(read_dataset(path, numeric=1)) == ["number", "number"]
 
 
-def test_an_input_that_rises_with_the_rows_draws_a_warning(noise):
-    assert "rises" not in repr(certify(noise))
-    assert "'case' rises" in repr(certify(noise.assign(case=np.arange(300) ** 2), target="y"))
+def test_a_claim_stays_within_the_span_of_an_input_that_rises_with_the_rows(noise):
+    assert "span" not in certify(noise).headline()
+    found = certify(noise.assign(case=np.arange(300) ** 2), target="y")
+    assert "from within the table's span of 'case'" in found.headline()
 
 
 def test_an_input_that_decides_the_target_draws_a_warning(noise):
@@ -176,18 +181,89 @@ def test_a_faulty_first_row_is_no_row_of_units(path):
         read_dataset(path)
 
 
+def test_a_trailing_minus_has_a_note(noise):
+    notes = read_dataset(noise.assign(x=["1-", "1", "2"] * 100)).notes
+    assert "'1-' is read as a negative number" in " ".join(notes)
+
+
+def test_percentages_mix_with_no_plain_number_but_zero(noise):
+    with pytest.raises(InputError, match="mixes percentages"):
+        read_dataset(noise.assign(x=["71", "69%", "70%"] * 100))
+    found = read_dataset(noise.assign(x=["0", "69%", "70%"] * 100))
+    assert found.design_matrix()[:3, 0].tolist() == [0, 0.69, 0.7]
+
+
+@pytest.mark.parametrize("header", ["2020,2021,2022,2023", "400,410,420,430", "1,2,3,4"])
+def test_a_series_of_numbers_above_other_numbers_is_the_header(path, header):
+    values = np.random.default_rng(0).normal(50, 10, (60, 4))
+    np.savetxt(path, values, "%.1f", ",", header=header, comments="")
+    certificate = certify(path)
+    np.savetxt(path, values[:3, :3], "%.1f", ",", header=header.rpartition(",")[0], comments="")
+    assert (certificate.rows, len(certificate.predict(path))) == (60, 3)
+    assert len(certify(values).predict(path)) == 3
+
+
 @pytest.mark.parametrize(
-    ("cells", "options", "note"),
-    [
-        (["1.1", "1.10", "2"], {"categorical": "x"}, "one value in 'x': '1.1', '1.10'"),
-        (["AA", "Aa", "aa"], {}, "one value in 'x': 'AA', 'Aa', 'aa'"),
-        (["1-", "1", "2"], {}, "'1-' is read as a negative number"),
-        (["71", "69%", "70%"], {}, "mixes plain numbers"),
-    ],
+    ("first", "form"), [("1990,2005,2010", "%.1f"), ("1990,2005,2010", "%d"), ("0,1,2", "%d")]
 )
-def test_a_reading_that_may_surprise_has_a_note(noise, cells, options, note):
-    table = noise.assign(x=cells * 100, z=noise.x)
-    assert note in " ".join(read_dataset(table, target="y", **options).notes)
+def test_a_first_row_of_numbers_that_may_be_names_is_refused(path, first, form):
+    values = np.random.default_rng(0).uniform(0, 4, (60, 3))
+    np.savetxt(path, values, form, ",", header=first, comments="")
+    with pytest.raises(InputError, match="set `header`"):
+        read_dataset(path)
+    assert len(read_dataset(path, header="no").target) == 61
+
+
+ARFF = "@relation r\n@attribute a real\n@attribute b {'p q',r}\n@attribute c {no,yes}\n@data\n"
+
+
+@pytest.mark.parametrize("between", ["\t", " ", ",\t", " \t "])
+@pytest.mark.parametrize("weight", ["", ", {1.0}"])
+def test_arff_values_may_stand_between_tabs_or_spaces(path, between, weight):
+    rows = [("1.5", "'p q'", "no"), ("2", "r", "yes")]
+    path.write_text(ARFF + "".join(between.join(row) + weight + "\n" for row in rows * 2))
+    assert read_dataset(path).design_matrix().tolist() == [[1.5, 1, 0], [2, 0, 1]] * 2
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (ARFF + "1,r,no,{2}\n2,r,yes,{2}\n", "Row 6 has the weight 2"),
+        (ARFF + "{0 1, 2 yes}, {0.5}\n", "Row 6 has the weight 0.5"),
+        ("1,2 1:0.1 2:0.3\n3 1:0.6\n2,3 2:1\n", "several labels, '1,2'"),
+        ("[32, 5.4, 1]\n[47, 6.3, 0]\n", "is JSON"),
+        ('["a", "b"]\r\n[47, 6.3]\r\n', "is JSON"),
+        ("<table><tr><td>1,2</td></tr></table>", "is HTML"),
+        ("PAR1\x15\x04", "is Parquet"),
+    ],
+    ids=range(7),
+)
+def test_what_is_not_read_is_refused_for_its_real_cause(path, text, cause):
+    path.write_text(text)
+    with pytest.raises(InputError, match=cause):
+        read_dataset(path)
+
+
+def test_names_in_brackets_are_no_json(path):
+    path.write_text("[kg],[m],[y]\n1,2,0\n3,5,1\n")
+    assert read_dataset(path).inputs.names == ["[kg]", "[m]"]
+
+
+@pytest.mark.parametrize("saved", [b"<v/>", b"<v>0</v>"])
+def test_formulas_that_were_never_computed_are_refused(noise, path, saved):
+    book, buffer = openpyxl.Workbook(), io.BytesIO()
+    book.active.append(["x", "double", "y"])
+    for row, (x, y) in enumerate(noise.to_numpy()[:40], 2):
+        book.active.append([x, f"=2*A{row}", y])
+    book.save(buffer)
+    with zipfile.ZipFile(buffer) as source, zipfile.ZipFile(path, "w") as changed:
+        for name in source.namelist():
+            changed.writestr(name, re.sub(rb"<v ?/>|<v></v>", saved, source.read(name)))
+    with pytest.raises(InputError, match=r"'double' has formulas.*recalculate"):
+        read_dataset(path)
+    with pytest.raises(InputError, match="recalculate"):
+        certify(noise.assign(double=noise.x * 2), target="y").predict(path, missing="impute")
+    assert len(read_dataset(path, ignore="double").target) == 40
 
 
 @pytest.mark.parametrize("labels", [1, 4])

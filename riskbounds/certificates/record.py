@@ -1,0 +1,122 @@
+"""What a certificate holds, apart from the code that words it, predicts or rechecks."""
+
+import math
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from riskbounds.certificates.context import Context
+from riskbounds.certificates.posterior import Weights
+from riskbounds.certificates.predictors import PREDICTORS, LedgerEntry, Posterior, Predictor
+from riskbounds.certificates.prior import Prior
+from riskbounds.core import validation
+from riskbounds.core.errors import InputError
+from riskbounds.core.records import Record, Report
+from riskbounds.core.validation import Array
+from riskbounds.tables.cells import number_label, parse_number
+from riskbounds.tables.notation import Notation
+
+DERIVED = ("loss", "predictor", "tolerance", "bayes_bound", "ledger")
+
+
+@dataclass(frozen=True)
+class Target(Record):
+    """The predicted column: its place from 0, and the classes that −1 and +1 stand for, if any."""
+
+    name: str
+    place: int
+    classes: tuple[str, ...]
+
+    def values(self, scores: Array) -> Array:
+        """The targets that scores predict. Classes come as numbers, truth values or text."""
+        if not self.classes:
+            return scores
+        labels = np.array(self.classes)
+        numbers = [parse_number(label, ".") for label in self.classes]
+        if set(self.classes) == {"False", "True"}:
+            labels = labels == "True"
+        elif all(re.fullmatch(r"0|-?[1-9][0-9]*", label) for label in self.classes):
+            labels = np.array(list(map(int, self.classes)))
+        elif tuple(map(number_label, numbers)) == self.classes and math.isfinite(sum(numbers)):
+            labels = np.array(numbers)
+        return np.asarray(labels[(scores > 0).astype(int)])
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class CertifiedModel(Report):
+    """The fields of a `Certificate`, and the figures that follow from them."""
+
+    bound: float
+    empirical_risk: float
+    kl: float
+    n: int
+    rows: int
+    delta: float
+    converged: bool
+    context: Context
+    notes: tuple[str, ...]
+    target: Target
+    prior_deviation: float
+    prior: Prior
+    posterior: Weights
+    notations: tuple[Notation, ...]
+
+    def __post_init__(self) -> None:
+        prior, posterior, columns = self.prior, self.posterior, len(self.prior.coding.columns)
+        vectors = (prior.centre, posterior.mean, posterior.deviation)
+        shapes = {validation.array("posterior", vector, ndim=(1,)).shape for vector in vectors}
+        if not (
+            self.rule.allows(prior, Posterior(posterior, self.prior_deviation))
+            and shapes == {(prior.features.width,)}
+            and prior.features.takes(prior.coding.width)
+            and len(self.notations) == columns + 1
+            and len(self.target.classes) in (0, 2)
+            and 0 <= self.target.place <= columns
+            and self.context.draws > 0
+        ):
+            raise InputError("The certificate is damaged: its weights do not fit its columns.")
+
+    @property
+    def rule(self) -> Predictor:
+        """How the posterior predicts, with the theorem for that."""
+        return PREDICTORS[validation.choice("predictor", self.setting["predictor"], PREDICTORS)]
+
+    @property
+    def loss(self) -> str:
+        """zero-one, miss or log."""
+        return self.prior.loss.name
+
+    @property
+    def predictor(self) -> str:
+        """Whose risk `bound` covers: gibbs, gibbs and bayes, or point."""
+        covers_bayes = self.rule.is_random and not self.prior.loss.counts_errors
+        return self.rule.title.lower() + " and bayes" * covers_bayes
+
+    @property
+    def tolerance(self) -> float | None:
+        """The distance, in the target's units, past which a prediction is a miss."""
+        return self.prior.loss.tolerance * float(self.prior.target_scaling.unit) or None
+
+    @property
+    def bayes_bound(self) -> float:
+        """The guarantee for `predict`. Where it errs, at least half of the Gibbs draws do."""
+        is_vote = self.rule.is_random and self.prior.loss.counts_errors
+        return min(2 * self.bound, 1.0) if is_vote else self.bound
+
+    @property
+    def ledger(self) -> tuple[LedgerEntry, ...]:
+        """How δ was spent, and every candidate that was paid for."""
+        return self.rule.ledger(self.prior, self.context.draws, self.kl, self.delta)
+
+    @property
+    def is_one_against_rest(self) -> bool:
+        """Whether the first class stands for several labels."""
+        classes, is_chosen = self.target.classes, self.setting.get("positive") is not None
+        return is_chosen and bool(classes) and classes[0] == f"not {classes[-1]}"
+
+    @property
+    def group(self) -> str | None:
+        """The column whose groups of rows were the draws, if any."""
+        group = self.setting.get("group")
+        return None if group is None else str(group)

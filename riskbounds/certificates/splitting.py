@@ -1,0 +1,100 @@
+"""Which rows are independent draws, and their split into the prior's part and the certified one."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from riskbounds.certificates.dependence import INDEPENDENT, refuse_dependent_rows
+from riskbounds.certificates.method import Method
+from riskbounds.certificates.repeats import are_by_chance, input_values, is_repeat, row_keys
+from riskbounds.core.errors import InputError
+from riskbounds.core.validation import Array
+from riskbounds.tables.cells import folded
+from riskbounds.tables.dataset import Dataset
+
+_LEAST_NEW_SHARE, _FEW_DRAWS = 0.25, 8
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """The table's two parts. A draw is a row, or all the rows of a group.
+
+    The certified rows make up `draws` draws, and `shares` has each row's share in its own. Those
+    that are `repeated` may be copies of an earlier draw. `duplicate_rows` is for the whole table.
+    """
+
+    prior: Dataset
+    certified: Dataset
+    draws: int
+    shares: Array
+    repeated: Array
+    duplicate_rows: int
+
+    @classmethod
+    def of(cls, dataset: Dataset, method: Method) -> Self:
+        inputs = input_values(dataset)
+        input_keys = row_keys(inputs, len(dataset.target))
+        keys = input_keys + row_keys([dataset.target], len(input_keys))
+        duplicates = is_repeat(keys)
+        kept = (
+            np.flatnonzero(~duplicates)
+            if method.independent == "distinct"
+            else np.arange(len(keys))
+        )
+        draw_of = _draw_of(dataset, kept)
+        _, leaders, sizes = np.unique(draw_of, return_index=True, return_counts=True)
+        leaders = kept[leaders]
+        if method.independent != "all":
+            whole = len(leaders) == len(keys)
+            refuse_dependent_rows(dataset if whole else dataset.take(leaders), keys[leaders])
+        first, second = split_draws(len(sizes), method, grouped=dataset.group is not None)
+        order, repeated = np.concatenate([first, second]), np.zeros(len(sizes), bool)
+        if method.independent is None:
+            draw_keys = np.zeros(len(sizes), np.uint64)
+            np.add.at(draw_keys, draw_of, input_keys[kept])
+            repeated[order] = is_repeat(draw_keys[order])
+            targets = dataset.target[leaders]
+            if repeated.any() and are_by_chance([values[leaders] for values in inputs], targets):
+                repeated[:] = False
+            _refuse_if_mostly(repeated[second], targets[second], dataset.binary)
+        shuffled = np.argsort(np.argsort(order)[draw_of], kind="stable")
+        seen, held_out = np.split(shuffled, [sizes[first].sum()])
+        return cls(
+            dataset.take(kept[seen]),
+            dataset.take(kept[held_out]),
+            len(second),
+            1 / sizes[draw_of[held_out]],
+            repeated[draw_of[held_out]],
+            int(duplicates.sum()),
+        )
+
+
+def split_draws(count: int, method: Method, *, grouped: bool = False) -> tuple[Array, Array]:
+    """The places of the prior's draws and of the certified ones, shuffled by the seed alone."""
+    # NumPy may change how it shuffles, but promises to keep the raw stream.
+    order = np.argsort(np.random.PCG64(method.seed).random_raw(count), kind="stable")
+    first, second = np.split(order, [method.prior_draws(count, "groups" if grouped else "rows")])
+    return first, second
+
+
+def _draw_of(dataset: Dataset, rows: Array) -> Array:
+    """The number of each row's draw. To take two groups for one is safe, so case never counts."""
+    if dataset.group is None:
+        return np.arange(len(rows))
+    labels, places = dataset.inputs.columns[dataset.group].take(rows).categories()
+    return np.unique(list(map(folded, labels)), return_inverse=True)[1][places]
+
+
+def _refuse_if_mostly(repeated: Array, targets: Array, binary: bool) -> None:
+    """Stop if repeats leave little of the table, or of a kind of target that was oversampled."""
+    kinds = targets if binary else np.searchsorted(np.quantile(targets, [0.25, 0.5, 0.75]), targets)
+    parts = [repeated, *(repeated[kinds == kind] for kind in np.unique(kinds))]
+    for part in parts:
+        if len(part) >= _FEW_DRAWS and np.mean(~part) < _LEAST_NEW_SHARE:
+            which = "" if part is repeated else " with a like target"
+            raise InputError(
+                f"Of {len(part):,} rows to certify{which}, {part.sum():,} repeat the inputs of "
+                "another, which leaves too few for a bound. If they are copies, set `independent` "
+                f"to distinct; if they share a subject, set `group` to its column. {INDEPENDENT}"
+            )

@@ -1,0 +1,179 @@
+"""Copies, subjects and time series get a true bound, or a refusal that names the option."""
+
+import math
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import rel_entr
+from scipy.stats import binom, norm
+
+from riskbounds import InputError, certify
+from riskbounds.certificates.method import Method
+from riskbounds.certificates.splitting import split_draws
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+def coin_tosses(rng, rows, inputs=20, chance=0.5):
+    """No predictor errs less often than `chance` on new rows."""
+    table = pd.DataFrame(rng.normal(size=(rows, inputs))).add_prefix("x")
+    return table.assign(y=rng.random(rows) < chance)
+
+
+def copied(table, times):
+    return table.loc[table.index.repeat(times)].reset_index(drop=True)
+
+
+def discrete(rng, rows):
+    """The best predictor errs on a tenth of the rows."""
+    table = pd.DataFrame(rng.integers((2, 3, 4), size=(rows, 3)), columns=["a", "b", "c"])
+    return table.assign(y=(table.a + table.b > 1) ^ (rng.random(rows) < 0.1))
+
+
+def measures(rng, subjects=30, each=10, noise=0.1):
+    """Each subject has inputs of its own, and a label by the toss of a coin."""
+    table = copied(coin_tosses(rng, subjects, 8).assign(who=rng.permutation(subjects)), each)
+    table.iloc[:, :8] += rng.normal(0, noise, (len(table), 8))
+    return table.sample(frac=1, random_state=0, ignore_index=True)
+
+
+def test_many_copies_are_refused_until_it_is_said_what_they_are(rng):
+    few = coin_tosses(rng, 30)
+    for table in (
+        copied(few, 15),
+        copied(few, 15).assign(id=range(450)),
+        copied(few[["x0", "y"]], rng.integers(5, 25, 30)),
+        copied(discrete(rng, 200), 3),
+    ):
+        with pytest.raises(InputError, match=r"repeat the inputs.*`independent`"):
+            certify(table, target="y")
+    assert certify(copied(few, 15), independent="distinct").bound == certify(few).bound > 0.5
+    assert certify(copied(few, 15), independent="all").n == 338
+
+
+def test_an_oversampled_class_is_refused(rng):
+    table = coin_tosses(rng, 300, chance=0.06)
+    with pytest.raises(InputError, match="with a like target"):
+        certify(copied(table, np.where(table.y, 15, 1)))
+
+
+@pytest.mark.parametrize("predictor", ["point", "gibbs"])
+def test_some_copies_leave_the_bound_true(rng, predictor):
+    tables = [copied(coin_tosses(rng, 100, 40), rng.integers(1, 4, 100)) for _ in range(10)]
+    assert min(certify(table, predictor=predictor).bound for table in tables) > 0.5
+    if predictor == "point":
+        trusted = [certify(table, predictor=predictor, independent="all") for table in tables]
+        assert np.median([found.bound for found in trusted]) < 0.5
+
+
+@pytest.mark.parametrize("predictor", ["point", "gibbs"])
+def test_a_repeat_counts_against_the_model_and_never_for_it(make_table, predictor):
+    table = pd.concat([make_table(), make_table()[:60]]).assign(id=range(220))
+    found = certify(table, predictor=predictor)
+    seen, held_out = split_draws(220, Method.of(**found.setting))
+    rows = table.iloc[np.concatenate([seen, held_out])]
+    repeated, rows = rows.drop(columns="id").duplicated().to_numpy()[55:], rows[55:]
+    scores, signs = found.predictions(rows), np.where(rows.outcome == "Yes", 1, -1)
+    if predictor == "point":
+        wrong = signs * scores.mean <= 0
+        assert found.n == np.sum(wrong | ~repeated) < 165
+        assert binom.cdf(wrong.sum(), found.n, found.bound) == pytest.approx(0.05)
+    else:
+        losses = norm.cdf(-signs * scores.mean / scores.deviation)
+        assert found.n == math.floor(losses.sum() + np.sum(1 - losses[~repeated]))
+        risk = losses.sum() / found.n
+        divergence = rel_entr(risk, found.bound) + rel_entr(1 - risk, 1 - found.bound)
+        nats = found.kl + math.log(2 * math.sqrt(165) * 3 / 0.05)
+        assert found.n * divergence == pytest.approx(nats)
+    assert found.context.repeated_rows == repeated.sum()
+    assert found.recheck(table)
+
+
+@pytest.mark.parametrize("rows", [80, 2000])
+def test_a_table_of_discrete_inputs_counts_every_row(rng, rows):
+    table = discrete(rng, rows)
+    for inputs in (table[["a", "b", "c"]], pd.get_dummies(table[["a", "b", "c"]].astype(str)) * 1):
+        assert certify(inputs, table.y).n == 0.75 * rows
+
+
+@pytest.mark.parametrize("name", ["subject", "Patient ID", "code"])
+@pytest.mark.parametrize("label", [int, "P{}".format])
+@pytest.mark.parametrize("noise", [0.1, 1])
+def test_repeated_measures_are_refused_whatever_marks_them(rng, name, label, noise):
+    table = measures(rng, noise=noise)
+    table[name] = table.pop("who").map(label)
+    for options in ({}, {"ignore": name}, {"categorical": name}):
+        with pytest.raises(InputError, match=f"`group` '?{name}"):
+            certify(table, target="y", **options)
+    assert certify(table, target="y", group=name, predictor="point").bound > 0.5
+
+
+def test_near_copies_are_refused_without_a_column_that_marks_them(rng):
+    with pytest.raises(InputError, match=r"near copies.*`group`"):
+        certify(measures(rng, noise=0.02).drop(columns="who"))
+
+
+@pytest.mark.parametrize(("name", "towns"), [("town", 40), ("origin", 40), ("origin", 8)])
+def test_a_town_is_an_input(rng, name, towns):
+    table, where = coin_tosses(rng, 800, 3), rng.integers(towns, size=800)
+    table["y"] = table.x0 + 2 * rng.normal(size=towns)[where] > 0
+    found = certify(table.assign(**{name: [f"T{each}" for each in where]}), target="y")
+    assert (found.n, found.prior.coding.columns[-1].role) == (600, "category")
+
+
+def test_an_age_that_goes_with_every_other_input_is_an_input(rng):
+    age = rng.integers(2, 40, 600)
+    sizes = age[:, None] + rng.normal(0, 0.3, (600, 3))
+    assert certify(np.column_stack([age, sizes]), age > 20).n == 450
+
+
+@pytest.mark.parametrize("predictor", ["point", "gibbs"])
+def test_each_group_counts_once(rng, predictor):
+    table = coin_tosses(rng, 600, 2).assign(who=rng.geometric(0.03, 600))
+    table["y"] = table.x0 + rng.normal(size=600) > 0
+    found = certify(table, target="y", group="who", predictor=predictor)
+    names = np.array(sorted(set(table.who), key=str))
+    seen, held_out = (names[part] for part in split_draws(len(names), Method.of(**found.setting)))
+    rows = table[table.who.isin(held_out)]
+    scores = found.predictions(rows.drop(columns="who"))
+    margins = np.where(rows.y, 1, -1) * scores.mean
+    losses = margins <= 0 if predictor == "point" else norm.cdf(-margins / scores.deviation)
+    risk, n = pd.Series(losses, rows.index).groupby(rows.who).mean().mean(), len(held_out)
+    assert (found.n, found.empirical_risk) == (n, pytest.approx(risk))
+    nats = math.log(20) + (predictor == "gibbs") * (found.kl + math.log(6 * math.sqrt(n)))
+    divergence = rel_entr(risk, found.bound) + rel_entr(1 - risk, 1 - found.bound)
+    assert n * divergence == pytest.approx(nats)
+    assert found.recheck(table)
+    table.loc[~table.who.isin(seen), "x0"] *= -9
+    changed = certify(table, target="y", group="who", predictor=predictor)
+    assert changed.prior.to_dict() == found.prior.to_dict()
+
+
+def test_a_group_that_is_too_fine_or_missing_or_too_few_is_refused(rng):
+    table = measures(rng).assign(visit=np.arange(300) % 150)
+    for options, cause in (
+        ({"group": "visit"}, "`group` who"),
+        ({"group": "y"}, "names the target"),
+        ({"group": "who", "prior_fraction": 0.9}, "The 30 groups split"),
+    ):
+        with pytest.raises(InputError, match=cause):
+            certify(table, target="y", **options)
+    table["who"] = table.who.where(table.index > 0)
+    with pytest.raises(InputError, match="Row 1, column 'who' is missing"):
+        certify(table, target="y", group="who")
+    assert certify(table, target="y", group="who", missing="impute").rows == 299
+
+
+@pytest.mark.parametrize("form", ["%Y-%m-%d", "%d/%m/%Y", None])
+def test_a_time_series_is_refused_but_a_log_of_independent_rows_is_not(rng, form):
+    days = pd.date_range("2020-01-01", periods=400).strftime(form) if form else range(400)
+    table = coin_tosses(rng, 400, 2).assign(day=days)
+    assert certify(table, target="y").n == 300
+    table["y"] = rng.normal(size=400).cumsum()
+    with pytest.raises(InputError, match=r"order of 'day'.*time series"):
+        certify(table, target="y")
+    assert certify(table, target="y", independent="all").n == 300
