@@ -169,6 +169,9 @@ def _as_labels(cells: Collector, column: Column, *, declared: bool, keep_na: boo
     # With many labels, most are unseen anyway, and spelling is not what sets them apart.
     column = column.written(has_synonyms=len(found) <= _MOST_LABELS and labels.has_synonyms(found))
     groups = [sorted(texts) for texts in twins.values()]
+    stopped = (word for word in column.words if word + "." in spellings)
+    if not declared and (word := next(stopped, "")):
+        return replace(column, kind="labels", doubtful=(word, word + "."))
     is_clear = declared or not groups or (merge and answers)
     if is_clear or labels.is_clear(groups, cells.counts(), merged=merge):
         return replace(column, kind="labels")

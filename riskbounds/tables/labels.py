@@ -62,8 +62,12 @@ def has_last_zero(text: str) -> bool:
 
 
 def label_key(label: str, *, truth: bool) -> str:
-    """What a label's spellings share: a date and its midnight, or True, yes and 1 if `truth`."""
-    return TRUTH[label] if truth and label in TRUTH else _MIDNIGHT.sub("", label.strip("'"))
+    """What a label's spellings share: a closing period or midnight aside; True and 1 if `truth`."""
+    return (
+        TRUTH[label]
+        if truth and label in TRUTH
+        else _MIDNIGHT.sub("", label.strip("'").removesuffix("."))
+    )
 
 
 def has_synonyms(labels: Sequence[str]) -> bool:

@@ -51,7 +51,13 @@ def read_raw(source: Any, dialect: Dialect) -> RawTable:
     del content
     text = text.rstrip("\0\x1a")
     if "\0" in text or _MARKUP.match(text):
-        kind = "binary" if "\0" in text else "HTML or XML" if text.lstrip()[0] == "<" else "JSON"
+        kind = (
+            "binary (it has NUL bytes)"
+            if "\0" in text
+            else "HTML or XML"
+            if text.lstrip()[0] == "<"
+            else "JSON"
+        )
         raise InputError(f"{source} is {kind}, not a table that is read here: {_FORMATS}.")
     if dialect.delimiter is None and is_arff(text):
         table = read_arff(text)

@@ -48,7 +48,13 @@ def test_codes_are_classes_of_their_own(labels, path):
 
 @pytest.mark.parametrize(
     "labels",
-    [["1.1", "1.10", "2.0"], ["7", "007", "8"], ["Mars", "MARS", "Venus"], ["M", "m", "F", "f"]],
+    [
+        ["1.1", "1.10", "2.0"],
+        ["7", "007", "8"],
+        ["Mars", "MARS", "Venus"],
+        ["M", "m", "F", "f"],
+        ["yes", "yes.", "no"],
+    ],
 )
 def test_what_is_in_doubt_is_refused_until_it_is_declared(labels, path):
     table = labelled(labels)
@@ -98,6 +104,11 @@ def test_classes_come_back_as_they_were_written(labels):
     table = labelled(labels).assign(label=lambda rows: np.where(rows.x > 0, *labels))
     found = certify(table, categorical="label", predictor="point").predictions(table)
     assert found.error == np.mean(found.prediction != table.label) < 0.05
+
+
+def test_a_closing_period_in_new_rows_makes_no_new_label():
+    certificate = certify(labelled(["high", "low"]), target="x")
+    assert certificate.predict([["high."]]) == certificate.predict([["high"]])
 
 
 def test_long_numbers_that_differ_widely_stay_numbers():
