@@ -18,9 +18,7 @@ def migrated(stored: Mapping[str, Any]) -> dict[str, Any]:
     if new.get("schema") == SCHEMA:
         return new
     setting, context = new["setting"], new["context"]
-    # Every row counted as a draw. Where most were repeats, a recheck does not take that on trust.
-    independent = "all" if 2 * context["duplicate_rows"] <= new["rows"] else None
-    _complete(setting, predictor="gibbs", basis=None, independent=independent, group=None)
+    _complete(setting, predictor="gibbs", basis=None, independent="all", group=None)
     _complete(context, deciding_inputs=None, ordered_inputs=None)
     _complete(context, certified_rows=new["n"], draws=new["n"], repeated_rows=0)
     _complete(new["prior"]["features"], curves=None)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from operator import attrgetter
 from typing import Any
 
@@ -26,7 +26,9 @@ from riskbounds.tables.faults import has_dropped
 from riskbounds.tables.grid import name_key, unnamed
 from riskbounds.tables.sources import path_of
 
-_EARLIER = "An earlier release made this certificate, and may have read the table differently."
+_EARLIER = (
+    "An earlier release made this certificate, and may have read or counted the rows otherwise."
+)
 # Relative and absolute differences that pass. Another machine rounds differently, and the
 # optimisers that learn a prior magnify that.
 _PRIOR_DRIFT, _FIGURE_DRIFT = (1e-4, 1e-6), (1e-7, FIXED_ALLOWANCE)
@@ -98,12 +100,16 @@ class Recheck(Report):
 def recheck(certificate: CertifiedModel, source: Any, reading: dict[str, Any]) -> Recheck:
     """Read and split `source` as the certificate's setting says; `reading` overrides that."""
     options = (*READING_OPTIONS, "group")
+    is_vouched = reading.pop("independent", None) == "all"
     reading = {name: certificate.setting.get(name) for name in options} | reading
     method, written = Method.of(**certificate.setting), certificate.to_dict()
     is_earlier = written["schema"] != SCHEMA
     try:
         dataset = dataset_of(source, **reading)
         _check_size(dataset, certificate)
+        if is_earlier and not is_vouched:
+            # That release took every row for a draw without looking, so look now.
+            Split.of(dataset, replace(method, independent=None))
         split = Split.of(dataset, method)
     except InputError as error:
         if is_earlier:

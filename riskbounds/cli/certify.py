@@ -32,7 +32,9 @@ def _run(
         certificate = _saved(predict, "predict", options, ("missing", *FORMAT_OPTIONS))
         return _naming(certificate.predictions(data, **options), predict)
     if recheck:
-        certificate = _saved(recheck, "recheck", options, (*READING_OPTIONS, "group"))
+        certificate = _saved(
+            recheck, "recheck", options, (*READING_OPTIONS, "group", "independent")
+        )
         return _naming(certificate.recheck(data, **options), recheck)
     return certify(data, **options)
 

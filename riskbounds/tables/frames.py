@@ -89,7 +89,13 @@ def _read_frame(data: Any, known_names: frozenset[str]) -> RawTable | None:
     if nw.dependencies.is_pandas_like_dataframe(data):
         # Narwhals takes no name twice.
         labels, data = list(data.columns), data.set_axis(range(data.shape[1]), axis=1)
+    elif (pandas := nw.dependencies.get_pandas()) and isinstance(
+        data, pandas.Index | pandas.api.extensions.ExtensionArray
+    ):
+        data = pandas.Series(data)
     frame = nw.from_native(data, pass_through=True, allow_series=True)
+    if frame is data and hasattr(data, "schema") and hasattr(data, "__arrow_c_stream__"):
+        frame = nw.from_arrow(data, backend="pyarrow")
     frame = frame.collect() if isinstance(frame, nw.LazyFrame) else frame
     if isinstance(frame, nw.Series):
         labels, columns = [0], [frame]
@@ -101,6 +107,7 @@ def _read_frame(data: Any, known_names: frozenset[str]) -> RawTable | None:
 
     def values(column: Any) -> Array:
         is_typed = column.dtype.is_float() or column.dtype in (nw.Duration, nw.Datetime)
+        is_typed = is_typed and not getattr(column.dtype, "time_zone", None)
         if is_typed or (column.dtype.is_integer() and not column.null_count()):
             return np.asarray(column.to_numpy())
         cells = np.fromiter(column.to_list(), object, len(column))

@@ -9,6 +9,7 @@ from scipy.special import rel_entr
 from scipy.stats import binom, norm
 
 from riskbounds import InputError, certify
+from riskbounds.certificates import Certificate
 from riskbounds.certificates.method import Method
 from riskbounds.certificates.splitting import split_draws
 
@@ -110,6 +111,15 @@ def test_repeated_measures_are_refused_whatever_marks_them(rng, name, label, noi
         with pytest.raises(InputError, match=f"`group` '?{name}"):
             certify(table, target="y", **options)
     assert certify(table, target="y", group=name, predictor="point").bound > 0.5
+
+
+def test_an_earlier_releases_certificate_for_repeated_measures_is_not_confirmed(rng):
+    table = measures(rng)
+    stored = certify(table, target="y", independent="all").to_dict() | {"schema": 2}
+    del stored["setting"]["independent"]
+    with pytest.raises(InputError, match=r"repeated measures.*earlier release"):
+        Certificate.from_dict(stored).recheck(table)
+    assert Certificate.from_dict(stored).recheck(table, independent="all")
 
 
 def test_near_copies_are_refused_without_a_column_that_marks_them(rng):

@@ -43,6 +43,14 @@ def test_a_series_has_its_name_gaps_and_categories():
     assert (found.target_name, found.classes) == ("answer", ("Yes", "yes"))
 
 
+def test_pandas_arrays_and_zoned_times_keep_their_meaning():
+    assert read_dataset((COLUMNS["a"], pd.Categorical(["Y", "y"] * 100))).classes == ("Y", "y")
+    gaps = pd.array([True, None, False, True] * 50)
+    assert len(read_dataset((COLUMNS["a"], gaps), missing="drop").target) == 150
+    times = pd.to_datetime(["2020-01-01 10:00", "2020-01-02 10:00"] * 100).tz_localize("UTC")
+    assert read_dataset((COLUMNS["a"], times)).classes[0] == "2020-01-01 10:00:00+00:00"
+
+
 def test_pandas_may_have_a_name_twice():
     table = pd.DataFrame(COLUMNS).set_axis(["a", "a", "site", "y"], axis=1)
     assert read_dataset(table).design_matrix()[:, 1].tolist() == COLUMNS["b"]
