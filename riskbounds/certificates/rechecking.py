@@ -29,6 +29,7 @@ from riskbounds.tables.sources import path_of
 _EARLIER = (
     "An earlier release made this certificate, and may have read or counted the rows otherwise."
 )
+_MANY_REPEATS = 0.25
 # Relative and absolute differences that pass. Another machine rounds differently, and the
 # optimisers that learn a prior magnify that.
 _PRIOR_DRIFT, _FIGURE_DRIFT = (1e-4, 1e-6), (1e-7, FIXED_ALLOWANCE)
@@ -107,10 +108,11 @@ def recheck(certificate: CertifiedModel, source: Any, reading: dict[str, Any]) -
     try:
         dataset = dataset_of(source, **reading)
         _check_size(dataset, certificate)
+        split = Split.of(dataset, method)
         if is_earlier and not is_vouched:
             # That release took every row for a draw without looking, so look now.
-            Split.of(dataset, replace(method, independent=None))
-        split = Split.of(dataset, method)
+            wary = Split.of(dataset, replace(method, independent=None))
+            split = wary if wary.repeated.mean() > _MANY_REPEATS else split
     except InputError as error:
         if is_earlier:
             raise InputError(f"{error} {_EARLIER}") from error

@@ -20,6 +20,7 @@ UNSAVED_FORMULA = "#UNSAVED!"
 LONG = 2**53
 CURRENCIES = "$€£¥₹"
 
+_LETTER = re.compile("[a-cf-zA-CF-Z]")
 _SYMBOL = re.compile(f"[{CURRENCIES}%]")
 _QUANTITY = re.compile(r"([-+−]?[\d.,' ]*\d)\s?([^\d\s.,:/-]\D{0,12}[23²³]?)")
 SCIENTIFIC = re.compile(r"-?\d\.\d+e[-+]\d+")
@@ -73,6 +74,8 @@ def long_integer(text: str) -> str:
 
 def parse_number(cell: str, mark: str) -> float:
     """The finite number that a cell spells with this decimal mark, or else NaN."""
+    if _LETTER.search(cell):
+        return math.nan
     if not math.isnan(number := _plain_number(cell, mark)):
         return number
     text = _DECORATION.sub("", folded(cell).translate(_SIGNS)).strip()

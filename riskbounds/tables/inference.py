@@ -24,7 +24,6 @@ from riskbounds.tables.cells import (
     split_unit,
     suggests_thousands,
     symbol_in,
-    trimmed,
 )
 from riskbounds.tables.collector import Collector
 from riskbounds.tables.grid import Column, Grid
@@ -157,25 +156,21 @@ def _as_labels(cells: Collector, column: Column, *, declared: bool, keep_na: boo
     twins = {value: texts for value, texts in spellings.items() if len(texts) > 1}
     answers = labels.has_answers(spellings)
     merge = not declared and all(labels.are_one(t, among_answers=answers) for t in twins.values())
-    verbatim = {text for texts in twins.values() for text in texts if not merge}
-    verbatim |= {
-        text for text in map(trimmed, cells.texts) if declared and labels.has_last_zero(text)
-    }
+    texts = set().union(*spellings.values())
+    verbatim = set() if merge else set().union(*twins.values())
+    verbatim.update(filter(labels.has_last_zero, texts if declared else ()))
     if any(map(is_number, verbatim)):
         # Beside the release 1.10, the release 2.0 is no number either.
-        verbatim |= {text for texts in spellings.values() for text in texts if is_number(text)}
+        verbatim.update(filter(is_number, texts))
     column = cells.read(replace(notation, verbatim=tuple(sorted(verbatim))), as_labels=True)
     found = column.categories()[0]
     # With many labels, most are unseen anyway, and spelling is not what sets them apart.
     column = column.written(has_synonyms=len(found) <= _MOST_LABELS and labels.has_synonyms(found))
     groups = [sorted(texts) for texts in twins.values()]
-    stopped = (word for word in column.words if word + "." in spellings)
-    if not declared and (word := next(stopped, "")):
-        return replace(column, kind="labels", doubtful=(word, word + "."))
-    is_clear = declared or not groups or (merge and answers)
-    if is_clear or labels.is_clear(groups, cells.counts(), merged=merge):
-        return replace(column, kind="labels")
-    return replace(column, kind="labels", doubtful=tuple(groups[0]))
+    if not groups or (merge and answers) or labels.is_clear(groups, cells.counts(), merged=merge):
+        groups = [[word, word + "."] for word in column.words if word + "." in spellings]
+    doubtful = tuple(groups[0]) if groups and not declared else ()
+    return replace(column, kind="labels", doubtful=doubtful)
 
 
 def _padded_twins(cells: Collector, notation: Notation) -> tuple[str, ...]:

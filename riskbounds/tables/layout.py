@@ -159,26 +159,24 @@ def _shares_a_label(row: Row, others: list[Row]) -> bool:
 
 def _is_header(first: Row, rest: list[Row], numeric: list[int], words: int, numbers: int) -> bool:
     """Judge a first row that is not plainly a row of names above columns of numbers."""
-    # Years, wavelengths and the numbers that pandas gives its columns go up in even steps.
-    values = [parse_number(cell, ".") for cell in first.filled if is_number(cell)]
-    steps = set(np.diff(values).round(9).tolist())
-    is_series = len(steps) == 1 and min(steps) > 0
-    apart = sum(
-        _stands_apart(first.cells[at], _cells_at(rest, at))
-        for at in numeric
-        if at < len(first.cells)
-    )
-    is_apart = apart > max(numbers / 2, 1) and len(set(values)) == numbers
-    is_counted = is_series and (values[0] == 0 or 1900 < values[0] < 2100) and min(steps) == 1
-    if (is_series and is_apart) or (is_counted and (numbers > 4 or not first.cells[0])):
-        return True
     strangers = members = 0
     for place, cell in enumerate(first.cells):
         labels = Counter(map(folded, _cells_at(rest, place)))
         if place not in numeric and cell.strip() and 0 < len(labels) <= len(rest) / 2:
             members += folded(cell) in labels
             strangers += folded(cell) not in labels and min(labels.values()) > 1
-    is_doubtful = is_apart or (is_counted and numbers > 2)
+    # Years, wavelengths and the numbers that pandas gives its columns go up in even steps.
+    values = [parse_number(cell, ".") for cell in first.filled if is_number(cell)]
+    steps = set(np.diff(values).round(9).tolist())
+    is_counted = steps == {1} and (values[0] == 0 or 1900 < values[0] < 2100)
+    is_series = is_counted or (numbers > 2 and len(steps) == 1 and min(steps) > 0)
+    below = (_cells_at(rest, place) for place in range(len(first.cells)))
+    apart = sum(map(_stands_apart, first.cells, below))
+    is_apart = apart > max(numbers / 2, 1) and len(set(values)) == numbers
+    is_long = is_counted and (numbers > 4 or not first.cells[0])
+    if not members and (is_long or (is_series and is_apart)):
+        return True
+    is_doubtful = not members and (is_apart or (is_counted and numbers > 2))
     if not (words or is_doubtful) and (not strangers or members >= strangers):
         return False
     if not members and words + strangers > numbers:

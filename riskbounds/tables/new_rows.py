@@ -17,7 +17,7 @@ from riskbounds.tables.faults import check_is_computed
 from riskbounds.tables.grid import Column, Grid, listed
 from riskbounds.tables.matching import dialect_for, match_columns
 from riskbounds.tables.notation import Notation
-from riskbounds.tables.raw import Dialect, RawTable, in_progress
+from riskbounds.tables.raw import Block, Dialect, RawTable, as_texts, in_progress
 from riskbounds.tables.respelling import relabelled, respelled
 from riskbounds.tables.sources import read_raw
 
@@ -43,70 +43,88 @@ def read_new_rows(
     """`notations` has one for each of the coding's columns, and then the target's."""
     dialect = Dialect.of(**format_options)
     table = read_raw(source, dialect_for(dialect, coding, notations))
-    notations = [_in_table(each, table, dialect) for each in notations]
     blocks = iter(table.blocks)
     first = next(blocks)
     match = match_columns(table, first, coding, target.name, target_place)
-    codes, places, names = (*coding.columns, target), (*match.inputs, match.target), table.names
-    collectors = [
-        Collector(code.name if place is None else names[place], as_text=code.role == "category")
-        for code, place in zip(codes, places, strict=True)
+    parts = zip((*coding.columns, target), (*match.inputs, match.target), notations, strict=True)
+    columns = [
+        _NewColumn(code, at, _in_table(each, table, dialect), table) for code, at, each in parts
     ]
-    numeric = [at for at, code in enumerate(codes) if code.role == "number"]
-    warnings = [*match.warnings]
+    # No prediction depends on the target, unless it is in truth an input that has slipped.
+    columns[-1].is_needed = match.by_position
+    row_numbers = []
+    for block in in_progress(itertools.chain([first], blocks)):
+        row_numbers.append(block.row_numbers)
+        shown = marks_shown([column.amounts(block) for column in columns]) or [""] * len(columns)
+        for column, mark in zip(columns, shown, strict=True):
+            column.add(block, mark, table.mark or dialect.mark)
+    *inputs, last = (column.read(is_target=column is columns[-1]) for column in columns)
+    warnings = [*match.warnings, *(row.skip_note() for row in table.skipped)]
+    warnings += [note for column in columns for note in column.notes]
+    grid = Grid(tuple(inputs), np.concatenate(row_numbers), table.notes, named=table.named)
+    found = None if columns[-1].place is None else last
+    return NewRows(grid, found, match.by_position, tuple(warnings))
+
+
+class _NewColumn:
+    """One column of the new rows. Without a `place`, or without a use, it is all zeros."""
+
+    def __init__(
+        self, code: ColumnCode, place: int | None, notation: Notation, table: RawTable
+    ) -> None:
+        self.code, self.place, self.notation = code, place if code.width else None, notation
+        self.name = code.name if place is None else table.names[place]
+        self.subheading = "" if place is None else table.subheading(place)
+        self.cells = Collector(self.name, as_text=code.role == "category")
+        self.notes: dict[str, None] = {}
+        self.is_needed = True
+
+    def amounts(self, block: Block) -> Cells:
+        if self.place is None or self.code.role != "number":
+            return ()
+        return self.notation.amounts(block.columns[self.place])
+
+    def add(self, block: Block, shown: str, given: str | None) -> None:
+        rows, notation = block.row_numbers, self.notation
+        cells = np.zeros(len(rows)) if self.place is None else block.columns[self.place]
+        if self.place is not None and self.code.role == "number":
+            if notation.unit and any(map(is_number, as_texts(cells))):
+                taken = f"were taken as {quoted(notation.unit)}"
+                self.notes[f"Numbers without a unit in {quoted(self.name)} {taken}."] = None
+            with self._unless_needed():
+                if self.subheading and notation.subheading not in ("", self.subheading):
+                    raise InputError(
+                        f"The column {quoted(self.name)} is in {quoted(self.subheading)}, but the "
+                        f"certified one was in {quoted(notation.subheading)}: convert it."
+                    )
+                cells = respelled(cells, rows, self.name, notation, shown, given)
+        self.cells.add(cells, notation.decimal)
+
+    def read(self, *, is_target: bool) -> Column:
+        levels = self.code.levels
+        column = self.cells.read(self.notation, as_labels=bool(levels))
+        with self._unless_needed():
+            check_is_computed(column)
+            if levels and self.place is not None:
+                column = relabelled(column, levels, check_dates=not is_target)
+        if levels and not is_target and (unseen := [w for w in column.words if w not in levels]):
+            total = column.where(lambda word: word not in levels).sum()
+            note = (
+                f"Rows with an unseen label in {quoted(self.name)}: {total:,} "
+                f"({listed(unseen, 4)}). Such a label counts as none of the known ones."
+            )
+            self.notes[note] = None
+        return column
 
     @contextmanager
-    def reading(at: int) -> Iterator[None]:
-        """No prediction depends on the target, so one that cannot be read is only left out."""
+    def _unless_needed(self) -> Iterator[None]:
+        """Leave the column out if it cannot be read."""
         try:
             yield
         except InputError as error:
-            if at < len(coding.columns) or match.by_position:
+            if self.is_needed:
                 raise
-            unread.append(f"The target is left out. {error}")
-
-    unread: list[str] = []
-    for at in numeric:
-        if (place := places[at]) is not None:
-            with reading(at):
-                _check_unit(names[place], table.subheading(place), notations[at].subheading)
-    row_numbers = []
-    bare: set[int] = set()
-    for block in in_progress(itertools.chain([first], blocks)):
-        row_numbers.append(rows := block.row_numbers)
-        columns = [
-            block.columns[place] if code.width and place is not None else np.zeros(len(rows))
-            for code, place in zip(codes, places, strict=True)
-        ]
-        amounts = [_amounts(columns[at], notations[at]) for at in numeric]
-        bare.update(at for at in numeric if _lacks_unit(columns[at], notations[at]))
-        for at, shown in zip(numeric, marks_shown(amounts) or [""] * len(numeric), strict=True):
-            if places[at] is not None:
-                name, given = collectors[at].name, table.mark or dialect.mark
-                with reading(at):
-                    columns[at] = respelled(columns[at], rows, name, notations[at], shown, given)
-        for collector, cells, notation in zip(collectors, columns, notations, strict=True):
-            collector.add(cells, notation.decimal)
-    warnings += [
-        f"Numbers without a unit in {quoted(collectors[at].name)} were taken as "
-        f"{quoted(notations[at].unit)}."
-        for at in sorted(bare - {len(coding.columns)})
-    ]
-    read = []
-    for at, (code, collector, notation) in enumerate(
-        zip(codes, collectors, notations, strict=True)
-    ):
-        column = collector.read(notation, as_labels=code.role == "category")
-        with reading(at):
-            check_is_computed(column)
-            if code.role == "category":
-                column = relabelled(column, code.levels, check_dates=code is not target)
-                warnings += _on_unseen(column, code) if code is not target else []
-        read.append(column)
-    warnings += [*unread[:1], *(row.skip_note() for row in table.skipped)]
-    grid = Grid(tuple(read[:-1]), np.concatenate(row_numbers), table.notes, named=table.named)
-    found = None if match.target is None or unread else read[-1]
-    return NewRows(grid, found, match.by_position, tuple(warnings))
+            self.place, self.notes = None, {f"The target is left out. {error}": None}
 
 
 def _in_table(notation: Notation, table: RawTable, dialect: Dialect) -> Notation:
@@ -117,29 +135,3 @@ def _in_table(notation: Notation, table: RawTable, dialect: Dialect) -> Notation
     signs = notation.signs.replace(".", "") if has_points else notation.signs
     decimal = table.mark or dialect.mark or notation.decimal
     return replace(notation, decimal=decimal, signs=signs, missing=missing)
-
-
-def _amounts(cells: Cells, notation: Notation) -> Cells:
-    has_unit = notation.unit and not isinstance(cells, np.ndarray)
-    return list(map(notation.amount, cells)) if has_unit else cells
-
-
-def _lacks_unit(cells: Cells, notation: Notation) -> bool:
-    return bool(notation.unit) and (isinstance(cells, np.ndarray) or any(map(is_number, cells)))
-
-
-def _check_unit(name: str, found: str, saved: str) -> None:
-    if found and saved and found != saved:
-        raise InputError(
-            f"The column {quoted(name)} is in {quoted(found)}, but the certified "
-            f"one was in {quoted(saved)}: convert it to that unit."
-        )
-
-
-def _on_unseen(column: Column, code: ColumnCode) -> list[str]:
-    unseen = [word for word in column.words if word not in code.levels]
-    total = column.where(lambda word: word not in code.levels).sum()
-    return [
-        f"Rows with an unseen label in {quoted(column.name)}: {total:,} ({listed(unseen, 4)}). "
-        "Such a label counts as none of the known ones."
-    ] * bool(unseen)

@@ -1,6 +1,7 @@
 """How a column is written. Every cell, certified or new, is read through its column's notation."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,6 +9,7 @@ from riskbounds.core.errors import InputError
 from riskbounds.core.records import Record
 from riskbounds.tables.cells import (
     MISSING_MARKS,
+    Cells,
     folded,
     long_integer,
     parse_number,
@@ -58,6 +60,9 @@ class Notation(Record):
         """The cell without the column's unit."""
         amount, unit = split_unit(cell.strip()) if self.unit else (cell, "")
         return amount if unit and same_unit(unit, self.unit) else cell
+
+    def amounts(self, cells: Cells) -> Cells:
+        return list(map(self.amount, cells)) if self.unit and isinstance(cells, Sequence) else cells
 
     def value(self, cell: str) -> float | str:
         """The number that the cell spells, or else its folded text."""

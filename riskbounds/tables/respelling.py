@@ -45,7 +45,7 @@ def respelled(
     if isinstance(cells, np.ndarray) and not has_units:
         return cells
     cells = as_texts(cells)
-    mark = given or _mark(list(map(notation.amount, cells)), row_numbers, name, notation, shown)
+    mark = given or _mark(notation.amounts(cells), row_numbers, name, notation, shown)
     if not has_units and not np.isnan(numbers := plain_numbers(cells, mark)).any():
         return numbers
     written: dict[str, str] = {}

@@ -249,6 +249,20 @@ def test_the_error_is_that_of_the_rows_with_a_target(make_table):
     assert certificate.predictions(new.drop(columns="height")).error is None
 
 
+def test_a_target_in_another_unit_is_left_out_of_the_error():
+    certificate = certify(write("old", weights(" kg")), target="w")
+    found = certificate.predictions(write("new", weights(" lb", 2.2)))
+    assert (len(found.rows), found.error) == (200, None)
+    assert "The target is left out" in found.notes[0]
+
+
+def test_no_bound_is_given_for_rows_that_it_does_not_cover(make_table):
+    new = make_table(seed=1).assign(dose=None)
+    assert certify(make_table()).predictions(new, missing="impute").bound is None
+    certificate = certify(make_table(), missing="impute")
+    assert certificate.predictions(new).bound == certificate.bayes_bound
+
+
 def test_dates_as_labels_must_be_written_as_certified(make_table):
     days = {"north": "2024-01-05", "south": "2024-05-01", "west": "2024-03-09"}
     table = make_table().replace({"site": days})

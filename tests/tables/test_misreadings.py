@@ -214,6 +214,11 @@ def test_a_first_row_of_numbers_that_may_be_names_is_refused(path, first, form):
     assert len(read_dataset(path, header="no").target) == 61
 
 
+def test_a_row_of_whole_numbers_with_a_common_label_is_data(path):
+    path.write_text("a,1,2,3\n" + "a,1.5,2.5,0.5\nb,0.1,0.2,0.3\n" * 10)
+    assert len(read_dataset(path).target) == 21
+
+
 ARFF = "@relation r\n@attribute a real\n@attribute b {'p q',r}\n@attribute c {no,yes}\n@data\n"
 
 
