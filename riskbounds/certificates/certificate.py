@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from riskbounds.certificates import wording
+from riskbounds.certificates.fit_options import FitOptions
 from riskbounds.certificates.integrity import check_stored
-from riskbounds.certificates.method import Method
 from riskbounds.certificates.migrations import SCHEMA, migrated
 from riskbounds.certificates.prediction import Predictions, predictions
 from riskbounds.certificates.rechecking import Recheck, recheck
@@ -33,11 +33,11 @@ class Certificate(CertifiedModel):
         The chance that the guarantee fails.
     converged : bool
         Whether the search for the least bound finished. The bound holds either way.
-    context : Context
+    context : Diagnostics
         A constant's risk, the hold-out bound of the prior's centre, and counts of rows.
     notes : tuple of str
         How the table was read.
-    target : Target
+    target : TargetColumn
         The predicted column's name, place and classes.
     prior, prior_deviation, posterior
         The model. A point predictor is the prior's centre, with deviations of 0.
@@ -134,7 +134,7 @@ class Certificate(CertifiedModel):
     def from_dict(cls, stored: Mapping[str, Any]) -> Self:
         current = migrated(stored)
         check_stored(current, cls, "certificate")
-        check_stored(current["setting"], Method, "certificate.setting")
+        check_stored(current["setting"], FitOptions, "certificate.setting")
         certificate = super().from_dict(current)
         certificate.__dict__["_as_opened"] = copy.deepcopy(dict(stored))
         return certificate

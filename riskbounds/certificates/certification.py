@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from riskbounds.certificates.certificate import Certificate
-from riskbounds.certificates.context import Context
-from riskbounds.certificates.method import Method
+from riskbounds.certificates.diagnostics import Diagnostics
+from riskbounds.certificates.fit_options import FitOptions
 from riskbounds.certificates.predictors import PREDICTORS
 from riskbounds.certificates.prior import learn_prior
-from riskbounds.certificates.record import Target
+from riskbounds.certificates.record import TargetColumn
 from riskbounds.certificates.rows import CertifiedRows
 from riskbounds.certificates.splitting import Split
 from riskbounds.core.errors import InputError
@@ -107,7 +107,7 @@ def certify(
     >>> certificate.bound < 0.05, certificate.predict([[1, 2]]).tolist()
     (True, [True])
     """
-    method = Method.of(
+    method = FitOptions.of(
         model=model,
         loss=loss,
         tolerance=tolerance,
@@ -157,9 +157,9 @@ def certify(
         rows=len(dataset.target),
         delta=method.delta,
         converged=found.posterior.converged,
-        context=Context.of(rows, method.delta),
+        context=Diagnostics.of(rows, method.delta),
         notes=part.notes,
-        target=Target(part.target_name, part.target_place, part.classes),
+        target=TargetColumn(part.target_name, part.target_place, part.classes),
         prior_deviation=found.posterior.prior_deviation,
         prior=prior,
         posterior=found.posterior.weights,

@@ -9,7 +9,7 @@ import numpy as np
 
 from riskbounds.certificates.calculators import maurer_bound
 from riskbounds.certificates.posterior import Weights, minimise_bound
-from riskbounds.certificates.prior import Prior
+from riskbounds.certificates.prior import LearnedPrior
 from riskbounds.certificates.rows import CertifiedRows, MeanLoss
 from riskbounds.core.balls import BALLS, precision, upper
 from riskbounds.core.progress import tracked
@@ -66,11 +66,13 @@ class Predictor(ABC):
         """The bound for a posterior with this empirical risk."""
 
     @abstractmethod
-    def ledger(self, prior: Prior, draws: int, kl: float, delta: float) -> tuple[LedgerEntry, ...]:
+    def ledger(
+        self, prior: LearnedPrior, draws: int, kl: float, delta: float
+    ) -> tuple[LedgerEntry, ...]:
         """The terms of the bound. The shares of δ add up to δ."""
 
     @abstractmethod
-    def allows(self, prior: Prior, posterior: Posterior) -> bool:
+    def allows(self, prior: LearnedPrior, posterior: Posterior) -> bool:
         """Whether the theorem covers this posterior."""
 
     def best_guarantee(self, rows: CertifiedRows, delta: float) -> Guarantee:
@@ -114,7 +116,9 @@ class Gibbs(Predictor):
         )
         return Guarantee(posterior, empirical, kl, bound)
 
-    def ledger(self, prior: Prior, draws: int, kl: float, delta: float) -> tuple[LedgerEntry, ...]:
+    def ledger(
+        self, prior: LearnedPrior, draws: int, kl: float, delta: float
+    ) -> tuple[LedgerEntry, ...]:
         choice = "the prior's deviation, log(candidates)"
         return (
             LedgerEntry("the posterior, KL(q‖p)", 0.0, kl),
@@ -123,7 +127,7 @@ class Gibbs(Predictor):
             LedgerEntry(choice, 0.0, math.log(len(prior.deviations)), prior.deviations),
         )
 
-    def allows(self, prior: Prior, posterior: Posterior) -> bool:
+    def allows(self, prior: LearnedPrior, posterior: Posterior) -> bool:
         prior.candidate(posterior.prior_deviation)
         return bool(posterior.weights.deviation.min() > 0)
 
@@ -144,10 +148,12 @@ class Point(Predictor):
     ) -> Guarantee:
         return Guarantee(posterior, empirical, 0.0, rows.holdout_bound(empirical, delta))
 
-    def ledger(self, prior: Prior, draws: int, kl: float, delta: float) -> tuple[LedgerEntry, ...]:
+    def ledger(
+        self, prior: LearnedPrior, draws: int, kl: float, delta: float
+    ) -> tuple[LedgerEntry, ...]:
         return (_confidence(delta),)
 
-    def allows(self, prior: Prior, posterior: Posterior) -> bool:
+    def allows(self, prior: LearnedPrior, posterior: Posterior) -> bool:
         weights = posterior.weights
         has_spread = posterior.prior_deviation or weights.deviation.any()
         return np.array_equal(weights.mean, prior.centre) and not has_spread

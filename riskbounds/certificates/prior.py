@@ -1,6 +1,6 @@
 """All that is learned from the prior's part of the rows.
 
-`learn_prior` is handed that part alone, so that nothing in a Prior can depend on a certified row.
+`learn_prior` is handed that part alone, so that nothing in a LearnedPrior can depend on a certified row.
 """
 
 import math
@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from riskbounds.certificates.features import FeatureMap
+from riskbounds.certificates.fit_options import FitOptions
 from riskbounds.certificates.losses import Loss
-from riskbounds.certificates.method import Method
 from riskbounds.certificates.pilot import fit_pilot
 from riskbounds.certificates.posterior import Sample, Weights, minimise_bound
 from riskbounds.core.errors import InputError
@@ -32,7 +32,7 @@ _BLOCK_CELLS = 25 * 10**6
 
 
 @dataclass(frozen=True, eq=False)
-class Prior(Record):
+class LearnedPrior(Record):
     """The coding, the features, the loss, and candidate priors N(centre, deviation²·I)."""
 
     coding: Coding
@@ -60,8 +60,8 @@ class Prior(Record):
 
 
 def learn_prior(
-    part: Dataset, method: Method, *, rows_to_certify: int, prefer_curves: bool
-) -> Prior:
+    part: Dataset, method: FitOptions, *, rows_to_certify: int, prefer_curves: bool
+) -> LearnedPrior:
     """Learn from the prior's part. The number of other rows only serves to refuse too much work."""
     kind = method.loss_for(part)
     coding = part.coding
@@ -94,4 +94,4 @@ def learn_prior(
     start = Weights(pilot.weights, np.full(len(pilot.weights), max(deviations)))
     overhead = math.log(2 * math.sqrt(len(targets)) / 0.05)
     centre = minimise_bound(Sample(features, targets, loss), start, overhead).weights.mean
-    return Prior(coding, feature_map, scaling, loss, centre, deviations)
+    return LearnedPrior(coding, feature_map, scaling, loss, centre, deviations)

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from riskbounds.certificates import wording
-from riskbounds.certificates.context import Context
-from riskbounds.certificates.method import Method
+from riskbounds.certificates.diagnostics import Diagnostics
+from riskbounds.certificates.fit_options import FitOptions
 from riskbounds.certificates.migrations import SCHEMA
 from riskbounds.certificates.prediction import new_rows
 from riskbounds.certificates.predictors import Guarantee, Posterior
-from riskbounds.certificates.prior import Prior, learn_prior
+from riskbounds.certificates.prior import LearnedPrior, learn_prior
 from riskbounds.certificates.record import DERIVED, CertifiedModel
 from riskbounds.certificates.rows import FIXED_ALLOWANCE, CertifiedRows
 from riskbounds.certificates.splitting import Split
@@ -103,7 +103,7 @@ def recheck(certificate: CertifiedModel, source: Any, reading: dict[str, Any]) -
     options = (*READING_OPTIONS, "group")
     is_vouched = reading.pop("independent", None) == "all"
     reading = {name: certificate.setting.get(name) for name in options} | reading
-    method, written = Method.of(**certificate.setting), certificate.to_dict()
+    method, written = FitOptions.of(**certificate.setting), certificate.to_dict()
     is_earlier = written["schema"] != SCHEMA
     try:
         dataset = dataset_of(source, **reading)
@@ -129,7 +129,7 @@ def recheck(certificate: CertifiedModel, source: Any, reading: dict[str, Any]) -
     figures = {"bound": bound, "empirical_risk": risk, "kl": kl, "n": n}
     figures |= {"rows": len(dataset.target), "delta": method.delta}
     figures |= {name: plain(getattr(certificate, name)) for name in DERIVED if name in written}
-    figures |= Context.of(rows, certificate.delta).to_dict()
+    figures |= Diagnostics.of(rows, certificate.delta).to_dict()
     stated = certificate.context.to_dict() | written
     if is_earlier:
         figures = {name: value for name, value in figures.items() if stated[name] is not None}
@@ -245,11 +245,11 @@ def _is_read_alike(
     )
 
 
-def _roles(prior: Prior) -> list[tuple[str, tuple[str, ...]]]:
+def _roles(prior: LearnedPrior) -> list[tuple[str, tuple[str, ...]]]:
     return [(code.role, code.levels) for code in prior.coding.columns]
 
 
-def _nameless(prior: Prior) -> dict[str, Any]:
+def _nameless(prior: LearnedPrior) -> dict[str, Any]:
     stored: dict[str, Any] = prior.to_dict()
     return stored | {"coding": [code | {"name": ""} for code in stored["coding"]["columns"]]}
 

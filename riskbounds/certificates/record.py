@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from riskbounds.certificates.context import Context
+from riskbounds.certificates.diagnostics import Diagnostics
 from riskbounds.certificates.posterior import Weights
 from riskbounds.certificates.predictors import PREDICTORS, LedgerEntry, Posterior, Predictor
-from riskbounds.certificates.prior import Prior
+from riskbounds.certificates.prior import LearnedPrior
 from riskbounds.core import validation
 from riskbounds.core.errors import InputError
 from riskbounds.core.records import Record, Report
@@ -21,7 +21,7 @@ DERIVED = ("loss", "predictor", "tolerance", "bayes_bound", "ledger")
 
 
 @dataclass(frozen=True)
-class Target(Record):
+class TargetColumn(Record):
     """The predicted column: its place from 0, and the classes that −1 and +1 stand for, if any."""
 
     name: str
@@ -54,11 +54,11 @@ class CertifiedModel(Report):
     rows: int
     delta: float
     converged: bool
-    context: Context
+    context: Diagnostics
     notes: tuple[str, ...]
-    target: Target
+    target: TargetColumn
     prior_deviation: float
-    prior: Prior
+    prior: LearnedPrior
     posterior: Weights
     notations: tuple[Notation, ...]
 

@@ -11,7 +11,7 @@ import numpy as np
 from riskbounds.certificates.binomial import binomial_bound
 from riskbounds.certificates.calculators import estimated_risk_bound
 from riskbounds.certificates.posterior import Sample, Weights
-from riskbounds.certificates.prior import Prior
+from riskbounds.certificates.prior import LearnedPrior
 from riskbounds.certificates.splitting import Split
 from riskbounds.core.progress import tracked
 from riskbounds.core.validation import Array
@@ -35,7 +35,7 @@ class CertifiedRows:
     the sum of ℓ and fall with that of 1 − ℓ, so they hold whichever of the repeats are copies.
     """
 
-    prior: Prior
+    prior: LearnedPrior
     split: Split
 
     @cached_property

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from riskbounds.certificates.dependence import INDEPENDENT, refuse_dependent_rows
-from riskbounds.certificates.method import Method
+from riskbounds.certificates.fit_options import FitOptions
 from riskbounds.certificates.repeats import are_by_chance, input_values, is_repeat, row_keys
 from riskbounds.core.errors import InputError
 from riskbounds.core.validation import Array
@@ -32,7 +32,7 @@ class Split:
     duplicate_rows: int
 
     @classmethod
-    def of(cls, dataset: Dataset, method: Method) -> Self:
+    def of(cls, dataset: Dataset, method: FitOptions) -> Self:
         inputs = input_values(dataset)
         input_keys = row_keys(inputs, len(dataset.target))
         keys = input_keys + row_keys([dataset.target], len(input_keys))
@@ -70,7 +70,7 @@ class Split:
         )
 
 
-def split_draws(count: int, method: Method, *, grouped: bool = False) -> tuple[Array, Array]:
+def split_draws(count: int, method: FitOptions, *, grouped: bool = False) -> tuple[Array, Array]:
     """The places of the prior's draws and of the certified ones, shuffled by the seed alone."""
     # NumPy may change how it shuffles, but promises to keep the raw stream.
     order = np.argsort(np.random.PCG64(method.seed).random_raw(count), kind="stable")

@@ -14,7 +14,7 @@ from riskbounds.core.errors import InputError
 from riskbounds.core.validation import Array
 from riskbounds.tables.cells import LONG, Cells
 from riskbounds.tables.grid import check_size, listed, name_key
-from riskbounds.tables.raw import Block, RawTable, cell_text
+from riskbounds.tables.raw import RawTable, RowBlock, cell_text
 
 _NPZ_PAIRS = (("x", "y"), ("x train", "y train"), ("data", "target"), ("arr 0", "arr 1"))
 
@@ -50,7 +50,7 @@ def read_pair(inputs: Any, targets: Any) -> RawTable:
     return replace(
         table,
         header=[*table.header, name if isinstance(name, str) else "y"],
-        blocks=[Block(rows, [*columns, *target])],
+        blocks=[RowBlock(rows, [*columns, *target])],
         labelled={*table.labelled, *[len(columns)] * len(last.labelled)},
     )
 
@@ -137,7 +137,7 @@ def _values(data: Any) -> Array:
 def _table(header: list[str], parts: list[Array], *, named: bool) -> RawTable:
     if not parts or not len(parts[0]):
         raise InputError("The data have no rows, or no columns.")
-    block = Block(np.arange(1, len(parts[0]) + 1), list(map(_cells, parts)))
+    block = RowBlock(np.arange(1, len(parts[0]) + 1), list(map(_cells, parts)))
     return RawTable(header, [block], named=named)
 
 

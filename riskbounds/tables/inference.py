@@ -28,7 +28,7 @@ from riskbounds.tables.cells import (
 from riskbounds.tables.collector import Collector
 from riskbounds.tables.grid import Column, Grid
 from riskbounds.tables.notation import Notation
-from riskbounds.tables.raw import Block, Dialect, RawTable, in_progress
+from riskbounds.tables.raw import Dialect, RawTable, RowBlock, in_progress
 
 _MOST_LABELS = 10_000
 _LEAST_SHARE_WITH_UNIT = 0.9
@@ -86,7 +86,7 @@ def ambiguity(row: int, name: str, cell: str, sign: str) -> InputError:
     )
 
 
-def _decimal_marks(block: Block, names: Sequence[str], thousands: str) -> list[str]:
+def _decimal_marks(block: RowBlock, names: Sequence[str], thousands: str) -> list[str]:
     """Each column's decimal mark. Where nothing shows it, a cell like 1,234 is refused.
 
     The list is empty if no cell has either mark, which leaves the question to later rows.
@@ -116,7 +116,7 @@ def _with_unit(
     if not unit or has_unit.sum() < 3 or not is_usual:
         return column
     amounts = amounts[has_unit].tolist()
-    block = Block(row_numbers[column.is_word][firsts[has_unit]], [amounts])
+    block = RowBlock(row_numbers[column.is_word][firsts[has_unit]], [amounts])
     mark = mark or "".join(_decimal_marks(block, [column.name], thousands)) or "."
     if any(math.isnan(parse_number(amount, mark)) for amount in amounts):
         return column

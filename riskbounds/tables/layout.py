@@ -21,7 +21,7 @@ from riskbounds.tables.cells import (
 )
 from riskbounds.tables.footers import without_footer
 from riskbounds.tables.grid import check_size, name_key
-from riskbounds.tables.raw import Block, Dialect, RawTable, Row
+from riskbounds.tables.raw import Dialect, RawTable, Row, RowBlock
 
 SAMPLE_ROWS = 200
 SHORT_HEADER = "The header is one name short, so the first column is taken to have none, as in R."
@@ -74,14 +74,14 @@ def find_table(
     )
 
 
-def in_blocks(rows: Iterator[Row], width: int) -> Iterator[Block]:
+def in_blocks(rows: Iterator[Row], width: int) -> Iterator[RowBlock]:
     """Rows of one width, a few thousand at a time."""
     count = 0
     while block := list(itertools.islice(rows, max(SAMPLE_ROWS, _BLOCK_CELLS // max(width, 1)))):
         count += len(block)
         check_size(count, width)
         columns = list(zip(*(row.cells for row in block), strict=True))
-        yield Block(np.array([row.number for row in block]), columns)
+        yield RowBlock(np.array([row.number for row in block]), columns)
     if not count:
         raise InputError("The file has a header but no rows of data.")
 

@@ -11,7 +11,7 @@ from riskbounds.core.display import quoted
 from riskbounds.core.errors import InputError
 from riskbounds.tables.delimited import lines
 from riskbounds.tables.grid import check_size
-from riskbounds.tables.raw import Block, RawTable
+from riskbounds.tables.raw import RawTable, RowBlock
 
 _ROW = re.compile(r"\s*([^\s,;:|]+|\d+(,\d+)+)(\s+qid:\d+)?(\s+(0|[1-9]\d*):[^\s,;|:]+)+\s*")
 
@@ -51,7 +51,7 @@ def read_libsvm(text: str) -> RawTable:
     dense[places, rows] = values
     return RawTable(
         [*(f"feature {index}" for index in used), "label"],
-        [Block(np.array(row_numbers), [*dense, labels])],
+        [RowBlock(np.array(row_numbers), [*dense, labels])],
         named=True,
         notes=("The format is LIBSVM.",),
         sparse=True,

@@ -12,7 +12,7 @@ from riskbounds.tables.cells import Cells, folded
 from riskbounds.tables.coding import ROW_NAMES, Coding
 from riskbounds.tables.grid import listed, name_key, places_of
 from riskbounds.tables.notation import Notation
-from riskbounds.tables.raw import Block, Dialect, RawTable
+from riskbounds.tables.raw import Dialect, RawTable, RowBlock
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ def dialect_for(dialect: Dialect, coding: Coding, notations: Sequence[Notation])
 
 
 def match_columns(
-    table: RawTable, first: Block, coding: Coding, target: str, target_place: int
+    table: RawTable, first: RowBlock, coding: Coding, target: str, target_place: int
 ) -> Match:
     """By name if both tables have names. `first` is the table's first block."""
     indices = _feature_indices([code.name for code in coding.columns])
@@ -135,7 +135,7 @@ def _feature_indices(names: Sequence[str]) -> list[int]:
     return indices if len(indices) == len(names) and indices == sorted(indices) else []
 
 
-def _is_padding(table: RawTable, first: Block, place: int) -> bool:
+def _is_padding(table: RawTable, first: RowBlock, place: int) -> bool:
     cells: Cells = first.columns[place]
     is_blank = not isinstance(cells, np.ndarray) and not "".join(cells).strip()
     return table.thousands is not None and not table.header[place] and is_blank

@@ -17,7 +17,7 @@ from riskbounds.tables.faults import check_is_computed
 from riskbounds.tables.grid import Column, Grid, listed
 from riskbounds.tables.matching import dialect_for, match_columns
 from riskbounds.tables.notation import Notation
-from riskbounds.tables.raw import Block, Dialect, RawTable, as_texts, in_progress
+from riskbounds.tables.raw import Dialect, RawTable, RowBlock, as_texts, in_progress
 from riskbounds.tables.respelling import relabelled, respelled
 from riskbounds.tables.sources import read_raw
 
@@ -79,12 +79,12 @@ class _NewColumn:
         self.notes: dict[str, None] = {}
         self.is_needed = True
 
-    def amounts(self, block: Block) -> Cells:
+    def amounts(self, block: RowBlock) -> Cells:
         if self.place is None or self.code.role != "number":
             return ()
         return self.notation.amounts(block.columns[self.place])
 
-    def add(self, block: Block, shown: str, given: str | None) -> None:
+    def add(self, block: RowBlock, shown: str, given: str | None) -> None:
         rows, notation = block.row_numbers, self.notation
         cells = np.zeros(len(rows)) if self.place is None else block.columns[self.place]
         if self.place is not None and self.code.role == "number":

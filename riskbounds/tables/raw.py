@@ -36,7 +36,7 @@ class Row(NamedTuple):
         return f"Row {self.number} is not data, and was skipped: {quoted(' '.join(self.filled))}."
 
 
-class Block(NamedTuple):
+class RowBlock(NamedTuple):
     """Consecutive rows, column by column."""
 
     row_numbers: Array
@@ -54,7 +54,7 @@ class RawTable:
     """
 
     header: Sequence[str]
-    blocks: Iterable[Block]
+    blocks: Iterable[RowBlock]
     named: bool
     notes: tuple[str, ...] = ()
     skipped: Sequence[Row] = ()
@@ -111,7 +111,7 @@ class Dialect:
         )
 
 
-def in_progress(blocks: Iterable[Block]) -> Iterator[Block]:
+def in_progress(blocks: Iterable[RowBlock]) -> Iterator[RowBlock]:
     """The blocks, with a running count of rows on display."""
     with working("Reading the table") as step:
         for block in blocks:

@@ -7,14 +7,14 @@ from scipy.stats import beta, norm
 
 from riskbounds import InputError, certify
 from riskbounds.certificates import prior as priors
-from riskbounds.certificates.method import Method
+from riskbounds.certificates.fit_options import FitOptions
 from riskbounds.certificates.splitting import split_draws
 
 GP = {"model": "sparse-gp", "inducing": 10}
 
 
 def parts(certificate):
-    return split_draws(certificate.rows, Method.of(**certificate.setting))
+    return split_draws(certificate.rows, FitOptions.of(**certificate.setting))
 
 
 @pytest.mark.parametrize("options", [{}, GP, {"loss": "log"}])

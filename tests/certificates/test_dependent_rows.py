@@ -10,7 +10,7 @@ from scipy.stats import binom, norm
 
 from riskbounds import InputError, certify
 from riskbounds.certificates import Certificate
-from riskbounds.certificates.method import Method
+from riskbounds.certificates.fit_options import FitOptions
 from riskbounds.certificates.splitting import split_draws
 
 
@@ -75,7 +75,7 @@ def test_some_copies_leave_the_bound_true(rng, predictor):
 def test_a_repeat_counts_against_the_model_and_never_for_it(make_table, predictor):
     table = pd.concat([make_table(), make_table()[:60]]).assign(id=range(220))
     found = certify(table, predictor=predictor)
-    seen, held_out = split_draws(220, Method.of(**found.setting))
+    seen, held_out = split_draws(220, FitOptions.of(**found.setting))
     rows = table.iloc[np.concatenate([seen, held_out])]
     repeated, rows = rows.drop(columns="id").duplicated().to_numpy()[55:], rows[55:]
     scores, signs = found.predictions(rows), np.where(rows.outcome == "Yes", 1, -1)
@@ -147,7 +147,9 @@ def test_each_group_counts_once(rng, predictor):
     table["y"] = table.x0 + rng.normal(size=600) > 0
     found = certify(table, target="y", group="who", predictor=predictor)
     names = np.array(sorted(set(table.who), key=str))
-    seen, held_out = (names[part] for part in split_draws(len(names), Method.of(**found.setting)))
+    seen, held_out = (
+        names[part] for part in split_draws(len(names), FitOptions.of(**found.setting))
+    )
     rows = table[table.who.isin(held_out)]
     scores = found.predictions(rows.drop(columns="who"))
     margins = np.where(rows.y, 1, -1) * scores.mean

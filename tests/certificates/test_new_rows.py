@@ -13,7 +13,7 @@ from scipy.special import expit
 from scipy.stats import norm
 
 from riskbounds import InputError, certify
-from riskbounds.certificates.method import Method
+from riskbounds.certificates.fit_options import FitOptions
 from riskbounds.certificates.splitting import split_draws
 
 NAMES = ["grade", "price", "weight", "share", "smoker"]
@@ -297,7 +297,7 @@ def test_numbered_columns_are_matched_by_their_numbers():
 def test_the_certified_table_is_predicted_as_it_was_certified(usual, rare):
     cells = np.random.default_rng(0).choice(usual, 200).astype(object)
     labels = cells == usual[1]
-    _, held_out = split_draws(200, Method.of(**certify(cells, labels).setting))
+    _, held_out = split_draws(200, FitOptions.of(**certify(cells, labels).setting))
     cells[held_out[:2]], labels[held_out[:2]] = rare, False
     certificate = certify(cells, labels, missing="impute", predictor="point")
     errors = certificate.predictions(cells).prediction[held_out] != labels[held_out]

@@ -4,12 +4,12 @@ from scipy.special import rel_entr
 from scipy.stats import binom
 
 from riskbounds import InputError, certify, load
-from riskbounds.certificates.method import Method
+from riskbounds.certificates.fit_options import FitOptions
 from riskbounds.certificates.splitting import split_draws
 
 
 def held_out(certificate, table):
-    return table.iloc[split_draws(len(table), Method.of(**certificate.setting))[1]]
+    return table.iloc[split_draws(len(table), FitOptions.of(**certificate.setting))[1]]
 
 
 @pytest.mark.parametrize("options", [{}, {"basis": "plain"}, {"model": "sparse-gp", "inducing": 8}])

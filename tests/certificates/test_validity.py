@@ -8,7 +8,7 @@ from scipy.special import expit, ndtr
 
 from riskbounds import certify
 from riskbounds.certificates import maurer_bound
-from riskbounds.certificates.method import Method
+from riskbounds.certificates.fit_options import FitOptions
 from riskbounds.certificates.posterior import Sample, minimise_bound
 from riskbounds.certificates.splitting import split_draws
 from riskbounds.tables.sources import read_grid
@@ -62,7 +62,7 @@ def test_overfitted_posteriors_are_saved_by_their_kl():
     outcomes = []
     for data, population in draws(150, rows=80, dim=50, binary=True, noise=3):
         found = certify(*data, delta=DELTA)
-        _, rows = split_draws(80, Method.of(**found.setting))
+        _, rows = split_draws(80, FitOptions.of(**found.setting))
         prior, widest = found.prior, max(found.prior.deviations)
         # Seeing each row ten times makes the search all but ignore the KL.
         repeated = np.repeat(rows, 10)

@@ -22,7 +22,7 @@ _LEAST_PRIOR_DRAWS, _LEAST_CERTIFIED_DRAWS = 4, 8
 
 
 @dataclass(frozen=True, kw_only=True)
-class Method(Record):
+class FitOptions(Record):
     """An option that does not apply is None, and so is one that the prior's part will settle."""
 
     model: str

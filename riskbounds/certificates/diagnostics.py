@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from riskbounds.certificates.prior import Prior
+from riskbounds.certificates.prior import LearnedPrior
 from riskbounds.certificates.rows import CertifiedRows
 from riskbounds.core.records import Record
 from riskbounds.core.validation import Array
@@ -16,7 +16,7 @@ _DECIDING_RATIO = 0.1
 
 
 @dataclass(frozen=True)
-class Context(Record):
+class Diagnostics(Record):
     """Two predictors learned on the prior's part and scored on the rest, and how rows were counted.
 
     One is the best constant. The other is the prior's centre, for which the certified rows are a
@@ -54,7 +54,7 @@ class Context(Record):
         )
 
 
-def _deciding_inputs(part: Dataset, prior: Prior) -> tuple[str, ...]:
+def _deciding_inputs(part: Dataset, prior: LearnedPrior) -> tuple[str, ...]:
     """The inputs that, if the rows are sorted by them, leave neighbours with like targets."""
     ranks = np.searchsorted(np.sort(part.target), part.target)
 
@@ -72,7 +72,7 @@ def _deciding_inputs(part: Dataset, prior: Prior) -> tuple[str, ...]:
     )
 
 
-def _ordered_inputs(part: Dataset, prior: Prior) -> tuple[str, ...]:
+def _ordered_inputs(part: Dataset, prior: LearnedPrior) -> tuple[str, ...]:
     order = np.argsort(part.inputs.row_numbers)
     return tuple(
         code.name
