@@ -1,6 +1,6 @@
 """All that is learned from the prior's part of the rows.
 
-`learn_prior` is handed that part alone, so that nothing in a LearnedPrior can depend on a certified row.
+`learn_prior` is handed that part alone, so that nothing it gives can depend on a certified row.
 """
 
 import math

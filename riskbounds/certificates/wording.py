@@ -89,10 +89,13 @@ def _covered_row(certificate: CertifiedModel) -> str:
 def _on_draws(certificate: CertifiedModel) -> list[str]:
     """What is taken to be independent, and what became of repeats."""
     context = certificate.context
-    unit = "groups" if certificate.group else "rows"
-    notes = [f"All {unit}, old and new, must be independent draws from one distribution."]
-    if certificate.group:
-        notes[0] += " Each group counts once, whatever its size."
+    notes = [
+        "All groups, old and new, must be independent draws from one distribution. Each counts "
+        "once, whatever its size."
+        if certificate.group
+        else "All rows, old and new, must be independent draws from one distribution, which fails "
+        "for time series and for repeated measures of one subject."
+    ]
     if context.repeated_rows:
         notes.append(
             f"Certified rows that repeat the inputs of another: {context.repeated_rows:,}. They "

@@ -99,7 +99,7 @@ def test_a_missing_input_is_refused_unless_imputed(certificate):
     rows = [[1, 200, 0.5, "unseen"], [2, None, 0.5, "north"]]
     with pytest.raises(InputError, match=r"Row 2, column 'column 2' is missing"):
         certificate.predict(rows)
-    with pytest.warns(UserWarning, match="unseen label|only for complete rows"):
+    with pytest.warns(UserWarning, match="unseen label|certified median|only for complete rows"):
         assert certificate.predict(rows, missing="impute").tolist() == ["Yes", "Yes"]
 
 
