@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from riskbounds.core.validation import Array
-from riskbounds.inference.objective import RELATIVE_ROUNDING, Objective
+from riskbounds.inference.objective import Objective
 from riskbounds.models.gaussians import Gaussians
 from riskbounds.models.risk import Expansion
 
@@ -21,6 +21,7 @@ class Iterates:
     target: Gaussians
     value: Array
     gap: Array
+    least_gap: Array
     evaluations: Array
 
     @classmethod
@@ -32,13 +33,14 @@ class Iterates:
     def of(cls, objective: Objective, q: Gaussians, expansion: Expansion) -> "Iterates":
         step = objective.step(q, expansion)
         value, gap = expansion.value, np.where(np.isfinite(expansion.value), step.gap, np.inf)
-        return cls(q, step.target, value, gap, np.ones(len(q), dtype=int))
+        least = objective.least_gap(q, expansion)
+        return cls(q, step.target, value, gap, least, np.ones(len(q), dtype=int))
 
     def __getitem__(self, replicates: Array) -> "Iterates":
         return Iterates(*(part[replicates] for part in vars(self).values()))
 
     def converged(self, tolerance: float) -> Array:
-        return np.isfinite(self.gap) & (self.gap <= tolerance + RELATIVE_ROUNDING * abs(self.value))
+        return np.isfinite(self.gap) & (self.gap <= tolerance + self.least_gap)
 
     def ahead(self, tolerance: float) -> Gaussians:
         """One step further wherever the gap is so small that the step needs no check."""
@@ -55,6 +57,7 @@ class Iterates:
             self.target.replaced(chosen, other.target),
         )
         self.value[chosen], self.gap[chosen] = other.value, other.gap
+        self.least_gap[chosen] = other.least_gap
 
 
 def descend(objective: Objective, start: Gaussians, *, tolerance: float, steps: int) -> Iterates:
@@ -71,10 +74,15 @@ def descend(objective: Objective, start: Gaussians, *, tolerance: float, steps: 
         value, gap = here.value, here.gap
         decreased = trial.value <= value - _SUFFICIENT_DECREASE * damping[active] * gap
         # Once values differ only by their errors, the gap, made of derivatives, still can judge.
-        level = trial.value <= value + part.error(value)
-        better = decreased | (level & (trial.gap < gap / 2))
+        closer, rise = trial.gap < gap * (1 - damping[active] / 2), trial.value - value
+        better = decreased | (closer & (rise <= part.error(value)))
+        if len(unsure := np.flatnonzero(closer & ~better & (rise > 0))):
+            better[unsure] = rise[unsure] <= part.risk[unsure].jitter(here.q[unsure])
         state.adopt(active, trial, better)
-        damping[active] = np.minimum(damping[active] * np.where(better, 1.6, 0.4), 1)
+        # An exponential loss can need a first step of 10⁻¹², and soon afterwards whole ones.
+        longer = np.maximum(1.6 * damping[active], np.sqrt(damping[active]) / 4)
+        shorter = damping[active] * np.where(np.isfinite(trial.value), 0.4, 0.05)
+        damping[active] = np.where(better, np.minimum(longer, 1), shorter)
     return state
 
 

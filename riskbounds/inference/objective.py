@@ -52,6 +52,13 @@ class Objective:
         quadrature = 10 * self.risk.tolerance * self.risk.weights.sum(axis=1)
         return np.asarray(quadrature + RELATIVE_ROUNDING * np.abs(value))
 
+    def least_gap(self, q: Gaussians, at_q: Expansion) -> Array:
+        """The gap that rounding the mean and the gradient can leave, even at the optimum."""
+        stiffness = np.vecdot(np.abs(np.einsum("rii->ri", at_q.mean_hessian)), q.mean**2)
+        pressure = np.abs(np.vecdot(at_q.mean_gradient, q.mean))
+        rounding = 8 * float(np.finfo(self.risk.weights.dtype).eps)
+        return np.asarray(rounding**2 * (stiffness + pressure + np.abs(at_q.value)))
+
     def expand(self, q: Gaussians) -> Expansion:
         """The objective's value and derivatives; that in V leaves out the entropy's −V⁻¹/(2η)."""
         loss, precision = self.risk.expand(q), self.prior.precision / self.eta

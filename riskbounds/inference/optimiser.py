@@ -1,5 +1,6 @@
 """The bundled VI optimiser: from a batch of data sets to fits that say whether they converged."""
 
+import math
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -17,7 +18,8 @@ from riskbounds.models.gaussians import Gaussians
 GAP_TOLERANCE = 1e-7
 MAX_DIM = 2000
 _DESCENT_STEPS = 40
-_PILOT_GAP = 4.0
+_PILOT_GAP, _PILOT_STEPS = 4.0, 200
+_COOLING = 10
 # A start that comes within this separation of the fit is taken to be in its basin.
 _SAME_BASIN = 0.1
 
@@ -133,12 +135,33 @@ def _start(objective: Objective) -> Gaussians:
     """The prior, or the pilot's Laplace approximation, carried on through the risk's sketches."""
     risk = objective.risk
     q = Gaussians.like_prior(objective.prior, len(risk)).projected(objective.family)
+    if risk.has_kinks:
+        return _cooled(objective, q)
     if (pilot := risk.pilot()) is not None:
-        points = Gaussians.points(q.mean)
-        q = descend(replace(objective, risk=pilot), points, tolerance=_PILOT_GAP, steps=20).target
+        q = _laplace(replace(objective, risk=pilot), q.mean)
     for sketch in risk.sketches():
         rough = replace(objective, risk=sketch.risk)
         q = descend(rough, q, tolerance=sketch.gap, steps=_DESCENT_STEPS).ahead(sketch.gap)
+    return q
+
+
+def _laplace(objective: Objective, means: Array) -> Gaussians:
+    """The approximation at the mode, sought from these means, or from 0 if that is lower."""
+    if means.any():
+        with np.errstate(all="ignore"):
+            at_means, at_zero = (objective.value(Gaussians.points(m)) for m in (means, 0 * means))
+        means = means * (at_means <= at_zero)[:, None]
+    state = descend(objective, Gaussians.points(means), tolerance=_PILOT_GAP, steps=_PILOT_STEPS)
+    return replace(state.target, mean=state.ahead(_PILOT_GAP).mean)
+
+
+def _cooled(objective: Objective, q: Gaussians) -> Gaussians:
+    """Follow the optimum from the prior as η rises. A q that lost sight of a kink would stall."""
+    gaps = Iterates.at(objective, q).gap
+    steepest = objective.eta * np.max(gaps, where=np.isfinite(gaps), initial=0)
+    for power in range(math.ceil(math.log(1 + steepest, _COOLING)), 0, -1):
+        warm = replace(objective, eta=objective.eta / _COOLING**power)
+        q = descend(warm, q, tolerance=0.1 / warm.eta, steps=_DESCENT_STEPS).q
     return q
 
 

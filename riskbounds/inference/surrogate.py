@@ -46,7 +46,7 @@ def minimise_surrogate(risk: SurrogateRisk, family: Family, ridge: float) -> Ite
     fits, values, gaps, evaluations = zip(*map(_solve, problems), strict=True)
     parts = ([getattr(fit, name)[0] for fit in fits] for name in ("mean", "variances", "axes"))
     q = Gaussians(*map(np.array, parts))
-    return Iterates(q, q, np.array(values), np.array(gaps), np.array(evaluations))
+    return Iterates(q, q, np.array(values), np.array(gaps), np.zeros(len(q)), np.array(evaluations))
 
 
 def _solve(problem: _Problem) -> tuple[Gaussians, float, float, int]:

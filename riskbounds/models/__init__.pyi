@@ -3,4 +3,5 @@ from .likelihood import Likelihood as Likelihood
 from .likelihoods.custom import Custom as Custom
 from .likelihoods.gaussian import Gaussian as Gaussian
 from .likelihoods.logistic import Logistic as Logistic
+from .likelihoods.poisson import Poisson as Poisson
 from .likelihoods.square import Square as Square

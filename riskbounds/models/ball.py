@@ -22,29 +22,42 @@ def newton_in_ball(
     move = -slope / curvatures
     free = here + move
     outside = np.flatnonzero(np.vecdot(free, free) > np.square(radius))
+    gain = -np.vecdot(move, slope) / 2
     if len(outside):
-        limit = np.broadcast_to(radius, len(point))[outside, None]
-        move[outside] = _on_sphere(free[outside], curvatures[outside], limit) - here[outside]
-    return point + on_axes(move, axes.mT), -np.vecdot(move, slope + curvatures * move / 2)
+        limit = np.broadcast_to(radius, len(point))[outside]
+        stiffness = curvatures[outside]
+        there, multiplier = _on_sphere(free[outside], stiffness, limit[:, None])
+        move[outside] = there - here[outside]
+        # In this form no rounding across the sphere is multiplied by the slope, which may be huge.
+        bending = np.vecdot(move[outside] ** 2, stiffness + multiplier)
+        gain[outside] = (bending + multiplier[:, 0] * slack(point[outside], limit)) / 2
+    return point + on_axes(move, axes.mT), gain
 
 
-def _on_sphere(free: Array, curvatures: Array, radius: Array) -> Array:
-    """The point of the sphere nearest to `free`, outside it, in the metric diag(curvatures).
+def slack(points: Array, radius: float | Array) -> Array:
+    """radius² − ‖point‖², which is 0 for a point that only rounding keeps off the sphere."""
+    room = np.square(radius) - np.vecdot(points, points)
+    return np.asarray(np.where(np.abs(room) < 1e-13 * np.square(radius), 0, room))
+
+
+def _on_sphere(free: Array, curvatures: Array, radius: Array) -> tuple[Array, Array]:
+    """The sphere's point nearest to `free`, outside it, in the metric diag(curvatures); and κ.
 
     Newton's method on 1/‖m(κ)‖ = 1/radius rises monotonically to the multiplier κ (Moré and
     Sorensen, 1983).
     """
     if not radius.any():
-        return np.zeros_like(free)
-    pull, stiffness = free * curvatures, curvatures.copy()
+        return np.zeros_like(free), np.zeros_like(radius)
+    pull, multiplier = free * curvatures, np.zeros_like(radius)
     for _ in range(60):
+        stiffness = curvatures + multiplier
         point = pull / stiffness
         squared = np.vecdot(point, point)[:, None]
         excess = np.sqrt(squared) / radius - 1
         if excess.max() <= 1e-14:
             break
-        stiffness += excess * squared / np.vecdot(point, point / stiffness)[:, None]
-    return np.asarray(point / (1 + excess))
+        multiplier = multiplier + excess * squared / np.vecdot(point, point / stiffness)[:, None]
+    return point / (1 + excess), multiplier
 
 
 def along_sphere(

@@ -15,28 +15,56 @@ _MOST_ROWS = 20_000
 _SCREENED_LOSSES = 10**7
 _HESSIAN_PRODUCTS = 10**9
 _SHORTLIST = 1024
-_STEPS = 200
+_STEPS, _POLISHING_STEPS = 200, 40
 _ROUNDING = 1e-15
+_BLURS = 0.1 ** np.arange(1, 13)
 
 
 def best_point(rows: Risk, radius: float, rng: "np.random.Generator") -> Array:
     """The lowest of the local minima that Newton's method reaches from many screened starts."""
     origin = np.zeros(rows.dim)
-    if radius == 0 or rows.looks_convex:
-        return local_minimum(rows, origin, radius)
+    if radius == 0:
+        return origin
+    if rows.looks_convex:
+        return _polished(rows, local_minimum(rows, origin, radius), radius)
     rough = thinned(rows, rng)
     ends, values = _descend(rough, _starts(rough, radius, rng), radius)
     if rough is not rows:
         # A sample may rank the minima wrongly.
         ends = ends[np.unique(values.round(9), return_index=True)[1][:3]]
         ends, values = _descend(rows, ends, radius)
-    return np.asarray(ends[values.argmin()])
+    if rows.has_kinks:
+        ends = np.vstack([ends, local_minimum(rows, ends[values.argmin()], radius)])
+        values = rows.value(Gaussians.points(ends))
+    return _polished(rows, ends[values.argmin()], radius)
 
 
 def local_minimum(rows: Risk, start: Array, radius: float) -> Array:
     """A local minimum of the risk over the ball, no higher than `start`."""
-    start = within_ball(np.asarray(start, dtype=float), radius)
-    return np.asarray(_descend(rows, start[None], radius)[0][0]) if radius else start
+    points = within_ball(np.asarray(start, dtype=float), radius)[None]
+    # Newton's method stalls at a kink, so it follows the minimum of a blur that fades.
+    for blur in (radius * _BLURS if rows.has_kinks else [0.0]) if radius else []:
+        points = _descend(rows, points, radius, blur)[0]
+    return np.asarray(points[0])
+
+
+def _polished(rows: Risk, point: Array, radius: float) -> Array:
+    """Whole Newton steps, while each gains far less than the last.
+
+    Beside a large risk, values can no longer tell such points apart, but slopes still can.
+    """
+    here = Gaussians.points(point[None])
+    points, reach, last, kept = here.mean, np.array([radius]), np.inf, point
+    with np.errstate(all="ignore"):
+        value = rows.value(here)
+        level = value + 1e-12 * np.abs(value) + rows.jitter(here)
+    for _ in range(_POLISHING_STEPS):
+        value, gradient, hessian = _expand(rows, points)
+        trial, gain = _step(points, gradient, hessian, reach, radius)
+        if not (gain[0] < last / 2 and value[0] <= level[0]):
+            break
+        points, last, kept = trial, gain[0], points[0]
+    return kept
 
 
 def thinned(rows: Risk, rng: "np.random.Generator") -> Risk:
@@ -65,12 +93,12 @@ def _starts(rows: Risk, radius: float, rng: "np.random.Generator") -> Array:
     return np.vstack([first, points[lowest]])
 
 
-def _descend(rows: Risk, starts: Array, radius: float) -> tuple[Array, Array]:
+def _descend(rows: Risk, starts: Array, radius: float, blur: float = 0.0) -> tuple[Array, Array]:
     """Newton's method in a trust region, from all starts at once. Gives the ends and risks."""
     points, reach = starts.copy(), np.full(len(starts), radius / 2)
     active, floor = np.arange(len(starts)), 1e-3 * float(rows.weights.sum())
     rounding = _ROUNDING if rows.weights.dtype == float else rows.tolerance
-    values, gradients, hessians = _expand(rows, points)
+    values, gradients, hessians = _expand(rows, points, blur)
     for _ in range(_STEPS):
         here = points[active]
         trial, gain = _step(here, gradients[active], hessians[active], reach[active], radius)
@@ -78,7 +106,7 @@ def _descend(rows: Risk, starts: Array, radius: float) -> tuple[Array, Array]:
         if not going.any():
             break
         active, here, trial, gain = active[going], here[going], trial[going], gain[going]
-        value, gradient, hessian = _expand(rows, trial)
+        value, gradient, hessian = _expand(rows, trial, blur)
         fall, length = values[active] - value, np.sqrt(np.vecdot(trial - here, trial - here))
         shorter = np.minimum(length, reach[active]) / 4
         reach[active] = np.where(fall > gain / 10, np.maximum(reach[active], 2 * length), shorter)
@@ -88,9 +116,9 @@ def _descend(rows: Risk, starts: Array, radius: float) -> tuple[Array, Array]:
     return points, values
 
 
-def _expand(rows: Risk, points: Array) -> tuple[Array, Array, Array]:
+def _expand(rows: Risk, points: Array, blur: float = 0.0) -> tuple[Array, Array, Array]:
     with np.errstate(all="ignore"):
-        at_points = rows.expand(Gaussians.points(points)).finite()
+        at_points = rows.expand(Gaussians.isotropic(points, blur**2)).finite()
     return at_points.value, at_points.mean_gradient, at_points.mean_hessian
 
 

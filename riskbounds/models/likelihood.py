@@ -12,6 +12,7 @@ from riskbounds.core.arithmetic import Arithmetic
 from riskbounds.core.keywords import Part
 from riskbounds.core.options import Option
 from riskbounds.core.validation import Array
+from riskbounds.models.averages import Averages, OfScores
 from riskbounds.models.quadrature import TOLERANCE, integrate
 from riskbounds.models.risk import mixed_log_losses
 from riskbounds.theory.problem import LossConstants
@@ -64,6 +65,11 @@ class Likelihood(Part, ABC):
         """A target for each score."""
 
     @property
+    def switches(self) -> OfScores | None:
+        """If ℓ has kinks: stacked functions of f and y, of which one changes sign at each."""
+        return None
+
+    @property
     def allowed_targets(self) -> str:
         """What y may be, in words."""
         return "−1 or 1" if self.binary else "a number"
@@ -101,13 +107,7 @@ class Likelihood(Part, ABC):
         self, mean: Array, variance: Array, target: Array, tolerance: float = TOLERANCE
     ) -> Derivatives:
         """E ℓ(f, y) for f ~ N(mean, variance), with its derivatives in the mean."""
-
-        def average(scores: Array, weights: Array, target: Array) -> Sequence[Array]:
-            return [weights @ part for part in self.loss(scores, target)]
-
-        return integrate(
-            average, mean, variance, target, resolution=self.resolution, tolerance=tolerance
-        )
+        return self._averages(variance).gibbs(mean, variance, target, tolerance)
 
     def collapsed(
         self,
@@ -135,14 +135,10 @@ class Likelihood(Part, ABC):
 
     def bayes(self, mean: Array, variance: Array, target: Array) -> Derivatives:
         """The loss of the averaged prediction, −log E exp(−ℓ), with its derivatives in the mean."""
+        return self._averages(variance).bayes(mean, variance, target)
 
-        def soft_minimum(scores: Array, weights: Array, target: Array) -> Sequence[Array]:
-            value, slope, curvature = self.loss(scores, target)
-            least = value.min(axis=0)
-            tilt = np.exp(least - value)
-            mass = weights @ tilt
-            mean_slope = weights @ (tilt * slope) / mass
-            tilted = weights @ (tilt * (curvature - (slope - mean_slope) ** 2)) / mass
-            return least - np.log(mass), mean_slope, tilted
+    def _averages(self, variance: Array) -> Averages:
+        return Averages(self.loss, self.switches, self._resolution_for(variance))
 
-        return integrate(soft_minimum, mean, variance, target, resolution=self.resolution)
+    def _resolution_for(self, variance: Array) -> float:
+        return self.resolution

@@ -15,7 +15,7 @@ from riskbounds.core.validation import Array, within_limit
 TOLERANCE = 1e-11
 MAX_NODES = 10**6
 _MOST_HERMITE_NODES = 24
-_REACH = 7.5
+REACH = 7.5
 # Temporaries of this size stay in the processor's cache.
 _BLOCK_BYTES = 400_000
 # glibc hands freed memory back to the system, and faults it in again for the next block, until it
@@ -39,7 +39,7 @@ def normal_rule(spread: float, tolerance: float = TOLERANCE) -> tuple[Array, Arr
     # The trapezoid rule's error at step h is about exp(−2πd/h + d²/2), for any d ≤ 1/spread.
     digits = 5 - math.log(tolerance)
     strip = min(1 / spread, math.sqrt(2 * digits))
-    half = _REACH * (digits + strip**2 / 2) / (2 * math.pi * strip)
+    half = REACH * (digits + strip**2 / 2) / (2 * math.pi * strip)
     within_limit("The number of quadrature nodes for so wide a q", 2 * half, MAX_NODES)
     return _trapezoid(math.ceil(half))
 
@@ -92,6 +92,6 @@ def _hermite(count: int) -> tuple[Array, Array]:
 
 @lru_cache
 def _trapezoid(half: int) -> tuple[Array, Array]:
-    nodes = np.linspace(-_REACH, _REACH, 2 * half + 1)
+    nodes = np.linspace(-REACH, REACH, 2 * half + 1)
     weights = np.exp(-(nodes**2) / 2)
     return nodes, weights / weights.sum()

@@ -17,7 +17,9 @@ from riskbounds.theory.first_order import Moments
 
 SINGLE_TOLERANCE = 1e-6
 """The `tolerance` of a sketch in single precision."""
+EPSILON = float(np.finfo(float).eps)
 _DIFFERENCE = 1e-5
+_NUDGES = (-5, -2, 0, 1, 3)
 
 
 @dataclass(frozen=True)
@@ -111,6 +113,16 @@ class Risk(ABC):
     def value(self, q: Gaussians) -> Array:
         return np.asarray(np.sum(self.row_losses(q) * self.weights, axis=1))
 
+    def jitter(self, q: Gaussians) -> Array:
+        """How far rounding may move `value`, as seen when the means move by their last digits.
+
+        The value's own size does not show that, as a loss's terms may cancel.
+        """
+        nudged = (replace(q, mean=q.mean * (1 + ulps * EPSILON)) for ulps in _NUDGES)
+        with np.errstate(all="ignore"):
+            spreads = np.ptp([self.row_losses(each) for each in nudged], axis=0)
+            return np.asarray(4 * np.sum(spreads * self.weights, axis=1))
+
     def gibbs_and_bayes(self, q: Gaussians) -> Array:
         """The value under this criterion, and under it the value under 2D."""
         return np.array([self.value(q), self.under(Criterion.DIRECT).value(q)])
@@ -152,6 +164,10 @@ class Risk(ABC):
     @property
     def looks_convex(self) -> bool:
         """Whether a trial finds the loss convex, so that a search needs only one start."""
+        return False
+
+    @property
+    def has_kinks(self) -> bool:
         return False
 
     def affordable(self, q: Gaussians) -> Array:

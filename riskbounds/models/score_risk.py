@@ -27,7 +27,7 @@ _BAND = 40
 _AFFORDABLE_SPREAD = 4000
 # Past this, a Hessian's rounding in float32 can outweigh the prior.
 _LARGEST_SINGLE_FEATURE = 30
-_TRIAL_SCORES = np.outer([-1, 1], np.geomspace(1e-9, 1e4, 100)).reshape(-1, 1)
+_TRIAL_SCORES = np.outer([-1, 1], np.geomspace(1e-9, 1e8, 130)).reshape(-1, 1)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -60,10 +60,16 @@ class ScoreRisk(Risk):
             return False
         # Averaging exp(−ℓ) over the latent level keeps ℓ convex (Prékopa), so ℓ itself decides.
         ends = np.array([self.targets.min(), self.targets.max()], dtype=float)
-        scores = np.concatenate([_TRIAL_SCORES + ends, np.tile(_TRIAL_SCORES, 2)])
+        scores = np.sort(np.concatenate([_TRIAL_SCORES + ends, np.tile(_TRIAL_SCORES, 2)]), axis=0)
         with np.errstate(all="ignore"):
-            curvature = self.likelihood.loss(scores, ends)[2]
-        return not np.any(curvature < -1e-14)
+            _, slope, curvature = self.likelihood.loss(scores, ends)
+            # A concave kink shows only in the slopes, and so does a very wide loss.
+            falls = np.diff(slope, axis=0) < -1e-6 * np.abs(slope[1:]) - 1e-14
+        return not (np.any(curvature < -1e-14) or falls.any())
+
+    @property
+    def has_kinks(self) -> bool:
+        return self.likelihood.switches is not None
 
     def affordable(self, q: Gaussians) -> Array:
         # Quadrature's nodes grow with a score's deviation, in units of the loss's resolution.

@@ -258,5 +258,5 @@ def _surrogate_risk(risk: Risk) -> SurrogateRisk:
 
 
 def _copied(state: Iterates) -> Iterates:
-    numbers = (state.value, state.gap, state.evaluations)
+    numbers = (state.value, state.gap, state.least_gap, state.evaluations)
     return Iterates(state.q, state.target, *(each.copy() for each in numbers))

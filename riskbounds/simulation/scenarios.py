@@ -119,7 +119,11 @@ def allowed_rows(model: Model, given: Rows) -> Rows:
 
 def _follows(model: Model, rows: Rows, point: np.ndarray) -> bool:
     """Whether the targets have the model's law at this point, to within rounding."""
-    law = model.from_model(rows, point)
+    try:
+        law = model.from_model(rows, point)
+    except InputError:
+        # The law has too many outcomes to list, and so more than these rows.
+        return False
     if law is None or len(law) != len(rows):
         return False
 
@@ -128,5 +132,5 @@ def _follows(model: Model, rows: Rows, point: np.ndarray) -> bool:
 
     law, rows = ordered(law), ordered(rows)
     in_weights = np.sum((law.weights - rows.weights) ** 2 / rows.weights)
-    in_targets = rows.weights @ (law.targets - rows.targets) ** 2
+    in_targets = rows.weights @ ((law.targets - rows.targets) / (np.ptp(law.targets) or 1)) ** 2
     return np.array_equal(law.inputs, rows.inputs) and bool(in_weights + in_targets < 1e-12)

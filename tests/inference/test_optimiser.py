@@ -5,7 +5,7 @@ from scipy import optimize, special, stats
 from riskbounds import InputError, gaussian_kl
 from riskbounds.inference import fit_linear, fit_topics, optimiser
 from riskbounds.inference.objective import Objective
-from riskbounds.models import Gaussian, Logistic, Square
+from riskbounds.models import Custom, Gaussian, Logistic, Square
 from riskbounds.models.gaussians import Gaussians
 from riskbounds.models.score_risk import ScoreRisk
 from riskbounds.models.sobol import sobol_draws
@@ -263,3 +263,12 @@ def test_direct_fits_follow_a_narrow_valley_to_the_least_divergence(n):
     fit = fit_topics([[0.9, 0.1], [0.1, 0.9]], n * np.array([0.66, 0.34]), algorithm="2D", rng=0)
     assert fit.converged
     assert fit.kl == pytest.approx(least.fun, abs=2e-3)
+
+
+def test_a_huge_objective_does_not_excuse_a_rough_fit():
+    # No w explains these targets, so the objective is about 10²⁰ at the optimum, 0.5.
+    inputs, targets = [[1.0], [1.0]], [0.5 + 1e6, 0.5 - 1e6]
+    fit = fit_linear(Custom("(y - f)**2/2 + (f - 1/2)**4"), inputs, targets, weights=[1e8, 1e8])
+    assert fit.converged
+    assert (fit.mean[0] - 0.5) / np.sqrt(fit.covariance[0, 0]) == pytest.approx(0, abs=1e-3)
+    assert fit.covariance[0, 0] == pytest.approx(1 / 2e8, rel=1e-3)

@@ -1,15 +1,18 @@
 import json
 import pickle
+from itertools import pairwise
 
 import mpmath as mp
 import numpy as np
 import pytest
-from scipy import integrate, stats
+from scipy import integrate, optimize, stats
 
 import riskbounds
 from riskbounds import InputError
 from riskbounds.inference.linear import fit_linear
 from riskbounds.models import Custom, Gaussian, Logistic
+from riskbounds.models.best_point import best_point
+from riskbounds.models.score_risk import ScoreRisk
 
 PROBIT = "-log(normcdf(y*f))"
 STUDENT = "(nu + 1)/2*log(1 + (y - f)**2/nu)"
@@ -98,7 +101,7 @@ def test_gibbs_loss_against_adaptive_quadrature(variance):
 def test_a_kink_adds_to_the_expected_curvature():
     found = Custom("max(0, 1 - f)").gibbs(np.array([0.3]), np.array([1.0]), np.array([1.0]))
     density, mass = stats.norm.pdf(0.7), stats.norm.cdf(0.7)
-    np.testing.assert_allclose(found[:, 0], [0.7 * mass + density, -mass, density], atol=0.015)
+    np.testing.assert_allclose(found[:, 0], [0.7 * mass + density, -mass, density], rtol=1e-11)
 
 
 @pytest.mark.parametrize(
@@ -201,3 +204,71 @@ def test_a_fit_that_makes_no_sense_is_refused(likelihood, message):
 def test_a_sampler_must_suit_the_loss(likelihood, message):
     with pytest.raises(InputError, match=message):
         likelihood.sample(np.zeros(3), np.random.default_rng(0))
+
+
+@pytest.mark.parametrize(
+    ("text", "loss", "breaks"),
+    [
+        ("abs(y - f)**1.5", lambda r: abs(r) ** 1.5, [0]),
+        ("max(0, abs(y - f) - 0.1)", lambda r: max(0, abs(r) - 0.1), [-0.1, 0.1]),
+        ("40*sqrt((y - f)**2)", lambda r: 40 * abs(r), [-1, 0, 1]),
+        ("5000*(y - f)**2", lambda r: 5000 * r * r, [-0.1, 0, 0.1]),
+        ("(y - f)**4", lambda r: r**4, [-3, 0, 3]),
+        ("exp(f - y) - f + y", lambda r: np.exp(r) - r, [-20, 0, 4]),
+    ],
+)
+def test_averages_are_right_across_kinks_in_tails_and_on_narrow_peaks(text, loss, breaks):
+    likelihood = Custom(text)
+    for mean, deviation in [(-0.7, 1), (-0.001, 0.001), (2, 0.5), (-10, 1), (-21, 6)]:
+        ends = mean + deviation * np.arange(-14, 15)
+        ends = np.union1d(ends, [each for each in breaks if ends[0] < each < ends[-1]])
+
+        def average(function, mean=mean, deviation=deviation, ends=ends):
+            def integrand(r):
+                return function(r) * np.exp(-(((r - mean) / deviation) ** 2) / 2)
+
+            parts = (integrate.quad(integrand, *pair, epsabs=0) for pair in pairwise(ends))
+            return sum(part[0] for part in parts) / (deviation * np.sqrt(2 * np.pi))
+
+        arguments = np.array([[mean + 1], [deviation**2], [1.0]])
+        bayes = -np.log(average(lambda r: np.exp(-loss(r))))
+        assert likelihood.gibbs(*arguments)[0] == pytest.approx([average(loss)], 1e-9, 1e-10)
+        assert likelihood.bayes(*arguments)[0] == pytest.approx([bayes], 1e-9, 1e-10)
+
+
+def test_every_fit_of_the_hinge_converges():
+    options = {"loss": "max(0,1-y*f)", "smoothing": 0, "sampler": "logistic", "dim": 2}
+    (fit,) = riskbounds.check("custom", n=100, replicates=5, jobs=1, **options).measured
+    assert fit.converged == 5
+
+
+@pytest.mark.parametrize(("scale", "count"), [(1, 1), (1e6, 1), (1, 1e6)])
+def test_a_fit_of_the_absolute_loss_meets_its_conditions_in_closed_form(scale, count):
+    targets, prior = scale * np.array([-1.0, 0.3, 0.5, 4]), 100 * scale**2
+    options = {"prior_variance": prior, "weights": np.full(4, count)}
+    fit = fit_linear(Custom("abs(y - f)"), np.ones((4, 1)), targets, **options)
+    mean, deviation = fit.mean[0], np.sqrt(fit.covariance[0, 0])
+    scores = (mean - targets) / deviation
+    slope = count * np.sum(stats.norm.sf(-scores) - stats.norm.sf(scores)) + mean / prior
+    precision = count * 2 * stats.norm.pdf(scores).sum() / deviation + 1 / prior
+    assert fit.converged
+    assert (slope * deviation, precision * deviation**2) == pytest.approx((0, 1), abs=2e-3)
+
+
+def test_the_best_point_of_a_kinked_loss_is_the_linear_programs():
+    rng = np.random.default_rng(0)
+    inputs, targets = rng.normal(size=(12, 3)), rng.normal(size=12)
+    rows = ScoreRisk(
+        likelihood=Custom("abs(y - f)"),
+        features=inputs.T[None],
+        targets=targets[None],
+        weights=np.full((1, 12), 1 / 12),
+    )
+    dual = optimize.linprog(-targets, A_eq=inputs.T, b_eq=np.zeros(3), bounds=(-1, 1))
+    best = best_point(rows, 10, rng)
+    assert np.abs(inputs @ best - targets).sum() == pytest.approx(-dual.fun, abs=1e-9)
+
+
+def test_a_concave_kink_is_not_taken_for_convex():
+    clusters = {"inputs": np.ones((3, 1)), "targets": [-2, 0, 2], "weights": [90, 20, 80]}
+    assert fit_linear(Custom("min(abs(y - f), 0.5)"), **clusters).mean[0] == pytest.approx(-2, 0.01)

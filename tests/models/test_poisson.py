@@ -2,10 +2,11 @@
 
 import numpy as np
 import pytest
-from scipy import stats
+from scipy import optimize, stats
 
 import riskbounds
-from riskbounds.models.likelihoods.poisson import Poisson
+from riskbounds.inference import fit_linear
+from riskbounds.models import Custom, Poisson
 
 NODES = np.linspace(-14, 14, 56_001)
 
@@ -51,3 +52,29 @@ def test_a_target_must_be_a_count():
         riskbounds.check("poisson", n=5, population=([[1.0], [0.5]], [1, -2], [0.5, 0.5]))
     with pytest.raises(riskbounds.InputError, match="whole number"):
         riskbounds.check("poisson", n=5, data=([[1.0], [0.5], [0.0]], [1, 2.5, 4]))
+
+
+@pytest.mark.parametrize("likelihood", [Poisson(), Custom("exp(f) - y*f")], ids=["own", "typed"])
+@pytest.mark.parametrize("prior_mean", [0, 900])
+@pytest.mark.parametrize("count", [0, 3, 1e6, 1e12])
+def test_a_fit_converges_at_any_scale_of_the_counts(likelihood, prior_mean, count):
+    # At the optimum, with r the expected sum of rates, 1/v = r + 1/100 and r = Σy − (m − μ)/100.
+    def optimum(log_rates):
+        variance = 1 / (np.exp(log_rates) + 1 / 100)
+        return log_rates - np.log(20) - variance / 2, variance
+
+    def imbalance(log_rates):
+        return np.exp(log_rates) - 20 * count + (optimum(log_rates)[0] - prior_mean) / 100
+
+    mean, variance = optimum(optimize.brentq(imbalance, -20, 40, xtol=1e-14))
+    prior = {"prior_mean": prior_mean, "prior_variance": 100}
+    fit = fit_linear(likelihood, np.ones((20, 1)), np.full(20, count), **prior)
+    assert fit.converged
+    assert fit.mean[0] == pytest.approx(mean, abs=2e-3 * np.sqrt(variance))
+    assert fit.covariance[0, 0] == pytest.approx(variance, rel=2e-3)
+
+
+def test_a_population_of_large_counts_is_checked():
+    counts = [[1.0], [1.0]], [19_860, 20_140], [0.5, 0.5]
+    (fit,) = riskbounds.check("poisson", n=20, population=counts, mean_norm=12, jobs=1).measured
+    assert fit.gibbs.value == pytest.approx((1 + 140**2 / 20_000) / (2 * 20), rel=1e-3)

@@ -1,6 +1,6 @@
 """A likelihood given as an expression. Its constants are proved on the whole line, or not used."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -11,16 +11,14 @@ from riskbounds.core.arithmetic import Arithmetic
 from riskbounds.core.errors import InputError
 from riskbounds.core.options import Option, unchecked
 from riskbounds.core.validation import Array
+from riskbounds.models.averages import Averages, OfScores
 from riskbounds.models.likelihood import SMOOTHING, Derivatives, Likelihood
-from riskbounds.models.quadrature import TOLERANCE, integrate
-from riskbounds.models.resolution import measured_resolution
+from riskbounds.models.resolution import coarsest_resolution, measured_resolution
 from riskbounds.models.samplers import NamedSampler
 from riskbounds.theory.problem import LossConstants
 
 # Bounds divide by their constants, and any larger number is a valid constant too.
 _LEAST_CONSTANT = 1e-12
-# No rule converges fast across a kink, so those get a fixed one, of about 200 nodes.
-_SPREAD_ACROSS_KINKS = 3.0
 _GENTLE = 1e10
 
 
@@ -112,9 +110,23 @@ class Custom(Likelihood):
 
     @cached_property
     def resolution(self) -> float:
-        if self._written.has_kinks:
-            return 1.0
-        return measured_resolution(self.loss, self._written.some_targets)
+        return measured_resolution(self._trial)
+
+    @cached_property
+    def _coarsest(self) -> float:
+        return coarsest_resolution(self._trial, self.resolution)
+
+    def _trial(self, means: Array, variance: Array, resolution: float) -> Array:
+        averages = Averages(self.loss, self.switches, resolution)
+        return averages.gibbs(means, variance, self._written.some_targets)
+
+    def _resolution_for(self, variance: Array) -> float:
+        width = 2 * float(np.sqrt(np.max(variance)))
+        return min(width, self._coarsest) if width > 4 * self.resolution else self.resolution
+
+    @property
+    def switches(self) -> OfScores | None:
+        return self._switches if self._written.has_kinks else None
 
     def constants(self, ops: Arithmetic) -> LossConstants:
         proved = self._proved
@@ -126,28 +138,17 @@ class Custom(Likelihood):
         return replace(proved, **numbers)
 
     def loss(self, score: Array, target: Array) -> Derivatives:
+        return self._written.derivatives(score, self._as_written(target))
+
+    def _switches(self, score: Array, target: Array) -> Array:
+        return self._written.switches(score, self._as_written(target))
+
+    def _as_written(self, target: Array) -> Array:
         if self._written.bits:
             # The rest of the library codes two classes as ±1.
             target = np.where(target == -1, 0.0, target)
         self._written.check_targets(target)
-        return self._written.derivatives(score, target)
-
-    def gibbs(
-        self, mean: Array, variance: Array, target: Array, tolerance: float = TOLERANCE
-    ) -> Derivatives:
-        if not (self._written.has_kinks and np.any(variance)):
-            return super().gibbs(mean, variance, target, tolerance)
-
-        def average(
-            scores: Array, weights: Array, mean: Array, variance: Array, target: Array
-        ) -> Sequence[Array]:
-            # Stein's lemma gives E ℓ″ from ℓ′, with the kinks' share.
-            value, slope, _ = self.loss(scores, target)
-            bend = weights @ (slope * (scores - mean)) / np.where(variance > 0, variance, np.inf)
-            return weights @ value, weights @ slope, bend
-
-        resolution = float(np.sqrt(np.max(variance))) / _SPREAD_ACROSS_KINKS
-        return integrate(average, mean, variance, mean, variance, target, resolution=resolution)
+        return target
 
     def sample(self, score: Array, rng: "np.random.Generator") -> Array:
         if self._own_law:
@@ -205,7 +206,7 @@ class Custom(Likelihood):
             hessian=hessian,
             loss_range=loss_range,
             convex_lipschitz=prover.slope.upper if unbounded and prover.convex else None,
-            convex=unbounded and bool(prover.convex),
+            convex=loss_range is None and bool(prover.convex),
             quadratic=unbounded and prover.slope.upper is None,
             central_law="P(y|x) ∝ exp(−ℓ(w*ᵀx, y))" if self._own_law else None,
             shape=self._written.shape(prover),

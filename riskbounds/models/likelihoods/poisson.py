@@ -49,7 +49,15 @@ class PoissonShape(Shape):
 
 @dataclass(frozen=True)
 class Poisson(Likelihood):
-    """The Poisson log loss, with the rate exp(f)."""
+    """The Poisson log loss, with the rate exp(f), for counts.
+
+    Examples
+    --------
+    >>> from riskbounds.inference import fit_linear
+    >>> from riskbounds.models import Poisson
+    >>> fit_linear(Poisson(), [[1.0]] * 20, [10**6] * 20, prior_variance=100).mean.round(4)
+    array([13.8155])
+    """
 
     binary = False
     resolution = math.pi / 2
@@ -69,8 +77,12 @@ class Poisson(Likelihood):
     ) -> Derivatives:
         from scipy.special import gammaln
 
-        rate = np.exp(mean + variance / 2) + 0 * target
-        return rate - target * mean + gammaln(target + 1), rate - target, rate
+        # Measured from the count's own rate, the terms that vary are small where the fit is good.
+        unit = np.maximum(target, 1)
+        offset, least = mean - np.log(unit), gammaln(target + 1) - target * np.log(unit) + target
+        rate = unit * np.exp(offset + variance / 2)
+        slope = np.where(target >= 1, unit * np.expm1(offset + variance / 2), rate - target)
+        return slope - target * offset + least, slope, rate
 
     def bayes(self, mean: Array, variance: Array, target: Array) -> Derivatives:
         """A large count pins the score more narrowly than q does, so the nodes follow the mode."""
