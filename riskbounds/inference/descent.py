@@ -77,7 +77,8 @@ def descend(objective: Objective, start: Gaussians, *, tolerance: float, steps: 
         closer, rise = trial.gap < gap * (1 - damping[active] / 2), trial.value - value
         better = decreased | (closer & (rise <= part.error(value)))
         if len(unsure := np.flatnonzero(closer & ~better & (rise > 0))):
-            better[unsure] = rise[unsure] <= part.risk[unsure].jitter(here.q[unsure])
+            rows = part.risk[unsure]
+            better[unsure] = rise[unsure] <= np.vecdot(rows.jitter(here.q[unsure]), rows.weights)
         state.adopt(active, trial, better)
         # An exponential loss can need a first step of 10⁻¹², and soon afterwards whole ones.
         longer = np.maximum(1.6 * damping[active], np.sqrt(damping[active]) / 4)

@@ -1,6 +1,7 @@
 """The bundled VI optimiser: from a batch of data sets to fits that say whether they converged."""
 
 import math
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -12,7 +13,7 @@ from riskbounds.core.validation import Array, within_limit
 from riskbounds.inference.descent import Iterates, descend
 from riskbounds.inference.objective import RELATIVE_ROUNDING, Objective
 from riskbounds.inference.quasi_newton import polish
-from riskbounds.inference.restarts import further_starts
+from riskbounds.inference.restarts import further_starts, neighbouring_starts
 from riskbounds.models.gaussians import Gaussians
 
 GAP_TOLERANCE = 1e-7
@@ -86,11 +87,17 @@ def minimise(
         objective.family.check_structure(objective.risk.dim)
     state = _minimise_from(objective, _start(objective), tolerance)
     if restarts and not objective.risk.looks_convex:
-        for owners, starts in further_starts(objective, restarts):
-            # A start may widen past the limit of quadrature, which is no fault of the fit.
-            with suppress(InputError):
-                _restart(objective, state, owners, starts)
+        _restart_from(objective, state, further_starts(objective, restarts))
     return state
+
+
+def hop_basins(objective: Objective, state: Iterates) -> None:
+    """Move fits to lower basins near by, until none moves. Each then depends on its batch."""
+    moved = np.arange(0 if objective.risk.looks_convex else len(state.q))
+    while len(moved):
+        before = state.value.copy()
+        _restart_from(objective, state, neighbouring_starts(objective, state.q, moved))
+        moved = np.flatnonzero(state.value < before - GAP_TOLERANCE)
 
 
 def restart_where_beaten(objective: Objective, state: Iterates, others: Gaussians) -> Array:
@@ -100,6 +107,15 @@ def restart_where_beaten(objective: Objective, state: Iterates, others: Gaussian
         again = _minimise_from(objective[beaten], others[beaten])
         state.adopt(beaten, again, again.value < state.value[beaten])
     return beaten
+
+
+def _restart_from(
+    objective: Objective, state: Iterates, batches: Iterable[tuple[Array, Gaussians]]
+) -> None:
+    for owners, starts in batches:
+        # A start may widen past the limit of quadrature, which is no fault of the fit.
+        with suppress(InputError):
+            _restart(objective, state, owners, starts)
 
 
 def _restart(objective: Objective, state: Iterates, owners: Array, starts: Gaussians) -> None:

@@ -9,12 +9,13 @@ import numpy as np
 from riskbounds.core.validation import Array
 from riskbounds.inference.descent import descend
 from riskbounds.inference.objective import Objective
-from riskbounds.models.gaussians import Gaussians
+from riskbounds.models.gaussians import Gaussians, within_ball
 from riskbounds.models.starts import candidates, scattered, valley_floors
 
 _SCREENED_LOSSES = 10**6
 _SCREENING_TOLERANCE = 1e-4
 _BATCH_ENTRIES = 2**22
+_TRIALS, _NEIGHBOURS = 64, 2
 
 
 def further_starts(objective: Objective, most: int) -> Iterator[tuple[Array, Gaussians]]:
@@ -37,6 +38,44 @@ def further_starts(objective: Objective, most: int) -> Iterator[tuple[Array, Gau
             starts = starts.replaced(narrow, modes)
         kept = objective.risk[owners[batch]].affordable(starts)
         yield owners[batch][kept], starts[kept]
+
+
+def neighbouring_starts(
+    objective: Objective, q: Gaussians, chosen: Array
+) -> Iterator[tuple[Array, Gaussians]]:
+    """Batches of starts for the `chosen` of the fits q, in the lowest of some other basins.
+
+    Those are the other replicates' optima, and where a fit's mean moves to meet one row.
+    """
+    rough = replace(objective.risk[chosen], tolerance=_SCREENING_TOLERANCE)
+    part, own = replace(objective, risk=rough), q[chosen]
+    shared = [q[np.full(len(chosen), other)] for other in _one_a_basin(q)]
+    means = within_ball(rough.onto_rows(own.mean, _TRIALS), objective.family.mean_norm)
+    for trials in filter(None, (shared, [replace(own, mean=each) for each in means])):
+        with np.errstate(all="ignore"):
+            values = np.array([part.value(each) for each in trials])
+            values = np.where([_are_apart(each, own) for each in trials], values, np.inf)
+        for picks in np.argsort(values, axis=0)[:_NEIGHBOURS]:
+            places = np.flatnonzero(np.isfinite(values[picks, np.arange(len(picks))]))
+            starts = own
+            for pick in np.unique(picks):
+                takers = np.flatnonzero(picks == pick)
+                starts = starts.replaced(takers, trials[pick][takers])
+            yield chosen[places], starts[places]
+
+
+def _one_a_basin(q: Gaussians) -> list[int]:
+    left, leaders = np.arange(len(q)), list[int]()
+    while len(left) and len(leaders) < _TRIALS:
+        leaders.append(left[0])
+        left = left[1:][_are_apart(q[left[1:]], q[np.full(len(left) - 1, left[0])])]
+    return leaders
+
+
+def _are_apart(these: Gaussians, those: Gaussians) -> Array:
+    """Fits to different samples in one basin have a separation of a few for each dimension."""
+    separation = np.maximum(these.separation(those), those.separation(these))
+    return np.asarray(separation > 20 * these.mean.shape[1])
 
 
 def _screened(objective: Objective, group: Array, most: int) -> tuple[Array, Array, Array]:

@@ -57,7 +57,7 @@ def _polished(rows: Risk, point: Array, radius: float) -> Array:
     points, reach, last, kept = here.mean, np.array([radius]), np.inf, point
     with np.errstate(all="ignore"):
         value = rows.value(here)
-        level = value + 1e-12 * np.abs(value) + rows.jitter(here)
+        level = value + 1e-12 * np.abs(value) + rows.jitter(here) @ rows.weights[0]
     for _ in range(_POLISHING_STEPS):
         value, gradient, hessian = _expand(rows, points)
         trial, gain = _step(points, gradient, hessian, reach, radius)

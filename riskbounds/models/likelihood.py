@@ -9,6 +9,7 @@ import numpy as np
 
 from riskbounds.core import validation
 from riskbounds.core.arithmetic import Arithmetic
+from riskbounds.core.floats import FLOATS
 from riskbounds.core.keywords import Part
 from riskbounds.core.options import Option
 from riskbounds.core.validation import Array
@@ -23,6 +24,8 @@ SMOOTHING = Option(
     "α, in the loss −log((1−α)p + α). 0 gives the plain log loss.",
     partial(validation.real, at_least=0, below=1),
 )
+
+_FARTHEST = 70.0
 
 Derivatives: TypeAlias = Sequence[Array] | Array
 """A value and its first two derivatives in the score, in that order."""
@@ -86,10 +89,24 @@ class Likelihood(Part, ABC):
     def outcomes(self, score: Array, variance: Array) -> tuple[Array, Array] | None:
         """Targets and their probabilities, a row for each, when f ~ N(score, variance).
 
-        Provide it only if `score` then minimises the risk. A check then sums over y instead of
-        sampling it, and need not search for the best point.
+        Provide it only if no other score, nor any mixture of scores, then has a lower risk. A check
+        then sums over y instead of sampling it, and need not search for the best point.
         """
         return None
+
+    def least_loss(self, target: Array) -> Array:
+        """For each target, a number that its loss never goes below. A convex loss has its least."""
+        if not self.constants(FLOATS).convex:
+            return np.full(target.shape, -np.inf)
+        # Bisection on the slope, over every order of magnitude. A loss may fall for ever.
+        low, high = np.full(target.shape, -_FARTHEST), np.full(target.shape, _FARTHEST)
+        with np.errstate(all="ignore"):
+            for _ in range(70):
+                middle = (low + high) / 2
+                falling = self.loss(np.sinh(middle), target)[1] < 0
+                low, high = np.where(falling, middle, low), np.where(falling, high, middle)
+            value, slope, _ = self.loss(np.sinh(low), target)
+            return np.asarray(value - 1e-13 * np.abs(slope * np.sinh(low)))
 
     def mixed(self, losses: Array, weights: Array) -> Array:
         """The Bayes loss of a mixture, from those of its components, a row for each."""

@@ -11,7 +11,7 @@ from riskbounds.core.floats import FLOATS
 from riskbounds.core.keywords import Keywords
 from riskbounds.core.options import Option
 from riskbounds.core.validation import Array
-from riskbounds.models.populations import Population
+from riskbounds.models.populations import FinitePopulation, Population
 from riskbounds.models.risk import Risk
 from riskbounds.models.rows import Rows
 from riskbounds.theory.criteria import Criterion
@@ -62,6 +62,14 @@ class Model(ABC):
     @abstractmethod
     def simulated(self, truth: Array, radius: float, rng: "np.random.Generator") -> Population:
         """Data from the model at the point `truth`, with their best point within `radius`."""
+
+    @abstractmethod
+    def typical(self, truth: Array, rng: "np.random.Generator", *, exact: bool) -> Rows:
+        """A finite population like the `simulated` one. If `exact`, it is one `from_model`."""
+
+    def with_true_noise(self, population: FinitePopulation) -> Population:
+        """The population that these rows `from_model` stand for."""
+        return population
 
     @abstractmethod
     def nearest(self, rows: Rows) -> Rows:

@@ -1,8 +1,8 @@
 """Simulated data for a model of a score: x on a sphere, and y from the model."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,7 +11,8 @@ from riskbounds.core.floats import FLOATS
 from riskbounds.core.validation import Array, within_limit
 from riskbounds.models.gaussians import on_sphere
 from riskbounds.models.kernels import InducingFeatures
-from riskbounds.models.populations import MAX_SAMPLE_ENTRIES, Population
+from riskbounds.models.likelihood import Likelihood
+from riskbounds.models.populations import MAX_SAMPLE_ENTRIES, FinitePopulation, Population
 from riskbounds.models.score_risk import ScoreRisk
 from riskbounds.theory.first_order import Moments
 
@@ -37,11 +38,10 @@ class ModelPopulation(Population):
         latent = None if self.mapping is None else np.empty(shape)
         for index, rng in enumerate(generators):
             inputs, variance = self._inputs(n, rng)
-            features[index], scores = inputs.T, inputs @ self.best
+            features[index] = inputs.T
             if latent is not None:
                 latent[index] = variance
-                scores += np.sqrt(variance) * rng.standard_normal(n)
-            targets[index] = self.model.likelihood.sample(scores, rng)
+            targets[index] = drawn_targets(self.model.likelihood, inputs @ self.best, variance, rng)
         return self._risk(np.ones(shape), features, targets, latent)
 
     def test(self, rng: "np.random.Generator") -> ScoreRisk:
@@ -118,6 +118,61 @@ class ModelPopulation(Population):
             targets=targets,
             latent_variance=latent,
         )
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class NoisyPopulation(Population):
+    """A few inputs, with real targets from the model at the point `best`.
+
+    `nodes` has a quadrature rule in the targets' place. That gives the risk of a fit, but a sample
+    of nodes would have other quantiles than a true one. A loss is `linear` in y if it is so but for
+    a term that no fit can change.
+    """
+
+    nodes: FinitePopulation
+    linear: bool
+    averaged: bool = False
+
+    def summarised(self) -> "NoisyPopulation":
+        return replace(self, averaged=self.linear)
+
+    def draw(self, n: int, generators: "Sequence[np.random.Generator]") -> ScoreRisk:
+        rows = self.exact
+        rows = rows.resampled(n, generators) if self.averaged else rows.picked(n, generators)
+        scores = np.broadcast_to(self.best @ rows.features, rows.weights.shape)
+        latent = np.broadcast_to(
+            0 if rows.latent_variance is None else rows.latent_variance, scores.shape
+        )
+        drawn = list(map(partial(drawn_targets, rows.likelihood), scores, latent, generators))
+        # A row that counts k times has the mean of k targets.
+        return replace(
+            rows, targets=scores + (drawn - scores) / np.sqrt(np.maximum(rows.weights, 1))
+        )
+
+    def test(self, rng: "np.random.Generator") -> ScoreRisk:
+        return self.exact
+
+    def entries(self, n: int) -> int:
+        if not self.averaged:
+            within_limit("n × M", n * len(self.best), MAX_SAMPLE_ENTRIES)
+        return self.nodes.entries(n) + (0 if self.averaged else n * len(self.best))
+
+    @property
+    def exact(self) -> ScoreRisk:
+        assert isinstance(self.nodes.rows, ScoreRisk)
+        return self.nodes.rows
+
+    @property
+    def target_rms(self) -> float:
+        return self.nodes.target_rms
+
+
+def drawn_targets(
+    likelihood: Likelihood, scores: Array, latent: Array, rng: "np.random.Generator"
+) -> Array:
+    """A target for each score, which has this variance of its own."""
+    noise = np.sqrt(latent) * rng.standard_normal(len(scores)) if latent.any() else 0
+    return likelihood.sample(scores + noise, rng)
 
 
 def mapped(mapping: InducingFeatures | None, inputs: Array) -> tuple[Array, Array]:

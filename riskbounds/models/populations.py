@@ -54,6 +54,10 @@ class Population(ABC):
         """The loss's moments at the best point."""
         return self.test(np.random.default_rng(0)).moments(self.best)
 
+    def summarised(self) -> "Population":
+        """One whose samples may be smaller, and give VI the same objective but for a constant."""
+        return self
+
     def probe(self, rng: "np.random.Generator") -> Risk:
         """Like `test`, but never too many rows to evaluate at hundreds of points."""
         return thinned(self.test(rng), rng)

@@ -94,6 +94,10 @@ class Risk(ABC):
     def observed(self, replicate: int) -> Rows:
         """One replicate's rows as the loss sees them, with their counts as weights."""
 
+    @abstractmethod
+    def least_value(self) -> float:
+        """No law of w has a lower `value` on the first replicate, whose weights sum to 1."""
+
     @property
     def is_sampled(self) -> bool:
         """Whether an average over q is taken on random points."""
@@ -102,6 +106,10 @@ class Risk(ABC):
     def coarsened(self) -> Self:
         """This risk on fewer points, if it `is_sampled`."""
         return self
+
+    def quarters(self) -> Sequence[Self]:
+        """This risk on each quarter of its points, if it `is_sampled`. They show its error."""
+        return ()
 
     def redrawn(self, rng: "np.random.Generator") -> Self:
         """This risk on fresh points, if it `is_sampled`: a fit has adapted to its own."""
@@ -114,14 +122,13 @@ class Risk(ABC):
         return np.asarray(np.sum(self.row_losses(q) * self.weights, axis=1))
 
     def jitter(self, q: Gaussians) -> Array:
-        """How far rounding may move `value`, as seen when the means move by their last digits.
+        """How far rounding may move each row's loss, as seen when the means' last digits move.
 
-        The value's own size does not show that, as a loss's terms may cancel.
+        The loss's own size does not show that, as its terms may cancel.
         """
         nudged = (replace(q, mean=q.mean * (1 + ulps * EPSILON)) for ulps in _NUDGES)
         with np.errstate(all="ignore"):
-            spreads = np.ptp([self.row_losses(each) for each in nudged], axis=0)
-            return np.asarray(4 * np.sum(spreads * self.weights, axis=1))
+            return np.asarray(4 * np.ptp([self.row_losses(each) for each in nudged], axis=0))
 
     def gibbs_and_bayes(self, q: Gaussians) -> Array:
         """The value under this criterion, and under it the value under 2D."""
@@ -177,6 +184,10 @@ class Risk(ABC):
     def interpolants(self, count: int, rng: "np.random.Generator") -> Array:
         """Up to `count` points that each fit a few of the first replicate's rows exactly."""
         return np.empty((0, self.dim))
+
+    def onto_rows(self, means: Array, most: int) -> Array:
+        """For up to `most` rows, the nearest point to each replicate's mean that fits that row."""
+        return np.empty((0, *means.shape))
 
     def pilot(self) -> "Risk | None":
         """An easier risk whose best point is a good place to start, if there is one."""

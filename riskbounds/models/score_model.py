@@ -1,5 +1,6 @@
 """Models whose loss is a likelihood's, of a score that is linear in w: the linear model first."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from riskbounds.core.arithmetic import Arithmetic, Value
 from riskbounds.core.errors import InputError
+from riskbounds.core.floats import FLOATS
 from riskbounds.core.keywords import Keywords
 from riskbounds.core.options import Option
 from riskbounds.core.validation import Array, within_limit
@@ -14,7 +16,13 @@ from riskbounds.models.gaussians import on_sphere, within_ball
 from riskbounds.models.kernels import InducingFeatures
 from riskbounds.models.likelihood import Likelihood
 from riskbounds.models.model import Model
-from riskbounds.models.model_population import INSIDE, ModelPopulation, mapped
+from riskbounds.models.model_population import (
+    INSIDE,
+    ModelPopulation,
+    NoisyPopulation,
+    drawn_targets,
+    mapped,
+)
 from riskbounds.models.populations import MAX_SAMPLE_ENTRIES, FinitePopulation, Population
 from riskbounds.models.rows import Rows
 from riskbounds.models.score_risk import ScoreRisk
@@ -24,6 +32,7 @@ DIM = Option.whole("dim", 5, "The dimension of x: M, for a linear model.")
 INPUT_NORM = Option("input_norm", 1.0, "B_x, a bound on ‖x‖.")
 
 _SIMULATED_ROWS = 5000
+_TYPICAL_INPUTS, _TYPICAL_ROWS = 256, 2000
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -115,6 +124,29 @@ class LinearModel(Model):
         rows = replace(rows, weights=rows.weights / _SIMULATED_ROWS)
         return FinitePopulation.searched(rows, radius, rng, notes=(note,))
 
+    def typical(self, truth: Array, rng: "np.random.Generator", *, exact: bool) -> Rows:
+        def blank(count: int) -> Rows:
+            inputs = self.input_norm * INSIDE * on_sphere(count, self.dim, rng)
+            return Rows.equally_likely(inputs, np.zeros(count))
+
+        # Real noise is dear to draw at a large n, so its draws are made once, if they may be.
+        listed = exact or not self._has_real_targets
+        if listed and (law := self.from_model(blank(_TYPICAL_INPUTS), truth)) is not None:
+            return law
+        rows = blank(_TYPICAL_ROWS)
+        features, latent = mapped(self._fixed_features(rows), rows.inputs)
+        targets = drawn_targets(self.likelihood, features @ truth, latent, rng)
+        return replace(rows, targets=self._nearest_targets(targets))
+
+    def with_true_noise(self, population: FinitePopulation) -> Population:
+        if not self._has_real_targets:
+            return population
+        shape = self.constants(FLOATS).shape
+        linear = shape is not None and shape.plain_gaussian and not self.criterion.pools_weights
+        return NoisyPopulation(
+            best=population.best, from_model=True, nodes=population, linear=linear
+        )
+
     def nearest(self, rows: Rows) -> Rows:
         inputs = within_ball(rows.inputs, self.input_norm)
         return Rows(inputs, self._nearest_targets(rows.targets), rows.weights)
@@ -140,10 +172,8 @@ class LinearModel(Model):
         return Rows(np.tile(inputs, (len(targets), 1)), targets.ravel(), weights.ravel())
 
     def search_notes(self, radius: float, well_specified: bool) -> tuple[str, ...]:
-        if self.likelihood.binary or self.target_bound:
+        if self.likelihood.binary or self.target_bound or well_specified:
             return ()
-        if well_specified:
-            return ("The model's law of y is stood in for by the nodes of a quadrature rule.",)
         reach = self._target_reach(radius)
         return (f"Targets were sought within ±{reach:g}. `target_bound` sets another limit.",)
 
@@ -186,6 +216,12 @@ class LinearModel(Model):
     def _truth_is_best(self) -> bool:
         """Whether data from the model at a point are allowed, and have that as their best point."""
         return not self.target_bound
+
+    @property
+    def _has_real_targets(self) -> bool:
+        """Whether they fill an interval, so that any list of outcomes is only a quadrature rule."""
+        trials = np.array([-math.pi, 1 / math.pi, math.pi])
+        return bool(np.any(self.likelihood.nearest_targets(trials, np.inf) == trials))
 
     def _target_reach(self, radius: float) -> float:
         """Unbounded targets are sought well beyond every score that the ball allows."""

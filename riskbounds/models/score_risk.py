@@ -93,6 +93,17 @@ class ScoreRisk(Risk):
         one = self[np.array([replicate])]
         return Rows(one.features[0].T, one.targets[0], one.weights[0])
 
+    def least_value(self) -> float:
+        return float(self.likelihood.least_loss(self.targets[0]) @ self.weights[0])
+
+    def onto_rows(self, means: Array, most: int) -> Array:
+        if self.likelihood.binary:
+            return super().onto_rows(means, most)
+        heaviest = np.argsort(-self.weights.sum(axis=0))[:most]
+        features, targets = self.features[:, :, heaviest], self.targets[:, heaviest]
+        misses = (targets - (means[:, None] @ features)[:, 0]) / (_squared_norms(features) + 1e-100)
+        return np.asarray(np.moveaxis(means[:, :, None] + features * misses[:, None], -1, 0))
+
     def pilot(self) -> Self:
         rows = self._single or self
         return replace(rows, likelihood=self.likelihood.pilot(), criterion=self.criterion.gibbs)
@@ -105,9 +116,12 @@ class ScoreRisk(Risk):
         return self.likelihood.mixed(losses, weights)
 
     def resampled(self, n: int, generators: "Sequence[np.random.Generator]") -> Self:
+        few = n < self.weights.shape[1]
+        return self.picked(n, generators) if few else super().resampled(n, generators)
+
+    def picked(self, n: int, generators: "Sequence[np.random.Generator]") -> Self:
+        """Like `resampled`, with a row for each draw."""
         rows = self.weights.shape[1]
-        if n >= rows:
-            return super().resampled(n, generators)
         picks = np.array([rng.choice(rows, n, p=self.weights[0]) for rng in generators])
         return replace(
             self,
@@ -123,7 +137,7 @@ class ScoreRisk(Risk):
         losses = np.empty((len(q), self.weights.shape[1]))
         for replicates, rows, part in self._blocks(len(q)):
             moments = part.score_moments(q[replicates])
-            losses[replicates, rows] = part._row_derivatives(*moments, wanted=False)[0]
+            losses[replicates, rows] = part.row_derivatives(*moments, wanted=False)[0]
         return losses
 
     def gibbs_and_bayes(self, q: Gaussians) -> Array:
@@ -132,7 +146,7 @@ class ScoreRisk(Risk):
             # In many dimensions the moments are most of the cost, so the two share them.
             moments = part.score_moments(q[replicates])
             for value, rows in zip(values, (part, part.under(Criterion.DIRECT)), strict=True):
-                losses = rows._row_derivatives(*moments, wanted=False)[0]
+                losses = rows.row_derivatives(*moments, wanted=False)[0]
                 value[replicates] += np.vecdot(losses, part.weights)
         return values
 
@@ -141,7 +155,7 @@ class ScoreRisk(Risk):
         hessian, spread_gradient = np.zeros(q.axes.shape), np.zeros(q.axes.shape)
         for replicates, _, part in self._blocks(len(q)):
             moments = part.score_moments(q[replicates])
-            loss, slope, curvature, *in_variance = part._row_derivatives(*moments)
+            loss, slope, curvature, *in_variance = part.row_derivatives(*moments)
             value[replicates] += np.vecdot(loss, part.weights)
             gradient[replicates] += (part.features @ (slope * part.weights)[:, :, None])[:, :, 0]
             gram = part._gram(curvature)
@@ -157,13 +171,13 @@ class ScoreRisk(Risk):
     def top_curvature(self, points: Array) -> float:
         q, largest = Gaussians.points(points), -np.inf
         for replicates, _, part in self._blocks(len(q)):
-            curvature = part._row_derivatives(*part.score_moments(q[replicates]))[2]
+            curvature = part.row_derivatives(*part.score_moments(q[replicates]))[2]
             largest = max(largest, np.max(curvature * np.sum(part.features**2, axis=1)))
         return float(largest)
 
     def moments(self, point: Array) -> Moments:
         scores = self.score_moments(Gaussians.points(point[None]))
-        _, slope, curvature, *_ = self._row_derivatives(*scores)
+        _, slope, curvature, *_ = self.row_derivatives(*scores)
         gradient = self.features[0] @ (slope * self.weights)[0]
         grams = (self._gram(factor)[0] for factor in (curvature, slope * slope, np.ones(1)))
         return Moments(point, gradient, *grams)
@@ -187,7 +201,7 @@ class ScoreRisk(Risk):
         )
         return mean, np.asarray(sum(map(_squared_norms, bands)))
 
-    def _row_derivatives(self, mean: Array, variance: Array, *, wanted: bool = True) -> Derivatives:
+    def row_derivatives(self, mean: Array, variance: Array, *, wanted: bool = True) -> Derivatives:
         """Loss, slope and curvature in the mean; then the slope in the variance, unless Gibbs.
 
         If the derivatives are not `wanted`, the loss may come alone.
@@ -286,7 +300,7 @@ class SurrogateRisk(ScoreRisk):
     def of(cls, risk: ScoreRisk, noise: float) -> Self:
         return cls(**{field.name: getattr(risk, field.name) for field in fields(risk)}, noise=noise)
 
-    def _row_derivatives(self, mean: Array, variance: Array, *, wanted: bool = True) -> Derivatives:
+    def row_derivatives(self, mean: Array, variance: Array, *, wanted: bool = True) -> Derivatives:
         if self.latent_variance is not None:
             variance = variance + self.latent_variance
         floor, residual = self.noise**2, mean - self.targets

@@ -29,6 +29,11 @@ def shifted_draws(net: Array, rng: "np.random.Generator") -> Array:
     return _normal(net ^ rng.integers(2**_BITS, size=net.shape[1]))
 
 
+def quartered(draws: Array) -> list[Array]:
+    """These draws as four smaller sets. Each quarter of a Sobol net is itself even."""
+    return [_balanced(part) for part in np.split(draws[: len(draws) // 2], 4)]
+
+
 def _scrambled(dim: int, at_least: int, rng: "np.random.Generator") -> Array:
     from scipy.stats import qmc
 
@@ -39,7 +44,10 @@ def _scrambled(dim: int, at_least: int, rng: "np.random.Generator") -> Array:
 def _normal(net: Array) -> Array:
     from scipy.special import ndtri
 
-    half = ndtri((net + 0.5) / 2**_BITS)
+    return _balanced(ndtri((net + 0.5) / 2**_BITS))
+
+
+def _balanced(half: Array) -> Array:
     values, axes = np.linalg.eigh(half.T @ half / len(half))
     half = half @ (axes / np.sqrt(values)) @ axes.T
     return np.concatenate([half, -half])

@@ -11,7 +11,7 @@ from riskbounds.core.validation import Array
 from riskbounds.models.gaussians import Gaussians
 from riskbounds.models.risk import SINGLE_TOLERANCE, Expansion, Risk, Sketch
 from riskbounds.models.rows import Rows
-from riskbounds.models.sobol import shifted_draws
+from riskbounds.models.sobol import quartered, shifted_draws
 from riskbounds.theory.criteria import Criterion
 
 # Temporaries of this many numbers stay in the processor's cache.
@@ -71,6 +71,16 @@ class TopicRisk(Risk):
         return replace(
             self, draws=math.sqrt(self.dim) * np.vstack([np.eye(self.dim), -np.eye(self.dim)])
         )
+
+    def quarters(self) -> Sequence[Self]:
+        return [replace(self, draws=part) for part in quartered(self.draws)]
+
+    def least_value(self) -> float:
+        """Under 2A, the best topic's. Otherwise the words' entropy, by Gibbs's inequality."""
+        weights = self.weights[0]
+        if not self.criterion.pools_latent:
+            return float(np.min(-np.log(self.topics) @ weights))
+        return float(-weights @ np.log(np.where(weights > 0, weights, 1)))
 
     def redrawn(self, rng: "np.random.Generator") -> Self:
         assert self.scoring_net is not None

@@ -11,7 +11,7 @@ import numpy as np
 from riskbounds.core.validation import Array
 from riskbounds.inference.descent import Iterates, descend
 from riskbounds.inference.objective import Objective
-from riskbounds.inference.optimiser import GAP_TOLERANCE, minimise, restart_where_beaten
+from riskbounds.inference.optimiser import GAP_TOLERANCE, hop_basins, minimise, restart_where_beaten
 from riskbounds.inference.surrogate import minimise_surrogate
 from riskbounds.models.gaussians import Gaussians
 from riskbounds.models.likelihoods.gaussian import Gaussian
@@ -42,6 +42,7 @@ class Fits:
     """A Gaussian for each sample; or, with `shares`, a mixture with an atom for each column.
 
     `gain` is how far each objective lies below VI's. `unaided` is VI before any rescue.
+    `onward` is where the optimiser's next step would lead, which shows the fit's own error.
     """
 
     atoms: Gaussians
@@ -51,6 +52,7 @@ class Fits:
     gain: Array | float = 0.0
     rescued: Array | bool = False
     unaided: Iterates | None = None
+    onward: Gaussians | None = None
 
     @classmethod
     def of(cls, state: Iterates, kl: Array, tolerance: float = GAP_TOLERANCE, **more: Any) -> Self:
@@ -110,9 +112,10 @@ class Algorithm(ABC):
     def scored_by(self, test: Risk) -> Risk:
         return test
 
-    def baseline(self, test: Risk, best: Array) -> float:
-        """The risk that its excess is measured from."""
-        return float(test.value(Gaussians.points(best[None]))[0])
+    @property
+    def baseline(self) -> float | None:
+        """The risk that its excess is measured from, if not the best point's."""
+        return None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -152,18 +155,33 @@ class VariationalInference(Algorithm):
         rescued[restart_where_beaten(objective, state, comparator)] = True
         if batch.exact:
             state = descend(objective, state.q, tolerance=_EXACT_GAP, steps=_EXACT_STEPS)
+        onward = state.target
+        if objective.risk.is_sampled and self.tolerance <= GAP_TOLERANCE:
+            # The fit has adapted to its own points, so the step is taken on others.
+            other = objective.risk.redrawn(np.random.default_rng(0))
+            onward = Iterates.at(replace(objective, risk=other), state.q).target
         return Fits.of(
-            state, state.q.kl(objective.prior), self.tolerance, rescued=rescued, unaided=unaided
+            state,
+            state.q.kl(objective.prior),
+            self.tolerance,
+            rescued=rescued,
+            unaided=unaided,
+            onward=onward,
         )
+
+    def _minimise(self, objective: Objective) -> Iterates:
+        state = minimise(objective, restarts=self.restarts, tolerance=self.tolerance)
+        if self.restarts > _SEARCH_RESTARTS:
+            hop_basins(objective, state)
+        return state
 
     def _unaided(self, objective: Objective, looser: Iterates | None) -> Iterates:
         """Fits at a lower floor are kept wherever this one is not active."""
         if looser is None:
-            return minimise(objective, restarts=self.restarts, tolerance=self.tolerance)
+            return self._minimise(objective)
         state, stale = _copied(looser), np.flatnonzero(looser.q.variances.min(axis=1) < self.floor)
         if len(stale):
-            again = minimise(objective[stale], restarts=self.restarts, tolerance=self.tolerance)
-            state.adopt(stale, again, np.ones(len(stale), dtype=bool))
+            state.adopt(stale, self._minimise(objective[stale]), np.ones(len(stale), dtype=bool))
         return state
 
 
@@ -204,7 +222,7 @@ class Boosting(VariationalInference):
             shares[index, : len(q)] = mixture.weights
             kl[index] = mixture.weights @ (q.kl(whole.prior) + entropies) - mixture.entropy.value
             gain[index] = mixture.gain.value / whole.eta
-        return replace(singles, atoms=atoms, shares=shares, kl=kl, gain=gain)
+        return replace(singles, atoms=atoms, shares=shares, kl=kl, gain=gain, onward=None)
 
 
 @dataclass(frozen=True)
@@ -242,7 +260,8 @@ class Surrogate(Algorithm):
     def scored_by(self, test: Risk) -> Risk:
         return _unsmoothed(test)
 
-    def baseline(self, test: Risk, best: Array) -> float:
+    @property
+    def baseline(self) -> float:
         return self.least_risk
 
 

@@ -8,6 +8,8 @@ from riskbounds.core.errors import InputError
 from riskbounds.core.validation import Array
 from riskbounds.models.gaussians import Gaussians
 from riskbounds.models.populations import Population
+from riskbounds.simulation.algorithms import Fits
+from riskbounds.simulation.excess import Scorer
 from riskbounds.simulation.verdicts import Risks
 from riskbounds.theory import first_order
 from riskbounds.theory.bounds.local import facts
@@ -59,12 +61,12 @@ def prediction(problem: Problem, population: Population, n: int, floor: float) -
     scale = _SMALL_VARIANCE / max(float(np.vdot(best.hessian, covariance)), 1e-300)
     point = Gaussians.points(best.point[None])
     narrow = Gaussians.of(best.point[None], min(scale, 1) * covariance[None])
-    bayes = test.under(Criterion.DIRECT)
-    at_point = bayes.value(point)[0]
-    spread = (bayes.value(narrow)[0] - at_point) / min(scale, 1)
+    offset = float(test.under(Criterion.DIRECT).value(point)[0] - test.value(point)[0])
+    fits = Fits(atoms=narrow, kl=np.zeros(1), converged=np.ones(1, dtype=bool))
+    (_, (bayes,)), _ = Scorer(test, best.point, family.mean_norm)(fits, np.arange(1))
     return Risks(
         gibbs=in_mean + float(np.vdot(best.hessian, covariance)) / 2,
-        bayes=in_mean + float(spread + at_point - test.value(point)[0]),
+        bayes=in_mean + float(bayes - offset) / min(scale, 1) + offset,
     )
 
 

@@ -10,35 +10,26 @@ from riskbounds.core.validation import Array
 _STAKES = 0.5 ** np.arange(10)
 
 
-def mean_limit(values: Array, error_rate: float) -> float:
-    """A number that exceeds the true mean with at most this probability.
+def mean_limit(values: Array, floor: float, error_rate: float) -> float:
+    """A number that exceeds the true mean with at most this probability, for any law above `floor`.
 
-    Student's t alone is fooled by a low outcome that is too rare to have been drawn. The betting
-    limit is not, and holds for any law that stays above 0 and the least value seen.
+    It is the highest mean against which bets on the values would have won. Student's t, by
+    contrast, is fooled by a low outcome that is too rare to have been drawn.
     """
-    floor = min(0.0, float(values.min()))
-    heights = values - floor
-    student = student_limit(values, error_rate)
-    if student <= floor:
-        return student
 
-    def log_wealth(height: float) -> float:
-        # If the mean is at most this height, each factor has expectation at most 1, and Markov's
+    def is_beaten(mean: float) -> bool:
+        # If the true mean is at most this, each factor has expectation at most 1, and Markov's
         # inequality bounds the chance that the wealth reaches 1/error_rate.
-        with np.errstate(divide="ignore"):
-            bets = [np.log1p(stake * (heights / height - 1)).sum() for stake in _STAKES]
-        return float(np.logaddexp.reduce(bets) + math.log(error_rate / len(_STAKES)))
+        with np.errstate(divide="ignore", over="ignore"):
+            bets = np.log1p(np.outer(_STAKES, (values - mean) / (mean - floor))).sum(axis=1)
+        return bool(np.logaddexp.reduce(bets) > math.log(len(_STAKES) / error_rate))
 
-    low, high = (student - floor) * 1e-12, student - floor
-    if log_wealth(high) >= 0:
-        return student
-    if log_wealth(low) <= 0:
-        return floor
+    low, high = floor, float(values.mean())
     # Bisection, as importing SciPy's root finders would take longer than many a whole check.
-    while high > low * (1 + 1e-7):
-        middle = math.sqrt(low) * math.sqrt(high)
-        low, high = (middle, high) if log_wealth(middle) > 0 else (low, middle)
-    return floor + low
+    for _ in range(50):
+        if low < (middle := (low + high) / 2) < high:
+            low, high = (middle, high) if is_beaten(middle) else (low, middle)
+    return low
 
 
 def student_limit(values: Array, error_rate: float) -> float:

@@ -148,7 +148,8 @@ def check(
             seed=run["seed"],
             error_rate=1 - LEVEL,
             pool=pool,
-            looks_twice=given is not None,
+            persists=given is not None,
+            wary=given is not None,
         )
         findings = [measure(scenario, its_sizes, generator) for scenario, its_sizes in scenarios]
 

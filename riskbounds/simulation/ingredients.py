@@ -91,11 +91,12 @@ class PriorLosses:
         distances = np.linalg.norm(np.diff(self.points, axis=0), axis=1)
         with np.errstate(all="ignore"):
             changes = [np.abs(one - other).max() for one, other in itertools.pairwise(self.losses)]
-            slopes = np.array(changes) - 10 * TOLERANCE
+            error = 10 * TOLERANCE + 1e-13 * np.abs(self.losses).max()
+            slopes = np.array(changes) - error
             seen = [
                 ("the curvature B_H", loss.hessian, self.largest_hessian),
                 ("the printed curvature", loss.printed_hessian, self.largest_hessian),
-                ("the range u", loss.loss_range, np.ptp(self.losses) - 10 * TOLERANCE),
+                ("the range u", loss.loss_range, np.ptp(self.losses) - error),
                 ("the slope ρ", loss.convex_lipschitz, np.max(slopes / distances)),
             ]
         return [Ingredient.observed(*each) for each in seen if each[1] is not None]

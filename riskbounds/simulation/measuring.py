@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from string import ascii_lowercase
 from typing import TypeAlias
 
@@ -11,31 +12,27 @@ from riskbounds.core.records import Estimate
 from riskbounds.guarantees.bounds import all_bounds
 from riskbounds.models.best_point import local_minimum
 from riskbounds.models.gaussians import Gaussians
-from riskbounds.models.populations import FinitePopulation
+from riskbounds.models.populations import FinitePopulation, Population
 from riskbounds.models.quadrature import TOLERANCE
 from riskbounds.simulation.algorithms import Algorithm, Surrogate
 from riskbounds.simulation.best_fit import prediction
-from riskbounds.simulation.enumeration import all_samples
+from riskbounds.simulation.enumeration import all_samples, rare_samples
+from riskbounds.simulation.floors import least_excess
 from riskbounds.simulation.ingredients import Ingredient, PriorLosses
-from riskbounds.simulation.replicates import Study
+from riskbounds.simulation.replicates import RISKS, Study
 from riskbounds.simulation.scenarios import Scenario
 from riskbounds.simulation.verdicts import CheckedBound, Measured, Outcomes, is_close, judged
 from riskbounds.simulation.workers import Workers
 from riskbounds.theory.bounds.record import Bound, Method
 from riskbounds.theory.evaluation import BoundValue
-from riskbounds.theory.problem import Problem
 
 RESTARTS = 6
-_MORE_REPLICATES, _MOST_REPLICATES = 40, 20_000
+_MORE_REPLICATES, _MOST_REPLICATES = (6, 40), 20_000
 _MEANS_SEARCHED_FROM = 4
+_FEW_SIGHTINGS = 5
 _FLAT = (
     "Warning: the risk is the same for every w drawn from the prior, so this check tests nothing. "
     "A smoothed loss is flat where the targets lie far from all scores: rescale them."
-)
-
-RARE_LOWS = (
-    "An excess can be negative here. The confidence limits take it that none too rare to have been "
-    "drawn lies far below 0 and the others."
 )
 
 _Results: TypeAlias = dict[int, dict[Algorithm, Outcomes]]
@@ -64,14 +61,20 @@ class Measurement:
     seed: int
     error_rate: float
     pool: Workers
-    looks_twice: bool = False
-    """Whether a close verdict gets more replicates. The two looks share the error rate."""
+    persists: bool = False
+    """Whether a close verdict gets more replicates."""
+    wary: bool = False
+    """Whether the fits of a loss that is not convex are restarted even if no bound is exceeded."""
+
+    @property
+    def error_rate_a_look(self) -> float:
+        return self.error_rate / (1 + self.persists * len(_MORE_REPLICATES))
 
     def __call__(
         self, scenario: Scenario, sizes: Sequence[int], rng: np.random.Generator
     ) -> Findings:
         convex = scenario.setup.problem.is_convex
-        restarts = RESTARTS if scenario.as_given and not convex else 0
+        restarts = RESTARTS if self.wary and not convex else 0
         while True:
             pairs = paired(scenario, self.algorithm.with_restarts(restarts), sizes)
             results = self._results(scenario, pairs, dict.fromkeys(sizes, self.replicates))
@@ -82,8 +85,10 @@ class Measurement:
                 restarts = RESTARTS
             else:
                 break
-        if self.looks_twice:
-            most = max(self.replicates, min(_MORE_REPLICATES * self.replicates, _MOST_REPLICATES))
+        most = self.replicates
+        for factor in _MORE_REPLICATES * self.persists:
+            if most == (most := max(most, min(factor * self.replicates, _MOST_REPLICATES))):
+                break
             close = {
                 bound.n: most
                 for bound, algorithm in pairs
@@ -91,17 +96,19 @@ class Measurement:
                 and is_close(self._judged(bound, algorithm, results), results[bound.n][algorithm])
             }
             results |= self._results(scenario, pairs, close)
+        if scenario.as_given and isinstance(scenario.population, FinitePopulation):
+            results = self._with_rare_samples(scenario, pairs, results)
         return self._findings(scenario, pairs, results, rng)
 
-    def is_nonnegative(self, problem: Problem, risk: str) -> bool:
-        """Whether no fit can beat the best point, by Jensen's inequality for a convex loss."""
-        in_ball = self.algorithm.method is not Method.USERS_FIT
-        return in_ball and problem.floats.loss.convex and risk == "gibbs"
+    def drawn_from(self, scenario: Scenario) -> Population:
+        """A user's fit must see the samples themselves."""
+        own = self.algorithm.method is Method.USERS_FIT
+        return scenario.population if own else scenario.population.summarised()
 
     def _results(
         self, scenario: Scenario, pairs: _Pairs, replicates: Mapping[int, int]
     ) -> _Results:
-        study = Study.of(scenario.setup.problem, scenario.population, self.seed)
+        study = Study.of(scenario.setup.problem, self.drawn_from(scenario), self.seed)
         algorithms = {n: self._algorithms(study, pairs, n) for n in replicates}
         listed = {n: self._enumerated(scenario, n) for n in replicates}
         chunks = []
@@ -113,18 +120,49 @@ class Measurement:
         cacheable = self.pool.cache and self.algorithm.method is not Method.USERS_FIT
         key = (self.seed, scenario.fingerprint()) if cacheable else None
         done = self.pool.map(study.run, chunks, "Fitting", key=key)
+
+        @cache
+        def floors(method: Method) -> dict[str, float]:
+            problem = scenario.setup.problem
+            return {
+                risk: least_excess(problem, scenario.population, method, risk) for risk in RISKS
+            }
+
         results: _Results = {}
         for n, samples in listed.items():
             rows = np.hstack(
                 [part for chunk, part in zip(chunks, done, strict=True) if chunk.n == n]
             )
-            outcomes = (Outcomes(row, samples[1] if samples else None) for row in rows)
-            results[n] = dict(zip(algorithms[n], outcomes, strict=True))
+            results[n] = {
+                each: Outcomes(row, floors(each.method), samples[1] if samples else None)
+                for each, row in zip(algorithms[n], rows, strict=True)
+            }
+        return results
+
+    def _with_rare_samples(self, scenario: Scenario, pairs: _Pairs, results: _Results) -> _Results:
+        """Before a claim holds in the mean, see what samples too rare to draw would add."""
+        population = scenario.population
+        study = Study.of(scenario.setup.problem, population, self.seed)
+        for bound, algorithm in pairs:
+            if bound.proven or bound.confidence or not algorithm:
+                continue
+            outcomes = results[bound.n][algorithm]
+            sampled = outcomes.chances is None and not outcomes.unseen
+            if not (sampled and self._judged(bound, algorithm, results).holds):
+                continue
+            assert isinstance(population, FinitePopulation)
+            rows, seldom = population.rows.observed(0), _FEW_SIGHTINGS / len(outcomes.fits)
+            counts, chances = rare_samples(bound.n, rows, seldom)
+            if chunks := study.chunks(bound.n, range(len(counts)), [algorithm], counts):
+                fits = np.hstack(self.pool.map(study.run, chunks, "Fitting rare samples"))[0]
+                unseen = {risk: float(chances @ np.maximum(fits[risk], 0)) for risk in RISKS}
+                results[bound.n][algorithm] = replace(outcomes, unseen=unseen)
         return results
 
     def _enumerated(self, scenario: Scenario, n: int) -> tuple[np.ndarray, np.ndarray] | None:
         rows = scenario.population.exact
-        if rows is None or not (scenario.as_given and self.algorithm.deterministic):
+        finite = scenario.as_given and isinstance(scenario.population, FinitePopulation)
+        if rows is None or not (finite and self.algorithm.deterministic):
             return None
         return all_samples(n, rows.weights[0])
 
@@ -138,7 +176,7 @@ class Measurement:
         )
 
     def _judged(self, bound: BoundValue, algorithm: Algorithm, results: _Results) -> CheckedBound:
-        return judged(bound, results[bound.n][algorithm], self.error_rate / (1 + self.looks_twice))
+        return judged(bound, results[bound.n][algorithm], self.error_rate_a_look)
 
     def _any_exceeded(self, pairs: _Pairs, results: _Results) -> bool:
         refittable = (
@@ -169,11 +207,6 @@ class Measurement:
             )
             checked.append(_resting_on(verdict, (*own, *of_loss) if bound.proven else own))
 
-        def unproved(bound: CheckedBound) -> bool:
-            sampled = not all(fit.exact for fit in measured[bound.n].values())
-            refuted_in_mean = bound.holds is False and not (bound.refuted or bound.confidence)
-            return sampled and refuted_in_mean and not self.is_nonnegative(problem, bound.risk)
-
         return Findings(
             measured=tuple(
                 {fit.id: fit for n in measured for fit in measured[n].values()}.values()
@@ -184,10 +217,7 @@ class Measurement:
             },
             ingredients=tuple(ingredients),
             largest_hessian=losses.largest_hessian,
-            notes=scenario.population.notes
-            + scenario.notes
-            + (_FLAT,) * losses.flat
-            + (RARE_LOWS,) * any(map(unproved, checked)),
+            notes=scenario.population.notes + scenario.notes + (_FLAT,) * losses.flat,
         )
 
 

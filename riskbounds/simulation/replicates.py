@@ -11,12 +11,14 @@ from riskbounds.models.gaussians import Gaussians, within_ball
 from riskbounds.models.populations import FinitePopulation, Population
 from riskbounds.models.risk import Risk
 from riskbounds.simulation.algorithms import Algorithm, Batch, Fits
+from riskbounds.simulation.excess import Scorer
 from riskbounds.theory.criteria import Criterion
 from riskbounds.theory.families import Family
 from riskbounds.theory.gaussian import Prior
 from riskbounds.theory.problem import Problem
 
 RISKS = ("gibbs", "bayes")
+_SCORES = [f"{kind}{risk}" for kind in ("", "error_", "unaided_") for risk in RISKS]
 _CHUNK_ENTRIES = 500_000
 _CHUNK_REPLICATES = 25
 # Below this many numbers a replicate, Python's overhead outweighs a small chunk's work.
@@ -24,8 +26,8 @@ _TINY_REPLICATE = 300
 
 
 def outcome_type(dim: int) -> np.dtype[np.void]:
-    """What is kept of one fit. Its risks are excess risks."""
-    numbers = (*RISKS, *(f"unaided_{risk}" for risk in RISKS), "kl", "atoms", "gain")
+    """What is kept of one fit. Its risks are excess risks, each with its numerical error."""
+    numbers = (*_SCORES, "kl", "atoms", "gain")
     flags = ("converged", "rescued", "outside")
     fields = [*((name, float) for name in numbers), *((name, bool) for name in flags)]
     return np.dtype([*fields, ("mean", np.float32, (dim,))])
@@ -127,20 +129,22 @@ class Study:
         replicates: Array,
     ) -> None:
         """The best point is judged on the same rows as the fits, so that their noise cancels."""
-        columns = [*RISKS, *(f"unaided_{risk}" for risk in RISKS)]
         for index, (algorithm, fit) in enumerate(zip(algorithms, fits, strict=True)):
             row = outcomes[index]
             if index and _same(fit.atoms, fits[index - 1].atoms, replicates) and fit.shares is None:
-                row[columns][replicates] = outcomes[index - 1][columns][replicates]
+                row[_SCORES][replicates] = outcomes[index - 1][_SCORES][replicates]
                 continue
-            rows = algorithm.scored_by(test)
-            baseline = algorithm.baseline(rows, self.population.best)
-            excess = np.tile(fit.risks(rows, replicates) - baseline, (2, 1))
-            rescued = row["rescued"][replicates]
+            score = Scorer(
+                algorithm.scored_by(test),
+                self.population.best,
+                self.family.mean_norm,
+                algorithm.baseline,
+            )
+            excess, error = score(fit, replicates)
+            unaided, rescued = excess.copy(), row["rescued"][replicates]
             if fit.unaided is not None and rescued.any():
-                unaided = Fits.of(fit.unaided, fit.kl)
-                excess[2:, rescued] = unaided.risks(rows, replicates[rescued]) - baseline
-            for name, values in zip(columns, excess, strict=True):
+                unaided[:, rescued] = score(Fits.of(fit.unaided, fit.kl), replicates[rescued])[0]
+            for name, values in zip(_SCORES, (*excess, *error, *unaided), strict=True):
                 row[name][replicates] = values
 
 

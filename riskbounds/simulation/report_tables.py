@@ -15,9 +15,9 @@ from riskbounds.theory.evaluation import BoundValue
 if TYPE_CHECKING:
     from riskbounds.simulation.report import CheckReport
 
-_UNDECIDED = (
-    "undecided: a measurement lies above the bound or its assumption, but not surely so; or fits "
-    "failed. More `replicates` may settle it."
+UNDECIDED = (
+    "undecided: the measurement cannot tell, for its sampling or numerical error, for samples too "
+    "rare to be drawn, or for fits that failed. More `replicates` may settle it."
 )
 
 
@@ -58,8 +58,12 @@ def overview(report: "CheckReport", shown: Sequence[BoundValue]) -> Table:
     width = sum(2 + max(map(len, [name, *cells])) for name, cells in columns.items()) - 2
     if width > SCREEN_WIDTH and all(bound.risk == "gibbs" for bound in shown):
         del columns["Bayes"]
-    exactly = "exactly" if all(fit.exact for fit in fits) else "± one standard error"
-    notes = summaries.footnotes(shown) + [_UNDECIDED] * ("undecided" in columns["verdict"])
+    exactly = (
+        "exactly"
+        if all(fit.exact and not fit.gibbs.stderr for fit in fits)
+        else "± one standard error"
+    )
+    notes = summaries.footnotes(shown) + [UNDECIDED] * ("undecided" in columns["verdict"])
     rows = list(zip(*columns.values(), strict=True))
     return Table(f"The mean excess risk ({exactly}), and its bounds", [*columns], rows, notes)
 
@@ -139,7 +143,7 @@ def verdicts(report: "CheckReport", level: float) -> Table:
         above = "" if bound.violations is None else f" ({bound.violations} fits above)"
         named = [f"{bound.n:,}", summaries.label(bound), summaries.marked(bound), _letter(fit)]
         rows.append([*named, rounded_down(bound.lower_limit, 4), ratio, bound.verdict + above])
-    notes += [_UNDECIDED] * any(bound.holds is None for bound, _ in _pairs(report))
+    notes += [UNDECIDED] * any(bound.holds is None for bound, _ in _pairs(report))
     columns = ["n", "bound", "value", "fit", "truth ≥", "looseness", "verdict"] if rows else []
     return Table(f"Bounds against the measurements, at the {level:.1%} level", columns, rows, notes)
 

@@ -25,7 +25,7 @@ _ROUNDING = 1e-12
 
 @dataclass(frozen=True)
 class Scenario:
-    """A setup on a population. One that is `as_given` has few points, and was made to be hard."""
+    """A setup on a population. One that is `as_given` has a few rows that someone chose."""
 
     setup: Setup
     population: Population
@@ -34,12 +34,10 @@ class Scenario:
 
     @classmethod
     def simulated(cls, setup: Setup, rng: np.random.Generator) -> Self:
-        """Data from the model itself, at a point w* in a random direction."""
-        dim, radius = setup.model.parameter_count, setup.problem.family.mean_norm
-        check_dimension(dim)
-        truth = _TRUTH_SHARE * radius * on_sphere(1, dim, rng)[0]
+        """Data from the model itself."""
+        truth = _some_truth(setup, rng)
         with working("Simulating a population"):
-            population = setup.model.simulated(truth, radius, rng)
+            population = setup.model.simulated(truth, setup.problem.family.mean_norm, rng)
         return cls(setup, population).with_population(population)
 
     @classmethod
@@ -79,10 +77,14 @@ class Scenario:
         risk, radius = setup.model.fixed_risk(rows), setup.problem.family.mean_norm
         population = FinitePopulation.searched(risk, radius, np.random.default_rng(0))
         from_model = _follows(setup.model, rows, population.best)
-        population = replace(population, from_model=from_model)
+        law = (
+            setup.model.with_true_noise(replace(population, from_model=True))
+            if from_model
+            else population
+        )
         # The model's own targets may be unbounded, however few of them stand for its law.
         setup = setup if from_model else setup.knowing(setup.model.tightest_limits(rows))
-        return cls(setup, population, as_given=True).with_population(population)
+        return cls(setup, law, as_given=True).with_population(law)
 
     def with_population(self, population: Population) -> Self:
         """On this population, and with what the bounds may know of it."""
@@ -99,6 +101,17 @@ class Scenario:
         losses = [rows.row_losses(points) * rows.weights for rows in samples]
         setting = {name: value for name, value in self.setup.setting.items() if name != "bounds"}
         return setting, losses, problem.family.restrict((noise + noise.T)[None])
+
+
+def typical_rows(setup: Setup, rng: np.random.Generator, *, exact: bool) -> Rows:
+    """A finite population like that of `Scenario.simulated`."""
+    return setup.model.typical(_some_truth(setup, rng), rng, exact=exact)
+
+
+def _some_truth(setup: Setup, rng: np.random.Generator) -> np.ndarray:
+    """A point w* in a random direction."""
+    check_dimension(dim := setup.model.parameter_count)
+    return np.asarray(_TRUTH_SHARE * setup.problem.family.mean_norm * on_sphere(1, dim, rng)[0])
 
 
 def allowed_rows(model: Model, given: Rows) -> Rows:

@@ -1,6 +1,7 @@
 """What the fits measured, and whether each bound stands beside it."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -8,31 +9,37 @@ import numpy as np
 
 from riskbounds.core.records import Estimate, Record
 from riskbounds.core.validation import Array
-from riskbounds.models.quadrature import TOLERANCE
 from riskbounds.simulation import confidence
 from riskbounds.simulation.ingredients import PsiEstimate
 from riskbounds.simulation.replicates import RISKS
 from riskbounds.theory.evaluation import BoundValue
 
-# The errors of quadrature and of the optimiser are no sampling noise, and must refute nothing.
-_QUADRATURE_ERROR = 10 * TOLERANCE
-_EXACT_FIT_ERROR = 1e-5
 _ROUNDING = 1e-14
+_SHOWN_DIGITS = 1e-5
+_STANDARD_ERRORS = 3
 
 
 @dataclass(frozen=True, eq=False)
 class Outcomes:
-    """One algorithm's outcomes at one n: of random samples, or of every sample with its chance."""
+    """One algorithm's outcomes at one n: of random samples, or of every sample with its chance.
+
+    By risk: no fit's excess is below `floors`, and `unseen` is what samples too rare to have been
+    drawn were found to add to the mean.
+    """
 
     fits: Array
+    floors: Mapping[str, float]
     chances: Array | None = None
-    _limits: dict[tuple[str, float | None, float], float] = field(default_factory=dict)
+    unseen: Mapping[str, float] = field(default_factory=dict)
 
     def mean(self, name: str) -> Estimate:
-        with np.errstate(all="ignore"):
-            if self.chances is None:
-                return Estimate.of_mean(self.fits[name])
-            return Estimate(float(self.chances @ self.fits[name]), 0.0)
+        return self._mean(self.fits[name])
+
+    def excess(self, risk: str) -> Estimate:
+        """The mean excess. Its standard error takes in any numerical error that would show."""
+        mean, error = self.mean(risk), self.mean(f"error_{risk}").value
+        shows = error > _SHOWN_DIGITS * abs(mean.value)
+        return Estimate(mean.value, math.hypot(mean.stderr, error)) if shows else mean
 
     def statistic(self, risk: str, level: float | None) -> float:
         """What a bound at this level bounds: the mean excess, or its quantile."""
@@ -40,25 +47,40 @@ class Outcomes:
             return self.mean(risk).value
         return confidence.quantile(self.fits[risk], level, self.chances)
 
-    def lower_limit(self, risk: str, level: float | None, error_rate: float) -> float:
-        """A lower bound on `statistic`. A fit that failed counts as the lowest excess there is."""
-        key = (risk, level, error_rate)
-        if key not in self._limits:
-            excess = self.fits[risk] - _QUADRATURE_ERROR
-            trusted = self.fits["converged"] & np.isfinite(excess)
-            values = np.where(trusted, excess, np.min(excess, where=trusted, initial=0))
-            self._limits[key] = self._limit(values, level, error_rate)
-        return self._limits[key]
+    def lowest(self, risk: str) -> Array:
+        """The least that each fit's excess can be. A fit that failed counts as the floor."""
+        with np.errstate(invalid="ignore"):
+            values = self.fits[risk] - self.fits[f"error_{risk}"]
+        return np.fmax(np.where(self.fits["converged"], values, np.nan), self.floors[risk])
 
-    def _limit(self, values: Array, level: float | None, error_rate: float) -> float:
-        if self.chances is not None:
-            values = values - _EXACT_FIT_ERROR * np.abs(values)
-            if level is None:
-                return float(self.chances @ values)
+    def lower_limit(self, risk: str, level: float | None, error_rate: float) -> float:
+        """A lower bound on `statistic`, which fails with at most this probability."""
+        values, floor = self.lowest(risk), self.floors[risk]
+        if level is not None and self.chances is not None:
             return confidence.quantile(values, level, self.chances)
+        if level is not None:
+            return confidence.quantile_limit(values, level, error_rate)
+        if self.chances is not None:
+            return float(self.chances @ values)
+        return confidence.mean_limit(values, floor, error_rate)
+
+    def upper_estimate(self, risk: str, level: float | None) -> float:
+        """`statistic`, raised by its numerical errors and by three standard errors."""
+        with np.errstate(invalid="ignore"):
+            values = self.fits[risk] + self.fits[f"error_{risk}"]
+        values = np.where(self.fits["converged"] & ~np.isnan(values), values, np.inf)
         if level is None:
-            return confidence.mean_limit(values, error_rate)
-        return confidence.quantile_limit(values, level, error_rate)
+            mean = self._mean(values)
+            return mean.value + _STANDARD_ERRORS * mean.stderr + self.unseen.get(risk, 0)
+        if self.chances is None:
+            level = min(1, level + _STANDARD_ERRORS * math.sqrt(level * (1 - level) / len(values)))
+        return confidence.quantile(values, level, self.chances)
+
+    def _mean(self, values: Array) -> Estimate:
+        with np.errstate(all="ignore"):
+            if self.chances is None:
+                return Estimate.of_mean(values)
+            return Estimate(float(self.chances @ values), 0.0)
 
 
 @dataclass(frozen=True)
@@ -113,8 +135,8 @@ class Measured(Record):
             n=n,
             posterior=posterior,
             min_variance=floor,
-            gibbs=outcomes.mean("gibbs"),
-            bayes=outcomes.mean("bayes"),
+            gibbs=outcomes.excess("gibbs"),
+            bayes=outcomes.excess("bayes"),
             kl=None if math.isnan(kl.value) else kl,
             largest_kl=None if math.isnan(kl.value) else float(fits["kl"].max()),
             atoms=float(fits["atoms"].mean()),
@@ -155,12 +177,20 @@ class CheckedBound(BoundValue):
 
 
 def judged(bound: BoundValue, outcomes: Outcomes, error_rate: float) -> CheckedBound:
-    """Violated if the lower limit exceeds the bound, and undecided if only the estimate does."""
+    """Violated if the lower limit exceeds the bound.
+
+    A theorem holds unless the estimate is above it. A claim must also clear the estimate's errors.
+    """
     assert bound.value is not None
     excess = outcomes.statistic(bound.risk, bound.confidence)
     limit = outcomes.lower_limit(bound.risk, bound.confidence, error_rate)
-    within = excess - _ROUNDING <= bound.value and outcomes.fits["converged"].any()
-    above = outcomes.fits[bound.risk] - _QUADRATURE_ERROR > bound.value
+    top = (
+        excess - _ROUNDING
+        if bound.proven
+        else outcomes.upper_estimate(bound.risk, bound.confidence)
+    )
+    within = top <= bound.value and outcomes.fits["converged"].any()
+    above = outcomes.lowest(bound.risk) > bound.value
     return CheckedBound(
         **vars(bound),
         holds=False if limit > bound.value else True if within else None,
@@ -177,4 +207,4 @@ def is_close(bound: CheckedBound, outcomes: Outcomes) -> bool:
     if bound.violations is not None:
         return bound.violations > 0
     mean = outcomes.mean(bound.risk)
-    return mean.value + 4 * mean.stderr - _QUADRATURE_ERROR > bound.value
+    return mean.value + 4 * mean.stderr - outcomes.mean(f"error_{bound.risk}").value > bound.value

@@ -139,18 +139,20 @@ def test_a_billion_draws_are_a_vector_of_counts():
     assert fit.gibbs.value == pytest.approx((1 + noise) / 2e9, abs=4 * fit.gibbs.stderr)
 
 
-def test_a_bound_equal_to_the_truth_is_not_refuted():
+def test_sampling_never_refutes_the_truth_nor_passes_a_claim_just_below():
     counts, chances = every_sample(40)
-    claim = f"truth={chances @ ridge_excess(counts)}"
+    truth = chances @ ridge_excess(counts)
+    claims = [f"truth={truth}", f"below={0.9 * truth}", f"above={2 * truth}"]
 
     def ridge(inputs, targets, weights):
         variance = 1 / (weights @ inputs[:, 0] ** 2 + 1 / PLAIN["prior_variance"])
         return [variance * weights @ (inputs[:, 0] * targets)], variance
 
-    options = {"n": 40, "population": REGRESSION, "bounds": [claim], "fit": ridge, "replicates": 5}
+    options = {"n": 40, "population": REGRESSION, "bounds": claims, "fit": ridge, "replicates": 5}
     reports = [riskbounds.check("gaussian", seed=seed, **options, **PLAIN) for seed in range(25)]
-    assert not any(report.violated for report in reports)
-    assert {report["truth"][0].holds for report in reports} == {True, None}
+    assert all(report["truth"][0].holds is not False for report in reports)
+    assert not any(report["below"][0].holds for report in reports)
+    assert all(report["above"][0].holds for report in reports)
 
 
 def test_a_users_fit_is_measured_against_the_optimum():

@@ -8,22 +8,30 @@ from click.testing import CliRunner
 
 import riskbounds
 from riskbounds.cli.main import cli
-from riskbounds.models import Logistic
+from riskbounds.guarantees.setup import Setup
+from riskbounds.models import Custom, Logistic
+from riskbounds.models.gaussians import Gaussians
+from riskbounds.models.rows import Rows
 from riskbounds.simulation import confidence, scenarios
-from riskbounds.simulation.replicates import outcome_type
+from riskbounds.simulation.algorithms import VariationalInference
+from riskbounds.simulation.floors import least_excess
+from riskbounds.simulation.measuring import RESTARTS
+from riskbounds.simulation.replicates import RISKS, Study, outcome_type
 from riskbounds.simulation.verdicts import Outcomes, judged
 from riskbounds.theory.bounds import BOUNDS
+from riskbounds.theory.bounds.record import Method
 
 
 def check(model="logistic", **options):
     return riskbounds.check(model, **{"n": 60, "replicates": 8, "jobs": 1, **options})
 
 
-def outcomes_of(excesses, converged=True):
+def outcomes_of(excesses, converged=True, error=0.0):
     fits = np.zeros(len(excesses), outcome_type(1))
     fits["gibbs"] = fits["bayes"] = excesses
     fits["converged"] = converged
-    return Outcomes(fits)
+    fits["error_gibbs"] = error
+    return Outcomes(fits, {"gibbs": 0.0})
 
 
 def claim(formula):
@@ -31,27 +39,28 @@ def claim(formula):
 
 
 @pytest.mark.parametrize(
-    "draw",
+    ("draw", "floor"),
     [
-        lambda rng, size: rng.exponential(size=size),
-        lambda rng, size: rng.normal(1, 3, size),
+        (lambda rng, size: rng.exponential(size=size), 0),
+        (lambda rng, size: rng.uniform(-9, 11, size), -9),
+        (lambda rng, size: np.where(rng.random(size) < 0.99, 1.1, -8.9), -9),
         # The low outcome is often missed altogether, which leaves Student's t no spread.
-        lambda rng, size: (rng.random(size) < 0.95) / 0.95,
+        (lambda rng, size: (rng.random(size) < 0.95) / 0.95, 0),
     ],
 )
-def test_the_lower_limit_passes_the_mean_no_more_often_than_stated(draw):
+def test_the_lower_limit_passes_the_mean_no_more_often_than_stated(draw, floor):
     samples = draw(np.random.default_rng(0), (400, 30))
-    limits = np.array([confidence.mean_limit(sample, 0.05) for sample in samples])
+    limits = np.array([confidence.mean_limit(sample, floor, 0.05) for sample in samples])
     # Binomial(400, 0.05) passes 35 with chance 0.0006.
     assert np.sum(limits > 1) <= 35
 
 
 def test_the_lower_limit_closes_in_on_the_mean():
     sample = np.random.default_rng(0).exponential(size=10_000)
-    assert 0.94 < confidence.mean_limit(sample, 0.001) < sample.mean() - 0.03
+    assert 0.94 < confidence.mean_limit(sample, 0, 0.001) < sample.mean() - 0.03
 
 
-@pytest.mark.parametrize(("above", "holds"), [(5, True), (6, None), (13, None), (14, False)])
+@pytest.mark.parametrize(("above", "holds"), [(0, True), (5, None), (13, None), (14, False)])
 def test_a_bound_in_probability_is_judged_by_its_violations(above, holds):
     # Binomial(100, 0.05) reaches 13 with chance 0.0015, and 14 with chance 0.0005.
     outcomes = outcomes_of(2.0 * (np.arange(100) < above))
@@ -153,8 +162,133 @@ def test_a_missed_best_point_is_found_from_the_fits(monkeypatch):
     )
 
 
-def test_the_allowance_for_quadrature_lets_no_bound_hold():
-    assert judged(claim("1e-11"), outcomes_of(np.full(50, 5e-11)), 0.001).holds is None
+@pytest.mark.parametrize(
+    ("value", "holds"), [(0.5, False), (0.95, None), (1.05, None), (1.2, True)]
+)
+def test_a_claim_within_the_numerical_error_is_undecided(value, holds):
+    assert judged(claim(value), outcomes_of(np.ones(500), error=0.1), 0.001).holds is holds
+
+
+def test_a_claim_does_not_hold_beside_a_fit_that_failed():
+    assert judged(claim("9"), outcomes_of(np.ones(50), np.arange(50) > 0), 0.001).holds is None
+
+
+PRICES = [[1.0], [1.0]], [300_000, 330_000], [0.5, 0.5]
+COUNTS = [[1.0], [1.0]], [999_000, 1_001_000], [0.5, 0.5]
+
+
+def test_a_small_excess_of_a_huge_risk_is_exact():
+    report = check("gaussian", smoothing=0, population=PRICES, n=1000, bounds=["mine=0.5/n"])
+    assert report.measured[0].gibbs.value == pytest.approx(0.5 / 1000.1, rel=1e-9)
+    assert report["mine"][0].holds
+
+
+@pytest.mark.parametrize(
+    ("model", "options", "times_n"),
+    [
+        ("gaussian", {"population": PRICES, "smoothing": 0, "n": 10**6}, 0.5),
+        ("gaussian", {"population": PRICES, "smoothing": 0, "n": 10**9, "noise": 1e-4}, 0.5),
+        ("poisson", {"population": COUNTS, "n": 10**9}, 0.5),
+        ("poisson", {"population": COUNTS, "n": 10**9, "mean_norm": 15}, 1),
+        (Custom("exp(f) - y*f"), {"population": COUNTS, "n": 10**9, "mean_norm": 15}, 1),
+    ],
+)
+def test_rounding_does_not_hide_an_excess(model, options, times_n):
+    report = check(model, replicates=100, bounds=["mine=0"], **options)
+    gibbs = report.measured[0].gibbs
+    assert report["mine"][0].holds is False
+    assert abs(gibbs.value - times_n / options["n"]) <= 3 * gibbs.stderr + 1e-6 * gibbs.value
+    assert gibbs.stderr < gibbs.value / 10
+
+
+@pytest.mark.parametrize("classes", [10, 40])
+def test_the_bias_of_sobol_points_refutes_nothing(classes):
+    # By symmetry the prediction is uniform, as the best point's is.
+    options = {"classes": classes, "dim": 1, "mean_norm": 0, "n": 1, "replicates": 30}
+    report = check("softmax", bounds=["mine=1e-6; bayes"], **options)
+    assert report["mine"][0].lower_limit <= 0
+    assert abs(report.measured[0].bayes.value) < report.measured[0].bayes.stderr
+
+
+def least_squares(inputs, targets, weights):
+    root = np.sqrt(weights)
+    return np.linalg.lstsq(inputs * root[:, None], targets * root)[0], 0
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_rare_low_outcome_forbids_a_refutation(seed):
+    # Nearly every sample has the excess 3, but the mean is −6.99.
+    rare = [[1, 0], [0, 1]], [0, 1e4], [1 - 1e-4, 1e-4]
+    options = {"population": rare, "smoothing": 0, "n": 20, "fit": least_squares, "seed": seed}
+    (mine,) = check("gaussian", bounds=["mine=1"], **options)["mine"]
+    assert mine.holds is None
+    assert mine.lower_limit < -6.99
+
+
+@pytest.mark.parametrize(
+    ("population", "noise"),
+    [
+        # One sample in 10⁶ draws the last row, which drags the fit far from all the others.
+        (([[1], [1], [1]], [1, -1, 1e5], [0.5, 0.5, 1e-8]), 1),
+        # One in 40,000 lacks the second input, and keeps the prior's variance along it.
+        (([[1, 0], [0, 1]], [0, 0], [0.9, 0.1]), 1e-4),
+    ],
+)
+def test_a_rare_high_outcome_keeps_a_claim_from_holding(population, noise):
+    def ridge(inputs, targets, weights):
+        covariance = np.linalg.inv((inputs.T * weights) @ inputs / noise**2 + np.eye(len(inputs.T)))
+        return covariance @ (inputs.T * weights) @ targets / noise**2, covariance
+
+    options = {"population": population, "noise": noise, "smoothing": 0, "n": 100, "fit": ridge}
+    report = check("gaussian", bounds=["low=0.2", "high=1000"], **options)
+    assert report.measured[0].gibbs.value < 0.05
+    assert (report["low"][0].holds, report["high"][0].holds) == (None, True)
+
+
+@pytest.mark.parametrize(
+    ("model", "options", "targets"),
+    [
+        ("logistic", {"smoothing": 0.05}, [1, -1, 1, 1]),
+        ("square", {}, [1, 1, 1, -1]),
+        ("gaussian", {"noise": 0.7}, [4, -1, 0.5, 2]),
+        ("poisson", {}, [40, 0, 3, 1]),
+        ("softmax", {}, [0, 1, 2, 0]),
+        ("sparse-gp", {"inducing": 2, "algorithm": "2A", "smoothing": 0}, [4, -1, 0.5, 2]),
+        ("ctm", {"algorithm": "2A"}, [0, 1, 2, 3]),
+        ("custom", {"loss": "abs(y - f)", "smoothing": 0}, [4, -1, 0.5, 2]),
+    ],
+)
+def test_no_gaussian_has_an_excess_below_the_floor(model, options, targets):
+    rng = np.random.default_rng(0)
+    inputs = np.array([[0.5, 0.1], [0.2, 0.6], [0.1, 0.2], [0.2, 0.1]])
+    rows = Rows(inputs, np.array(targets, float), np.array([0.5, 0.2, 0.2, 0.1]))
+    scenario = scenarios.Scenario.from_rows(Setup.of(model, options, rows), rows)
+    problem, population = scenario.setup.problem, scenario.population
+    shape = 300, problem.prior.dim
+    roots = rng.normal(size=(*shape, shape[1])) * rng.random((300, 1, 1)) ** 2
+    means = population.best + rng.normal(size=shape) * 10 ** rng.uniform(-1, 1, (300, 1))
+    anywhere = Gaussians.of(means, roots @ roots.mT)
+    baseline = population.rows.value(Gaussians.points(population.best[None]))
+    members = {Method.USERS_FIT: anywhere, Method.VI: anywhere.projected(problem.family)}
+    for method, q in members.items():
+        for risk, values in zip(RISKS, population.rows.gibbs_and_bayes(q), strict=True):
+            floor = least_excess(problem, population, method, risk)
+            assert -np.inf < floor <= np.min(values - baseline) + 1e-9
+
+
+def test_each_fit_finds_the_best_of_many_wells():
+    # Each coordinate has two wells, and by symmetry the best is on the side that was drawn more.
+    inputs, targets = np.tile(np.eye(5)[:4], (2, 1)), np.repeat([2.35, -2.35], 4)
+    rows = Rows(inputs, targets, np.repeat([0.126875, 0.123125], 4))
+    scenario = scenarios.Scenario.from_rows(Setup.of("gaussian", {}, rows), rows)
+    study = Study.of(scenario.setup.problem, scenario.population, 0)
+    generators = np.random.default_rng(0).spawn(200)
+    samples = scenario.population.draw(10_000, generators)
+    fits = VariationalInference(restarts=RESTARTS).fit(
+        study.batch(samples, 10_000, generators), None
+    )
+    leads = samples.weights[:, :4] - samples.weights[:, 4:]
+    assert np.all(fits.atoms.mean[:, :4] * leads >= 0)
 
 
 @pytest.mark.parametrize("command", ["check", "attack"])

@@ -92,15 +92,17 @@ class TopicModel(Model):
             scoring_net=sobol_net(self.parameter_count, _SCORING_DRAWS),
         )
 
-    def simulated(self, truth: Array, radius: float, rng: "np.random.Generator") -> Population:
+    def typical(self, truth: Array, rng: "np.random.Generator", *, exact: bool = True) -> Rows:
         spare = 1 - self.words * self.topic_floor
         if spare <= 0:
             product = f"{self.topic_floor:g} × {self.words}"
             raise InputError(f"`topic_floor` × `words` must be below 1, got {product}.")
         within_limit("`words` × `topics`²", self.words * self.topics**2, MAX_SAMPLE_ENTRIES)
         topics = self.topic_floor + spare * rng.dirichlet([0.1] * self.words, self.topics)
-        words = Rows(topics.T, np.arange(self.words), (proportions(truth[None]) @ topics)[0])
-        rows = self.risk(words, rng)
+        return Rows(topics.T, np.arange(self.words), (proportions(truth[None]) @ topics)[0])
+
+    def simulated(self, truth: Array, radius: float, rng: "np.random.Generator") -> Population:
+        rows = self.risk(self.typical(truth, rng), rng)
         notes = (
             "Simulated data: topics are Dirichlet(0.1) above γ, and words come from ‖w*‖ = ⅔B_m.",
         )

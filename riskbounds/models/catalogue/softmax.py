@@ -21,7 +21,7 @@ from riskbounds.models.quadrature import MAX_NODES, TOLERANCE, normal_rule
 from riskbounds.models.risk import Expansion, Risk, Sketch
 from riskbounds.models.rows import Rows
 from riskbounds.models.score_model import DIM, INPUT_NORM
-from riskbounds.models.sobol import shifted_draws, sobol_draws, sobol_net
+from riskbounds.models.sobol import quartered, shifted_draws, sobol_draws, sobol_net
 from riskbounds.theory.first_order import Moments
 from riskbounds.theory.problem import LossConstants
 from riskbounds.theory.shapes.shape import Deviation, Region, Shape, by_heat_flow
@@ -94,6 +94,18 @@ class SoftmaxRisk(Risk):
         if self.draws is None:
             return self
         return replace(self, draws=shifted_draws(sobol_net(self.classes - 1, _DRAWS), rng))
+
+    def quarters(self) -> Sequence[Self]:
+        parts = [] if self.draws is None else quartered(self.draws)
+        return [replace(self, draws=part) for part in parts]
+
+    def least_value(self) -> float:
+        """The entropy of the class given the input, by Gibbs's inequality."""
+        joint = np.zeros((len(self.inputs), self.classes))
+        np.add.at(joint, (self.places, self.labels), self.weights[0])
+        totals = np.broadcast_to(joint.sum(axis=1, keepdims=True), joint.shape)
+        seen = joint > 0
+        return float(joint[seen] @ np.log(totals[seen] / joint[seen]))
 
     def coarsened(self) -> Self:
         return replace(self, tolerance=max(self.tolerance, _COARSE_ERROR))
@@ -230,11 +242,15 @@ class SoftmaxModel(Model):
             tolerance=_COARSE_ERROR if sampled else TOLERANCE,
         )
 
-    def simulated(self, truth: Array, radius: float, rng: "np.random.Generator") -> Population:
+    def typical(self, truth: Array, rng: "np.random.Generator", *, exact: bool = True) -> Rows:
         count = max(_SIMULATED_INPUTS, 10 * self.dim)
         within_limit("The simulated inputs × M", count * self.parameter_count, MAX_SAMPLE_ENTRIES)
         inputs = self.input_norm * INSIDE * on_sphere(count, self.dim, rng)
-        rows = self.from_model(Rows.equally_likely(inputs, np.zeros(count)), truth)
+        return self.from_model(Rows.equally_likely(inputs, np.zeros(count)), truth)
+
+    def simulated(self, truth: Array, radius: float, rng: "np.random.Generator") -> Population:
+        rows = self.typical(truth, rng)
+        count = len(rows) // self.classes
         note = (
             f"Simulated data: x is one of {count:,} points on the sphere, and y comes from the "
             "model at ‖w*‖ = ⅔B_m."

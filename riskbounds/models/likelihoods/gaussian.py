@@ -127,6 +127,9 @@ class Gaussian(Likelihood):
         targets = score + np.multiply.outer(nodes, deviation)
         return targets, np.multiply.outer(weights, np.ones_like(score))
 
+    def least_loss(self, target: Array) -> Array:
+        return np.asarray(self.loss(target, target)[0])
+
     def pilot(self) -> "Gaussian":
         return Gaussian(noise=self.noise)
 

@@ -138,6 +138,9 @@ class Logistic(Likelihood):
     def outcomes(self, score: Array, variance: Array) -> tuple[Array, Array]:
         return labels_with(self._chance(expected_sigmoid(score, variance)))
 
+    def least_loss(self, target: Array) -> Array:
+        return np.zeros(target.shape)
+
     def pilot(self) -> "Logistic":
         return Logistic()
 

@@ -61,6 +61,9 @@ class Square(Likelihood):
     def outcomes(self, score: Array, variance: Array) -> tuple[Array, Array]:
         return Logistic().outcomes(score, variance)
 
+    def least_loss(self, target: Array) -> Array:
+        return np.zeros(target.shape)
+
     def pilot(self) -> Logistic:
         return Logistic()
 

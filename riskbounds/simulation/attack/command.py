@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,7 +11,6 @@ from riskbounds.core import validation
 from riskbounds.core.errors import InputError
 from riskbounds.core.files import PathLike
 from riskbounds.core.progress import tracked
-from riskbounds.core.records import Estimate
 from riskbounds.core.validation import Seed
 from riskbounds.guarantees import summaries
 from riskbounds.guarantees.bounds import all_bounds
@@ -33,10 +32,10 @@ from riskbounds.simulation.cross_check import (
     chosen_algorithm,
     chosen_jobs,
 )
-from riskbounds.simulation.measuring import RARE_LOWS, Findings, Measurement, covering
-from riskbounds.simulation.replicates import Study
+from riskbounds.simulation.measuring import Findings, Measurement, covering
 from riskbounds.simulation.report import LEVEL
-from riskbounds.simulation.scenarios import Scenario
+from riskbounds.simulation.scenarios import Scenario, typical_rows
+from riskbounds.simulation.verdicts import Outcomes
 from riskbounds.simulation.workers import Workers
 from riskbounds.theory.bounds.record import CONFIDENCE
 from riskbounds.theory.evaluation import BoundValue
@@ -116,15 +115,15 @@ def attack(
 
     jobs = chosen_jobs(jobs, fit)
     with Workers.opened(jobs=jobs, scheduler=scheduler, cache=cache, progress=progress) as pool:
-        comparisons = len(sizes) * (len(setup.bounds) + 1)
         measure = Measurement(
             algorithm=algorithm,
             replicates=replicates or 0,
             seed=run["seed"],
-            error_rate=(1 - LEVEL) / comparisons,
+            error_rate=(1 - LEVEL) / (len(sizes) * (len(setup.bounds) + 1)),
             pool=pool,
         )
         campaign = _Attack(setup, measure, run["effort"], well_specified)
+        campaign.check_size(max(sizes))
         results = [campaign.at(size) for size in tracked(sizes, "Attacking", total=len(sizes))]
     findings, witnesses, brackets = zip(*results, strict=True)
     run |= {"well_specified": well_specified, "n": sizes, "replicates": replicates}
@@ -132,11 +131,19 @@ def attack(
         setup,
         findings,
         run,
-        notes=campaign.notes(brackets),
+        notes=campaign.notes(),
         samples=(),
         populations=witnesses,
         brackets=brackets,
     )
+
+
+class _Trial(NamedTuple):
+    """A population, and how the bounds fared on it."""
+
+    rows: Rows
+    findings: Findings
+    error_rate: float
 
 
 @dataclass(frozen=True)
@@ -146,41 +153,89 @@ class _Attack:
     effort: float
     well_specified: bool
 
-    def at(self, n: int) -> tuple[Findings, Witness, Bracket]:
-        goal, rows = self._worst(n)
-        scenario = Scenario.from_rows(self.setup, rows)
-        cost = work.Cost.of(self.setup.problem, self.measure.algorithm, n, len(rows))
-        # Judging fits for several bounds; and it restarts more often, on every Sobol point.
-        dearer = 2 if self.setup.problem.is_convex and scenario.population.exact else 12
-        affordable = cost.replicates(self.effort * work.JUDGING / dearer, _MOST_JUDGED)
-        measure = replace(self.measure, replicates=self.measure.replicates or affordable)
-        findings = measure(scenario, [n], np.random.default_rng(measure.seed))
-        witness = Witness(
-            n,
-            tuple(map(tuple, rows.inputs.tolist())),
-            tuple(rows.targets.tolist()),
-            tuple(rows.weights.tolist()),
-        )
-        # Tens of thousands of replicates would bury the witness in the saved file.
-        measured = tuple(replace(fit, excesses={}) for fit in findings.measured)
-        return replace(findings, measured=measured), witness, self._bracket(n, goal, findings)
+    def check_size(self, n: int) -> None:
+        """Real noise limits a sample's size, which must be said before the search."""
+        if self.well_specified:
+            self.measure.drawn_from(Scenario.from_rows(self.setup, self._probe)).entries(n)
 
-    def notes(self, brackets: Sequence[Bracket]) -> list[str]:
+    def at(self, n: int) -> tuple[Findings, Witness, Bracket]:
+        """Judge a population for each kind of claim, and the typical one. Keep the worst."""
+        problem, claims = self.setup.problem, self._claims(n)
+        risk = "bayes" if problem.criterion.pools_weights else "gibbs"
+        aims = claims or {Goal(risk, problem.options[CONFIDENCE]): 0.0}
+        uppers = {goal: self._upper(n, goal) for goal in aims}
+        # The typical population may be judged twice.
+        shared = replace(self.measure, error_rate=self.measure.error_rate / (len(aims) + 2))
+        measure = replace(shared, persists=bool(claims))
+
+        def outcomes(trial: _Trial, goal: Goal) -> Outcomes:
+            served = {bound.name: bound.measured_id for bound in trial.findings.bounds}
+            name = served.get(upper.name) if (upper := uppers[goal]) else None
+            return trial.findings.outcomes[name or trial.findings.measured[0].id]
+
+        def nearness(trial: _Trial, goal: Goal) -> tuple[float, float]:
+            value = outcomes(trial, goal).statistic(*goal)
+            return (value - aims[goal]) / (abs(value) + abs(aims[goal]) or 1), value
+
+        def harm(trial: _Trial) -> tuple[bool, tuple[float, float]]:
+            refutes = any(bound.holds is False for bound in trial.findings.bounds)
+            return refutes, max(nearness(trial, goal) for goal in aims)
+
+        searched = (self._searched(n, goal, 1 / len(aims)) for goal in aims)
+        trials = [
+            self._trial(n, rows, replace(measure, wary=True), 1 / len(aims)) for rows in searched
+        ]
+        glance = replace(shared, replicates=0)
+        typical = self._trial(n, self._typical, glance, 0) if self._typical else None
+        if typical and (
+            _doubted([typical]) - _doubted(trials) or harm(typical) > max(map(harm, trials))
+        ):
+            typical = self._trial(n, typical.rows, measure, 1)
+        trials += [typical] if typical else []
+        worst = max(trials, key=harm)
+        goal = max(aims, key=lambda each: nearness(worst, each))
+        lower = max(outcomes(each, goal).lower_limit(*goal, each.error_rate) for each in trials)
+        upper = uppers[goal]
+        bracket = Bracket(
+            n=n,
+            risk=goal.risk,
+            confidence=goal.confidence,
+            lower=lower if np.isfinite(lower) else None,
+            found=outcomes(worst, goal).statistic(*goal),
+            upper=upper.value if upper else None,
+            bound=upper.name if upper else None,
+            typical=outcomes(typical, goal).excess(goal.risk) if typical else None,
+        )
+        return _summed_up(worst, trials), Witness.of(n, worst.rows), bracket
+
+    def _trial(self, n: int, rows: Rows, measure: Measurement, share: float) -> _Trial:
+        """With a `share` of the work for judging; at 0, just a glance."""
+        scenario, problem = Scenario.from_rows(self.setup, rows), self.setup.problem
+        points = len(rows) if measure.wary else min(n, len(rows))
+        if not isinstance(population := measure.drawn_from(scenario), FinitePopulation):
+            points = max(points, population.entries(n) // problem.prior.dim)
+        cost = work.Cost.of(problem, measure.algorithm, n, points)
+        # Judging fits for several bounds; and it restarts more often, on every Sobol point.
+        dearer = 2 if problem.is_convex and population.exact else 12
+        budget = self.effort * work.JUDGING * (share / dearer or 1 / 10)
+        affordable = cost.replicates(budget, _MOST_JUDGED if share else _TYPICAL_REPLICATES)
+        measure = replace(measure, replicates=measure.replicates or affordable)
+        findings = measure(scenario, [n], np.random.default_rng(measure.seed))
+        return _Trial(rows, findings, measure.error_rate_a_look)
+
+    def notes(self) -> list[str]:
         notes = self.setup.model.search_notes(
             self.setup.problem.family.mean_norm, self.well_specified
         )
         several = (
-            "Your claims are of several kinds, and each n keeps one population. Attack each claim "
-            "alone to press it hardest."
+            "Your claims are of several kinds, and each n keeps one population. A claim that fails "
+            "only on another is undecided: attack it alone for its witness."
         )
         users = (
             bound.statement(self.setup.problem) for bound in self.setup.bounds if not bound.proven
         )
-        means = (each.risk for each in brackets if not each.confidence)
-        signed = not all(self.measure.is_nonnegative(self.setup.problem, risk) for risk in means)
         return [
             *notes,
-            *[RARE_LOWS] * signed,
             *[several] * (len({(said.risk, said.confidence) for said in users}) > 1),
         ]
 
@@ -196,36 +251,34 @@ class _Attack:
         easy = self.setup.problem.is_convex or self.well_specified
         return quick.with_restarts(0) if easy else quick
 
-    def _worst(self, n: int) -> tuple[Goal, Rows]:
-        """A population for each kind of claim; of those, the one nearest to its claim."""
-        problem, algorithm = self.setup.problem, self._stand_in
-        risk = "bayes" if problem.criterion.pools_weights else "gibbs"
-        claims = self._claims(n) or {Goal(risk, problem.options[CONFIDENCE]): 0.0}
-        found = []
-        for goal, claimed in claims.items():
-            excess = Excess(
-                model=self.setup.model,
-                problem=problem,
-                algorithm=algorithm,
-                goal=goal,
-                n=n,
-                well_specified=self.well_specified,
-            )
-            share = self.effort * work.SEARCH / len(claims)
-            search = Search(excess=excess, work=share, seed=self.measure.seed)
-            cacheable = self.measure.pool.cache and algorithm.deterministic
-            key = (
-                (goal, n, Scenario.from_rows(self.setup, self._probe).fingerprint())
-                if cacheable
-                else None
-            )
-            candidate = search(self.measure.pool, key)
-            value = excess(candidate, _TYPICAL_REPLICATES, 0) if len(claims) > 1 else 0.0
-            rows = excess.population(candidate)
-            assert rows is not None
-            found.append(((value - claimed) / (abs(value) + abs(claimed) or 1), goal, rows))
-        _, goal, rows = max(found, key=lambda each: each[0])
-        return goal, rows[rows.weights > 0]
+    @cached_property
+    def _typical(self) -> Rows | None:
+        """Some hundred simulated points, unless the options leave no way to simulate."""
+        rng = np.random.default_rng(self.measure.seed)
+        try:
+            rows = typical_rows(self.setup, rng, exact=self.well_specified)
+        except InputError:
+            return None
+        return rows[rows.weights > 0].merged()
+
+    def _searched(self, n: int, goal: Goal, share: float) -> Rows:
+        excess = Excess(
+            model=self.setup.model,
+            problem=self.setup.problem,
+            algorithm=self._stand_in,
+            goal=goal,
+            n=n,
+            well_specified=self.well_specified,
+        )
+        search = Search(
+            excess=excess, work=share * self.effort * work.SEARCH, seed=self.measure.seed
+        )
+        key = None
+        if self.measure.pool.cache and self._stand_in.deterministic:
+            key = (goal, n, Scenario.from_rows(self.setup, self._probe).fingerprint())
+        rows = excess.population(search(self.measure.pool, key))
+        assert rows is not None
+        return rows[rows.weights > 0]
 
     def _claims(self, n: int) -> dict[Goal, float]:
         """The least of the user's bounds of each kind."""
@@ -237,24 +290,6 @@ class _Attack:
                 claims[goal] = min(bound.value, claims.get(goal, bound.value))
         return claims
 
-    def _bracket(self, n: int, goal: Goal, findings: Findings) -> Bracket:
-        upper = self._upper(n, goal)
-        served = {bound.name: bound.measured_id for bound in findings.bounds}
-        outcomes = findings.outcomes[
-            served.get(upper.name if upper else "") or findings.measured[0].id
-        ]
-        lower = outcomes.lower_limit(*goal, self.measure.error_rate)
-        return Bracket(
-            n=n,
-            risk=goal.risk,
-            confidence=goal.confidence,
-            lower=lower if np.isfinite(lower) else None,
-            found=outcomes.statistic(*goal),
-            upper=upper.value if upper else None,
-            bound=upper.name if upper else None,
-            typical=self._typical(n, goal.risk),
-        )
-
     def _upper(self, n: int, goal: Goal) -> BoundValue | None:
         """Our best bound from the options alone, which covers every population searched."""
         unassumed: dict[str, float | None] = dict.fromkeys((*DATA_OPTIONS, PSI))
@@ -265,19 +300,20 @@ class _Attack:
         general, conditional = summaries.least(on_risk, goal.confidence, lambda each: each.value)
         return conditional or general if self.well_specified else general
 
-    def _typical(self, n: int, risk: str) -> Estimate | None:
-        """On some hundred simulated points, whose samples cost the same at any n."""
-        rng = np.random.default_rng(self.measure.seed)
-        try:
-            law = Scenario.simulated(self.setup, rng).population
-        except InputError:
-            return None
-        rows = law.rows if isinstance(law, FinitePopulation) else law.test(rng)
-        study = Study.of(
-            self.setup.problem, FinitePopulation(rows=rows, best=law.best), self.measure.seed
-        )
-        cost = work.Cost.of(self.setup.problem, self._stand_in, n, min(n, rows.weights.size))
-        count = cost.replicates(self.effort * work.JUDGING / 10, _TYPICAL_REPLICATES)
-        chunks = study.chunks(n, range(count), [self._stand_in], None)
-        outcomes = self.measure.pool.map(study.run, chunks, "Measuring the typical case")
-        return Estimate.of_mean(np.hstack(outcomes)[0][risk])
+
+def _doubted(trials: Sequence[_Trial]) -> set[str]:
+    """The bounds that are refuted in some trial, and the claims that do not hold in all."""
+    judged = (bound for trial in trials for bound in trial.findings.bounds if bound.applies)
+    return {b.name for b in judged if b.holds is False or not (b.holds or b.proven)}
+
+
+def _summed_up(worst: _Trial, trials: Sequence[_Trial]) -> Findings:
+    """The worst trial's findings, in which no bound holds that another trial has put in doubt."""
+    doubted = _doubted(trials)
+    bounds = (
+        replace(bound, holds=None) if bound.holds and bound.name in doubted else bound
+        for bound in worst.findings.bounds
+    )
+    # Tens of thousands of replicates would bury the witness in the saved file.
+    measured = (replace(fit, excesses={}) for fit in worst.findings.measured)
+    return replace(worst.findings, bounds=tuple(bounds), measured=tuple(measured))

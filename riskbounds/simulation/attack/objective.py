@@ -9,7 +9,7 @@ import numpy as np
 from riskbounds.core.errors import InputError
 from riskbounds.core.validation import Array
 from riskbounds.models.best_point import local_minimum
-from riskbounds.models.gaussians import within_ball
+from riskbounds.models.gaussians import Gaussians, within_ball
 from riskbounds.models.model import Model
 from riskbounds.models.populations import FinitePopulation
 from riskbounds.models.risk import Risk
@@ -104,7 +104,7 @@ class Excess:
         batch = Study.of(self.problem, population, 0).batch(samples, self.n, [rng] * replicates)
         fits = self.algorithm.fit(batch, None)
         risks = fits.risks(risk, np.arange(replicates))[RISKS.index(self.goal.risk)]
-        excess = risks - self.algorithm.baseline(risk, population.best)
+        excess = risks - risk.value(Gaussians.points(population.best[None]))
         # A failed fit says nothing of the algorithm, and must not attract the search.
         return np.where(fits.converged & np.isfinite(excess), excess, 0.0)
 

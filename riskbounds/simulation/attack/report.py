@@ -2,15 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 from riskbounds.core.display import Table, rounded_down, rounded_up
 from riskbounds.core.records import Estimate, Record
 from riskbounds.guarantees import summaries
+from riskbounds.models.rows import Rows
 from riskbounds.simulation import report_tables
 from riskbounds.simulation.report import CheckReport
 
-_SHOWN_COORDINATES = 12
+_SHOWN_COORDINATES, _SHOWN_POINTS = 12, 200
 
 
 @dataclass(frozen=True)
@@ -22,12 +23,17 @@ class Witness(Record):
     targets: tuple[float, ...]
     weights: tuple[float, ...]
 
+    @classmethod
+    def of(cls, n: int, rows: Rows) -> Self:
+        inputs = tuple(map(tuple, rows.inputs.tolist()))
+        return cls(n, inputs, tuple(rows.targets.tolist()), tuple(rows.weights.tolist()))
+
 
 @dataclass(frozen=True, kw_only=True)
 class Bracket(Record):
     """Where the worst case lies: of the mean excess `risk`, or of its quantile at `confidence`.
 
-    `found` is its value on the witness, and `lower` a lower bound on that from fresh samples.
+    `found` is its value on the witness, and `lower` a lower bound on the worst case.
     `upper` is our best bound, which `bound` names. `typical` is the mean on simulated data.
     """
 
@@ -91,6 +97,7 @@ class AttackReport(CheckReport):
             "saves for check --population. Verdicts and lower ends come from fresh samples or "
             "exact sums, at the 99.9% level for all of them together.",
             *summaries.footnotes(claims),
+            *[report_tables.UNDECIDED] * ("undecided" in columns["verdict"]),
         ]
         rows = list(zip(*columns.values(), strict=True))
         return Table("The worst-case excess risk", [*columns], rows, notes)
@@ -111,4 +118,6 @@ def _points(witness: Witness) -> Table:
             witness.inputs, witness.targets, witness.weights, strict=True
         )
     ]
-    return Table(f"The worst population found at n = {witness.n:,}", ["weight", "y", "x"], rows)
+    title, hidden = f"The worst population found at n = {witness.n:,}", rows[_SHOWN_POINTS:]
+    notes = [f"And {len(hidden):,} more points, which `output` saves as JSON."] if hidden else []
+    return Table(title, ["weight", "y", "x"], rows[:_SHOWN_POINTS], notes)
