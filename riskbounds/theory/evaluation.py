@@ -189,7 +189,8 @@ def _enclosed(blank: BoundValue, bound: Bound, given: Quantities, chosen: Choice
     for reason, margin in derived.conditions.items():
         if not margin > 0:
             return replace(blank, reason=reason)
-    value = upper(derived.value) if bound.proven else _as_written(derived.value)
+    as_float = upper if bound.proven else _as_written
+    value = as_float(derived.value)
     if not math.isfinite(value):
         if math.isfinite(upper(derived.constants.get("psi", BALLS.number(0)))):
             return replace(blank, reason="it has no finite value in floating point")
@@ -203,7 +204,9 @@ def _enclosed(blank: BoundValue, bound: Bound, given: Quantities, chosen: Choice
         blank,
         value=value,
         # A term that is 0 has a ball around 0, whose upper end would be noise in a table or plot.
-        terms={name: upper(term) * (not term.contains(0)) for name, term in derived.terms.items()},
+        terms={
+            name: as_float(term) * (not term.contains(0)) for name, term in derived.terms.items()
+        },
         constants=constants | chosen,
         applies=True,
         vacuous=loss_range is not None and value > upper(loss_range),

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from riskbounds.core import validation
+from riskbounds.core.errors import InputError
 from riskbounds.core.progress import tracked
 from riskbounds.core.validation import Seed
 from riskbounds.inference.boosting import options
@@ -98,7 +99,9 @@ def boost(
     search = Search(target, region.widest, effort, generator)
     starts = region.starts(kind, restarts, generator)
     if target.contradicts_gradient(starts[:1]):
-        _warn("`gradient` disagrees with differences of `log_density`: check it, or leave it out.")
+        raise InputError(
+            "`gradient` disagrees with differences of `log_density`: check it, or leave it out."
+        )
     first = first_atom(search, starts)
     search = replace(search, limits=region.around(first.atoms))
     loop = rounds(

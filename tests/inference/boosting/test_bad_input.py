@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 from riskbounds import InputError, boost
-from riskbounds.inference.boosting import BoostingWarning
 
 
 @pytest.mark.parametrize(
@@ -70,6 +69,6 @@ def test_a_right_gradient_is_not_doubted(log_density, gradient):
 
 @pytest.mark.filterwarnings("ignore:.*on the bounds")
 @pytest.mark.parametrize("factor", [-1, 2])
-def test_a_wrong_gradient_is_pointed_out(targets, factor):
-    with pytest.warns(BoostingWarning, match="`gradient` disagrees"):
+def test_a_wrong_gradient_is_refused(targets, factor):
+    with pytest.raises(InputError, match="`gradient` disagrees"):
         boost(**targets.normal | {"gradient": lambda x: -factor * x}, components=1, rng=0)
