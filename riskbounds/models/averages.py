@@ -76,7 +76,10 @@ class Averages:
             steepness = np.minimum(np.abs(slope) + np.sqrt(np.abs(curvature)), variance**-0.5)
             off = ~(miss * steepness <= 10 * TOLERANCE) & (variance > 0)
             rows = mean, np.sqrt(variance), target
-            return _amended(whole[:3], off | self._meet_kink(*rows), self._bayes_in_pieces, rows)
+            kinked = self._meet_kink(*rows)
+            gentle = kinked & (variance * (slope * slope + np.abs(curvature)) < 1 / 4)
+            near = _amended(whole[:3], gentle, partial(self._bayes_in_pieces, peaked=False), rows)
+            return _amended(near, (off | kinked) & ~gentle, self._bayes_in_pieces, rows)
 
     def _clearance(self, variance: Array) -> float:
         """The resolution for Gaussians that may only just miss a kink."""
@@ -109,13 +112,17 @@ class Averages:
 
         return in_blocks(average, mean, deviation, target, row_bytes=4 * _NODES)
 
-    def _bayes_in_pieces(self, mean: Array, deviation: Array, target: Array) -> Array:
-        """The pieces close in on the integrand's peak."""
+    def _bayes_in_pieces(
+        self, mean: Array, deviation: Array, target: Array, peaked: bool = True
+    ) -> Array:
+        """If the integrand may be `peaked`, the pieces close in on that."""
 
         def average(mean: Array, deviation: Array, target: Array) -> Sequence[Array]:
-            peak = self._peak(mean, deviation, target)
-            sides = (self._foot(peak, side, mean, deviation, target) for side in (-1, 1))
-            ends = np.array([peak, *sides, *(_WINDOW[[0, -1]] + 0 * peak)])
+            ends = _WINDOW[[0, -1]] + 0 * mean
+            if peaked:
+                peak = self._peak(mean, deviation, target)
+                feet = (self._foot(peak, side, mean, deviation, target) for side in (-1, 1))
+                ends = np.array([*ends, peak, *feet])
             places, widths = self._rule(ends, mean, deviation, target)
             value, slope, _ = self.loss(mean + deviation * places, target)
             costs = value + places * places / 2
