@@ -64,7 +64,7 @@ class Measurement:
     persists: bool = False
     """Whether a close verdict gets more replicates."""
     wary: bool = False
-    """Whether the fits of a loss that is not convex are restarted even if no bound is exceeded."""
+    """Whether the population may be made to mislead, so that restarts and rare samples are due."""
 
     @property
     def error_rate_a_look(self) -> float:
@@ -96,7 +96,7 @@ class Measurement:
                 and is_close(self._judged(bound, algorithm, results), results[bound.n][algorithm])
             }
             results |= self._results(scenario, pairs, close)
-        if scenario.as_given and isinstance(scenario.population, FinitePopulation):
+        if self.wary and isinstance(scenario.population, FinitePopulation):
             results = self._with_rare_samples(scenario, pairs, results)
         return self._findings(scenario, pairs, results, rng)
 
@@ -155,7 +155,11 @@ class Measurement:
             counts, chances = rare_samples(bound.n, rows, seldom)
             if chunks := study.chunks(bound.n, range(len(counts)), [algorithm], counts):
                 fits = np.hstack(self.pool.map(study.run, chunks, "Fitting rare samples"))[0]
-                unseen = {risk: float(chances @ np.maximum(fits[risk], 0)) for risk in RISKS}
+                # Up to the largest excess drawn, the standard error already speaks for them.
+                beyond = (np.maximum(fits[risk] - outcomes.fits[risk].max(), 0) for risk in RISKS)
+                unseen = {
+                    risk: float(chances @ each) for risk, each in zip(RISKS, beyond, strict=True)
+                }
                 results[bound.n][algorithm] = replace(outcomes, unseen=unseen)
         return results
 

@@ -276,6 +276,13 @@ def test_no_gaussian_has_an_excess_below_the_floor(model, options, targets):
             assert -np.inf < floor <= np.min(values - baseline) + 1e-9
 
 
+def test_rare_samples_that_are_harmless_leave_a_claim_holding():
+    rng = np.random.default_rng(0)
+    many = rng.uniform(-0.5, 0.5, (150, 2)), rng.choice([-1, 1], 150), np.ones(150)
+    report = check(smoothing=0, population=many, n=500, replicates=100, bounds=["mine=1.5*dim/n"])
+    assert report["mine"][0].holds
+
+
 def test_each_fit_finds_the_best_of_many_wells():
     # Each coordinate has two wells, and by symmetry the best is on the side that was drawn more.
     inputs, targets = np.tile(np.eye(5)[:4], (2, 1)), np.repeat([2.35, -2.35], 4)
