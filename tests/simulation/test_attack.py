@@ -135,6 +135,13 @@ def test_the_simulated_population_is_a_candidate():
     assert riskbounds.check("logistic", population=report, **options).violated
 
 
+def test_a_claim_that_simulated_data_refute_falls_for_a_loss_that_is_not_convex():
+    report = riskbounds.attack(
+        "gaussian", n=300, dim=1, bounds=["mine=0.1/n"], effort=0.001, jobs=1
+    )
+    assert report["mine"][0].holds is False
+
+
 def test_what_is_found_is_never_below_the_typical_case(attacks):
     means = [report.brackets[0] for report in attacks if not report.brackets[0].confidence]
     assert all(each.found >= each.typical.value for each in means)

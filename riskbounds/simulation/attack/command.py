@@ -43,6 +43,7 @@ from riskbounds.theory.premises import DATA_OPTIONS
 from riskbounds.theory.psi_rules import PSI
 
 MAX_ATTACKED_DIM = 200
+_NOISY_ENTRIES = 10**6
 _MOST_JUDGED, _TYPICAL_REPLICATES = 40_000, 100
 
 
@@ -185,11 +186,11 @@ class _Attack:
         trials = [
             self._trial(n, rows, replace(measure, wary=True), 1 / len(aims)) for rows in searched
         ]
+        refuted = {b.name for each in trials for b in each.findings.bounds if b.holds is False}
         glance = replace(shared, replicates=0)
-        typical = self._trial(n, self._typical, glance, 0) if self._typical else None
-        if typical and (
-            _doubted([typical]) - _doubted(trials) or harm(typical) > max(map(harm, trials))
-        ):
+        simulated = self._typical(n, claimed=bool(claims))
+        typical = self._trial(n, simulated, glance, 0) if simulated else None
+        if typical and (_doubted([typical]) - refuted or harm(typical) > max(map(harm, trials))):
             typical = self._trial(n, typical.rows, measure, 1)
         trials += [typical] if typical else []
         worst = max(trials, key=harm)
@@ -251,12 +252,17 @@ class _Attack:
         easy = self.setup.problem.is_convex or self.well_specified
         return quick.with_restarts(0) if easy else quick
 
-    @cached_property
-    def _typical(self) -> Rows | None:
-        """Some hundred simulated points, unless the options leave no way to simulate."""
+    def _typical(self, n: int, *, claimed: bool) -> Rows | None:
+        """Some hundred simulated points, unless the options leave no way to simulate.
+
+        Data from the model itself refute a claim most readily, but real noise costs n draws a fit.
+        """
         rng = np.random.default_rng(self.measure.seed)
+        exact = (
+            self.well_specified or n * self.setup.problem.prior.dim <= _NOISY_ENTRIES * 10**claimed
+        )
         try:
-            rows = typical_rows(self.setup, rng, exact=self.well_specified)
+            rows = typical_rows(self.setup, rng, exact=exact)
         except InputError:
             return None
         return rows[rows.weights > 0].merged()
