@@ -14,10 +14,7 @@ from riskbounds.core.validation import within_limit
 PathLike: TypeAlias = str | os.PathLike[str]
 
 MAX_FILE_BYTES = 2 * 10**9
-_ENCODINGS = {"utf_8": "UTF-8", "cp1252": "Windows-1252"}
-_ENCODINGS |= dict.fromkeys(("utf_16", "utf_16_le", "utf_16_be"), "UTF-16")
-# In charset-normalizer's measure, UTF-16 that is read byte by byte comes to about 4.
-_NOISE = 3
+_ENCODINGS = {"utf_8": "UTF-8", "cp1252": "Windows-1252", "utf_16": "UTF-16"}
 
 
 def read_bytes(path: PathLike) -> bytes:
@@ -33,14 +30,18 @@ def decode(content: bytes) -> tuple[str, str]:
     """The text, and the name of the encoding that it turned out to have."""
     from charset_normalizer import from_bytes
 
-    fitting = from_bytes(
-        content, cp_isolation=list(_ENCODINGS), threshold=math.inf, preemptive_behaviour=False
-    )
-    if not fitting:
+    # A table is no prose, so every guess from what the text looks like is switched off.
+    match = from_bytes(
+        content,
+        cp_isolation=list(_ENCODINGS),
+        threshold=math.inf,
+        preemptive_behaviour=False,
+        language_threshold=2,
+        steps=1,
+        chunk_size=1,
+    ).best()
+    if match is None:
         raise InputError("The file is not text in UTF-8, UTF-16 or Windows-1252: save it as UTF-8.")
-    # Its own first choice is what most resembles prose, which garbles UTF-8 with many symbols.
-    preferred = list(_ENCODINGS.values())
-    match = min(fitting, key=lambda m: (m.chaos > _NOISE, preferred.index(_ENCODINGS[m.encoding])))
     return str(match), _ENCODINGS[match.encoding]
 
 

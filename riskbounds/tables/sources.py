@@ -50,14 +50,13 @@ def read_raw(source: Any, dialect: Dialect) -> RawTable:
     text, encoding = decode(content)
     del content
     text = text.rstrip("\0\x1a")
-    if "\0" in text or _MARKUP.match(text):
-        kind = (
-            "binary (it has NUL bytes)"
-            if "\0" in text
-            else "HTML or XML"
-            if text.lstrip()[0] == "<"
-            else "JSON"
+    if "\0" in text:
+        raise InputError(
+            f"{source} has NUL bytes, so it is binary, or UTF-16 without a byte-order mark: "
+            f"{_FORMATS}, with text in UTF-8."
         )
+    if _MARKUP.match(text):
+        kind = "HTML or XML" if text.lstrip()[0] == "<" else "JSON"
         raise InputError(f"{source} is {kind}, not a table that is read here: {_FORMATS}.")
     if dialect.delimiter is None and is_arff(text):
         table = read_arff(text)

@@ -87,6 +87,14 @@ def test_encodings_are_detected(codec, name):
     assert files.decode("größe €".encode(codec)) == ("größe €", name)
 
 
+@pytest.mark.parametrize("codec", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_one_odd_character_is_enough_wherever_it_stands(codec):
+    rows = "1.2345,6.789\n" * 900_000
+    for text in ("", "é", "€,b\n1,2\n", "é" + rows, rows + "é"):
+        is_same = files.decode(text.encode(codec))[0] == text
+        assert is_same
+
+
 def test_utf_8_that_is_rich_in_symbols_is_not_garbled():
     text = "λ=√n;x;λ=√n\n" + "0.345;λ=√n;0\n0.8;😀;1\n" * 10
     assert files.decode(text.encode()) == (text, "UTF-8")

@@ -39,7 +39,6 @@ SAVED_AS = {
     "units in cells": EUROPEAN.replace(";é", " m²;é").replace(";b", " m²;b"),
     "bom": CLEAN.encode("utf-8-sig"),
     "utf-16": CLEAN.encode("utf-16"),
-    "utf-16 without a mark": CLEAN.encode("utf-16-be"),
     "windows-1252": CLEAN.encode("cp1252"),
     "gzip": gzip.compress(CLEAN.encode()),
 }
@@ -177,8 +176,10 @@ def test_npz(read):
         (b"\xd0\xcf\x11\xe0\0\0xls", "not a table"),
         (gzip.compress(CLEAN.encode())[:-9], "cut short"),
         (packed(np.savez, X=np.array([{}]), y=[1]), "pickled"),
+        (CLEAN.encode("utf-16-be"), "UTF-16 without a byte-order mark"),
+        (CLEAN.encode("utf-16-le"), "UTF-16 without a byte-order mark"),
     ],
-    ids=range(9),
+    ids=range(11),
 )
 def test_a_broken_file_is_refused_with_its_cause(read, content, message):
     with pytest.raises(InputError, match=message):
