@@ -3,6 +3,7 @@
 import io
 import zipfile
 import zlib
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
@@ -21,11 +22,12 @@ _NPZ_PAIRS = (("x", "y"), ("x train", "y train"), ("data", "target"), ("arr 0", 
 
 def read_matrix(matrix: Any, known_names: frozenset[str] = frozenset()) -> RawTable:
     """Any library's data frame or series, or what NumPy can make a matrix of."""
+    if columns := _named_columns(matrix):
+        rows = np.arange(1, len(np.atleast_1d(next(iter(columns.values())))) + 1)
+        return _with_columns(RawTable([], [RowBlock(rows, [])], named=True), columns)
     if not isinstance(matrix, np.ndarray | list) and (table := _read_frame(matrix, known_names)):
         return table
     values = _values(matrix)
-    if fields := values.dtype.names:
-        return _table(list(fields), [values[name] for name in fields], named=True)
     if values.ndim not in (1, 2):
         hint = " A column's name goes in `target`." if isinstance(matrix, str) else ""
         raise InputError(
@@ -39,20 +41,8 @@ def read_matrix(matrix: Any, known_names: frozenset[str] = frozenset()) -> RawTa
 
 def read_pair(inputs: Any, targets: Any) -> RawTable:
     """X's columns, and then y, which may be flat or a single column."""
-    table, last = read_matrix(inputs), read_matrix(targets)
-    ((rows, columns),), ((target_rows, target),) = table.blocks, last.blocks
-    if len(target) != 1 or len(target_rows) != len(rows):
-        raise InputError(
-            f"y must have one value for each of X's {len(rows):,} rows, "
-            f"got shape {(len(target_rows), len(target))}."
-        )
     name = getattr(targets, "name", None)
-    return replace(
-        table,
-        header=[*table.header, name if isinstance(name, str) else "y"],
-        blocks=[RowBlock(rows, [*columns, *target])],
-        labelled={*table.labelled, *[len(columns)] * len(last.labelled)},
-    )
+    return _with_columns(read_matrix(inputs), {name if isinstance(name, str) else "y": targets})
 
 
 def read_npz(content: bytes) -> RawTable:
@@ -73,12 +63,43 @@ def read_npz(content: bytes) -> RawTable:
     elif len(arrays) == 2 and (used in pairs or {array.ndim for array in arrays} == {1, 2}):
         table = read_pair(*sorted(arrays, key=lambda array: -array.ndim))
     elif all(array.ndim == 1 and len(array) == len(arrays[0]) for array in arrays):
-        table = _table(used, arrays, named=True)
+        table = read_matrix(dict(zip(used, arrays, strict=True)))
     else:
         raise InputError(f"The npz file holds {listed(used)}: name the inputs X and the target y.")
     unused = [key for key in keys.values() if key not in used]
     aside = f", not {listed(unused)}" if unused else ""
     return replace(table, notes=(f"The arrays read are {listed(used)}{aside}.",))
+
+
+def _named_columns(data: Any) -> Mapping[Any, Any]:
+    """The columns of a dictionary, a record array, or a list of rows whose cells have names."""
+    if isinstance(data, np.ndarray):
+        return {name: data[name] for name in data.dtype.names or ()}
+    if not isinstance(data, list):
+        return data if isinstance(data, Mapping) else {}
+    rows = [row._asdict() if hasattr(row, "_asdict") else row for row in data]
+    if not all(hasattr(row, "keys") for row in rows):
+        return {}
+    names = dict.fromkeys(name for row in rows for name in dict(row))
+    return {name: [row.get(name) for row in rows] for name in names}
+
+
+def _with_columns(table: RawTable, added: Mapping[Any, Any]) -> RawTable:
+    ((rows, columns),), labelled = table.blocks, set(table.labelled)
+    for name, values in added.items():
+        last = read_matrix([values] if np.isscalar(values) and len(rows) == 1 else values)
+        ((its_rows, cells),) = last.blocks
+        if len(cells) != 1 or len(its_rows) != len(rows):
+            raise InputError(
+                f"{name} must have one value for each of the {len(rows):,} rows, "
+                f"got shape {(len(its_rows), len(cells))}."
+            )
+        if last.labelled:
+            labelled.add(len(columns))
+        columns = [*columns, *cells]
+    check_size(len(rows), len(columns))
+    header = [*table.header, *map(str, added)]
+    return replace(table, header=header, blocks=[RowBlock(rows, columns)], labelled=labelled)
 
 
 def _read_frame(data: Any, known_names: frozenset[str]) -> RawTable | None:

@@ -51,9 +51,10 @@ def match_columns(
     if table.named and coding.named:
         return _by_name(table.names, coding, target, target_place)
     places, wanted = list(range(len(table.header))), len(coding.columns)
-    if sorted(table.header) == sorted(map(str, places)):
-        # These are the numbers that pandas gives to a matrix's columns, perhaps in another order.
-        places.sort(key=lambda place: int(table.header[place]))
+    numbers = [name.removeprefix("column_") for name in table.header]
+    if sorted(numbers) == sorted(map(str, places)):
+        # pandas and Polars number a matrix's columns so, and they may since have been reordered.
+        places.sort(key=lambda place: int(numbers[place]))
     if table.named and len(places) > wanted and ROW_NAMES.fullmatch(name_key(table.names[0])):
         places.pop(0)
     # Separators at the end of every line make columns with neither name nor values.

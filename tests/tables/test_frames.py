@@ -16,6 +16,12 @@ COLUMNS = {
 }
 COLUMNS["y"] = [a > 0 for a in COLUMNS["a"]]
 FRAMES = [pd.DataFrame, pl.DataFrame, pl.LazyFrame, lambda c: pd.DataFrame(c).to_records(False)]
+FRAMES += [
+    dict,
+    lambda c: pd.DataFrame(c).to_dict("records"),
+    lambda c: list(pd.DataFrame(c).itertuples(index=False)),
+    lambda c: [row for _, row in pd.DataFrame(c).iterrows()],
+]
 
 
 @pytest.mark.parametrize("frame", FRAMES)
@@ -32,6 +38,12 @@ def test_labels_that_are_numbers_are_names_too():
     table = pd.DataFrame({2020: COLUMNS["a"], 2021: COLUMNS["b"]})
     certificate = certify(table, COLUMNS["y"])
     assert np.array_equal(certificate.predict(table[[2021, 2020]]), certificate.predict(table))
+
+
+def test_the_numbers_that_polars_gives_a_matrixs_columns_are_their_places():
+    matrix = np.column_stack([COLUMNS["a"], COLUMNS["b"]])
+    certificate, swapped = certify(matrix, COLUMNS["y"]), pl.DataFrame(matrix)[:, ::-1]
+    assert np.array_equal(certificate.predict(swapped), certificate.predict(matrix))
 
 
 def test_a_series_has_its_name_gaps_and_categories():
