@@ -3,13 +3,21 @@
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
-from riskbounds.tables.cells import folded, is_number, number_label, parse_number, trimmed
+from riskbounds.tables.cells import (
+    SCIENTIFIC,
+    folded,
+    is_number,
+    number_label,
+    parse_number,
+    trimmed,
+)
 
 TRUTH = dict.fromkeys(("true", "t", "yes", "y", "1", "wahr", "ja", "vrai", "oui"), "1")
 TRUTH |= dict.fromkeys(("false", "f", "no", "n", "0", "falsch", "nein", "nei", "faux", "non"), "0")
 _MIDNIGHT = re.compile(r"[t ]00:00(:00(\.0+)?)?$")
 _DATE = re.compile(r"\d{1,4}([-/. ])(\d\d?|[a-z]{3,9})\1\d{1,4}|[a-z]{3,9} \d\d?, \d{4}")
 _LAST_ZERO = re.compile(r"\d+[.,]\d*[1-9]0+")
+_PLAIN = re.compile(rf"[-+−]?[\d.,]+|{SCIENTIFIC.pattern}")
 _PADDED = re.compile(rf"{_LAST_ZERO.pattern}|0\d+")
 _LEAST_LETTERS, _A_HABIT = 3, 10
 
@@ -27,11 +35,11 @@ def spellings_by_value(
 def are_one(spellings: Collection[str], *, among_answers: bool) -> bool:
     """Whether spellings of one value are one label as people type it.
 
-    Yes and YES are, and so are 1 and 1.0. Codes are not: CO and Co, MBps and Mbps, 1.1 and 1.10.
+    Yes and YES are, and so are 1 and 1.0. Codes are not: CO and Co, 1.1 and 1.10, 0 and 0-.
     """
     word = folded(min(spellings))
     if is_number(word):
-        return not any(_PADDED.fullmatch(text) for text in spellings)
+        return all(_PLAIN.fullmatch(text) and not _PADDED.fullmatch(text) for text in spellings)
     if among_answers and word in TRUTH:
         return True
     parts = (part for text in spellings for part in re.split(r"[\W_]", text))

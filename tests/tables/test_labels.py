@@ -51,6 +51,8 @@ def test_codes_are_classes_of_their_own(labels, path):
     [
         ["1.1", "1.10", "2.0"],
         ["7", "007", "8"],
+        ["0", "0-", "1"],
+        ["-1", "(1)", "1"],
         ["Mars", "MARS", "Venus"],
         ["M", "m", "F", "f"],
         ["yes", "yes.", "no"],
