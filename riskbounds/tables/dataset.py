@@ -12,7 +12,7 @@ from riskbounds.core import validation
 from riskbounds.core.display import quoted
 from riskbounds.core.errors import InputError
 from riskbounds.core.validation import Array
-from riskbounds.tables.cells import folded, is_number, number_label, parse_number, trimmed
+from riskbounds.tables.cells import number_label
 from riskbounds.tables.coding import Coding
 from riskbounds.tables.faults import MISSING_RULES, settle
 from riskbounds.tables.grid import Column, Grid, find_column, listed
@@ -239,13 +239,9 @@ def _check_classes(column: Column, most: float) -> None:
 
 def _find_label(column: Column, labels: list[str], text: str) -> int:
     """The place of the label that `positive` spells."""
-    spellings = [trimmed(text)]
-    if column.notation.value(text) not in map(column.notation.value, column.notation.verbatim):
-        spellings += [folded(text)]
-        spellings += [number_label(parse_number(text, mark)) for mark in ".," if is_number(text)]
-    for spelling in spellings:
-        if spelling in labels:
-            return labels.index(spelling)
+    value = column.notation.label(text)
+    if (label := value if isinstance(value, str) else number_label(value)) in labels:
+        return labels.index(label)
     raise InputError(
         f"`positive` is {quoted(text)}, but the labels of {quoted(column.name)} are "
         f"{listed(list(map(column.spelling, labels)))}."

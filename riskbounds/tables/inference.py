@@ -34,9 +34,9 @@ _MOST_LABELS = 10_000
 _LEAST_SHARE_WITH_UNIT = 0.9
 
 
-def infer_grid(table: RawTable, dialect: Dialect, kinds: Mapping[int, str] | None = None) -> Grid:
+def infer_grid(table: RawTable, dialect: Dialect, kinds: Mapping[int, str]) -> Grid:
     """The table's columns. `kinds` has those that are declared to hold "numbers" or "labels"."""
-    kinds = dict.fromkeys(table.labelled, "labels") | dict(kinds or {})
+    kinds = dict.fromkeys(table.labelled, "labels") | dict(kinds)
     collectors = [
         Collector(name, as_text=kinds.get(place) == "labels")
         for place, name in enumerate(table.names)

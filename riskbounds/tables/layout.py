@@ -24,7 +24,7 @@ from riskbounds.tables.grid import check_size, name_key
 from riskbounds.tables.raw import Dialect, RawTable, Row, RowBlock
 
 SAMPLE_ROWS = 200
-SHORT_HEADER = "The header is one name short, so the first column is taken to have none, as in R."
+_SHORT_HEADER = "The header is one name short, so the first column is taken to have none, as in R."
 _BLOCK_CELLS, _FEW_ROWS = 200_000, 10
 
 
@@ -61,7 +61,7 @@ def find_table(
     body = without_footer(itertools.chain(sample[start:], remaining), len(header), dialect, skipped)
     is_short = heading is not None and len(heading.cells) == width - 1 and not header[0]
     notes = [f"Row {heading.number} is the header." if heading else "There is no header."]
-    notes += [SHORT_HEADER] * is_short
+    notes += [_SHORT_HEADER] * is_short
     return RawTable(
         header,
         in_blocks((_fitted(row, len(header), padded) for row in body), len(header)),

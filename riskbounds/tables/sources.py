@@ -13,8 +13,6 @@ from riskbounds.tables.archives import ZIP_MAGIC, read_unzipped
 from riskbounds.tables.arff import is_arff, read_arff
 from riskbounds.tables.delimited import read_delimited
 from riskbounds.tables.frames import read_matrix, read_npz, read_pair
-from riskbounds.tables.grid import Grid
-from riskbounds.tables.inference import infer_grid
 from riskbounds.tables.libsvm import is_libsvm, read_libsvm
 from riskbounds.tables.raw import Dialect, RawTable
 from riskbounds.tables.workbook import read_workbook
@@ -22,12 +20,6 @@ from riskbounds.tables.workbook import read_workbook
 _FORMATS = "save it as CSV, xlsx, ARFF, LIBSVM or npz"
 _OTHER_FORMATS = {"an old Excel file": rb"\xd0\xcf\x11\xe0", "Parquet": rb"PAR1[\0-\x1f]"}
 _MARKUP = re.compile(r"""\s*(\{|\[\s*[\[{"\n]|\[[^\]\n]*,[^\n]*\],?\s*\n|<\?xml|<!|<html|<table)""")
-
-
-def read_grid(source: Any, **format_options: Any) -> Grid:
-    """The columns of a file, a DataFrame, a matrix or a pair (X, y), read as their cells show."""
-    dialect = Dialect.of(**format_options)
-    return infer_grid(read_raw(source, dialect), dialect)
 
 
 def read_raw(source: Any, dialect: Dialect) -> RawTable:

@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 from riskbounds.core.display import quoted
 from riskbounds.core.errors import InputError
@@ -23,25 +23,14 @@ _COLUMN_RANGE = re.compile(r"[(,]\$?([A-Z]+)\$?(\d+):\$?\1\$?(\d+)[),]")
 _TABLE_TOTAL = re.compile(r"=SUBTOTAL\(\d+,\w*\[")
 
 
-class _Formulas(NamedTuple):
-    """Where a row has formulas. A summary has no number of its own, but one over its column."""
-
-    places: list[int]
-    is_summary: bool
-
-
 def read_workbook(content: bytes, dialect: Dialect) -> RawTable:
     """The sheet that the dialect names, or else the first of those with the most rows."""
     import openpyxl
 
     with _reading():
         book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-        chosen, formulas = _choose(book.worksheets, dialect.sheet), {}
-        if _holds(content, "worksheets/", rb"[<:]f[ >]"):
-            written = openpyxl.load_workbook(io.BytesIO(content), read_only=True)
-            formulas = _formula_rows(written[chosen.title])
-        is_stale = _holds(content, "workbook.xml", rb'fullCalcOnLoad="(1|true)"')
-        unsaved = _unsaved(chosen, formulas, is_stale=is_stale)
+        chosen = _choose(book.worksheets, dialect.sheet)
+        summaries, unsaved = _formulas(content, chosen)
     skipped: list[Row] = []
 
     def data_rows() -> Iterator[list[str]]:
@@ -52,9 +41,9 @@ def read_workbook(content: bytes, dialect: Dialect) -> RawTable:
             if not batch:
                 return
             for number, cells in batch:
-                is_summary = number in formulas and formulas[number].is_summary
-                skipped.extend([Row(number, cells)] * is_summary)
-                yield [] if is_summary else cells
+                if number in summaries:
+                    skipped.append(Row(number, cells))
+                yield [] if number in summaries else cells
 
     table = find_table(data_rows(), dialect, skipped=skipped)
     others = [other.title for other in book.worksheets if other is not chosen]
@@ -81,38 +70,36 @@ def _holds(content: bytes, part: str, pattern: bytes) -> bool:
     return any(re.search(pattern, archive.read(name)) for name in names)
 
 
-def _formula_rows(sheet: Any) -> dict[int, _Formulas]:
-    def summarises(cell: Any) -> bool:
-        formula = str(cell.value).upper() if cell.data_type == "f" else ""
-        return bool(_TABLE_TOTAL.match(formula)) or any(
-            letter == cell.column_letter and first != last
-            for letter, first, last in _COLUMN_RANGE.findall(formula)
-        )
+def _formulas(content: bytes, sheet: Any) -> tuple[set[int], set[tuple[int, int]]]:
+    """The rows that are summaries, and in the others the formulas that were never computed."""
+    import openpyxl
 
+    if not _holds(content, "worksheets/", rb"[<:]f[ >]"):
+        return set(), set()
+    written = openpyxl.load_workbook(io.BytesIO(content), read_only=True)[sheet.title]
+    written.reset_dimensions()
     sheet.reset_dimensions()
-    return {
-        number: _Formulas(
-            places,
-            any(map(summarises, cells))
-            and not any(isinstance(cell.value, int | float) for cell in cells),
-        )
-        for number, cells in enumerate(sheet.iter_rows(), 1)
-        if (places := [place for place, cell in enumerate(cells) if cell.data_type == "f"])
-    }
+    summaries, saved = set(), {}
+    for number, (cells, values) in enumerate(zip(written.rows, sheet.rows, strict=True), 1):
+        has_number = any(isinstance(cell.value, int | float) for cell in cells)
+        if any(map(_summarises, cells)) and not has_number:
+            summaries.add(number)
+        else:
+            saved |= {(number, at): values[at] for at, c in enumerate(cells) if c.data_type == "f"}
+    # Programs leave such formulas empty, or all 0 in a workbook that asks to be recalculated.
+    is_stale = _holds(content, "workbook.xml", rb'fullCalcOnLoad="(1|true)"')
+    if is_stale and not any(cell.value for cell in saved.values()):
+        return summaries, set(saved)
+    return summaries, {key for key, c in saved.items() if c.value is None and c.data_type == "n"}
 
 
-def _unsaved(sheet: Any, formulas: dict[int, _Formulas], *, is_stale: bool) -> set[tuple[int, int]]:
-    """The formulas that were never computed. Programs leave them empty, or all 0 and stale."""
-    sheet.reset_dimensions()
-    cells = {
-        (number, place): row[place]
-        for number, row in enumerate(sheet.iter_rows() if formulas else (), 1)
-        if number in formulas and not formulas[number].is_summary
-        for place in formulas[number].places
-    }
-    if is_stale and not any(cell.value for cell in cells.values()):
-        return set(cells)
-    return {key for key, cell in cells.items() if cell.value is None and cell.data_type == "n"}
+def _summarises(cell: Any) -> bool:
+    """Whether the cell is a formula over its own column."""
+    formula = str(cell.value).upper() if cell.data_type == "f" else ""
+    return bool(_TABLE_TOTAL.match(formula)) or any(
+        letter == cell.column_letter and first != last
+        for letter, first, last in _COLUMN_RANGE.findall(formula)
+    )
 
 
 def _choose(sheets: list[Any], name: str | None) -> Any:

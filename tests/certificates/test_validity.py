@@ -11,7 +11,7 @@ from riskbounds.certificates import maurer_bound
 from riskbounds.certificates.fit_options import FitOptions
 from riskbounds.certificates.posterior import Sample, minimise_bound
 from riskbounds.certificates.splitting import split_draws
-from riskbounds.tables.sources import read_grid
+from riskbounds.tables import read_dataset
 
 DELTA = 0.05
 
@@ -66,7 +66,7 @@ def test_overfitted_posteriors_are_saved_by_their_kl():
         prior, widest = found.prior, max(found.prior.deviations)
         # Seeing each row ten times makes the search all but ignore the KL.
         repeated = np.repeat(rows, 10)
-        features = prior.features_of(read_grid(data[0][repeated]))
+        features = prior.features_of(read_dataset(data).inputs.take(repeated))
         fit = minimise_bound(
             Sample(features, data[1][repeated], prior.loss), prior.candidate(widest), 1
         )

@@ -10,7 +10,9 @@ from riskbounds import InputError
 from riskbounds.core import files
 from riskbounds.tables import layout
 from riskbounds.tables.cells import parse_number
-from riskbounds.tables.sources import read_grid
+from riskbounds.tables.inference import infer_grid
+from riskbounds.tables.raw import Dialect
+from riskbounds.tables.sources import read_raw
 
 CLEAN = "size,café,y\n1.5,é,0\n-2.25,b,1\n1250,é,1\n0.125,b,0\n"
 NUMBERS = [1.5, -2.25, 1250, 0.125]
@@ -48,7 +50,8 @@ SAVED_AS = {
 def read(tmp_path):
     def from_content(content, **options):
         (tmp_path / "table").write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_grid(tmp_path / "table", **options)
+        dialect = Dialect.of(**options)
+        return infer_grid(read_raw(tmp_path / "table", dialect), dialect, {})
 
     return from_content
 
