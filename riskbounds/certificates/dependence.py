@@ -18,16 +18,24 @@ from riskbounds.tables.grid import Column, name_key
 INDEPENDENT = "If every row is an independent draw, set `independent` to all."
 _SUBJECT = re.compile(
     r"(subj(ect)?|patient|participant|person|individual|respondent|user|customer|client|student"
-    r"|speaker|household|animal|mouse|donor) ?(id|no\.?|nr\.?|number|code|name)?|id"
+    r"|speaker|mouse|donor) ?(id|no\.?|nr\.?|number|code|name)?"
+    r"|((household|animal) ?)?id|(household|animal) ?(no\.?|nr\.?|number|code)"
 )
-_PLACE = re.compile(r"(.* )?(town|city|region|country|state|county|district|province)( .*)?")
+# Places and kinds, whose levels come again in new rows.
+_RECURRING = re.compile(
+    r"(.* )?(town|city|region|country|state|county|district|province"
+    r"|type|kind|category|species|season|month|weekday)( .*)?"
+)
 _TIME = re.compile(r"(.* )?(date|time|datetime|timestamp|year|month|week|day|hour|period)|t")
 _PAIRS, _COMPARED_INPUTS, _SURE = 2000, 30, 4.0
-_FEW_LEVELS, _MANY_LEVELS, _FEW_REPEATS = 6, 20, 0.05
+_FEW_SUBJECTS, _FEW_LEVELS, _MANY_LEVELS, _FEW_REPEATS = 3, 6, 20, 0.05
 # Distances within a level, as shares of those between levels.
 _ALIKE, _CLOSE, _VERY_CLOSE, _CONSTANT = 0.9, 0.7, 0.5, 0.1
 # A row's near copies are this many times closer to it than any other row.
-_GAP, _MOST_COPIES, _SEARCHED_ROWS, _PROBES = 2.5, 100, 20_000, 100
+_GAP, _SEARCHED_ROWS, _PROBES = 2.5, 20_000, 200
+# Shares of the rows that luck does not reach.
+_MOST_CLUSTERED, _MOST_INTERPOLATED = 0.4, 0.1
+_LEAST_INPUTS, _NEIGHBOURS, _STRAIGHT, _FLAT = 3, 10, 1e-8, 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,11 +91,12 @@ def refuse_dependent_rows(dataset: Dataset, keys: Array) -> None:
                 "subject, and a bound that counts each would not hold for new subjects: give "
                 f"`group` {typed}. {INDEPENDENT}"
             )
-    if _has_near_copies(target, list(inputs.values())):
+    if _has_near_copies(target, list(inputs.values()), keys):
         raise InputError(
-            "The rows come in clusters of near copies, as repeated measures or augmented data do, "
-            "and a bound that counts each would not hold for new clusters: add a column that says "
-            f"whose each row is, and name it in `group`. {INDEPENDENT}"
+            "Many rows are near copies of others, as in repeated measures or in augmented or "
+            "oversampled data, and a bound that counts each would not hold for new rows: give the "
+            "original rows, or add a column that says whose each row is and name it in `group`. "
+            f"{INDEPENDENT}"
         )
     for column in columns if dataset.group is None else ():
         if _is_in_time_order(column) and _follows_the_order(target):
@@ -108,16 +117,18 @@ def _names_subjects(
     column: Column, target: _Variable, inputs: list[_Variable], keys: Array
 ) -> bool:
     """Whether rows of one level are one subject's. A town only shifts the target of its rows."""
+    is_named = _SUBJECT.fullmatch(name_key(column.name))
     has_fractions = column.is_numeric and (column.numbers > np.floor(column.numbers)).any()
-    if has_fractions or _PLACE.fullmatch(name_key(column.name)):
+    if not is_named and (has_fractions or _RECURRING.fullmatch(name_key(column.name))):
         return False
     variable = _Variable.of(column)
     order = np.lexsort((np.random.PCG64(0).random_raw(len(keys)), variable.values))
     order = order[~np.isnan(variable.values[order])]
     _, starts, sizes = np.unique(variable.values[order], return_index=True, return_counts=True)
-    if np.sum(sizes > 1) < _FEW_LEVELS or len(sizes) > (1 - _FEW_REPEATS) * len(order):
+    fewest = _FEW_SUBJECTS if is_named else _FEW_LEVELS
+    if np.sum(sizes > 1) < fewest or len(sizes) > (1 - _FEW_REPEATS) * len(order):
         return False
-    if _SUBJECT.fullmatch(name_key(column.name)):
+    if is_named:
         return True
     levels = np.repeat(np.arange(len(sizes)), sizes)
     pairs = np.flatnonzero((np.diff(levels) == 0) & (keys[order[1:]] != keys[order[:-1]]))
@@ -131,7 +142,10 @@ def _names_subjects(
 
     def is_set_by_level(other: _Variable, share: float, errors: float = _SURE) -> bool:
         # What goes smoothly with a number, as height does with age, is no mark of a subject.
-        is_smooth = variable.ordered and other.is_alike(rows, neighbours, strangers, _CLOSE)
+        is_smooth = variable.ordered and (
+            other.is_alike(rows, neighbours, strangers, _CLOSE)
+            or not other.is_alike(rows, partners, neighbours, _ALIKE, 0)
+        )
         return not is_smooth and other.is_alike(rows, partners, strangers, share, errors)
 
     if not target.is_alike(rows, partners, strangers, _ALIKE):
@@ -146,25 +160,82 @@ def _names_subjects(
     return sum(marked) > max(len(inputs) / 2, least)
 
 
-def _has_near_copies(target: _Variable, inputs: list[_Variable]) -> bool:
-    """Whether most rows have a few others far closer than the rest, and with a like target."""
-    rows = np.arange(min(len(target.values), _SEARCHED_ROWS))
-    ranks = [each.ranks(rows) for each in inputs if each.ordered]
-    ranks = [each for each in ranks if len(np.unique(each)) >= _MANY_LEVELS]
-    if len(ranks) < 3:
+def _has_near_copies(target: _Variable, inputs: list[_Variable], keys: Array) -> bool:
+    """Whether many rows seem to be made from another, whose target is like theirs."""
+    rows = np.arange(min(len(keys), _SEARCHED_ROWS))
+    probes = _spread(len(rows), _PROBES)
+    clustered, interpolated = _close_rows(inputs, rows, probes)
+    clustered |= _rows_sharing_cells(inputs, keys[rows], probes)
+    if interpolated > _MOST_INTERPOLATED * len(probes):
+        return True
+    if len(clustered) < _MOST_CLUSTERED * len(probes):
         return False
-    points, probes = np.column_stack(ranks), _spread(len(rows), _PROBES)
-    most, partners = min(len(rows) // _FEW_LEVELS, _MOST_COPIES) + 1, {}
-    for probe, distances in zip(probes, cdist(points[probes], points), strict=True):
-        distances[distances == 0] = np.inf
-        nearest = np.sort(np.partition(distances, most)[:most])
-        # A gap behind a single neighbour may be luck, but not for most rows.
-        if (nearest[1:] > _GAP * nearest[:-1]).any():
-            partners[probe] = distances.argmin()
-    if len(partners) < 0.75 * len(probes):
-        return False
-    found, nearest = np.array(list(partners.items())).T
+    found, nearest = np.array(list(clustered.items())).T
     return target.is_alike(found, nearest, _strangers(len(found), len(rows)), _ALIKE)
+
+
+def _rows_sharing_cells(inputs: list[_Variable], keys: Array, probes: Array) -> dict[int, int]:
+    """A partner for each probe that differs from a few rows in far fewer cells than from others."""
+    if len(inputs) <= _LEAST_INPUTS:
+        return {}
+    cells = np.nan_to_num(np.column_stack([each.values[: len(keys)] for each in inputs]))
+    changed = (cdist(cells[probes], cells, "hamming") * len(inputs)).round()
+    changed[keys[probes, None] == keys] = np.inf
+    # Two dummies change together, so a step of two is no gap.
+    return {
+        probe: int(counts.argmin())
+        for probe, counts in zip(probes, changed, strict=True)
+        if _has_gap(counts, least=_LEAST_INPUTS)
+    }
+
+
+def _close_rows(inputs: list[_Variable], rows: Array, probes: Array) -> tuple[dict[int, int], int]:
+    """A partner for each probe in a tight cluster, and how many lie on a line with other rows."""
+    columns = (np.nan_to_num(each.values[rows]) for each in inputs if each.ordered)
+    fine = [values for values in columns if len(np.unique(values)) >= _MANY_LEVELS]
+    if len(fine) < _LEAST_INPUTS:
+        return {}, 0
+    # Ranks among the distinct values, since many equal ones would make a gap of their own.
+    ranks = np.column_stack([np.unique(values, return_inverse=True)[1] for values in fine])
+    # A made row has values of its own. On a grid of rounded ones, lines come by luck.
+    own_values = sum(np.bincount(places)[places] == 1 for places in ranks.T)
+    ranks, points = ranks / ranks.max(axis=0), np.column_stack(fine)
+    points /= abs(points).max(axis=0)
+    partners, interpolated = {}, 0
+    for probe, distances in zip(probes, cdist(ranks[probes], ranks), strict=True):
+        distances[distances == 0] = np.inf
+        nearest = _nearest(distances)[:_PROBES]
+        steps = points[nearest] - points[probe]
+        if np.take(own_values, probe) >= _LEAST_INPUTS:
+            interpolated += _is_interpolated(steps)
+        # In fewer dimensions, gaps come by luck.
+        if np.count_nonzero(steps[0]) >= _LEAST_INPUTS and _has_gap(distances):
+            partners[probe] = int(nearest[0])
+    return partners, interpolated
+
+
+def _nearest(distances: Array) -> Array:
+    """The places of as many of the nearest rows as a cluster may hold, and one more, in order."""
+    most = len(distances) // _FEW_LEVELS + 1
+    nearest = np.argpartition(distances, most)[:most]
+    return nearest[np.argsort(distances[nearest])]
+
+
+def _has_gap(distances: Array, least: float = 0) -> bool:
+    """Whether a few rows are far closer than the rest, and by at least `least`."""
+    nearest = distances[_nearest(distances)]
+    nearest = nearest[np.isfinite(nearest)]
+    return bool(((nearest[1:] >= _GAP * nearest[:-1]) & (np.diff(nearest) >= least)).any())
+
+
+def _is_interpolated(steps: Array) -> bool:
+    """Whether the steps from a row to its neighbours show it between two, as SMOTE's rows are."""
+    steps = steps / np.maximum(abs(steps).max(axis=0), np.finfo(float).tiny)
+    if not (cdist(steps[:_NEIGHBOURS], -steps, "cosine") < _STRAIGHT).any():
+        return False
+    # Where all rows lie on a curve or a surface, as x, x² and x³ do, that is no sign.
+    spreads = np.linalg.svd(steps, compute_uv=False)
+    return bool(np.sum(spreads > _FLAT * spreads[0]) >= _LEAST_INPUTS)
 
 
 def _is_in_time_order(column: Column) -> bool:

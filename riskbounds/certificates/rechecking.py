@@ -133,6 +133,8 @@ def recheck(certificate: CertifiedModel, source: Any, reading: dict[str, Any]) -
     stated = certificate.context.to_dict() | written
     if is_earlier:
         figures = {name: value for name, value in figures.items() if stated[name] is not None}
+        # That release compared whole rows, and not only the columns that are used.
+        figures.pop("duplicate_rows", None)
     differences = _other_names(dataset, certificate, is_earlier)
     differences += [
         name for name in figures if not _alike(figures[name], stated[name], _FIGURE_DRIFT)

@@ -13,7 +13,11 @@ from riskbounds.core.validation import Array
 from riskbounds.tables.cells import folded
 from riskbounds.tables.dataset import Dataset
 
-_LEAST_NEW_SHARE, _FEW_DRAWS = 0.25, 8
+_LEAST_NEW_SHARE, _FEW_DRAWS, _MOST_DROWNED = 0.25, 8, 0.01
+_IF_COPIES = (
+    "If they are copies, set `independent` to distinct; if they share a subject, set `group` to "
+    f"its column. {INDEPENDENT}"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +61,9 @@ class Split:
             targets = dataset.target[leaders]
             if repeated.any() and are_by_chance([values[leaders] for values in inputs], targets):
                 repeated[:] = False
-            _refuse_if_mostly(repeated[second], targets[second], dataset.binary)
+            if repeated.any():
+                _refuse_if_mostly(repeated[second], targets[second], dataset.binary)
+                _refuse_if_drowned(draw_keys, len(second) / len(sizes))
         shuffled = np.argsort(np.argsort(order)[draw_of], kind="stable")
         seen, held_out = np.split(shuffled, [sizes[first].sum()])
         return cls(
@@ -95,6 +101,20 @@ def _refuse_if_mostly(repeated: Array, targets: Array, binary: bool) -> None:
             which = "" if part is repeated else " with a like target"
             raise InputError(
                 f"Of {len(part):,} rows to certify{which}, {part.sum():,} repeat the inputs of "
-                "another, which leaves too few for a bound. If they are copies, set `independent` "
-                f"to distinct; if they share a subject, set `group` to its column. {INDEPENDENT}"
+                f"another, which leaves too few for a bound. {_IF_COPIES}"
             )
+
+
+def _refuse_if_drowned(keys: Array, certified_share: float) -> None:
+    """Stop if the prior's part is all but sure to see the rows that come most often.
+
+    If it sees none of a row's k copies, an error on that row counts k times. Where that does not
+    make up for the chance that it sees one, such rows weigh too little in the bound.
+    """
+    copies = np.unique(keys, return_counts=True)[1]
+    lost = np.maximum(1 - copies * certified_share ** (copies - 1), 0)
+    if lost.sum() > max(_MOST_DROWNED * len(copies), _FEW_DRAWS / 2):
+        raise InputError(
+            f"{np.sum(lost > 0):,} rows come {copies[lost > 0].min():,} times or more, as in "
+            f"oversampled data, so that the bound would leave out rows like them. {_IF_COPIES}"
+        )

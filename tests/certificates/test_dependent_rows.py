@@ -122,9 +122,85 @@ def test_an_earlier_releases_certificate_for_repeated_measures_is_not_confirmed(
     assert Certificate.from_dict(stored).recheck(table, independent="all")
 
 
+def test_an_earlier_releases_count_of_duplicates_is_not_held_against_it(make_table):
+    table = pd.concat([make_table(), make_table()[:5]]).assign(id=range(165))
+    stored = certify(table, target="outcome", independent="all").to_dict() | {"schema": 2}
+    del stored["setting"]["independent"]
+    stored["context"]["duplicate_rows"] = 0
+    assert Certificate.from_dict(stored).recheck(table)
+
+
 def test_near_copies_are_refused_without_a_column_that_marks_them(rng):
     with pytest.raises(InputError, match=r"near copies.*`group`"):
         certify(measures(rng, noise=0.02).drop(columns="who"))
+
+
+@pytest.mark.parametrize("varying", [range(400), [*range(10)] * 40, [*"abcde"] * 80])
+@pytest.mark.parametrize("rounded", [False, True])
+def test_rows_that_share_all_but_a_visit_or_a_stamp_are_near_copies(rng, varying, rounded):
+    subjects = coin_tosses(rng, 40, 15)
+    table = copied(subjects.round() if rounded else subjects, 10)
+    with pytest.raises(InputError, match="near copies"):
+        certify(table.assign(visit=rng.permutation(varying)), target="y")
+
+
+def test_a_few_large_clusters_are_near_copies(rng):
+    with pytest.raises(InputError, match="near copies"):
+        certify(measures(rng, 20, 200, noise=0.03).drop(columns="who"))
+
+
+@pytest.mark.parametrize(("method", "added"), [("noise", 340), ("smote", 340), ("smote", 120)])
+def test_a_class_that_was_filled_up_with_made_rows_is_refused(rng, method, added):
+    table = coin_tosses(rng, 400, chance=0.08)
+    rare = table[table.y].drop(columns="y")
+    first, second = (rare.to_numpy()[rng.integers(len(rare), size=added)] for _ in range(2))
+    noise, along = rng.normal(0, 0.05, first.shape), rng.random((added, 1)) * (second - first)
+    made = pd.DataFrame(first + (noise if method == "noise" else along), columns=rare.columns)
+    with pytest.raises(InputError, match=r"near copies.*original rows"):
+        certify(pd.concat([table, made.assign(y=True)]))
+
+
+def test_an_oversampled_subgroup_is_refused(rng):
+    table = coin_tosses(rng, 400)
+    with pytest.raises(InputError, match=r"come 15 times or more.*`independent`"):
+        certify(copied(table, np.where(table.x0 > 1.3, 15, 1)))
+
+
+def test_five_patients_are_too_few_for_a_bound(rng):
+    table = measures(rng, 5, 100, noise=1).rename(columns={"who": "patient"})
+    with pytest.raises(InputError, match="`group` patient"):
+        certify(table.assign(y=table.patient % 2), target="y")
+
+
+def ordinary_inputs(rng, trait):
+    """Independent rows that repeat or cluster, because their inputs all go with one trait."""
+    noisy = trait[:, None] + rng.normal(0, 0.5, (len(trait), 5))
+    age, sex = (50 + 12 * trait).round(), rng.integers(2, size=len(trait))
+    species = np.digitize(trait, np.linspace(-1.2, 1.2, 7))
+    return {
+        "answers": np.digitize(noisy, [-1, -0.3, 0.3, 1]),
+        "an age and its band": np.column_stack([age, age // 10, sex]),
+        "mostly zeros": np.maximum(noisy, 0),
+        "powers": np.column_stack([trait, trait**2, trait**3]),
+        "species": pd.DataFrame(noisy).assign(species=np.array([*"abcdefgh"])[species]),
+        "a household's size": pd.DataFrame({"household": species, "trait": trait}),
+    }
+
+
+def test_independent_rows_with_correlated_inputs_all_count(rng):
+    trait = rng.normal(size=3000)
+    target = 2 * trait + rng.logistic(size=3000) > 0
+    tables = ordinary_inputs(rng, trait)
+    counted = {name: certify(each, target, predictor="point").n for name, each in tables.items()}
+    # A row of zeros only is one point among continuous values, and so counts as a repeat.
+    assert counted.pop("mostly zeros") > 1500
+    assert counted == dict.fromkeys(counted, 2250)
+
+
+def test_uneven_copies_of_correlated_answers_are_not_taken_for_chance(rng):
+    table = pd.DataFrame(ordinary_inputs(rng, rng.normal(size=150))["answers"])
+    with pytest.raises(InputError, match="repeat the inputs"):
+        certify(copied(table.assign(y=rng.random(150) < 0.5), rng.integers(1, 12, 150)))
 
 
 @pytest.mark.parametrize(("name", "towns"), [("town", 40), ("origin", 40), ("origin", 8)])
