@@ -105,6 +105,12 @@ def refuse_dependent_rows(dataset: Dataset, keys: Array) -> None:
                 "like the last. No bound here holds for the future of a time series. If there are "
                 f"independent periods or runs, set `group` to their column. {INDEPENDENT}"
             )
+    if _follows_the_order(target) and _comes_in_runs(dataset, list(inputs.values()), keys):
+        raise InputError(
+            "Each row is like the next in the target and in most inputs, as in a series or in the "
+            "measures of one subject, and a bound that counts each would not hold for new ones: "
+            f"add a column that says whose each row is, and name it in `group`. {INDEPENDENT}"
+        )
 
 
 def _rank_as_subject(column: Column) -> tuple[bool, bool, bool]:
@@ -263,6 +269,28 @@ def _follows_the_order(target: _Variable) -> bool:
     count = len(target.values)
     rows = _spread(count - 1, _PAIRS)
     return target.is_alike(rows, rows + 1, _strangers(len(rows), count), _ALIKE)
+
+
+def _comes_in_runs(dataset: Dataset, inputs: list[_Variable], keys: Array) -> bool:
+    """Whether most inputs tie a row to the next, and not to one of its class further down."""
+    count = len(dataset.target)
+    lag = count // _MANY_LEVELS + 1
+    rows = _spread(count - lag, _PAIRS)
+    # Exact copies are allowed for in the bound.
+    rows = rows[keys[rows] != keys[rows + 1]]
+    if dataset.binary:
+        classes = dataset.target_column.categories()[1]
+        rows = rows[classes[rows] == classes[rows + lag]]
+    if len(rows) < _MANY_LEVELS:
+        return False
+    fine = [each for each in inputs if len(np.unique(each.values[rows])) >= _MANY_LEVELS]
+    # In a table that is merely sorted, the rows further down are alike too.
+    tied = sum(
+        each.is_alike(rows, rows + 1, rows + lag, _CLOSE)
+        and not each.is_alike(rows, rows + lag, _strangers(len(rows), count), _CLOSE)
+        for each in fine
+    )
+    return tied > max(len(fine) / 2, _LEAST_INPUTS)
 
 
 def _strangers(size: int, count: int) -> Array:

@@ -133,7 +133,7 @@ def recheck(certificate: CertifiedModel, source: Any, reading: dict[str, Any]) -
     stated = certificate.context.to_dict() | written
     if is_earlier:
         figures = {name: value for name, value in figures.items() if stated[name] is not None}
-        # That release compared whole rows, and not only the columns that are used.
+        # That release compared rows as coded, and so took all unseen labels for one.
         figures.pop("duplicate_rows", None)
     differences = _other_names(dataset, certificate, is_earlier)
     differences += [

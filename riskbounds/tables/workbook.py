@@ -79,7 +79,8 @@ def _formulas(content: bytes, sheet: Any) -> tuple[set[int], set[tuple[int, int]
     written = openpyxl.load_workbook(io.BytesIO(content), read_only=True)[sheet.title]
     written.reset_dimensions()
     sheet.reset_dimensions()
-    summaries, saved = set(), {}
+    summaries: set[int] = set()
+    saved: dict[tuple[int, int], Any] = {}
     for number, (cells, values) in enumerate(zip(written.rows, sheet.rows, strict=True), 1):
         has_number = any(isinstance(cell.value, int | float) for cell in cells)
         if any(map(_summarises, cells)) and not has_number:

@@ -144,6 +144,15 @@ def test_rows_that_share_all_but_a_visit_or_a_stamp_are_near_copies(rng, varying
         certify(table.assign(visit=rng.permutation(varying)), target="y")
 
 
+def test_loose_clusters_are_refused_if_they_come_in_runs_but_a_sorted_table_is_not(rng):
+    with pytest.raises(InputError, match=r"like the next.*`group`"):
+        certify(measures(rng, 60, noise=0.5).sort_values("who").drop(columns="who"))
+    kinds, trend = np.arange(1200) // 100, np.sort(rng.normal(size=1200))
+    by_kind = 2 * rng.normal(size=(12, 8))[kinds] + rng.normal(size=(1200, 8))
+    assert certify(rng.normal(trend[:, None], 0.05, (1200, 8)), trend).n == 900
+    assert certify(by_kind / 2 + rng.normal(size=(1200, 8)), kinds, positive=3).n == 900
+
+
 def test_a_few_large_clusters_are_near_copies(rng):
     with pytest.raises(InputError, match="near copies"):
         certify(measures(rng, 20, 200, noise=0.03).drop(columns="who"))
