@@ -168,7 +168,8 @@ def _is_header(first: Row, rest: list[Row], numeric: list[int], words: int, numb
     # Years, wavelengths and the numbers that pandas gives its columns go up in even steps.
     values = [parse_number(cell, ".") for cell in first.filled if is_number(cell)]
     steps = set(np.diff(values).round(9).tolist())
-    is_counted = steps == {1} and (values[0] == 0 or 1900 < values[0] < 2100)
+    are_years = steps in ({1}, {-1}) and 1900 < values[0] < 2100
+    is_counted = are_years or (steps == {1} and values[0] == 0)
     is_series = is_counted or (numbers > 2 and len(steps) == 1 and min(steps) > 0)
     below = (_cells_at(rest, place) for place in range(len(first.cells)))
     apart = sum(map(_stands_apart, first.cells, below))

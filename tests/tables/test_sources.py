@@ -94,6 +94,12 @@ def test_the_notes_say_how_it_was_read(read):
     )
 
 
+def test_years_that_count_down_are_not_taken_for_a_row(read):
+    assert read("2023,2022,2021\n" + "1.5,2.5,0.5\n" * 20).names == ["2023", "2022", "2021"]
+    with pytest.raises(InputError, match="set `header`"):
+        read("2023,2022,2021\n" + "1200,2900,1700\n2800,1100,2400\n" * 10)
+
+
 def test_a_quoted_cell_may_hold_separators_and_lines(read):
     grid = read('a,b,c\n1,"x, ""y""\nz",2\n3,w,4\n')
     assert grid.columns[1].spellings == ('x, "y"\nz', "w")
