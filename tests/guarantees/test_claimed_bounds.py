@@ -22,6 +22,8 @@ def claimed(claim, model="logistic", **options):
         ("min(1, B_m/eta, 7) + max(e, 2)", 1 + math.e),
         ("u*sqrt(B_V/n) + log2(8) + log10(100)", math.log(100) / math.sqrt(200) + 5),
         ("exp(mean_norm*input_norm)/lambda", math.exp(3) / 4),
+        ("erf(dim/sqrt(n)) + log(binomial(n, 3), 2)", math.erf(5 / 200**0.5) + math.log2(1313400)),
+        ("floor(n/5)/n + ceiling(log2(8)) + dim**(1/dim)", 0.2 + 3 + 5**0.2),
     ],
 )
 def test_a_typed_bound_has_its_value_rounded_up(formula, value):
@@ -80,8 +82,9 @@ def test_a_claim_without_a_value_does_not_apply(claim):
         ("mine=dims/n", "unknown name 'dims'.*dim, .*eta"),
         (lambda n, size: 1, "unknown name 'size'"),
         ("mine=__import__('os').getcwd()", "must be a formula"),
-        ("mine=n.real", "must be a formula"),
+        ("mine=n.real", "may hold only"),
         ("mine=(lambda: 1)()", "must be a formula"),
+        ("mine=besselj(n)", "not one of abs, .*erf"),
         ("mine=" + "(" * 240 + "n" + ")" * 240, "must be a formula"),
         ("mine=", "must be a formula"),
         ("sharp=1/n", "taken"),
