@@ -1,6 +1,6 @@
-"""Rigorous enclosures of an expression: on an interval, over a box, and along a tail.
+"""Rigorous enclosures of the checker's terms: on ranges, over a box, and along a tail.
 
-`parser` reads a user's text, `expressions` evaluates it on `intervals`, `branch_and_bound` bounds
-it over `boxes`, and `tails` bounds it out to infinity with `series` in `scales`. `algebra` and
-`derivatives` do the exact work, and `curvature` puts it all together for a loss.
+`ranges` encloses a term and proves it defined, `branch_and_bound` bounds it over `boxes` with the
+help of its `slopes`, and `tails` bounds it out to infinity with `series` in `scales` that have
+exact `coefficients`. `curvature` puts it all together for a loss.
 """

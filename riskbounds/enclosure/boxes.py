@@ -1,35 +1,37 @@
-"""A box gives each symbol a closed interval, whose ends are exact and may be infinite."""
+"""A box gives each variable a closed interval, whose ends are exact and may be infinite."""
 
-import functools
 import itertools
 import math
 from collections.abc import Iterator, Mapping
-from typing import Any, TypeAlias
+from fractions import Fraction
+from typing import TypeAlias
 
-import sympy
+from flint import fmpq
 
-from riskbounds.enclosure.expressions import Enclosure, Expression
-from riskbounds.enclosure.intervals import INFINITY, Interval
+from riskbounds.checker.ranges import WHOLE, Range
+from riskbounds.checker.terms import INFINITY, MINUS_INFINITY, ONE, Term, number
+from riskbounds.enclosure.ranges import compiled
 
-Point: TypeAlias = dict[Expression, Expression]
-Side: TypeAlias = tuple[Expression, Expression]
+Point: TypeAlias = dict[Term, Term]
+Side: TypeAlias = tuple[Term, Term]
+End: TypeAlias = Term | fmpq | Fraction | float
 
 
-class Box(Mapping[Expression, Side]):
-    """An immutable mapping from symbols to their two ends. A float is read as its binary value."""
+class Box(Mapping[Term, Side]):
+    """An immutable mapping from variables to their ends. A float is read as its binary value."""
 
-    def __init__(self, sides: Mapping[Expression, tuple[Any, Any]]) -> None:
-        self._sides = {x: (_exact(low), _exact(high)) for x, (low, high) in sides.items()}
+    def __init__(self, sides: Mapping[Term, tuple[End, End]]) -> None:
+        self._sides = {x: (exact(low), exact(high)) for x, (low, high) in sides.items()}
 
     @classmethod
     def at(cls, point: Point) -> "Box":
         """The box that holds one point."""
-        return cls({symbol: (value, value) for symbol, value in point.items()})
+        return cls({x: (value, value) for x, value in point.items()})
 
-    def __getitem__(self, symbol: Expression) -> Side:
-        return self._sides[symbol]
+    def __getitem__(self, x: Term) -> Side:
+        return self._sides[x]
 
-    def __iter__(self) -> Iterator[Expression]:
+    def __iter__(self) -> Iterator[Term]:
         return iter(self._sides)
 
     def __len__(self) -> int:
@@ -38,22 +40,19 @@ class Box(Mapping[Expression, Side]):
     def __hash__(self) -> int:
         return hash(frozenset(self._sides.items()))
 
-    def __repr__(self) -> str:
-        return f"Box({self._sides})"
+    def with_side(self, x: Term, low: End, high: End) -> "Box":
+        return Box({**self, x: (low, high)})
 
-    def with_side(self, symbol: Expression, low: Any, high: Any) -> "Box":
-        return Box({**self, symbol: (low, high)})
+    def without(self, x: Term) -> "Box":
+        return Box({y: side for y, side in self.items() if y is not x})
 
-    def without(self, symbol: Expression) -> "Box":
-        return Box({x: side for x, side in self.items() if x != symbol})
-
-    def intervals(self) -> list[Interval]:
+    def intervals(self) -> list[Range]:
         """The sides, rounded outward at Arb's current precision."""
-        return [Interval(_around(low).low, _around(high).high) for low, high in self.values()]
+        return [Range(around(low).low, around(high).high) for low, high in self.values()]
 
-    def enclose(self, expression: Expression) -> Interval | None:
-        """The expression's values here, or None if it may be undefined somewhere."""
-        return compiled(expression, tuple(self))(*self.intervals())[0]
+    def enclose(self, term: Term) -> Range | None:
+        """The term's values here, or None if it may be undefined somewhere."""
+        return compiled(term, tuple(self))(*self.intervals())[0]
 
     def corners(self) -> list[Point]:
         """The corners, with a finite point standing in for each infinite end."""
@@ -61,26 +60,18 @@ class Box(Mapping[Expression, Side]):
         return [dict(zip(self, corner, strict=True)) for corner in corners]
 
 
-def inner_points(low: Expression, high: Expression) -> list[Expression]:
+def inner_points(low: Term, high: Term) -> list[Term]:
     """Two exact points of an interval: its ends, where those are finite."""
-    if low.is_infinite and high.is_infinite:
-        return [sympy.S.NegativeOne, sympy.S.One]
-    if low.is_infinite or high.is_infinite:
-        return [low, low + 1] if high.is_infinite else [high - 1, high]
-    return [low, high]
+    if high is INFINITY:
+        return [-ONE, ONE] if low is MINUS_INFINITY else [low, low + 1]
+    return [high - 1 if low is MINUS_INFINITY else low, high]
 
 
-@functools.lru_cache(maxsize=4096)
-def compiled(expression: Expression, symbols: tuple[Expression, ...]) -> Enclosure:
-    """One expression's `Enclosure`, built once however often it is asked for."""
-    return Enclosure([expression], symbols)
+def exact(end: End) -> Term:
+    if isinstance(end, float) and math.isinf(end):
+        return INFINITY if end > 0 else MINUS_INFINITY
+    return number(end if isinstance(end, Term | fmpq) else fmpq(*end.as_integer_ratio()))
 
 
-def _exact(end: Any) -> Expression:
-    if isinstance(end, float) and math.isfinite(end):
-        return sympy.Rational(end)
-    return sympy.sympify(end, strict=True)
-
-
-def _around(end: Expression) -> Interval:
-    return compiled(end, ())()[0] or Interval(-INFINITY, INFINITY)
+def around(end: Term) -> Range:
+    return compiled(end, ())()[0] or WHOLE

@@ -1,8 +1,8 @@
-"""A rigorous enclosure of the supremum of an expression over a box.
+"""A rigorous enclosure of the supremum of a term over a box.
 
 The box whose upper bound is highest is always the next to be halved. Its bound is the better of
 the plain enclosure and the mean-value form, whose error shrinks as the square of the width, and a
-box on which the expression is monotone shrinks to a face. Points give the lower bound.
+box on which the term is monotone shrinks to a face. Points give the lower bound.
 """
 
 import heapq
@@ -10,15 +10,16 @@ import itertools
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
-import sympy
-
+from riskbounds.checker.ranges import Range
+from riskbounds.checker.terms import INFINITY, MINUS_INFINITY, ZERO, Term, substitute
+from riskbounds.checker.work import RejectedError
 from riskbounds.core.balls import lower, precision, upper
-from riskbounds.enclosure.boxes import Box, Point
-from riskbounds.enclosure.derivatives import differentiated
-from riskbounds.enclosure.expressions import Enclosure, Expression
-from riskbounds.enclosure.intervals import Interval
+from riskbounds.enclosure.boxes import Box, End, Point, around, exact
+from riskbounds.enclosure.coefficients import flat
+from riskbounds.enclosure.ranges import Enclosure, between
+from riskbounds.enclosure.slopes import slopes
 
 _Sides: TypeAlias = tuple[tuple[float, float], ...]
 
@@ -29,14 +30,14 @@ _FARTHEST = 1e100
 class Supremum:
     """lower ≤ sup ≤ upper, however the search ended.
 
-    A finite `upper` also proves that the expression is real and finite wherever the constraints
+    A finite `upper` also proves that the term is real and finite wherever the constraints
     hold. It is −∞ if they hold nowhere.
     """
 
     lower: float
     upper: float
     witness: Point | None
-    """An exact point that meets the constraints, where the expression is at least `lower`."""
+    """An exact point that meets the constraints, where the term is at least `lower`."""
     hardest: Point | None
     """A point of the box that `upper` comes from."""
     boxes: int
@@ -45,10 +46,10 @@ class Supremum:
 
 
 def supremum(
-    expression: Expression,
-    box: Mapping[Expression, tuple[Any, Any]],
+    term: Term,
+    box: Mapping[Term, tuple[End, End]],
     *,
-    constraints: Sequence[Expression] = (),
+    constraints: Sequence[Term] = (),
     threshold: float | None = None,
     relative: float = 1e-6,
     absolute: float = 0.0,
@@ -63,7 +64,6 @@ def supremum(
     or lower > threshold. `attained` is a value reached elsewhere: the search also ends once upper
     is within tolerance of that.
     """
-    search = _Search(expression, Box(box), constraints)
 
     def settled(top: float) -> bool:
         if threshold is not None:
@@ -74,40 +74,29 @@ def supremum(
         )
 
     with precision(bits):
+        search = _Search(term, Box(box), constraints)
         search.add(search.whole, math.inf)
         while not settled(search.top) and search.boxes < budget and search.halve():
             pass
-    return Supremum(
-        lower=search.best,
-        upper=search.top,
-        witness=search.point(search.witness),
-        hardest=search.point(_centre(search.queue[0][2]) if search.queue else search.witness),
-        boxes=search.boxes,
-        converged=settled(search.top),
-    )
+        hardest = _centre(search.queue[0][2]) if search.queue else search.witness
+        points = search.point(search.witness), search.point(hardest)
+    return Supremum(search.best, search.top, *points, search.boxes, settled(search.top))
 
 
 class _Search:
-    def __init__(self, expression: Expression, box: Box, constraints: Sequence[Expression]) -> None:
-        self.variables = [sympy.Dummy(real=True) for _ in box]
-        charts = [_chart(x, *ends) for x, ends in zip(self.variables, box.values(), strict=True)]
-        self.charts = {symbol: chart for symbol, (chart, _) in zip(box, charts, strict=True)}
-        self.whole: _Sides = tuple(side for _, side in charts)
-        value, *limits = (
-            sympy.sympify(each, strict=True).xreplace(self.charts)
-            for each in (expression, *constraints)
-        )
-        # The mean-value theorem needs continuity: these are undefined wherever there is a jump.
-        jumps = [
-            sympy.DiracDelta(step.args[0], evaluate=False)
-            for step in value.atoms(sympy.sign, sympy.Heaviside)
-        ]
-        slopes = [differentiated(value, x) for x in self.variables]
-        self.at_point = Enclosure([value, *limits], self.variables)
-        self.on_box = Enclosure([value, *limits, *slopes, *jumps], self.variables)
+    def __init__(self, term: Term, box: Box, constraints: Sequence[Term]) -> None:
+        charts = {x: _chart(x, *ends) for x, ends in box.items()}
+        self.charts = {x: chart for x, (chart, _) in charts.items()}
+        self.whole: _Sides = tuple(side for _, side in charts.values())
+        value, *limits = (substitute(each, self.charts) for each in (term, *constraints))
+        try:
+            gradient = [slopes(value, x) for x in box]
+        except RejectedError:
+            gradient = [ZERO**-1] * len(box)
+        self.at_point = Enclosure([value, *limits], list(box))
+        self.on_box = Enclosure([value, *limits, *gradient], list(box))
         self.constraints = len(limits)
-        used = value.free_symbols.union(*(limit.free_symbols for limit in limits))
-        self.used = [x in used for x in self.variables]
+        self.used = [any(x in each.variables for each in (value, *limits)) for x in box]
         self.queue: list[tuple[float, int, _Sides, int | None]] = []
         self.order = itertools.count()
         self.best = -math.inf
@@ -121,8 +110,8 @@ class _Search:
     def point(self, place: Sequence[float] | None) -> Point | None:
         if place is None:
             return None
-        exact = dict(zip(self.variables, map(sympy.Rational, place), strict=True))
-        return {symbol: chart.xreplace(exact) for symbol, chart in self.charts.items()}
+        values = dict(zip(self.charts, map(exact, place), strict=True))
+        return {x: flat(substitute(chart, values)) for x, chart in self.charts.items()}
 
     def halve(self) -> bool:
         """Split the highest box, unless floats cannot."""
@@ -137,29 +126,29 @@ class _Search:
     def add(self, sides: _Sides, ceiling: float) -> None:
         """Bound a box, which cannot exceed `ceiling`, and queue it if it may hold the supremum."""
         self.boxes += 1
-        intervals = [Interval.between(*side) for side in sides]
+        intervals = [between(*side) for side in sides]
         value, *rest = self.on_box(*intervals)
         limits, rest = rest[: self.constraints], rest[self.constraints :]
-        if any(limit is not None and limit.sign < 0 for limit in limits):
+        if any(limit is not None and limit.high < 0 for limit in limits):
             return
-        slopes = [slope for slope in rest[: len(sides)] if slope is not None]
+        gradient = [slope for slope in rest if slope is not None]
         if value is not None:
             ceiling = min(ceiling, upper(value.high))
         if ceiling <= self.best:
             return
         smooth = value is not None and None not in rest
         inside = _hold(limits)
-        if smooth and inside and (face := tuple(map(_uphill, sides, slopes))) != sides:
+        if smooth and inside and (face := tuple(map(_uphill, sides, gradient))) != sides:
             self.add(face, ceiling)
             return
         centre = _centre(sides)
         central = self._probe(centre)
         weights = [high - low for low, high in sides]
         if smooth and central is not None:
-            for slope, interval, x in zip(slopes, intervals, centre, strict=True):
-                central += slope * (interval - Interval.between(x, x))
+            for slope, interval, x in zip(gradient, intervals, centre, strict=True):
+                central += slope * (interval + between(-x, -x))
             ceiling = min(ceiling, upper(central.high))
-            steep = [upper(abs(slope).high) * w for slope, w in zip(slopes, weights, strict=True)]
+            steep = [upper(abs(each).high) * w for each, w in zip(gradient, weights, strict=True)]
             if inside and all(map(math.isfinite, steep)):
                 weights = steep
         if ceiling > self.best:
@@ -167,8 +156,8 @@ class _Search:
             entry = -ceiling, -next(self.order), sides, self._axis(sides, weights)
             heapq.heappush(self.queue, entry)
 
-    def _probe(self, place: Sequence[float]) -> Interval | None:
-        value, *limits = self.at_point(*(Interval.between(x, x) for x in place))
+    def _probe(self, place: Sequence[float]) -> Range | None:
+        value, *limits = self.at_point(*(between(x, x) for x in place))
         if value is not None and _hold(limits) and lower(value.low) > self.best:
             self.best, self.witness = lower(value.low), place
         return value
@@ -183,20 +172,19 @@ class _Search:
         return max(ranks, key=ranks.__getitem__, default=None)
 
 
-def _chart(
-    x: Expression, low: Expression, high: Expression
-) -> tuple[Expression, tuple[float, float]]:
-    """The symbol in terms of a variable `x` whose ends are floats, so that none is rounded."""
-    if not low <= high or low == sympy.oo or high == -sympy.oo:
-        raise ValueError(f"The interval from {low} to {high} is empty.")
-    if all(
-        end.is_infinite or (abs(end) < _FARTHEST and sympy.Rational(float(end)) == end)
-        for end in (low, high)
+def _chart(x: Term, low: Term, high: Term) -> tuple[Term, tuple[float, float]]:
+    """The variable in terms of one whose ends are floats, so that none is rounded."""
+    first, last = around(low), around(high)
+    if first.low > last.high or low is INFINITY or high is MINUS_INFINITY:
+        raise ValueError("An interval of the box is empty.")
+    side = lower(first.low), upper(last.high)
+    if (low, high) == tuple(map(exact, side)) and not any(
+        _FARTHEST <= abs(end) < math.inf for end in side
     ):
-        return x, (float(low), float(high))
-    if low.is_infinite or high.is_infinite:
-        return (low + x if high.is_infinite else high - x), (0.0, math.inf)
-    return low + (high - low) * x, (0.0, 1.0)
+        return x, side
+    if low is MINUS_INFINITY or high is INFINITY:
+        return (low + x if high is INFINITY else high - x), (0.0, math.inf)
+    return low + flat(high - low) * x, (0.0, 1.0)
 
 
 def _middle(low: float, high: float) -> float:
@@ -216,12 +204,12 @@ def _centre(sides: _Sides) -> list[float]:
     return [_middle(*side) for side in sides]
 
 
-def _hold(limits: Sequence[Interval | None]) -> bool:
+def _hold(limits: Sequence[Range | None]) -> bool:
     return all(limit is not None and limit.low >= 0 for limit in limits)
 
 
-def _uphill(side: tuple[float, float], slope: Interval) -> tuple[float, float]:
-    """The end of a side where the expression is greatest, if it is monotone along it."""
+def _uphill(side: tuple[float, float], slope: Range) -> tuple[float, float]:
+    """The end of a side where the term is greatest, if it is monotone along it."""
     low, high = side
     if slope.low >= 0 and math.isfinite(high):
         return high, high

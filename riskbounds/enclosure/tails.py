@@ -1,29 +1,40 @@
-"""Enclose an expression on a whole half-line, by expanding it at infinity node by node."""
+"""Enclose a term on a whole half-line, by expanding it at infinity part by part."""
 
+import contextlib
 import functools
 import math
 from dataclasses import dataclass
 
-import sympy
+from flint import fmpq
 
+from riskbounds.checker.calculus import derivative
+from riskbounds.checker.ranges import Range, exactly, image
+from riskbounds.checker.terms import HALF, ONE, PI, ZERO, Term, add, exp, log, make, mul, substitute
+from riskbounds.checker.work import RejectedError
 from riskbounds.core.balls import lower, upper
 from riskbounds.enclosure.boxes import Box
 from riskbounds.enclosure.branch_and_bound import supremum
-from riskbounds.enclosure.expressions import Expression, rule_for
-from riskbounds.enclosure.intervals import ONE, ZERO, Interval, UndefinedError
+from riskbounds.enclosure.ranges import between, clear_sign, defined_image
 from riskbounds.enclosure.scales import UNIT, monomial
-from riskbounds.enclosure.series import (
-    STEP,
-    TERMS,
-    Series,
-    SeriesArithmetic,
-    constant,
-    within,
-)
+from riskbounds.enclosure.series import STEP, Series, SeriesArithmetic, within
+from riskbounds.expressions.ranges import UnknownError, is_bounded
 
-_ANALYTIC = (sympy.erf, sympy.erfc, sympy.sin, sympy.cos, sympy.atan, sympy.asinh)
-_BY_SIGN = (sympy.Abs, sympy.sign, sympy.Heaviside, sympy.DiracDelta)
-_EXPANDED = (sympy.exp, sympy.log, sympy.tanh, sympy.cosh, sympy.sinh, *_ANALYTIC, *_BY_SIGN)
+FAILURES = UnknownError, RejectedError
+"""What is raised where nothing can be proved. The checker rejects a term that grows too large."""
+_ANALYTIC = ("erfc", "sin", "cos", "atan", "psi")
+_SHARE = make("real", value="(share)")
+"""Some number from 0 to 1, which may differ wherever it stands."""
+
+# At a positive argument, the error of each of these series is a share of its next term. So is that
+# of every derivative of Stirling's.
+_ERFC = mul(PI**-HALF, exp(-(STEP**2)), STEP**-1) * add(
+    *(c * STEP ** (-2 * k) for k, c in enumerate([1, -HALF, fmpq(3, 4), fmpq(-15, 8)])),
+    mul(fmpq(105, 16), _SHARE, STEP**-8),
+)
+_STIRLING = add(
+    (STEP - HALF) * log(STEP) - STEP + log(2 * PI) * HALF,
+    mul(fmpq(1, 12), STEP**-1) - mul(fmpq(1, 360), _SHARE, STEP**-3),
+)
 
 
 @dataclass(frozen=True)
@@ -35,147 +46,142 @@ class TailBound:
 
 
 class Tail:
-    """The points where direction·variable ≥ start, for all parameters in a box."""
+    """The points where direction·variable ≥ start ≥ 3, for all parameters in a box."""
 
-    def __init__(self, variable: Expression, direction: int, start: float, parameters: Box) -> None:
+    def __init__(self, variable: Term, direction: int, start: float, parameters: Box) -> None:
         self._variable, self._parameters = variable, parameters
-        self._ops = SeriesArithmetic(start, parameters)
-        self._known: dict[Expression, Series | None] = {
-            variable: Series(((monomial(1), sympy.Integer(direction)),))
+        self._ops = ops = SeriesArithmetic(start, parameters)
+        self._place = {variable: ops.beyond * exactly(direction)}
+        self._known: dict[Term, Series | None] = {
+            variable: ops.constant(direction, monomial(1)),
+            _SHARE: within(between(0, 1)),
         }
 
-    def bound(self, expression: Expression) -> TailBound | None:
-        """None unless the expression is proved to be real and finite all along the tail."""
-        ops = self._ops
-        try:
-            series = self._expanded(expression)
-            values, growth = ops.values(series), ops.growth(series.order)
-            # Far enough out only the parts of the highest order count.
-            remainder = series.remainder
-            leading = Series(
-                series.terms[:1], remainder if remainder and remainder[0] == series.order else None
-            )
-            limit = ops.relative(leading) if growth >= 0 else Interval(ZERO, ZERO)
-        except UndefinedError:
-            return None
-        if remainder and lower(remainder[1].low) == -math.inf:
-            # A remainder with no floor, as in x − Γ(x), can outweigh terms of any order.
-            return TailBound(lower(values.low), upper(values.high))
-        if growth > 0:
-            return TailBound(math.inf if limit.sign > 0 else lower(values.low), upper(values.high))
-        return TailBound(lower(limit.low), min(upper(values.high), self._top_of_level(series)))
-
-    def _top_of_level(self, series: Series) -> float:
-        """A closer bound on a series whose limit holds a parameter several times, as t² − 2t."""
-        if not (series.terms and series.order == UNIT and series.terms[0][1].free_symbols):
-            return math.inf
-        top = _greatest(series.terms[0][1], self._parameters)
-        return upper(self._ops.values(Series(series.terms[1:], series.remainder)).high + top)
-
-    def _expanded(self, node: Expression) -> Series:
-        if node not in self._known:
-            self._known[node] = None
-            try:
-                expansion = self._expansion(node)
-                # One that grows for some parameters and decays for others is of no further use.
-                self._ops.growth(expansion.order)
-                self._known[node] = expansion
-            except UndefinedError:
-                self._known[node] = self._enclosed(node)
-        if (series := self._known[node]) is None:
-            raise UndefinedError
-        return series
-
-    def _expansion(self, node: Expression) -> Series:
-        ops = self._ops
-        if not node.has(self._variable):
-            ops.value(node)
-            return constant(node)
-        if node.is_Add:
-            return ops.add(*map(self._expanded, node.args))
-        if node.is_Mul:
-            return functools.reduce(ops.multiply, map(self._expanded, node.args))
-        if node.is_Pow and node.exp.has(self._variable):
-            logarithm = ops.log(self._expanded(node.base))
-            return ops.exp(ops.multiply(self._expanded(node.exp), logarithm))
-        if node.is_Pow:
-            return ops.power(self._expanded(node.base), node.exp)
-        if node.func in (sympy.Max, sympy.Min):
-            return self._extreme(node)
-        if node.func not in _EXPANDED:
-            return self._enclosed(node)
-        return self._applied(node.func, self._expanded(node.args[0])) or self._enclosed(node)
-
-    def _applied(self, function: Expression, inner: Series) -> Series | None:
-        ops = self._ops
-        if function is sympy.exp:
-            return ops.exp(inner)
-        if function is sympy.log:
-            return ops.log(inner)
-        if function is sympy.tanh:
-            odds = ops.add(ops.exp(self._times(2, inner)), constant(1))
-            return ops.add(constant(1), self._times(-2, self._inverse(odds)))
-        if function in (sympy.cosh, sympy.sinh):
-            mirror = self._times(
-                1 if function is sympy.cosh else -1, ops.exp(self._times(-1, inner))
-            )
-            return self._times(sympy.S.Half, ops.add(ops.exp(inner), mirror))
-        sign, growth = ops.relative(inner).sign, ops.growth(inner.order)
-        if function in _BY_SIGN and sign:
-            return self._times(sign, inner) if function is sympy.Abs else constant(function(sign))
-        if function in _ANALYTIC and growth <= 0 and ops.values(inner).bounded:
-            level = ops.argument(dict(inner.terms).get(UNIT, sympy.S.Zero))
-            return ops.taylor(function(level + STEP), ops.add(inner, constant(-level)))
-        return self._far(function, sign, self._times(sign, inner)) if sign and growth > 0 else None
-
-    def _far(self, function: Expression, sign: int, size: Series) -> Series | None:
-        """A function of sign·size, where size is positive and tends to infinity."""
-        ops = self._ops
-        if function in (sympy.erf, sympy.erfc):
-            erf = self._times(sign, ops.add(constant(1), self._times(-1, self._erfc(size))))
-            return erf if function is sympy.erf else ops.add(constant(1), self._times(-1, erf))
-        if function is sympy.atan:
-            gap = ops.taylor(-sympy.atan(STEP), self._inverse(size))
-            return self._times(sign, ops.add(constant(sympy.pi / 2), gap))
-        if function is sympy.asinh:
-            root = ops.power(ops.add(ops.multiply(size, size), constant(1)), sympy.S.Half)
-            return self._times(sign, ops.log(ops.add(size, root)))
+    def bound(self, term: Term) -> TailBound | None:
+        """None unless the term is proved to be defined all along the tail."""
+        with contextlib.suppress(*FAILURES):
+            return self._bound(self._expanded(term))
         return None
 
-    def _erfc(self, z: Series) -> Series:
-        """For z > 0 the error of erfc's asymptotic series is a fraction of its next term."""
+    def _bound(self, series: Series) -> TailBound:
+        ops, remainder = self._ops, series.remainder
+        values, growth = ops.values(series), ops.growth(series.order)
+        low, high = lower(values.low), upper(values.high)
+        if remainder and not remainder[1].low.is_finite():
+            # A remainder with no floor, as in x − Γ(x), can outweigh terms of any order.
+            return TailBound(low, high)
+        # Far enough out only the parts of the highest order count.
+        highest = (size for scale, size in ops.shares(series) if scale == series.order)
+        limit = sum(highest if growth >= 0 else [], exactly(0))
+        if growth > 0:
+            return TailBound(math.inf if clear_sign(limit) > 0 else low, high)
+        if series.order == UNIT and series.level.variables:
+            # The limit may hold a parameter several times, as t² − 2t does.
+            top = _greatest(series.level, self._parameters)
+            high = min(high, upper(ops.values(series.rest).high + top))
+        return TailBound(lower(limit.low), high)
+
+    def _expanded(self, term: Term) -> Series:
+        if (series := self._attempted(term)) is None:
+            raise UnknownError
+        return series
+
+    def _attempted(self, term: Term) -> Series | None:
+        if term not in self._known:
+            self._known[term] = None
+            for method in self._expansion, self._enclosed:
+                with contextlib.suppress(*FAILURES):
+                    series = method(term)
+                    # One that grows for some parameters and decays for others is of no use.
+                    self._ops.growth(series.order)
+                    self._known[term] = series
+                    break
+        return self._known[term]
+
+    def _enclosed(self, term: Term) -> Series:
+        """What has no series keeps only its range of values, as sin f keeps [−1, 1]."""
+        args = map(self._attempted, term.args)
+        values = defined_image(term, *(self._ops.values(each) if each else None for each in args))
+        return within(values or self._ops.over(term, self._place))
+
+    def _relative(self, term: Term) -> Range:
+        """The term's values over a positive function. They have its signs."""
+        return self._ops.relative(self._expanded(term))
+
+    def _expansion(self, term: Term) -> Series:
         ops = self._ops
-        inverse = self._inverse(z)
-        ratio = self._times(-sympy.S.Half, ops.multiply(inverse, inverse))
-        total = within(Interval(ZERO, ONE))
-        for index in range(TERMS, 0, -1):
-            total = ops.add(constant(1), self._times(2 * index - 1, ops.multiply(ratio, total)))
-        bell = ops.exp(self._times(-1, ops.multiply(z, z)))
-        return self._times(
-            1 / sympy.sqrt(sympy.pi), ops.multiply(ops.multiply(bell, inverse), total)
-        )
+        if term.variables.isdisjoint([self._variable, _SHARE]):
+            return ops.constant(term)
+        if term.op == "add":
+            return ops.add(*map(self._expanded, term.args))
+        if term.op == "log":
+            factor, exponent = self._split(term.args[0])
+            return ops.add(ops.log(self._expanded(factor)), self._expanded(exponent))
+        factor, exponent = self._split(term)
+        if exponent is not ZERO:
+            return ops.multiply(self._expanded(factor), ops.exp(self._expanded(exponent)))
+        if term.op == "mul":
+            return functools.reduce(ops.multiply, map(self._expanded, term.args))
+        inner = self._expanded(term.args[0])
+        if term.op == "pow":
+            return ops.power(inner, term.value)
+        if term.op == "abs" and not ops.relative(inner).sign(False):
+            return within(abs(ops.relative(inner)), inner.order)
+        if term.op in _ANALYTIC and ops.growth(inner.order) <= 0 and is_bounded(ops.values(inner)):
+            function = make(term.op, inner.level + STEP, value=term.value)
+            return ops.taylor(function, ops.add(inner, ops.constant(-inner.level)))
+        return self._expanded(self._rewritten(term))
 
-    def _extreme(self, node: Expression) -> Series:
-        best, *others = map(self._expanded, node.args)
-        for other in others:
-            sign = self._ops.relative(self._ops.add(other, self._times(-1, best))).sign
-            if not sign:
-                return self._enclosed(node)
-            best = other if (sign > 0) == (node.func is sympy.Max) else best
-        return best
+    def _split(self, term: Term) -> tuple[Term, Term]:
+        """f and g, where the term is f·exp(g).
 
-    def _enclosed(self, node: Expression) -> Series:
-        """What has no series keeps only its interval of values, as sin f keeps [−1, 1]."""
-        rule, arguments = rule_for(node)
-        return within(rule(*(self._ops.values(self._expanded(part)) for part in arguments)))
+        No scale grows as Γ does, so the factors that may offset it must meet it in the exponent.
+        """
+        if self._variable not in term.variables:
+            return term, ZERO
+        if term.op == "exp":
+            return ONE, term.args[0]
+        if term.op == "if":
+            with contextlib.suppress(UnknownError):
+                return self._split(self._rewritten(term))
+        if term.op not in ("mul", "pow"):
+            return term, ZERO
+        factors, exponents = zip(*map(self._split, term.args), strict=True)
+        if (exponent := add(*exponents)) is ZERO:
+            return term, ZERO
+        if term.op == "mul":
+            return mul(*factors), exponent
+        return factors[0] ** term.value, exponent * term.value
 
-    def _times(self, factor: Expression, series: Series) -> Series:
-        return self._ops.multiply(constant(factor), series)
+    def _rewritten(self, term: Term) -> Term:
+        """A term that is simpler to expand, and equal to this one along the tail."""
+        u = term.args[0]
+        sign, grows = self._relative(u).sign(True), self._ops.growth(self._expanded(u).order) > 0
+        match term.op:
+            case "if" if sign > 0 or self._relative(u).high <= 0:
+                return term.args[1 if sign > 0 else 2]
+            case "abs":
+                return self._relative(u).sign(False) * u
+            case "max":
+                return functools.reduce(self._greater, term.args)
+            case "floor":
+                whole = image(term, [self._ops.values(self._expanded(u))]).ball().unique_fmpz()
+                return u - _SHARE if whole is None else add(whole)
+            case "atan" if sign and grows:
+                return mul(sign, HALF, PI) - make("atan", u**-1)
+            case "erfc" if sign and grows:
+                return add(1 - sign, sign * substitute(_ERFC, {STEP: sign * u}))
+            case "psi" if sign > 0 and grows:
+                series = functools.reduce(derivative, [STEP] * (term.value + 1), _STIRLING)
+                return substitute(series, {STEP: u})
+        raise UnknownError
 
-    def _inverse(self, series: Series) -> Series:
-        return self._ops.power(series, sympy.S.NegativeOne)
+    def _greater(self, first: Term, second: Term) -> Term:
+        if not (sign := self._relative(first - second).sign(False)):
+            raise UnknownError
+        return first if sign > 0 else second
 
 
 @functools.lru_cache(maxsize=256)
-def _greatest(level: Expression, parameters: Box) -> float:
+def _greatest(level: Term, parameters: Box) -> float:
     return supremum(level, parameters, relative=1e-8, absolute=1e-14, budget=300).upper
