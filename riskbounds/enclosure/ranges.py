@@ -7,7 +7,8 @@ from flint import arb
 
 from riskbounds.checker.polynomials import affine
 from riskbounds.checker.ranges import NONNEGATIVE, POSITIVE, Range, exactly, image
-from riskbounds.checker.terms import BINDERS, VARIABLES, Term, make
+from riskbounds.checker.terms import BINDERS, HALF, VARIABLES, Term, add, make, mul
+from riskbounds.enclosure.coefficients import flat
 from riskbounds.expressions.ranges import is_inside
 from riskbounds.expressions.walker import Program
 
@@ -55,8 +56,8 @@ def defined_image(term: Term, *args: Range | None) -> Range | None:
 def _within(term: Term) -> Sequence[Term]:
     if term.op == "if":
         return *term.args, *_variables(term)
-    if term.op == "add" and (reflection := _reflected(term)):
-        return [reflection]
+    if term.op == "add" and (stable := without_cancellation(term)):
+        return [stable]
     return () if term.op in _WITHOUT_RULE else term.args
 
 
@@ -64,15 +65,38 @@ def _variables(term: Term) -> list[Term]:
     return sorted(term.variables, key=lambda x: x.value)
 
 
-def _reflected(term: Term) -> Term | None:
-    """2 − erfc(z) cancels to nothing far into the tail, where erfc(−z) keeps its digits."""
-    scale, core, shift = affine(term)
-    is_complement = core.op == "erfc" and shift == -2 * scale
-    return make("erfc", -core.args[0]) * -scale if is_complement else None
+def without_cancellation(total: Term) -> Term | None:
+    """Another form of 2 − erfc(z) or of u + √(u² + c), which cancel to nothing far into a tail.
+
+    They are what 1 + erf and asinh are spelled with.
+    """
+    scale, core, shift = affine(total)
+    if core.op == "erfc" and shift == -2 * scale:
+        return mul(-scale, make("erfc", -core.args[0]))
+    *others, root = sorted(total.args, key=lambda each: each.depth)
+    if root.op == "pow" and root.value == HALF and (u := add(*others)).op != "abs":
+        c, size = flat(root.args[0] - u**2), make("abs", u) + root
+        return make("if", u, size, c / size) if c.op == "number" and c.value > 0 else None
+    return None
 
 
 def _rule(term: Term) -> Callable[..., Range | None]:
+    if term.op == "mul":
+        return lambda *args: functools.reduce(_product, args)
+    if term.op == "number":
+        return functools.partial(exactly, term.value)
     return functools.partial(_branches if term.op == "if" else defined_image, term)
+
+
+def _product(first: Range | None, second: Range | None) -> Range | None:
+    """The checker tries every corner, but away from 0 the signs say which two count."""
+    if first is None or second is None:
+        return None
+    a, b, c, d = first.low, first.high, second.low, second.high
+    if (a > 0 or b < 0) and (c > 0 or d < 0):
+        (c, d), (a, b) = (c, d) if a > 0 else (d, c), (a, b) if c > 0 else (b, a)
+        return Range(a * c, b * d)
+    return first * second
 
 
 def _branches(term: Term, test: Range | None, *rest: Range | None) -> Range | None:

@@ -76,6 +76,11 @@ def test_a_normal_tail_keeps_its_digits(term, oracle):
     assert lower(image.low) == pytest.approx(oracle("log(erfc(30))"), rel=1e-12)
 
 
+def test_asinh_is_enclosed_on_a_wide_negative_range(term, oracle):
+    image = Box({x: (-1000, 2)}).enclose(term("asinh(x - 1)"))
+    assert lower(image.low) == pytest.approx(oracle("asinh(-1001)"))
+
+
 def test_infinite_ends(term):
     image = Box({x: (-math.inf, math.inf)}).enclose(term("1/(1 + exp(x))"))
     assert (image.low, image.high) == (0, 1)
