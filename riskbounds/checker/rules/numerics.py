@@ -110,7 +110,7 @@ def integrated(total: Term) -> Any:
             if not each.variables:
                 values[each] = _constant(each)
             elif each is not t:
-                values[each] = _on_balls(each, [values.get(a) for a in each.args], analytic)
+                values[each] = on_balls(each, [values.get(a) for a in each.args], analytic)
         return values[integrand]
 
     failures: list[Exception] = []
@@ -135,7 +135,7 @@ def _constant(term: Term) -> Any:
     return acb(enclosure(term, {}).ball())
 
 
-def _on_balls(term: Term, args: list[Any], analytic: bool) -> Any:
+def on_balls(term: Term, args: list[Any], analytic: bool) -> Any:
     """On complex balls. If asked to be `analytic`, it gives NaN where it is not."""
     match term.op:
         case "add" | "mul":

@@ -1,1 +1,1 @@
-"""The values of a claim's expressions: quickly in floats, or rigorously at one point."""
+"""Integrals, sums, products and limits: quickly in floats, or rigorously at one point."""

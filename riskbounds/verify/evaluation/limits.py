@@ -6,33 +6,37 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-import sympy
 from flint import fmpq
 
+from riskbounds.checker.terms import substitute
 from riskbounds.core.balls import precision
 from riskbounds.core.validation import Array
-from riskbounds.enclosure.expressions import Expression
-from riskbounds.enclosure.intervals import Interval, UndefinedError
-from riskbounds.verify.evaluation.asymptotics import Asymptotics, Parameters
+from riskbounds.enclosure.ranges import between
+from riskbounds.enclosure.tails import FAILURES
+from riskbounds.expressions.floats import FloatsWithErrors
+from riskbounds.expressions.nodes import UNDEFINED, Node
+from riskbounds.expressions.ranges import (
+    NoValueError,
+    Number,
+    UndefinedError,
+    UnsettledError,
+    infinite_sign,
+)
+from riskbounds.verify.evaluation.asymptotics import Asymptotics
 from riskbounds.verify.evaluation.binder import Binder
-from riskbounds.verify.evaluation.opaque import Number, UnsettledError
-from riskbounds.verify.evaluation.rounded import Rounded
+from riskbounds.verify.evaluation.parameters import Parameters
 
 _STARTS = 10**4, 10**40
 _MOST_ATTEMPTS = 300
-_U = sympy.Dummy("u", positive=True)
 
 
 class Approach(Binder):
-    """The limit at `point`, from the sides "+", "-" or "+-"."""
+    """The limit at a point, from the sides "+", "-" or "+-"."""
 
-    def __init__(self, body: Expression, x: Expression, point: Expression, sides: str) -> None:
-        super().__init__(body, x, point)
-        paths = [self.ends[0] + (1 if side == "+" else -1) / _U for side in sides]
-        paths = [sympy.sign(point) * _U] if point.is_infinite else paths
-        self._paths = [self.body.xreplace({x: path}) for path in paths]
+    def __init__(self, binder: Node) -> None:
+        super().__init__(binder)
         self._attempts = _MOST_ATTEMPTS
-        self._known: list[tuple[Array, Array, Rounded]] = []
+        self._known: list[tuple[Array, Array, FloatsWithErrors]] = []
 
     def estimate(self, arguments: Array, seed: int) -> tuple[Array, Array]:
         """From formulas that each hold on a box of parameters. A box without one is halved."""
@@ -60,12 +64,14 @@ class Approach(Binder):
         """Whether a formula for the limit was found between these values of the parameters."""
         self._attempts -= 1
         spans = [
-            fmpq(*a.as_integer_ratio()) if a == b else Interval.between(a, b)
+            fmpq(*a.as_integer_ratio()) if a == b else between(a, b)
             for a, b in zip(low.tolist(), high.tolist(), strict=True)
         ]
-        with precision(), contextlib.suppress(UndefinedError):
+        with precision(), contextlib.suppress(NoValueError):
             limit = self._limit(self.parameters(spans, seed))
-            formula = Rounded([sympy.nan if limit.is_infinite else limit], self.symbols)
+            formula = FloatsWithErrors(
+                [UNDEFINED if limit.op == "infinity" else limit], self.inputs
+            )
             self._known.append((low, high, formula))
             return True
         return False
@@ -74,16 +80,19 @@ class Approach(Binder):
         at = self.parameters(arguments, seed)
         return at.exact(self._limit(at))
 
-    def _limit(self, at: Parameters) -> Expression:
-        first, *others = (_along(at.filled(path), at) for path in self._paths)
+    def _limit(self, at: Parameters) -> Node:
+        first, *others = (self._from(side, at) for side in self.binder.value)
         for other in others:
-            if other != first and (sign := at.exact.sign(first, other)) != 0:
+            if other is not first and (sign := at.exact.sign(first, other)) != 0:
                 raise UndefinedError if sign else UnsettledError("a limit may differ by its side")
         return first
 
-
-def _along(path: Expression, at: Parameters) -> Expression:
-    for start in _STARTS:
-        with contextlib.suppress(UndefinedError):
-            return Asymptotics(_U, start, at).limit(path)
-    raise UnsettledError("a limit could not be shown to exist")
+    def _from(self, side: str, at: Parameters) -> Node:
+        x, [point] = at.x, self.ends
+        far = infinite_sign(at.exact(point))
+        for start in _STARTS:
+            with contextlib.suppress(*FAILURES):
+                path = far * x if far else at(point) + x**-1 * (1 if side == "+" else -1)
+                term = substitute(at(self.body), {x: path})
+                return at.back(Asymptotics(x, 1, start, at.box()).limit(term))
+        raise UnsettledError("a limit could not be shown to exist")

@@ -1,17 +1,17 @@
 """Integrals in claims: by double-exponential rules in a search, and rigorously to confirm."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
-import sympy
 
 from riskbounds.core.validation import Array
-from riskbounds.enclosure.expressions import Expression
+from riskbounds.expressions.floats import FloatsWithErrors
+from riskbounds.expressions.nodes import INFINITY, Node, add, make, mul
+from riskbounds.expressions.ranges import Number
 from riskbounds.verify.evaluation.binder import Binder
 from riskbounds.verify.evaluation.integration import enclosed_integral
-from riskbounds.verify.evaluation.opaque import Number, edges, nodes
-from riskbounds.verify.evaluation.rounded import Rounded
+from riskbounds.verify.evaluation.landmarks import landmarks
 
 # Both rules are trapezoidal, so every other node gives a coarser rule, and so an error estimate.
 _STEPS, _STEP = np.linspace(-4, 4, 81, retstep=True)
@@ -24,22 +24,20 @@ _DISTANCE_WEIGHTS = _STEP * np.pi * np.cosh(_STEPS) * _DISTANCES
 UNRELIABLE = 0.05
 """With an error past this share of Σ|terms|, floats give NaN, and leave the point to Arb."""
 _BATCH = 20_000
-_MOST_LANDMARKS = 8
-_WIDTHS = -9, -3, 0, 3, 9
-"""Where a Gaussian factor splits its integral, in standard deviations from its peak."""
 
 
 class Quadrature(Binder):
-    def __init__(self, body: Expression, x: Expression, low: Expression, high: Expression) -> None:
-        super().__init__(body, x, low, high)
-        self._landmarks = list(dict.fromkeys(_landmarks(self.body, x)))[:_MOST_LANDMARKS]
-        self._cuts = Rounded([*self.ends, *self._landmarks], self.symbols)
-        self._integrand = Rounded([self.body], [x, *self.symbols])
+    def __init__(self, binder: Node) -> None:
+        super().__init__(binder)
+        self.body = _with_one_exponential(self.body)
+        self._landmarks = landmarks(self.body, self.x)
+        self._cuts = FloatsWithErrors([*self.ends, *self._landmarks], self.inputs)
+        self._integrand = FloatsWithErrors([self.body], [self.x, *self.inputs])
 
     def estimate(self, arguments: Array, seed: int) -> tuple[Array, Array]:
         cuts = self._cuts(arguments)[0]
         low, high = np.sort(cuts[:2], axis=0)
-        left, right = self.ends[0] is -sympy.oo, self.ends[1] is sympy.oo
+        left, right = -INFINITY in self.ends, INFINITY in self.ends
         given = [*np.nan_to_num(cuts[2:]), *[low] * (not left), *[high] * (not right)]
         marks = np.sort(np.clip(given or [0 * low], low, high), axis=0)[..., None]
         # Each piece has an axis of points, and then one of nodes.
@@ -55,11 +53,11 @@ class Quadrature(Binder):
         return np.sign(cuts[1] - cuts[0]) * value, error
 
     def enclose(self, arguments: Sequence[Number], seed: int) -> Number:
-        parameters, (low, high) = self.parameters(arguments, seed), self.ends
-        return enclosed_integral(self.body, self.x, (low, high), self._landmarks, parameters)
+        at = self.parameters(arguments, seed)
+        return enclosed_integral(self.body, self.ends, self._landmarks, at)
 
 
-def sampled(function: Rounded, places: Array, arguments: Array) -> Array:
+def sampled(function: FloatsWithErrors, places: Array, arguments: Array) -> Array:
     """Values and errors at places of shape (..., points, nodes), where those are numbers."""
     found = np.full((2, *places.shape), math.nan)
     index = np.nonzero(~np.isnan(places))
@@ -87,44 +85,16 @@ def trapezoid(values: Array, noise: Array, weights: Array) -> Array:
     return np.array([np.where(unbroken, fine, math.nan), error, abs(terms).sum(axis=-1)])
 
 
-def _landmarks(body: Expression, x: Expression) -> Iterator[Expression]:
-    """Guesses at the integrand's kinks, jumps, poles and peaks."""
-    for node in nodes(body):
-        gaps = [] if node.func in (sympy.floor, sympy.ceiling) else list(edges(node))
-        if node.func is sympy.log or (node.is_Pow and not (node.exp.is_Integer and node.exp > 0)):
-            gaps.append(node.args[0])
-        for gap in gaps:
-            yield from _roots(gap, x)
-    for part in sympy.Add.make_args(body):
-        for factor in sympy.Mul.make_args(part):
-            if factor.func is sympy.exp and (found := _quadratic(factor.args[0], x)) and found[0]:
-                a, b, _ = found
-                yield from (-b / (2 * a) + k / sympy.sqrt(abs(2 * a)) for k in _WIDTHS)
-
-
-def _roots(gap: Expression, x: Expression) -> Iterator[Expression]:
-    if not gap.has(x):
-        return
-    if gap.is_Mul or gap.is_Pow or gap.func is sympy.Abs:
-        for factor in gap.args[: None if gap.is_Mul else 1]:
-            yield from _roots(factor, x)
-    elif gap.func is sympy.log:
-        yield from _roots(gap.args[0] - 1, x)
-    elif size := next((n for n in nodes(gap) if n.func is sympy.Abs and n.has(x)), None):
-        for sign in -1, 1:
-            yield from _roots(gap.xreplace({size: sign * size.args[0]}), x)
-    elif found := _quadratic(gap, x):
-        a, b, c = found
-        if a == 0:
-            yield -c / b
+def _with_one_exponential(body: Node) -> Node:
+    """exp(a)·exp(b) as exp(a + b), which overflows later and shows where its peak is."""
+    exponents, others, waiting = [], [], [body]
+    while waiting:
+        if (factor := waiting.pop()).op == "mul":
+            waiting += factor.args
+        elif factor.op == "exp":
+            exponents.append(factor.args[0])
+        elif factor.op == "pow" and factor.args[0].op == "exp":
+            exponents.append(factor.args[0].args[0] * factor.value)
         else:
-            # Without real roots, the vertex is still where a denominator is least.
-            spread = sympy.sqrt(sympy.Max(b**2 - 4 * a * c, 0))
-            yield from ((sign * spread - b) / (2 * a) for sign in (-1, 1))
-
-
-def _quadratic(expression: Expression, x: Expression) -> list[Expression] | None:
-    """a, b and c, if the expression is a·x² + b·x + c."""
-    if not expression.is_polynomial(x) or (bend := expression.diff(x, 2)).has(x):
-        return None
-    return [each.xreplace({x: sympy.S.Zero}) for each in (bend / 2, expression.diff(x), expression)]
+            others.append(factor)
+    return mul(*others, make("exp", add(*exponents))) if exponents else body

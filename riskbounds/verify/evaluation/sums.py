@@ -7,23 +7,27 @@ import operator
 from collections.abc import Sequence
 
 import numpy as np
-import sympy
 from flint import arb, fmpq
 
+from riskbounds.checker.ranges import NONNEGATIVE, Range, exactly
+from riskbounds.checker.terms import log
 from riskbounds.core.validation import Array
-from riskbounds.enclosure.expressions import Expression
-from riskbounds.enclosure.intervals import ZERO, Interval, UndefinedError
-from riskbounds.verify.evaluation.asymptotics import Asymptotics, Parameters, is_narrow
-from riskbounds.verify.evaluation.binder import Binder
-from riskbounds.verify.evaluation.opaque import (
-    JUMPS,
-    KINKS,
+from riskbounds.enclosure.tails import FAILURES
+from riskbounds.expressions.derivatives import JUMPS, KINKS
+from riskbounds.expressions.floats import FloatsWithErrors
+from riskbounds.expressions.nodes import INFINITY, Node
+from riskbounds.expressions.ranges import (
     Number,
     UnknownError,
     UnsettledError,
-    interval,
-    nodes,
+    infinite,
+    infinite_sign,
+    span,
 )
+from riskbounds.expressions.walker import parts
+from riskbounds.verify.evaluation.binder import Binder
+from riskbounds.verify.evaluation.long_sums import in_blocks, series
+from riskbounds.verify.evaluation.parameters import Parameters
 from riskbounds.verify.evaluation.quadrature import (
     SHARE_WEIGHTS,
     SHARES,
@@ -31,30 +35,23 @@ from riskbounds.verify.evaluation.quadrature import (
     sampled,
     trapezoid,
 )
-from riskbounds.verify.evaluation.rounded import Rounded
 
 _HEAD, _ROUGH_HEAD = 128, 1024
 """How many terms floats add one by one, if they vary smoothly and if they do not."""
 _FARTHEST = 1e40
 _EXACT_HEAD, _MOST_TERMS = 200, 5000
-_BLOCK_TOLERANCE = 1e-8
-_REACHES = 1, 50, 5000, 10**9, 10**15
-"""How far out, as a multiple of where the first terms end, the asymptotics are tried."""
 
 
 class Summation(Binder):
-    """The sum, or the product, over the integers from `low` to `high`, which may be infinite."""
+    """The sum, or the product, over the integers between two ends. The upper may be infinite."""
 
-    def __init__(
-        self, body: Expression, k: Expression, low: Expression, high: Expression, *, multiply: bool
-    ) -> None:
-        super().__init__(body, k, low, high)
-        self._multiply = multiply
-        self.may_diverge = high is sympy.oo or any(each.may_diverge for each in self.inner)
-        self._additive = sympy.log(self.body) if multiply else self.body
-        self._limits = Rounded(self.ends, self.symbols)
-        self._terms = Rounded([self.body], [k, *self.symbols])
-        self._smooth = _is_smooth(self.body, k)
+    def __init__(self, binder: Node) -> None:
+        super().__init__(binder)
+        self._multiply, self._endless = binder.op == "product", self.ends[1] is INFINITY
+        self.may_diverge = self._endless or any(each.may_diverge for each in self.inner)
+        self._limits = FloatsWithErrors(self.ends, self.inputs)
+        self._terms = FloatsWithErrors([self.body], [self.x, *self.inputs])
+        self._smooth = not any(self.x in p.variables and _is_rough(p) for p in parts(self.body))
 
     def estimate(self, arguments: Array, seed: int) -> tuple[Array, Array]:
         low, high = self._limits(arguments)[0].round()[..., None]
@@ -75,7 +72,7 @@ class Summation(Binder):
 
     def _rest(self, terms: Array, low: Array, high: Array, arguments: Array) -> tuple[Array, Array]:
         """What follows the first terms, by Euler and Maclaurin or by how those terms settle."""
-        head, endless = terms.shape[1], self.ends[1] is sympy.oo
+        head, endless = terms.shape[1], self._endless
         mass = abs(terms).sum(axis=1)
         settling = 4 * np.ptp(terms.cumsum(axis=1)[:, head // 2 :], axis=1)
         value = np.where(endless & (settling <= UNRELIABLE * mass), 0, math.nan)
@@ -98,85 +95,41 @@ class Summation(Binder):
     def enclose(self, arguments: Sequence[Number], seed: int) -> Number:
         at = self.parameters(arguments, seed)
         low = _whole(at, self.ends[0])
-        high = math.inf if self.ends[1] is sympy.oo else _whole(at, self.ends[1])
-        if high - low < (2 * _EXACT_HEAD if self._smooth or self.inner else _MOST_TERMS):
-            return self._termwise(at, low, int(high) + 1)
+        stop = None if self._endless else _whole(at, self.ends[1]) + 1
+        few = 2 * _EXACT_HEAD if self._smooth or self.inner else _MOST_TERMS
+        if stop is not None and stop <= max(low + few, _EXACT_HEAD):
+            return self._termwise(at, low, stop)
         start = max(low, 0) + _EXACT_HEAD
-        head = interval(self._termwise(at, low, start))
-        try:
-            if high == math.inf:
-                rest = self._series(at, start, Interval(arb(1), arb(1)) if self._multiply else head)
+        head = span(self._termwise(at, low, start))
+        with contextlib.suppress(*FAILURES):
+            term = log(at(self.body)) if self._multiply else at(self.body)
+            if stop is None:
+                rest = series(term, at.x, at.box(), start, exactly(1) if self._multiply else head)
             else:
-                rest = _in_blocks(self._additive, self.x, at, start, int(high) + 1)
-        except UndefinedError as error:
-            if high == math.inf:
-                raise UnsettledError("a series could not be shown to converge") from error
-            return self._termwise(at, low, int(high) + 1)
-        return head * rest.exp() if self._multiply else head + rest
+                rest = in_blocks(term, at.x, at.box(), start, stop)
+            return head * _exponential(rest) if self._multiply else head + rest
+        if stop is None:
+            raise UnsettledError("a series could not be shown to converge")
+        return self._termwise(at, low, stop)
 
     def _termwise(self, at: Parameters, start: int, stop: int) -> Number:
         if stop - start > _MOST_TERMS:
             raise UnknownError("a sum has too many terms")
-        terms = [at.at(self.x, fmpq(k))(self.body) for k in range(start, stop)]
+        terms = [at.at(fmpq(k))(self.body) for k in range(start, stop)]
         terms.append(fmpq(int(self._multiply)))
         if not all(isinstance(each, fmpq) and each.height_bits() < 2000 for each in terms):
-            terms = [interval(each) for each in terms]
+            terms = [span(each) for each in terms]
         return functools.reduce(operator.mul if self._multiply else operator.add, terms)
 
-    def _series(self, at: Parameters, start: int, beside: Interval) -> Interval:
-        k, body = self.x, at.filled(self._additive)
-        powers = [n for n in nodes(body) if n.is_Pow and n.exp.has(k) and not n.base.has(k)]
-        if negative := [n for n in powers if at.exact.sign(n.base) == -1]:
-            # Terms that tend to 0 may be added in pairs, which no longer alternate.
-            first, second = (_at_index(body, k, 2 * k - start + i, negative) for i in (0, 1))
-            if Asymptotics(k, 10**6 * start, at).limit(first) != 0:
-                raise UndefinedError
-            body = first + second
-        found = None
-        for cut in (start * reach for reach in _REACHES):
-            with contextlib.suppress(UndefinedError):
-                tail = Asymptotics(k, cut, at).total(body, discrete=True)
-                if tail.bounded or tail.sign:
-                    found = cut, tail
-                if is_narrow(tail, beside, 1e-9):
-                    break
-        if found is None:
-            raise UndefinedError
-        return _in_blocks(body, k, at, start, found[0]) + found[1]
+
+def _exponential(total: Range) -> Range:
+    """A product from the sum of its logarithms, which is 0 if that diverges to −∞."""
+    if sign := infinite_sign(total):
+        return infinite(1) if sign > 0 else exactly(0)
+    return total.rising(arb.exp, NONNEGATIVE)
 
 
-def _at_index(
-    body: Expression, k: Expression, index: Expression, negative: Sequence[Expression]
-) -> Expression:
-    """The term at an index whose parity is known, and so too the signs of the `negative` powers."""
-    exponents = {power: power.exp.xreplace({k: index}) for power in negative}
-    sizes = {power: (-1) ** e * (-power.base) ** e for power, e in exponents.items()}
-    return body.xreplace({k: index} | sizes)
-
-
-def _in_blocks(body: Expression, k: Expression, at: Parameters, start: int, stop: int) -> Interval:
-    """The sum from `start` to before `stop`, by Taylor's theorem on blocks as long as will do."""
-    bend = body.diff(k, 2) if _is_smooth(body, k) else None
-    total, count = Interval(ZERO, ZERO), 1
-    while start < stop:
-        # Once the total is wide, short blocks can no longer save it.
-        shortest = 1 + start // (200 if is_narrow(total, total, 0.01) else 8)
-        count = min(max(count, shortest), stop - start)
-        block = at.at(k, Interval(arb(start), arb(start + count - 1)) if count > 1 else fmpq(start))
-        if bend is None:
-            mean = interval(block(body))
-        else:
-            mean = interval(at.at(k, start + fmpq(count - 1, 2))(body))
-            mean += interval(block(bend)) * interval(fmpq(count**2 - 1, 24))
-        part = mean * interval(fmpq(count))
-        if count <= shortest or is_narrow(part, total, _BLOCK_TOLERANCE):
-            total, start, count = total + part, start + count, min(count + 1 + count // 4, start)
-        else:
-            count //= 2
-    return total
-
-
-def _whole(at: Parameters, end: Expression) -> int:
+def _whole(at: Parameters, end: Node) -> int:
     value = at.exact(end)
     whole = value.p if isinstance(value, fmpq) else value.ball().unique_fmpz()
     if whole is None:
@@ -184,11 +137,8 @@ def _whole(at: Parameters, end: Expression) -> int:
     return int(whole)
 
 
-def _is_smooth(body: Expression, k: Expression) -> bool:
-    """Whether the terms lie on a curve that an integral or a derivative can follow."""
-    rough = *JUMPS, *KINKS, sympy.sin, sympy.cos, sympy.tan
-    return not any(
-        (node.func in rough or hasattr(node, "routine") or (node.is_Pow and node.base.is_negative))
-        and node.has(k)
-        for node in nodes(body)
-    )
+def _is_rough(part: Node) -> bool:
+    """Whether it may keep the terms off a curve that an integral can follow."""
+    if part.op == "power":
+        return part.args[0].op == "number" and part.args[0].value < 0
+    return part.op in (*JUMPS, *KINKS, "sin", "cos", "routine")
