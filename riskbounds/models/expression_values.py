@@ -1,42 +1,25 @@
-"""A SymPy expression's values on arrays, by walking its tree: no code is generated or run.
+"""The values of a loss and its derivatives on arrays.
 
 Written as a user writes it, a loss overflows or cancels far from 0, as exp(−f) and 1 − σ(f) do.
 `in_logarithms` is slower than `in_floats`, but keeps each value as a sign and log |x|, where
 neither happens.
 """
 
-import operator
-from collections.abc import Callable, Mapping, Sequence
-from functools import reduce
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from functools import partial, reduce
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
-import sympy
+from flint import fmpq
 from scipy import special
 
-from riskbounds.core.errors import InputError
+from riskbounds.checker.terms import Term
 from riskbounds.core.validation import Array
-from riskbounds.enclosure.expressions import Expression, as_erfc
+from riskbounds.enclosure.curvature.reading import SCORE, TARGET
+from riskbounds.expressions.floats import float_rule
+from riskbounds.expressions.walker import Program, fold
 
-_FUNCTIONS: dict[Any, Callable[..., Any]] = {
-    sympy.Add: lambda *terms: reduce(operator.add, terms),
-    sympy.Mul: lambda *factors: reduce(operator.mul, factors),
-    sympy.Pow: operator.pow,
-    sympy.Max: lambda *values: reduce(np.maximum, values),
-    sympy.Min: lambda *values: reduce(np.minimum, values),
-    sympy.Abs: np.abs,
-    sympy.Heaviside: np.heaviside,
-    sympy.DiracDelta: lambda x: np.zeros_like(x),
-    sympy.erf: special.erf,
-    sympy.erfc: special.erfc,
-    sympy.gamma: special.gamma,
-    sympy.loggamma: special.gammaln,
-    sympy.polygamma: lambda order, x: special.polygamma(int(order), x),
-    **{
-        getattr(sympy, name): getattr(np, name)
-        for name in ("exp", "log", "sign", "sinh", "cosh", "tanh", "asinh", "sin", "cos", "atan")
-    },
-}
+_Value = TypeVar("_Value")
 
 
 class _Signed(NamedTuple):
@@ -62,74 +45,61 @@ class _Signed(NamedTuple):
     def times(self, other: "_Signed") -> "_Signed":
         return _Signed(self.sign * other.sign, self.size + other.size)
 
+    def power(self, exponent: fmpq) -> "_Signed":
+        return _Signed(self.sign ** float(exponent), self.size * float(exponent))
+
 
 class ExpressionValues:
-    """Expressions compiled together, so that each subexpression is computed once."""
+    """Terms in f and y, compiled together so that each part is computed once."""
 
-    def __init__(self, expressions: Sequence[Expression], symbols: Sequence[Expression]) -> None:
-        self._places = {symbol: place for place, symbol in enumerate(symbols)}
-        self._steps: list[tuple[Any, list[int]]] = []
-        self._arity = len(symbols)
-        self._outputs = [self._place(expression) for expression in expressions]
+    def __init__(self, terms: Sequence[Term]) -> None:
+        self._floats, self._logarithms = _compiled(terms, _in_floats), _compiled(terms, _in_logs)
 
-    def in_floats(self, *arrays: Array) -> list[Array]:
-        return self._run(_FUNCTIONS, np.float64, arrays)
-
-    def in_logarithms(self, *arrays: Array) -> list[Array]:
+    def in_floats(self, score: Array, target: Array) -> list[Array]:
         with np.errstate(all="ignore"):
-            results = self._run(_LOGARITHMIC, _Signed.of, list(map(_Signed.of, arrays)))
-            return [result.value() for result in results]
+            return self._floats(score, target)
 
-    def _run(
-        self, rules: Mapping[Any, Any], lift: Callable[[float], Any], inputs: Sequence[Any]
-    ) -> list[Any]:
-        values = list(inputs)
+    def in_logarithms(self, score: Array, target: Array) -> list[Array]:
         with np.errstate(all="ignore"):
-            for head, places in self._steps:
-                values.append(rules[head](*(values[at] for at in places)) if places else lift(head))
-        return [values[place] for place in self._outputs]
-
-    def _place(self, node: Expression) -> int:
-        if node not in self._places:
-            head, arguments = node.func, node.args
-            if node.is_number:
-                head, arguments = float(node), ()
-            elif reflected := as_erfc(node):
-                head = sympy.Mul
-                arguments = reflected[0], sympy.erfc(reflected[1], evaluate=False)
-            elif head not in _FUNCTIONS:
-                raise InputError(f"`loss` leads to {head.__name__}, which cannot be evaluated.")
-            self._steps.append((head, [self._place(argument) for argument in arguments]))
-            self._places[node] = self._arity + len(self._steps) - 1
-        return self._places[node]
+            return [each.value() for each in self._logarithms(*map(_Signed.of, (score, target)))]
 
 
-def _through_floats(function: Callable[..., Any]) -> Callable[..., _Signed]:
-    return lambda *arguments: _Signed.of(function(*(each.value() for each in arguments)))
+def _compiled(
+    terms: Sequence[Term], rules: Callable[[Term], Callable[..., _Value]]
+) -> Program[_Value]:
+    """The parts that are constant are computed now."""
+
+    def rule_for(part: Term) -> Callable[..., _Value]:
+        if part.variables:
+            return rules(part)
+        with np.errstate(all="ignore"):
+            value: _Value = fold(part, lambda each, args: rules(each)(*args), {})
+        return lambda: value
+
+    return Program(terms, [SCORE, TARGET], rule_for, lambda u: u.args if u.variables else ())
 
 
-def _power(base: _Signed, exponent: _Signed) -> _Signed:
-    # Rounding takes off what the trip through its logarithm adds to a whole exponent.
-    power = np.round(exponent.value(), 12)
-    return _Signed(base.sign**power, np.where(power == 0, 0.0, base.size * power))
+def _in_floats(part: Term) -> Callable[..., Any]:
+    # A loss that jumps in f is not fitted, so such a test is that of a kink in its derivative.
+    return _across_kink if part.op == "if" and SCORE in part.args[0].variables else float_rule(part)
 
 
-def _hyperbolic(parity: int) -> Callable[[_Signed], _Signed]:
-    def rule(x: _Signed) -> _Signed:
-        rising, falling = _Signed(1, x.value()), _Signed(parity, -x.value())
-        return rising.plus(falling).times(_Signed.of(0.5))
-
-    return rule
+def _across_kink(test: Array, above: Array, below: Array) -> Array:
+    """At the kink itself, only the means of the slopes add up to a slope of the whole loss."""
+    return np.where(test > 0, above, np.where(test < 0, below, (above + below) / 2))
 
 
-_LOGARITHMIC: dict[Any, Callable[..., _Signed]] = {
-    **{head: _through_floats(function) for head, function in _FUNCTIONS.items()},
-    sympy.Add: lambda *terms: reduce(_Signed.plus, terms),
-    sympy.Mul: lambda *factors: reduce(_Signed.times, factors),
-    sympy.Pow: _power,
-    sympy.exp: lambda x: _Signed(1.0, x.value()),
-    sympy.log: lambda x: _Signed.of(np.where(x.sign < 0, np.nan, x.size)),
-    sympy.erfc: lambda x: _Signed(1.0, np.log(2) + special.log_ndtr(-np.sqrt(2) * x.value())),
-    sympy.cosh: _hyperbolic(1),
-    sympy.sinh: _hyperbolic(-1),
+def _in_logs(part: Term) -> Callable[..., _Signed]:
+    if part.op == "pow":
+        return partial(_Signed.power, exponent=part.value)
+    rule = _in_floats(part)
+    return _LOGARITHMIC.get(part.op, lambda *args: _Signed.of(rule(*map(_Signed.value, args))))
+
+
+_LOGARITHMIC: dict[str, Callable[..., _Signed]] = {
+    "add": lambda *terms: reduce(_Signed.plus, terms),
+    "mul": lambda *factors: reduce(_Signed.times, factors),
+    "exp": lambda x: _Signed(1.0, x.value()),
+    "log": lambda x: _Signed.of(np.where(x.sign < 0, np.nan, x.size)),
+    "erfc": lambda x: _Signed(1.0, np.log(2) + special.log_ndtr(-np.sqrt(2) * x.value())),
 }

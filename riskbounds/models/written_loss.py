@@ -1,30 +1,35 @@
 """A loss ℓ(f, y) that a user has written down: what y may be, and the loss's values."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from functools import cache, cached_property
+from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-import sympy
+from flint import fmpq
 
+from riskbounds.checker.terms import Term, add, exp, make
 from riskbounds.core import validation
 from riskbounds.core.errors import InputError
 from riskbounds.core.validation import Array
-from riskbounds.enclosure.algebra import is_expandable
-from riskbounds.enclosure.boxes import inner_points
+from riskbounds.enclosure.algebra import normal, shows, walls
+from riskbounds.enclosure.boxes import Box, inner_points
 from riskbounds.enclosure.curvature import domains as where_
+from riskbounds.enclosure.curvature.cases import Case, jumps, resolved, side, smoothed
 from riskbounds.enclosure.curvature.constants import Prover, derivative
-from riskbounds.enclosure.curvature.domains import LINE, SIGNS, Domain
+from riskbounds.enclosure.curvature.domains import LINE, SIGNS, Domain, Domains
 from riskbounds.enclosure.curvature.pieces import kinks
-from riskbounds.enclosure.expressions import Expression
-from riskbounds.enclosure.parser import SCORE, TARGET, read, substituted
+from riskbounds.enclosure.curvature.reading import SCORE, TARGET, read, refusing_excess, term_of
+from riskbounds.enclosure.tidying import put, tidy
+from riskbounds.expressions.nodes import ONE, ZERO, Node, number, substitute, variable
+from riskbounds.expressions.translation import from_checker
 from riskbounds.models.expression_values import ExpressionValues
 from riskbounds.theory.shapes.score import Ranges, ScoreShape
 
-BITS = Domain((sympy.S.Zero, sympy.S.One))
+BITS = Domain((ZERO, ONE))
 LABELS = (SIGNS, BITS)
 
+_F, _Y = variable("f"), variable("y")
+_AT_ZERO = Domain((ZERO, number(fmpq(1, 2**50))), interval=True)
 # A larger log loss is that of a probability so small that cancellation may have spoiled it.
 _TRUSTED_UP_TO = 10.0
 
@@ -35,20 +40,21 @@ class _WrittenShape(ScoreShape):
 
     loss: Prover
     negative: Prover
-    tangent: Callable[[], float | None]
-    """Proves a bound on |ℓ′| at f = 0."""
+    tangent: Prover
+    """For the scores at f = 0."""
 
     def ranges(self) -> Ranges | None:
         curvature = self.loss.curvature.upper
         if curvature is None or (concavity := self.negative.curvature.upper) is None:
             return None
         slope, loss_range = self.loss.slope.upper, self.loss.range.upper
+        outgrows = slope is None and loss_range is None
         return Ranges(
             curvature=max(curvature, 0.0),
             concavity=max(concavity, 0.0),
             loss_range=loss_range,
             slope=slope,
-            slope_at_zero=self.tangent() if slope is None and loss_range is None else None,
+            slope_at_zero=self.tangent.slope.upper if outgrows else None,
         )
 
 
@@ -56,53 +62,57 @@ class _WrittenShape(ScoreShape):
 class WrittenLoss:
     """The unsmoothed loss, the values that its symbols may take, and the smoothing α."""
 
-    plain: Expression
-    domains: Mapping[Expression, Domain]
+    plain: Node
+    domains: Domains
     smoothing: float
+
+    def __getstate__(self) -> dict[str, object]:
+        """Without the checker's terms, which do not pickle."""
+        return {each.name: getattr(self, each.name) for each in fields(self)}
 
     @classmethod
     def of(cls, loss: Any, where: Any, labels: Any, smoothing: Any, binary: bool | None) -> Self:
         """Read the options. `binary` says whether the sampler draws labels, if that is known."""
         plain, domains = read("loss", loss), where_.read_domains(where)
-        if SCORE in domains:
+        if "f" in domains:
             raise InputError("`where` cannot confine f here, since a Gaussian q gives every score.")
         if labels is not None:
             binary = validation.choice("labels", labels, ("binary", "real")) == "binary"
-            if binary != (domains.get(TARGET, SIGNS if binary else LINE) in LABELS):
-                raise InputError(f"`labels` is {labels}, but `where` has y={domains[TARGET]}.")
-        if TARGET not in domains:
-            domains[TARGET] = SIGNS if (binary if labels else _has_labels(plain, binary)) else LINE
-        if not plain.has(TARGET):
-            margins = {SIGNS: TARGET * SCORE, BITS: (2 * TARGET - 1) * SCORE}
-            argument = margins.get(domains[TARGET], TARGET - SCORE)
-            plain = substituted("loss", plain, {SCORE: argument})
+            if binary != (domains.get("y", SIGNS if binary else LINE) in LABELS):
+                raise InputError(f"`labels` is {labels}, but `where` has y={domains['y']}.")
+        if "y" not in domains:
+            domains["y"] = SIGNS if (binary if labels else _has_labels(plain, binary)) else LINE
+        if _Y not in plain.variables:
+            margins = {SIGNS: _Y * _F, BITS: (2 * _Y - 1) * _F}
+            plain = substitute(plain, {_F: margins.get(domains["y"], _Y - _F)})
         where_.check_symbols(plain, domains)
         return cls(plain, domains, validation.real("smoothing", smoothing, at_least=0, below=1))
 
     @property
     def targets(self) -> Domain:
-        return self.domains[TARGET]
+        return self.domains["y"]
 
     @property
     def some_targets(self) -> Array:
-        values = self.targets.values
-        return np.array(inner_points(*values) if self.targets.interval else values, float)
+        if not self.targets.interval:
+            return np.array(self._target_values)
+        ends = inner_points(*side(self.targets))
+        return np.array([where_.as_float(from_checker(end)) for end in ends])
 
     @cached_property
-    def expression(self) -> Expression:
-        return where_.smoothed(self.plain, self.smoothing)
+    def expression(self) -> Node:
+        return smoothed(self.plain, self.smoothing)
 
     @cached_property
     def has_kinks(self) -> bool:
-        return any(not (zero.is_positive or zero.is_negative) for zero in kinks(self._fixed))
+        return any(not shows((), make("abs", zero), strict=True) for zero in kinks(self._tidied))
 
     def is_normalised(self) -> bool:
         """Whether y has two values, and exp(−ℓ) summed over them provably does not depend on f."""
         if self.targets.interval or len(self.targets.values) != 2:
             return False
-        chance = where_.likelihood_of(self.plain)
-        total = sympy.Add(*(substituted("loss", chance, {TARGET: y}) for y in self.targets.values))
-        return is_expandable(total) and not sympy.cancel(total.rewrite(sympy.erf)).has(SCORE)
+        losses = (_tidied(substitute(self.plain, {_Y: y})) for y in self.targets.values)
+        return SCORE not in normal(tidy(add(*(exp(-loss) for loss in losses)))).variables
 
     @property
     def binary(self) -> bool:
@@ -117,18 +127,11 @@ class WrittenLoss:
         return where_.spelled(self.domains)
 
     def prover(self) -> Prover:
-        return Prover(where_.cases(self.expression, self.domains))
+        return Prover(self.expression, self.domains)
 
     def shape(self, prover: Prover) -> ScoreShape:
-        negative = Prover(where_.cases(-self.expression, self.domains))
-        return _WrittenShape(prover, negative, cache(self._slope_at_zero))
-
-    def _slope_at_zero(self) -> float | None:
-        slope = derivative(self.expression).subs(SCORE, 0)
-        # At a kink, even one that cancels, SymPy's value of the derivative can be wrong.
-        if self.has_kinks or slope.has(sympy.nan, sympy.zoo):
-            return None
-        return Prover(where_.cases(slope * SCORE, self.domains)).slope.upper
+        tangent = Prover(self.expression, {**self.domains, "f": _AT_ZERO})
+        return _WrittenShape(prover, Prover(-self.expression, self.domains), tangent)
 
     def nearest_targets(self, values: Array) -> Array:
         allowed = np.asarray(self._target_values)
@@ -172,32 +175,51 @@ class WrittenLoss:
 
     @cached_property
     def _switches(self) -> ExpressionValues:
-        # A zero that is only touched, as in sqrt(f**2), is crossed by the slope.
-        zeros = sorted(set(kinks(self._fixed)), key=str)
-        return ExpressionValues([*zeros, *map(derivative, zeros)], [SCORE, TARGET])
+        # A zero that is only touched, as in (f**2 + f**4)**(1/2), is crossed by the slope.
+        zeros = list(dict.fromkeys(kinks(self._tidied)))
+        return ExpressionValues([*zeros, *map(derivative, zeros)])
 
     @cached_property
     def _target_values(self) -> list[float]:
-        return [float(value) for value in self.targets.values]
+        return [where_.as_float(value) for value in self.targets.values]
 
     @cached_property
-    def _fixed(self) -> Expression:
-        """The loss in f and y alone."""
-        others = {symbol: domain for symbol, domain in self.domains.items() if symbol != TARGET}
-        for symbol, domain in others.items():
+    def _fixed(self) -> Case:
+        """The loss as it was written, in f and y alone."""
+        others = {name: domain for name, domain in self.domains.items() if name != "y"}
+        for name, domain in others.items():
             if len(domain.values) > 1:
-                raise InputError(f"To fit a model, `where` must give {symbol} a single value.")
-        return substituted("loss", self.expression, {s: d.values[0] for s, d in others.items()})
+                raise InputError(f"To fit a model, `where` must give {name} a single value.")
+        loss = substitute(self.expression, {variable(x): d.values[0] for x, d in others.items()})
+        ends = sorted(self.targets.values, key=where_.as_float)
+        box = Box({SCORE: side(LINE), TARGET: side(Domain((ends[0], ends[-1]), interval=True))})
+        return Case(resolved(term_of("loss", loss), walls(box)), box)
 
     @cached_property
+    def _tidied(self) -> Term:
+        loss = tidy(self._fixed.loss)
+        if any(SCORE in jump.args[0].variables for jump in jumps(loss)):
+            raise InputError("`loss` may jump as f moves, so no fit can follow its slope.")
+        return loss
+
+    @cached_property
+    @refusing_excess()
     def _values(self) -> ExpressionValues:
-        slope = derivative(self._fixed)
-        return ExpressionValues([self._fixed, slope, derivative(slope)], [SCORE, TARGET])
+        loss, slope = self._tidied, derivative(self._tidied)
+        if self._fixed.doubts():
+            # What has cancelled must have a value too.
+            loss += 0 * make("atan", self._fixed.loss)
+        return ExpressionValues([loss, slope, derivative(slope)])
 
 
-def _has_labels(loss: Expression, drawn: bool | None) -> bool:
+def _tidied(loss: Node) -> Term:
+    return tidy(resolved(term_of("loss", loss), ()))
+
+
+def _has_labels(written: Node, drawn: bool | None) -> bool:
     """Whether y is ±1, going by the form of the loss and by what the sampler draws."""
-    if not loss.has(TARGET):
-        return loss != loss.xreplace({SCORE: -SCORE}) if drawn is None else drawn
-    of_margin = not loss.xreplace({SCORE: SCORE / TARGET}).has(TARGET)
-    return of_margin or bool(drawn)
+    loss = _tidied(written)
+    if _Y not in written.variables:
+        is_even = normal(tidy(loss - put(loss, {SCORE: -SCORE}))).value == 0
+        return not is_even if drawn is None else drawn
+    return TARGET not in put(loss, {SCORE: SCORE / TARGET}).variables or bool(drawn)

@@ -1,39 +1,49 @@
 """Prove a loss's curvature sup ℓ″, its slope sup |ℓ′|, its range, and whether it is convex."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
-import sympy
 from flint import arb
 
+from riskbounds.checker.calculus import Goal
+from riskbounds.checker.terms import HALF, PI, Term, log, make, subterms
+from riskbounds.checker.work import require
 from riskbounds.core.balls import lower, precision, upper
+from riskbounds.core.errors import InputError
 from riskbounds.core.progress import tracked
 from riskbounds.core.records import Record
-from riskbounds.enclosure.algebra import is_plainly_defined
-from riskbounds.enclosure.curvature.domains import LINE, Case, Domain
-from riskbounds.enclosure.curvature.landmarks import patches
+from riskbounds.enclosure.curvature.cases import Case, jumps, written_cases
+from riskbounds.enclosure.curvature.domains import LINE, Domain, Domains, as_float
+from riskbounds.enclosure.curvature.landmarks import Patch, patches
 from riskbounds.enclosure.curvature.line import Found, Line
 from riskbounds.enclosure.curvature.pieces import Joint, Partition, cut_at_kinks, kinks
+from riskbounds.enclosure.curvature.reading import SCORE, refusing_excess
 from riskbounds.enclosure.curvature.regions import Region
-from riskbounds.enclosure.derivatives import differentiated
-from riskbounds.enclosure.expressions import Expression
-from riskbounds.enclosure.parser import SCORE, check_size
+from riskbounds.enclosure.tidying import differentiated
+from riskbounds.expressions.nodes import Node, number
+from riskbounds.expressions.printer import text
+from riskbounds.expressions.translation import from_checker
+from riskbounds.expressions.walker import fold
 
 WIDTH = 1e-6
 """The relative width of an enclosure that is called proved."""
-MAX_DERIVATIVE_NODES = 3000
+MAX_DERIVATIVE_PARTS = 600
 # A supremum of zero has no relative width.
 _ABSOLUTE_WIDTH = 1e-12
 # For one supremum, in the units of `Found.work`: a few seconds.
 _WORK = 1_200_000
 _NAMES = ("curvature", "slope", "range")
 _WINDOWS = (32, 8)
+_LONGEST_PART = 40
+_ROUGH_ZERO = make("sin", PI)
+"""It is enclosed with both signs, so a test that it is added to counts both sides of a kink."""
 
-_Parts: TypeAlias = Sequence[tuple[Expression, Line]]
-"""Expressions, each on its own line, of which the greatest is wanted."""
+_Parts: TypeAlias = Sequence[tuple[Term, Line]]
+"""Terms, each on its own line, of which the greatest is wanted."""
 
 
 @dataclass(frozen=True)
@@ -60,29 +70,47 @@ class Ceiling(NamedTuple):
 
 
 class Prover:
-    """The constants of a loss, over all its cases. `scores` is what those cover, for messages."""
+    """The constants of a loss as it is written, for all the values in `domains`."""
 
-    def __init__(self, cases: Sequence[Case], scores: Domain = LINE) -> None:
-        self._domain = _spelled(*scores.values)
-        self.cases = cases
+    def __init__(self, loss: Node, domains: Domains) -> None:
+        self.loss, self.domains = loss, domains
+
+    def __getstate__(self) -> dict[str, object]:
+        """The results, without the checker's terms, which do not pickle."""
+        kept = ("loss", "domains", "convex", *_NAMES)
+        return {name: value for name, value in vars(self).items() if name in kept}
 
     @cached_property
+    @refusing_excess()
+    def cases(self) -> list[Case]:
+        """If the loss is defined, their values, slopes and curvatures are together its own."""
+        found: dict[Case, None] = {}
+        for case in map(Case.reduced, self._written):
+            found |= {} if case.mirrored() in found else {case: None}
+        return list(found)
+
+    @cached_property
+    @refusing_excess()
     def curvature(self) -> Constant:
-        if fault := self._undefined or self._rough:
+        if fault := self._undefined or self._broken or self._rough:
             return self._without_bound("unknown", fault)
         for joint in self._joints:
-            if (jumps := joint.jumps(1)) is not False:
-                status, verb = ("unbounded", "jumps") if jumps else ("unknown", "may jump")
-                return self._without_bound(status, f"ℓ′ {verb} up at the kink f = {joint.place}")
+            if (rises := joint.jumps(1)) is not False:
+                status, verb = ("unbounded", "jumps") if rises else ("unknown", "may jump")
+                place = _printed(joint.place)
+                return self._without_bound(status, f"ℓ′ {verb} up at the kink f = {place}")
         return self._supremum("ℓ″", self._curvatures)
 
     @cached_property
+    @refusing_excess()
     def slope(self) -> Constant:
-        if self._undefined:
-            return self._without_bound("unknown", self._undefined)
-        return self._supremum("|ℓ′|", [*self._slopes, *_negated(self._slopes)])
+        if fault := self._undefined or self._broken:
+            return self._without_bound("unknown", fault)
+        slopes = [(_two_sided(slope), line) for slope, line in self._slopes]
+        return self._supremum("|ℓ′|", [*slopes, *_negated(slopes)])
 
     @cached_property
+    @refusing_excess()
     def range(self) -> Constant:
         if self._undefined:
             return self._without_bound("unknown", self._undefined)
@@ -97,9 +125,11 @@ class Prover:
         return self._judged("ℓ", Found(max(low, 0.0), high, place))
 
     @cached_property
+    @refusing_excess()
     def convex(self) -> bool:
         """Whether ℓ is proved to be convex in f."""
-        if self._undefined or self._rough or any(j.jumps(-1) is not False for j in self._joints):
+        fault = self._undefined or self._broken or self._rough
+        if fault or any(joint.jumps(-1) is not False for joint in self._joints):
             return False
         concavities = _negated(self._curvatures)
         return _sampled(concavities) <= 0 and _search(concavities, 0.0, 0.0).upper <= 0
@@ -129,23 +159,35 @@ class Prover:
         )
 
     @cached_property
+    def _written(self) -> list[Case]:
+        return written_cases(self.loss, self.domains)
+
+    @cached_property
     def _undefined(self) -> str | None:
-        """Derivatives can be defined where the loss is not, as those of log f are for f < 0."""
-        # The pieces of |f|/f are defined too, so this asks about the loss before it is cut.
-        hard = [case for case in self.cases if not is_plainly_defined(case.box, case.loss)]
-        place = _undefined_at([(c.loss, Line(Region(c.box))) for c in hard])
-        return place and f"ℓ could not be shown to be real and finite {place}"
+        """Each need may be reduced, since those before it have shown that its term is defined."""
+        for box, need in ((case.box, need) for case in self._written for need in case.doubts()):
+            case = Case(need.term, box).reduced()
+            guard = log(case.loss) if need.strict else case.loss**HALF
+            if place := _undefined_at([(guard, Line(Region(case.box)))]):
+                return f"ℓ could not be shown to be real and finite {place}{_needing(need)}"
+        return None
+
+    @cached_property
+    def _broken(self) -> str | None:
+        for jump in (jump for case in self.cases for jump in jumps(case.loss)):
+            if SCORE in jump.args[0].variables:
+                edge = "0" if jump.op == "if" else "a whole number"
+                return f"ℓ may jump where {_printed(jump.args[0])} is {edge}"
+        return None
 
     @cached_property
     def _rough(self) -> str | None:
-        # An enclosure of δ(g) exists only where g has no zero.
-        spikes = [(sympy.DiracDelta(g), line) for loss, line in self._losses for g in kinks(loss)]
-        place = _undefined_at(spikes)
+        place = _undefined_at([(g**-1, line) for loss, line in self._losses for g in kinks(loss)])
         return place and f"ℓ may not be twice differentiable {place}"
 
     @cached_property
     def _partitions(self) -> list[Partition]:
-        return [partition for case in self.cases for partition in cut_at_kinks(case)]
+        return [each for case in self.cases if not jumps(case.loss) for each in cut_at_kinks(case)]
 
     @cached_property
     def _joints(self) -> list[Joint]:
@@ -155,6 +197,8 @@ class Prover:
     def _losses(self) -> _Parts:
         pieces = ((piece, each.region) for each in self._partitions for piece in each.pieces)
         cover = [patch for piece, region in pieces for patch in patches(piece, region)]
+        # Cutting leaves out the walls between regions, where a loss that jumps may have any value.
+        cover += [Patch(case.loss, Region(case.box)) for case in self.cases if jumps(case.loss)]
         return [(patch.loss, Line(patch.region)) for patch in cover]
 
     @cached_property
@@ -164,6 +208,13 @@ class Prover:
     @cached_property
     def _curvatures(self) -> _Parts:
         return [(derivative(slope), line) for slope, line in self._slopes]
+
+    @property
+    def _scores(self) -> str:
+        low, high = self.domains.get("f", LINE).values
+        if low.op == "infinity":
+            return "the whole line" if high.op == "infinity" else f"f ≤ {text(high)}"
+        return f"f ≥ {text(low)}" if high.op == "infinity" else f"{text(low)} ≤ f ≤ {text(high)}"
 
     def _supremum(self, name: str, parts: _Parts) -> Constant:
         seen = _sampled(parts)
@@ -179,57 +230,81 @@ class Prover:
         low = found.lower if math.isfinite(found.lower) else None
         if found.upper == math.inf:
             reason = f"{name} could not be bounded {found.place}"
-            return Constant(low, None, self._domain, "unknown", reason)
+            return Constant(low, None, self._scores, "unknown", reason)
         if low is None or found.upper - low > 2 * _tolerance(low):
             reason = f"the enclosure holds, but could not be narrowed to {WIDTH:g}"
-            return Constant(low, found.upper, self._domain, "loose", reason)
-        return Constant(low, found.upper, self._domain, "proved")
+            return Constant(low, found.upper, self._scores, "loose", reason)
+        return Constant(low, found.upper, self._scores, "proved")
 
     def _without_bound(self, status: str, reason: str) -> Constant:
-        return Constant(None, None, self._domain, status, reason)
+        return Constant(None, None, self._scores, status, reason)
 
 
-def constants(prover: Prover, domains: Mapping[Expression, Domain]) -> dict[str, Constant]:
+def constants(prover: Prover) -> dict[str, Constant]:
     """Each constant on all the scores asked about or, failing that, on those near 0."""
-    cases, scores = prover.cases, domains.get(SCORE, LINE)
     found = {name: getattr(prover, name) for name in tracked(_NAMES, "Bounding the loss", total=3)}
-    # A symbol that only shifts f was put to 0, which matters once f is confined.
-    shifts = [s for s, d in domains.items() if d.interval and any(s not in c.box for c in cases)]
-    at = "".join(f", at {symbol} = 0" for symbol in shifts)
-    low, high = scores.values
+    # A symbol that only shifts f would undo any limit on f, so it is put to 0.
+    shifts = [name for name in prover.domains if any(name in case.shifts for case in prover.cases)]
+    fixed = {**prover.domains, **dict.fromkeys(shifts, Domain((number(0),)))}
+    at = "".join(f", at {name} = 0" for name in shifts)
+    low, high = scores = prover.domains.get("f", LINE).values
     for reach in _WINDOWS:
-        window = sympy.Max(low, -reach), sympy.Min(high, reach)
+        window = max(low, number(-reach), key=as_float), min(high, number(reach), key=as_float)
         missing = [name for name, constant in found.items() if constant.status == "unknown"]
-        if missing and window != (low, high) and window[0] < window[1]:
-            confined = [Case(case.loss, case.box.with_side(SCORE, *window)) for case in cases]
-            nearby = Prover(confined, Domain(window, interval=True))
+        if missing and window != scores and as_float(window[0]) < as_float(window[1]):
+            nearby = Prover(prover.loss, fixed | {"f": Domain(window, interval=True)})
             for name in tracked(missing, f"Bounding it for |f| ≤ {reach}", total=len(missing)):
-                if (near := getattr(nearby, name)).upper is not None:
-                    part, why = near.domain + at, found[name].reason
-                    found[name] = replace(near, domain=part, status="partial", reason=why)
+                # At 0 a shift may leave the loss without a value.
+                with suppress(InputError):
+                    if (near := getattr(nearby, name)).upper is not None:
+                        part, why = near.domain + at, found[name].reason
+                        found[name] = replace(near, domain=part, status="partial", reason=why)
     return found
 
 
-def derivative(expression: Expression) -> Expression:
+def derivative(term: Term) -> Term:
     """The derivative in f, unless it is too large to work with."""
-    result = differentiated(expression, SCORE)
-    check_size("loss", result, MAX_DERIVATIVE_NODES)
-    return result
+    slope = differentiated(term, SCORE)
+    size = len(list(subterms(slope)))
+    require(size <= MAX_DERIVATIVE_PARTS, f"a derivative has over {MAX_DERIVATIVE_PARTS} parts")
+    return slope
+
+
+def _two_sided(slope: Term) -> Term:
+    """At a kink that was not cut, the branches that are taken need not be those of one side."""
+
+    def rule(part: Term, args: list[Term]) -> Term:
+        if part.op == "if" and SCORE in args[0].variables:
+            args[0] += _ROUGH_ZERO
+        return make(part.op, *args, value=part.value)
+
+    return fold(slope, rule, {})
+
+
+def _printed(term: Term) -> str:
+    return text(from_checker(term))
+
+
+def _needing(need: Goal) -> str:
+    is_divisor = need.strict and need.term.op == "abs"
+    part = _printed(need.term.args[0] if is_divisor else need.term)
+    relation = "≠" if is_divisor else ">" if need.strict else "≥"
+    return f": it needs {part} {relation} 0" if len(part) <= _LONGEST_PART else ""
 
 
 def _negated(parts: _Parts) -> _Parts:
-    return [(-expression, line) for expression, line in parts]
+    return [(-term, line) for term, line in parts]
 
 
 def _sampled(parts: _Parts) -> float:
-    return max(line.sampled(expression) for expression, line in parts)
+    return max(line.sampled(term) for term, line in parts)
 
 
 def _search(parts: _Parts, seen: float, tolerance: float) -> Found:
     highest, left = Found(seen, -math.inf, ""), float(_WORK)
-    for expression, line in parts:
+    for term, line in parts:
         # Most parts need little, so a hard one may take half of what is left.
-        found = line.search(expression, seen, tolerance, max(left, _WORK / len(parts)) / 2)
+        found = line.search(term, seen, tolerance, max(left, _WORK / len(parts)) / 2)
         left -= found.work
         seen, highest = max(seen, found.lower), max(highest, found, key=lambda each: each.upper)
         if highest.upper == math.inf:
@@ -238,9 +313,9 @@ def _search(parts: _Parts, seen: float, tolerance: float) -> Found:
 
 
 def _undefined_at(parts: _Parts) -> str | None:
-    """Where an expression may be undefined, if anywhere."""
+    """Where a term may be undefined, if anywhere."""
     # Any enclosure of a sine is at most 1, so the search stops as soon as there is one.
-    sines = [(sympy.sin(expression, evaluate=False), line) for expression, line in parts]
+    sines = [(make("sin", term), line) for term, line in parts]
     found = _search(sines, 2.0, 0.0)
     return found.place if found.upper == math.inf else None
 
@@ -250,9 +325,3 @@ def _tolerance(value: float) -> float:
     if value > 0:
         return WIDTH * value / 2
     return max(-WIDTH * value if math.isfinite(value) else 0, _ABSOLUTE_WIDTH) / 2
-
-
-def _spelled(low: Expression, high: Expression) -> str:
-    if low.is_infinite:
-        return "the whole line" if high.is_infinite else f"f ≤ {high}"
-    return f"f ≥ {low}" if high.is_infinite else f"{low} ≤ f ≤ {high}"

@@ -9,17 +9,16 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
-import sympy
-
-from riskbounds.enclosure.algebra import UndecidedError, put, zero_between
-from riskbounds.enclosure.boxes import inner_points
+from riskbounds.checker.terms import Term, make, subterms
+from riskbounds.enclosure.algebra import UndecidedError, centre, zero_between
+from riskbounds.enclosure.boxes import Box
 from riskbounds.enclosure.branch_and_bound import supremum
-from riskbounds.enclosure.curvature.domains import Case
+from riskbounds.enclosure.curvature.cases import Case
+from riskbounds.enclosure.curvature.reading import SCORE
 from riskbounds.enclosure.curvature.regions import Region
-from riskbounds.enclosure.derivatives import differentiated
-from riskbounds.enclosure.expressions import Expression
-from riskbounds.enclosure.intervals import UndefinedError
-from riskbounds.enclosure.parser import SCORE, substituted
+from riskbounds.enclosure.tidying import differentiated, put, tidy
+from riskbounds.expressions.derivatives import KINKS
+from riskbounds.expressions.ranges import UnknownError
 
 _MOST_PIECES = 48
 _JOINT_BOXES = 200
@@ -29,11 +28,11 @@ _JOINT_BOXES = 200
 class Piece:
     """The loss's formula from f = `low` to `high`. All three may hold the parameters."""
 
-    loss: Expression
-    low: Expression
-    high: Expression
+    loss: Term
+    low: Term
+    high: Term
 
-    def cut(self, switch: Expression, region: Region) -> list["Piece"]:
+    def cut(self, switch: Term, region: Region) -> list["Piece"]:
         """The two sides of a zero of `switch`, or [] if it has none inside."""
         zero = zero_between(switch, SCORE, self.low, self.high, region.sign)
         return [] if zero is None else [replace(self, high=zero), replace(self, low=zero)]
@@ -43,8 +42,8 @@ class Piece:
 class Joint:
     """A score where two pieces meet, and the rise in ℓ′ across it."""
 
-    place: Expression
-    jump: Expression
+    place: Term
+    jump: Term
     region: Region
 
     def jumps(self, way: int) -> bool | None:
@@ -66,13 +65,13 @@ class Partition:
 
     def joints(self) -> Iterator[Joint]:
         for left, right in itertools.pairwise(self.pieces):
-            rise = differentiated(right.loss, SCORE) - differentiated(left.loss, SCORE)
+            rise = differentiated(right.loss - left.loss, SCORE)
             yield Joint(left.high, put(rise, {SCORE: left.high}), self.region)
 
 
-Sites: TypeAlias = Callable[[Expression], Iterable[Expression]]
+Sites: TypeAlias = Callable[[Term], Iterable[Term]]
 """The parts of a loss that call for a cut."""
-Cut: TypeAlias = Callable[[Piece, Expression, Region], list[Piece]]
+Cut: TypeAlias = Callable[[Piece, Term, Region], list[Piece]]
 """What to put in a piece's place on account of one such part, or [] to leave it."""
 
 
@@ -96,15 +95,12 @@ def refined(whole: Partition, sites: Sites, cut: Cut, most: int) -> list[Partiti
     return done
 
 
-def kinks(loss: Expression) -> list[Expression]:
-    """Expressions at whose zeros the loss, though defined, may fail to be twice differentiable."""
-    roots = [
-        power.base
-        for power in loss.atoms(sympy.Pow)
-        if not (power.exp.is_Integer or (power.exp.is_Rational and power.exp > 2))
-    ]
-    switches = [switch for node in _switching(loss) for switch in _switches(node)]
-    return [zero for zero in (*roots, *switches) if zero.has(SCORE)]
+def kinks(loss: Term) -> list[Term]:
+    """Terms at whose zeros the loss, though defined, may fail to be twice differentiable."""
+    powers = (part for part in subterms(loss) if part.op == "pow")
+    roots = [power.args[0] for power in powers if power.value.q > 1 and power.value < 2]
+    switches = [switch for part in _switching(loss) for switch in _switches(part)]
+    return [zero for zero in (*roots, *switches) if SCORE in zero.variables]
 
 
 def _refined_once(partition: Partition, sites: Sites, cut: Cut) -> list[Partition]:
@@ -117,35 +113,30 @@ def _refined_once(partition: Partition, sites: Sites, cut: Cut) -> list[Partitio
             except UndecidedError as error:
                 if halves := region.split(error.factor):
                     return [Partition(pieces, half) for half in halves]
-            except UndefinedError:
+            except UnknownError:
                 continue
     return []
 
 
-def _switching(loss: Expression) -> list[Expression]:
-    """Each abs, max and min, the inner ones first."""
-    nodes = sympy.postorder_traversal(loss)
-    return list(dict.fromkeys(n for n in nodes if n.func in (sympy.Abs, sympy.Max, sympy.Min)))
+def _switching(loss: Term) -> list[Term]:
+    """Each abs and max, the inner ones first."""
+    return [part for part in subterms(loss) if part.op in KINKS]
 
 
-def _switches(node: Expression) -> list[Expression]:
-    if node.func is sympy.Abs:
-        return [node.args[0]]
-    return [first - second for first, second in itertools.combinations(node.args, 2)]
+def _switches(kink: Term) -> list[Term]:
+    if kink.op == "abs":
+        return [kink.args[0]]
+    return [tidy(first - second) for first, second in itertools.combinations(kink.args, 2)]
 
 
-def _at_kink(piece: Piece, node: Expression, region: Region) -> list[Piece]:
-    """The piece halved at the node's kink, or rid of the node if its kink lies outside."""
-    switch = _switches(node)[0]
+def _at_kink(piece: Piece, kink: Term, region: Region) -> list[Piece]:
+    """The piece halved at the kink, or rid of it if it lies outside."""
+    switch = _switches(kink)[0]
     if halves := piece.cut(switch, region):
         return halves
-    middle = sum(inner_points(piece.low, piece.high)) / 2
-    positive = region.central_sign(put(switch, {SCORE: middle})) > 0
-    if node.func is sympy.Abs:
-        branch = switch if positive else -switch
-    else:
-        winner = node.args[0 if positive == (node.func is sympy.Max) else 1]
-        branch = node.func(winner, *node.args[2:])
-    loss = substituted("loss", piece.loss, {node: branch})
-    # SymPy may put the node straight back, as it does for √(f²).
-    return [] if loss.has(node) else [replace(piece, loss=loss)]
+    middle = centre(Box({SCORE: (piece.low, piece.high)}))
+    first, second, *others = (switch, -switch) if kink.op == "abs" else kink.args
+    winner = first if region.central_sign(put(switch, middle)) > 0 else second
+    loss = put(piece.loss, {kink: make("max", winner, *others)})
+    # Tidying may put the kink straight back, as it does for √(f·|f|).
+    return [] if kink in subterms(loss) else [replace(piece, loss=loss)]

@@ -76,7 +76,7 @@ class Custom(Likelihood):
         smoothing: float = 0.0,
         sampler: "str | Callable[[Array, np.random.Generator], Array] | None" = None,
     ) -> None:
-        # Every command reads this module for its options, and SymPy is slow to import.
+        # Every command reads this module for its options, and the prover is slow to import.
         from riskbounds.models.written_loss import WrittenLoss
 
         self._own_law = sampler == "model"
@@ -191,7 +191,7 @@ class Custom(Likelihood):
 
     def _law(self, score: Array, variance: Array) -> tuple[Array, Array]:
         """P(y) ∝ E exp(−ℓ), whose normaliser is known to be a constant."""
-        values = np.array(self._written.targets.values, dtype=float)
+        values = self._written.some_targets
         labels = np.multiply.outer(values, np.ones_like(score))
         chances = np.exp(-np.array([self.bayes(score, variance, row)[0] for row in labels]))
         return labels, chances / chances.sum(axis=0)

@@ -9,16 +9,11 @@ from riskbounds.core.display import Table, rounded_down, rounded_up
 from riskbounds.core.latex import Math, literal
 from riskbounds.core.progress import tracked
 from riskbounds.core.records import Report
+from riskbounds.enclosure.curvature.cases import smoothed
 from riskbounds.enclosure.curvature.constants import Constant, Prover, constants
-from riskbounds.enclosure.curvature.domains import (
-    LINE,
-    cases,
-    check_symbols,
-    read_domains,
-    smoothed,
-    spelled,
-)
-from riskbounds.enclosure.parser import SCORE, read
+from riskbounds.enclosure.curvature.domains import check_symbols, read_domains, spelled
+from riskbounds.enclosure.curvature.reading import read
+from riskbounds.expressions.printer import text
 from riskbounds.verify.curvature.checking import is_checked
 
 _DIGITS = 9
@@ -103,21 +98,20 @@ def curvature(loss: Any, *, where: Any = None, smoothing: float = 0.0) -> Curvat
     >>> report.curvature.upper, report.slope.upper, report.range.status
     (1.0, 2.0, 'unbounded')
     """
-    expression, domains = read("loss", loss), read_domains(where)
+    written, domains = read("loss", loss), read_domains(where)
     smoothing = validation.real("smoothing", smoothing, at_least=0, below=1)
-    check_symbols(expression, domains)
-    asked = cases(smoothed(expression, smoothing), domains)
+    check_symbols(written, domains)
     setting = {
-        "loss": loss.strip() if isinstance(loss, str) else str(expression),
+        "loss": loss.strip() if isinstance(loss, str) else text(written),
         "where": list(spelled(domains)),
         "smoothing": smoothing,
     }
-    prover = Prover(asked, domains.get(SCORE, LINE))
-    found = constants(prover, domains)
+    prover = Prover(smoothed(written, smoothing), domains)
+    found = constants(prover)
     checked = tuple(
         name
         for name in tracked(found, "Checking the bounds", total=len(found))
-        if (ceilings := prover.ceilings(name)) and is_checked(asked, ceilings)
+        if (ceilings := prover.ceilings(name)) and is_checked(prover.cases, ceilings)
     )
     return CurvatureReport(
         found["curvature"], found["slope"], found["range"], checked, setting=setting

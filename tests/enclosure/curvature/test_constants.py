@@ -221,7 +221,7 @@ def test_a_partial_result_names_the_shift_that_it_fixed():
 
 
 def test_a_confined_score():
-    assert_encloses(curvature("f - log(f)", where="f=0.1:inf").curvature, 100, "f ≥ 1/10")
+    assert_encloses(curvature("f - log(f)", where="f=0.1:inf").curvature, 100, "f ≥ 0.1")
     report = curvature("exp(f)", where={"f": (-1, 2)})
     assert_encloses(report.range, mp.exp(2) - mp.exp(-1), "-1 ≤ f ≤ 2")
 
