@@ -97,7 +97,8 @@ class FloatsWithErrors:
         """Whether floats get it exactly, as they do small integers."""
         if node.op == "number":
             return bool(node.value.q == 1 and abs(node.value) < 10**9)
-        counts = node.op in ("add", "mul", "abs", "max") and self._whole.issuperset(node.args)
+        sources = node.args[node.op == "if" :]
+        counts = node.op in ("add", "mul", "abs", "max", "if") and self._whole.issuperset(sources)
         return counts or node.op == "floor"
 
 
