@@ -1,33 +1,34 @@
 """Random claims with integrals, sums, limits and branches, against mpmath on their written form.
 
-Each term is built twice from one recipe: in SymPy for the claim, and as a plain function of mpmath
-numbers that shares no code with the evaluators.
+Each term is built twice from one recipe: in our language for the claim, and as a plain function of
+mpmath numbers that shares no code with the evaluators.
 """
 
 import random
+from fractions import Fraction
 from types import SimpleNamespace
 
 import mpmath
 import pytest
-import sympy
 
+from riskbounds import verify
 from riskbounds.verify import Integer, Real, at_most, claim
 
 SIZES = 1, 2, 3, 5, 12, 40
 GRID = [(mpmath.mpf(a), n) for a, n in zip((0.5, 2, 1, 0.75, 1.5, 1.9), SIZES, strict=True)]
 
 
-def _sympy_bound(kind, **facts):
+def _bound(kind):
     def build(function, low, high):
-        x = sympy.Dummy(**facts)
+        x = verify.Dummy()
         return kind(function(x), (x, low, high))
 
     return build
 
 
-def _sympy_limit(function):
-    x = sympy.Dummy(positive=True)
-    return sympy.Limit(function(x), x, 0)
+def _limit(function):
+    x = verify.Dummy()
+    return verify.Limit(function(x), x, 0)
 
 
 def _mpmath_integral(function, low, high, *, kinks):
@@ -46,13 +47,13 @@ def _mpmath_limit(function):
         return function(mpmath.mpf(10) ** -60)
 
 
-SYMPY = SimpleNamespace(
-    **{name: getattr(sympy, name) for name in ("exp", "log", "sqrt", "floor", "sin")},
-    oo=sympy.oo,
-    branch=lambda condition, a, b: sympy.Piecewise((a, condition), (b, True)),
-    integral=lambda *arguments, kinks: _sympy_bound(sympy.Integral, real=True)(*arguments),
-    sum=_sympy_bound(sympy.Sum, integer=True),
-    limit=_sympy_limit,
+WRITTEN = SimpleNamespace(
+    **{name: getattr(verify, name) for name in ("exp", "log", "sqrt", "floor", "sin")},
+    oo=verify.oo,
+    branch=lambda condition, a, b: verify.Piecewise((a, condition), (b, True)),
+    integral=lambda *arguments, kinks: _bound(verify.Integral)(*arguments),
+    sum=_bound(verify.Sum),
+    limit=_limit,
 )
 MPMATH = SimpleNamespace(
     **{name: getattr(mpmath, name) for name in ("exp", "log", "sqrt", "floor", "sin")},
@@ -112,9 +113,9 @@ def test_no_verdict_contradicts_mpmath(seed):
     # Half the bounds lie just under the largest value that mpmath sees, and half above it.
     largest = max(value(MPMATH, a, n) for a, n in GRID)
     false = seed % 2 == 0
-    bound = sympy.Rational(f"{float(largest + (1 + abs(largest)) * (-1e-3 if false else 0.5)):.6g}")
+    bound = Fraction(f"{float(largest + (1 + abs(largest)) * (-1e-3 if false else 0.5)):.6g}")
     made = claim(
-        lambda a, n: at_most(value(SYMPY, a, n), bound),
+        lambda a, n: at_most(value(WRITTEN, a, n), bound),
         a=Real(0.5, 2),
         n=Integer(1, 40),
         prove=false,
@@ -122,5 +123,5 @@ def test_no_verdict_contradicts_mpmath(seed):
     verdict = made.check(rng=seed)
     assert verdict.status in (["refuted"] if false else ["refuted", "tested"]), verdict
     if verdict.status == "refuted":
-        a, n = sympy.Rational(verdict.witness["a"]), int(verdict.witness["n"])
-        assert value(MPMATH, mpmath.mpf(a.p) / a.q, n) > float(bound) - 1e-9
+        a, n = Fraction(verdict.witness["a"]), int(verdict.witness["n"])
+        assert value(MPMATH, mpmath.mpf(a.numerator) / a.denominator, n) > float(bound) - 1e-9
