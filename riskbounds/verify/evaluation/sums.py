@@ -131,7 +131,8 @@ def _exponential(total: Range) -> Range:
 
 def _whole(at: Parameters, end: Node) -> int:
     value = at.exact(end)
-    whole = value.p if isinstance(value, fmpq) else value.ball().unique_fmpz()
+    is_exact = isinstance(value, fmpq) and value.q == 1
+    whole = value if is_exact else span(value).ball().unique_fmpz()
     if whole is None:
         raise UnknownError("the number of terms of a sum could not be settled")
     return int(whole)
