@@ -22,6 +22,7 @@ from riskbounds.expressions.ranges import (
     UnknownError,
     infinite,
     infinite_sign,
+    is_bounded,
     span,
 )
 from riskbounds.expressions.translation import CHECKED, Algebra, definition
@@ -151,7 +152,9 @@ class Exact:
             sign = self.sign(node.args[0], number(whole))
             if sign is not None:
                 return fmpq(whole - (sign < 0))
-        return _as_fraction(image(cast(Term, node), spans))
+        found = image(cast(Term, node), spans)
+        # At ±∞ a function reaches its limit, as 1/∞ is 0, which an open end would leave out.
+        return _as_fraction(found if all(map(is_bounded, spans)) else Range(found.low, found.high))
 
 
 def _eager(node: Node) -> Sequence[Node]:

@@ -166,6 +166,12 @@ def test_divergence(written, sign):
         assert infinite_sign(enclosure(written)) == sign
 
 
+def test_the_inverse_of_a_divergent_series_is_not_positive():
+    series = total("1/x", 1, oo)
+    for zero in 1 / series, 1 / make("log", series), make("exp", -series):
+        assert not enclosure(zero).above_zero(strict=True)
+
+
 def test_a_product_that_diverges_to_zero_is_not_positive():
     assert_encloses(product("1 - 1/x", 2, oo), 0, 0)
 
