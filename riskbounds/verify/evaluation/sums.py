@@ -131,9 +131,9 @@ def _exponential(total: Range) -> Range:
 
 def _whole(at: Parameters, end: Node) -> int:
     value = at.exact(end)
-    is_exact = isinstance(value, fmpq) and value.q == 1
-    whole = value if is_exact else span(value).ball().unique_fmpz()
-    if whole is None:
+    if isinstance(value, fmpq) and value.q == 1:
+        return int(value)
+    if (whole := span(value).ball().unique_fmpz()) is None:
         raise UnknownError("the number of terms of a sum could not be settled")
     return int(whole)
 
