@@ -1,9 +1,7 @@
 """The definitions that the library's formulas are checked against. None of them uses a formula."""
 
-from sympy import Dummy, Matrix, exp, log, pi, sqrt
-
 from riskbounds import theory
-from riskbounds.verify import det, inverse, xlogy
+from riskbounds.verify import Dummy, Matrix, as_term, det, exp, inverse, log, pi, sqrt, xlogy
 
 
 def derivative(function, at, order=1):
@@ -110,6 +108,4 @@ def spectrum(variances):
 
 def bound_formula(name, *, psi=None, **values):
     """The library's expression for a bound, at these values of its symbols."""
-    formula = theory.expression(name, psi=psi)
-    by_name = {key.rstrip("_"): value for key, value in values.items()}
-    return formula.subs({s: by_name[s.name] for s in formula.free_symbols}, simultaneous=True)
+    return as_term(theory.expression(name, psi=psi), **values)

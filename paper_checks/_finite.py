@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 from math import comb
 
-from sympy import Abs, Expr, Matrix, Max, Min, Rational, exp, log
-
-from riskbounds.verify import Array, Finite, Real, Size
+from riskbounds.expressions.terms import Term
+from riskbounds.verify import Abs, Array, Finite, Matrix, Max, Min, Rational, Real, Size, exp, log
 
 from ._definitions import bernoulli_kl, sigmoid
 
@@ -37,8 +36,8 @@ class FiniteModel:
 
     n: int
     losses: Matrix
-    chance: Expr
-    prior: Expr
+    chance: Term
+    prior: Term
 
     def over_samples(self, function):
         return binomial(self.n, self.chance).mean(function)
@@ -56,7 +55,7 @@ class FiniteModel:
         return bernoulli_kl(q, self.prior)
 
     def largest_kl(self):
-        return Max(-log(self.prior), -log(1 - self.prior), evaluate=False)
+        return Max(-log(self.prior), -log(1 - self.prior))
 
     def fit(self, ones, eta):
         """RCLM over all laws of w with R = KL: the prior tilted by exp(−η Σℓ)."""

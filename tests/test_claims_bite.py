@@ -11,11 +11,11 @@ from collections import defaultdict
 from pathlib import Path
 
 import pytest
-import sympy
 
 from riskbounds import theory
+from riskbounds.expressions.nodes import make
 from riskbounds.inference import boosting
-from riskbounds.verify import Choice
+from riskbounds.verify import Choice, Rational
 from riskbounds.verify.discovery import claim_files, opened
 from riskbounds.verify.instance import Instance
 
@@ -57,6 +57,10 @@ class Use:
     has_equation: bool
 
 
+def as_node(value):
+    return make("tuple", *map(as_node, value)) if isinstance(value, tuple) else value.node
+
+
 def use_of(claim):
     calls = defaultdict(lambda: defaultdict(set))
 
@@ -65,7 +69,7 @@ def use_of(claim):
             def recorded(*arguments, **named):
                 bound = inspect.signature(body).bind(*arguments, **named).arguments
                 for parameter, value in list(bound.items())[1:]:
-                    calls[name][parameter].add(value)
+                    calls[name][parameter].add(as_node(value))
                 calls[name]
                 return body(*arguments, **named)
 
@@ -80,11 +84,11 @@ def use_of(claim):
             stack.enter_context(replaced(formula, recorder(name)))
         for values in itertools.product(*options.values()):
             choices = dict(zip(options, values, strict=True))
-            relations += Instance(claim.function, claim.variables, choices).conclusions
-            if not calls and any(each.left != each.right for each in relations):
+            relations += Instance(claim.function, claim.variables, choices).claimed
+            if not calls and any(each.args[0] is not each.args[1] for each in relations):
                 break
-    trivial = all(each.left == each.right for each in relations)
-    return Use(claim, calls, trivial, any(each.sign == "=" for each in relations))
+    trivial = all(each.args[0] is each.args[1] for each in relations)
+    return Use(claim, calls, trivial, any(each.op == "eq" for each in relations))
 
 
 @pytest.fixture(scope="module")
@@ -96,7 +100,7 @@ def uses():
 
 
 def is_varied(values):
-    return len(values) > 1 or any(sympy.Tuple(value).free_symbols for value in values)
+    return len(values) > 1 or any(value.variables for value in values)
 
 
 def test_no_claim_has_the_same_expression_on_both_sides(uses):
@@ -113,7 +117,7 @@ def test_a_formula_that_is_off_by_a_hundredth_is_refuted(uses, name, percent):
     for use in sorted((u for u in uses if name in u.calls), key=lambda u: not u.has_equation):
         if refuted and not any(is_varied(seen[x] | use.calls[name][x]) for x in fixed):
             continue
-        with replaced(formula, scaled(sympy.Rational(percent, 100))):
+        with replaced(formula, scaled(Rational(percent, 100))):
             verdict = dataclasses.replace(use.claim, prove=False, cases=100).check()
         if verdict.status == "refuted":
             refuted = True

@@ -1,17 +1,24 @@
 """Lemmas behind concentration inequalities."""
 
-from sympy import E, Max, Rational, erfc, exp, factorial, log, pi, sqrt
-
 from riskbounds.verify import (
     Array,
     Distribution,
+    E,
     Integer,
+    Max,
+    Rational,
     Real,
     Size,
     at_most,
     claim,
     equal,
+    erfc,
+    exp,
+    factorial,
+    log,
     normal_mean,
+    pi,
+    sqrt,
 )
 
 BLM = "Boucheron, Lugosi and Massart, Concentration Inequalities"

@@ -1,8 +1,22 @@
 """Lemmas of information theory. Logarithms are natural."""
 
-from sympy import Abs, Rational, binomial, exp, log, sqrt
-
-from riskbounds.verify import Array, Integer, Real, Simplex, Size, at_most, claim, implies, xlogy
+from riskbounds.verify import (
+    Abs,
+    Array,
+    Integer,
+    Rational,
+    Real,
+    Simplex,
+    Size,
+    at_most,
+    binomial,
+    claim,
+    exp,
+    implies,
+    log,
+    sqrt,
+    xlogy,
+)
 
 COVER = "Cover and Thomas, Elements of Information Theory"
 POLYANSKIY = "Polyanskiy and Wu, Information Theory: From Coding to Learning"

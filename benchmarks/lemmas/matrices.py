@@ -1,10 +1,11 @@
 """Lemmas of matrix analysis."""
 
-from sympy import Rational, log, prod, sqrt
+from math import prod
 
 from riskbounds.verify import (
     Array,
     PositiveDefinite,
+    Rational,
     Real,
     Size,
     Symmetric,
@@ -14,6 +15,8 @@ from riskbounds.verify import (
     det,
     eigenvalues,
     inverse,
+    log,
+    sqrt,
 )
 
 BHATIA = "Bhatia, Matrix Analysis"

@@ -1,18 +1,24 @@
 """Lemmas of online learning, bandits and optimisation."""
 
-from sympy import Rational, Sum, Symbol, ceiling, exp, log, oo, sqrt
-
 from riskbounds.verify import (
     Array,
     Distribution,
     Integer,
+    Rational,
     Real,
     Size,
+    Sum,
+    Symbol,
     Vector,
     at_most,
+    ceiling,
     claim,
     equal,
+    exp,
     implies,
+    log,
+    oo,
+    sqrt,
 )
 
 CESA_BIANCHI = "Cesa-Bianchi and Lugosi, Prediction, Learning, and Games"

@@ -1,18 +1,23 @@
 """Lemmas of PAC-Bayes analysis and variational inference."""
 
-from sympy import Abs, Rational, binomial, erfc, exp, log, sqrt
-
 from riskbounds.verify import (
+    Abs,
     Array,
     Distribution,
+    Rational,
     Real,
     Simplex,
     Size,
     at_most,
+    binomial,
     claim,
     equal,
+    erfc,
+    exp,
     implies,
+    log,
     normal_mean,
+    sqrt,
 )
 
 ALQUIER = "Alquier, User-friendly Introduction to PAC-Bayes Bounds"

@@ -1,8 +1,6 @@
 """`central`: the exact factors, and what lets a grid enclose them."""
 
-from sympy import Rational, exp, log
-
-from riskbounds.verify import Real, Simplex, at_most, claim, equal, implies
+from riskbounds.verify import Rational, Real, Simplex, at_most, claim, equal, exp, implies, log
 
 from .._definitions import derivative, normal_log_density, smoothed_chance
 from .._one_dimension import PROBLEM, Line, holds

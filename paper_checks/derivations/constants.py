@@ -1,10 +1,20 @@
 """The exact constants of the losses of a score: each one bounds, and is attained."""
 
-from sympy import Rational, acosh, cosh, exp, log, sinh, sqrt
-
 from riskbounds import theory
-from riskbounds.theory import SYMBOLS
-from riskbounds.verify import Real, at_most, claim, equal
+from riskbounds.theory import TERMS
+from riskbounds.verify import (
+    Rational,
+    Real,
+    acosh,
+    at_most,
+    claim,
+    cosh,
+    equal,
+    exp,
+    log,
+    sinh,
+    sqrt,
+)
 
 from .._definitions import (
     derivative,
@@ -22,7 +32,7 @@ ALPHA = Real(above=0, below=1)
 @claim(source=SOURCE, f=Real(), alpha=ALPHA)
 def logistic_curvature_bounds(f, alpha):
     """The smoothed logistic loss has ℓ″ ≤ D(α)."""
-    return at_most(logistic_loss(f, alpha).diff(f, 2), theory.logistic_curvature(SYMBOLS, alpha))
+    return at_most(logistic_loss(f, alpha).diff(f, 2), theory.logistic_curvature(TERMS, alpha))
 
 
 @claim(source=SOURCE, expected="proved", x=Real(), a=POSITIVE)
@@ -44,7 +54,7 @@ def logistic_curvature_closed_form(root):
     """The library's D(α) is ℓ″ at that root. With the two claims above, this proves the bound."""
     C = (1 + root**2) / (2 * root)
     c = (1 + root**2 + sqrt((1 + root**2) ** 2 + 32 * root**2)) / (4 * root)
-    formula = theory.logistic_curvature(SYMBOLS, root**2)
+    formula = theory.logistic_curvature(TERMS, root**2)
     return [equal(c**2 - C * c, 2), equal(formula**2 * (c + C) ** 4, (C**2 - 1) * (c**2 - 1))]
 
 
@@ -54,14 +64,14 @@ def logistic_curvature_attained(alpha):
     C = (1 + alpha) / (2 * sqrt(alpha))
     peak = acosh((C + sqrt(C**2 + 8)) / 2) + log(alpha) / 2
     bend = derivative(lambda f: logistic_loss(f, alpha), peak, 2)
-    return equal(bend, theory.logistic_curvature(SYMBOLS, alpha))
+    return equal(bend, theory.logistic_curvature(TERMS, alpha))
 
 
 @claim(source=SOURCE, expected="proved", f=Real())
 def plain_logistic_constants(f):
     """The plain logistic loss has 0 ≤ ℓ″ ≤ D(0) = ℓ″(0), and −1 ≤ ℓ′ ≤ 0."""
     slope, bend = (logistic_loss(f).diff(f, order) for order in (1, 2))
-    top = theory.logistic_curvature(SYMBOLS, 0)
+    top = theory.logistic_curvature(TERMS, 0)
     limits = [at_most(0, bend), at_most(bend, top), at_most(-1, slope), at_most(slope, 0)]
     return [*limits, equal(bend.subs(f, 0), top)]
 
@@ -71,7 +81,7 @@ def logistic_range_exact(f, alpha):
     """The smoothed logistic loss falls, by u as the likelihood goes from 0 to 1."""
     loss = logistic_loss(f, alpha)
     span = smoothed_loss(0, alpha) - smoothed_loss(1, alpha)
-    return [at_most(loss.diff(f), 0), equal(span, theory.log_loss_range(SYMBOLS, alpha))]
+    return [at_most(loss.diff(f), 0), equal(span, theory.log_loss_range(TERMS, alpha))]
 
 
 @claim(source=SOURCE, expected="proved", t=Real(), odds=POSITIVE, noise=POSITIVE)
@@ -79,14 +89,14 @@ def gaussian_curvature_bounds(t, odds, noise):
     """The smoothed Gaussian loss has ℓ″ ≤ P/((P + α′)σ_Y²)."""
     alpha = odds / (1 + odds)
     bend = derivative(lambda f: gaussian_loss(f, alpha, noise), t * noise, 2)
-    return at_most(bend, theory.gaussian_curvature(SYMBOLS, alpha, noise))
+    return at_most(bend, theory.gaussian_curvature(TERMS, alpha, noise))
 
 
 @claim(source=SOURCE, expected="proved", alpha=Real(at_least=0, below=1), noise=POSITIVE)
 def gaussian_curvature_attained(alpha, noise):
     """It is attained at zero residual, also without smoothing."""
     bend = derivative(lambda f: gaussian_loss(f, alpha, noise), 0, 2)
-    return equal(bend, theory.gaussian_curvature(SYMBOLS, alpha, noise))
+    return equal(bend, theory.gaussian_curvature(TERMS, alpha, noise))
 
 
 @claim(source=SOURCE, expected="proved", f=POSITIVE, odds=POSITIVE, noise=POSITIVE)
@@ -95,7 +105,7 @@ def gaussian_range_exact(f, odds, noise):
     alpha = odds / (1 + odds)
     loss = gaussian_loss(f, alpha, noise)
     span = smoothed_loss(0, alpha) - loss.subs(f, 0)
-    formula = theory.gaussian_loss_range(SYMBOLS, alpha, noise)
+    formula = theory.gaussian_loss_range(TERMS, alpha, noise)
     return [at_most(0, loss.diff(f)), equal(exp(span), exp(formula))]
 
 
@@ -108,20 +118,20 @@ def square_curvature_bounds(f, s):
     """The square loss has ℓ″ = s²(1 − s)(2 − 3s) ≤ (39 + 55√33)/4608, where s = σ(−f)."""
     return [
         equal(square_loss(f).diff(f, 2), _square_bend(sigmoid(-f))),
-        at_most(_square_bend(s), theory.square_curvature(SYMBOLS)),
+        at_most(_square_bend(s), theory.square_curvature(TERMS)),
     ]
 
 
 @claim(source=SOURCE, expected="proved")
 def square_curvature_attained():
     """It is attained at s = (15 − √33)/24."""
-    return equal(_square_bend((15 - sqrt(33)) / 24), theory.square_curvature(SYMBOLS))
+    return equal(_square_bend((15 - sqrt(33)) / 24), theory.square_curvature(TERMS))
 
 
 @claim(source=SOURCE, expected="proved")
 def printed_constant_is_loose():
     """At α = 0.01 the printed logistic constant is between 2,586 and 2,587 times the exact one."""
     alpha = Rational(1, 100)
-    printed = theory.logistic_curvature_printed(SYMBOLS, alpha)
-    ratio = printed / theory.logistic_curvature(SYMBOLS, alpha)
+    printed = theory.logistic_curvature_printed(TERMS, alpha)
+    ratio = printed / theory.logistic_curvature(TERMS, alpha)
     return [at_most(2586, ratio), at_most(ratio, 2587)]

@@ -1,8 +1,20 @@
 """The margins that make a grid's values hold between its nodes."""
 
-from sympy import Abs, I, Rational, Symbol, cos, exp, im, pi, re, sin, sqrt
-
-from riskbounds.verify import Choice, Real, at_most, claim, equal
+from riskbounds.verify import (
+    Abs,
+    Choice,
+    Rational,
+    Real,
+    Symbol,
+    at_most,
+    claim,
+    cos,
+    equal,
+    exp,
+    pi,
+    sin,
+    sqrt,
+)
 
 from .._definitions import sigmoid
 
@@ -16,7 +28,7 @@ def _sigmoid_derivative(order, value):
     s = Symbol("s")
     result = s
     for _ in range(order):
-        result = (result.diff(s) * s * (1 - s)).expand()
+        result = result.diff(s) * s * (1 - s)
     return result.subs(s, value)
 
 
@@ -56,10 +68,9 @@ def sigmoid_is_bounded_on_a_strip(size, turn):
 def gaussian_singularity(height):
     """exp(λ − z²/2) = −1 at a z whose imaginary part is √(√(λ² + π²) − λ)."""
     y = sqrt(sqrt(height**2 + pi**2) - height)
-    x, free = pi / y, Symbol("x", real=True)
-    exponent = (height - (free + I * Symbol("y", real=True)) ** 2 / 2).expand()
-    at = {free: x, Symbol("y", real=True): y}
-    return [equal(re(exponent).subs(at) + 1, 1), equal(Abs(im(exponent).subs(at)), pi)]
+    x = pi / y
+    real, imaginary = height - (x**2 - y**2) / 2, -x * y
+    return [equal(real + 1, 1), equal(Abs(imaginary), pi)]
 
 
 @claim(source=SOURCE, expected="proved", height=Real(0, 16), x=Real(0, 40), share=SHARE)

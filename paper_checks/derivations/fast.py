@@ -1,10 +1,8 @@
 """`fast`: the factor c(β), the central condition, and the bound itself."""
 
-from sympy import exp, log
-
 from riskbounds import theory
-from riskbounds.theory import SYMBOLS
-from riskbounds.verify import Array, Real, Simplex, at_most, claim, equal, normal_mean
+from riskbounds.theory import TERMS
+from riskbounds.verify import Array, Real, Simplex, at_most, claim, equal, exp, log, normal_mean
 
 from .._definitions import (
     collapsed_loss,
@@ -29,7 +27,7 @@ def _sides(x, beta):
 def fast_factor_bounds(below, beta, u):
     """x − 1 + e⁻ˣ ≤ c(β)·[(1 − e^(−βx))/β − 1 + e⁻ˣ] for x ≤ u, and c(β) ≥ 1."""
     left, right = _sides(u - below, beta)
-    factor = theory.fast_rate_factor(SYMBOLS, beta, u)
+    factor = theory.fast_rate_factor(TERMS, beta, u)
     return [at_most(left, factor * right), at_most(1, factor)]
 
 
@@ -37,7 +35,7 @@ def fast_factor_bounds(below, beta, u):
 def fast_factor_attained(beta, u):
     """It is an equality at x = u."""
     left, right = _sides(u, beta)
-    return equal(left, theory.fast_rate_factor(SYMBOLS, beta, u) * right)
+    return equal(left, theory.fast_rate_factor(TERMS, beta, u) * right)
 
 
 @claim(source=SOURCE, expected="proved", x=Real(), beta=BETA)
@@ -57,7 +55,7 @@ def annealed_risk_bounds_risk(truth, model, beta):
     """Under the central condition E L ≤ −c(β)/β·log E exp(−βL), here for a log-likelihood ratio."""
     excess = truth.applyfunc(log) - model.applyfunc(log)
     annealed = -log(truth.dot((-beta * excess).applyfunc(exp))) / beta
-    return at_most(truth.dot(excess), theory.fast_rate_factor(SYMBOLS, beta, log(18)) * annealed)
+    return at_most(truth.dot(excess), theory.fast_rate_factor(TERMS, beta, log(18)) * annealed)
 
 
 @claim(source=CENTRAL, expected="proved", f=Real(), best=Real(), alpha=BETA)

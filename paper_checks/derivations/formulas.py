@@ -1,8 +1,6 @@
 """The library's bounds are the formulas that docs/derivations/ arrives at."""
 
-from sympy import Max, exp, sqrt
-
-from riskbounds.verify import Real, claim, equal
+from riskbounds.verify import Max, Real, claim, equal, exp, sqrt
 
 from .._definitions import bound_formula, scalar_kl
 

@@ -1,10 +1,25 @@
 """`uniform` for any smooth loss: the three integrals of the heat flow."""
 
-from sympy import Matrix, Max, diag, exp, eye, log, sin, sqrt
-
 from riskbounds import theory
-from riskbounds.theory import SYMBOLS
-from riskbounds.verify import Array, Real, Vector, at_most, claim, equal, integral, normal_mean
+from riskbounds.theory import TERMS
+from riskbounds.verify import (
+    Array,
+    Matrix,
+    Max,
+    Real,
+    Vector,
+    at_most,
+    claim,
+    diag,
+    equal,
+    exp,
+    eye,
+    integral,
+    log,
+    normal_mean,
+    sin,
+    sqrt,
+)
 
 from .._definitions import derivative, gaussian_kl, normal_density
 
@@ -37,14 +52,14 @@ def heat_equation(w, m, t):
 def blurred_kl_bounds(unit, shares, time, radius, cap):
     """κ(t) bounds the KL from N(m, V + tI) to the reference Gaussian."""
     kl = _kl(radius * unit, cap * shares, time, radius, cap)
-    return at_most(kl, theory.blurred_kl(SYMBOLS, time, 2, radius, cap))
+    return at_most(kl, theory.blurred_kl(TERMS, time, 2, radius, cap))
 
 
 @claim(source=SOURCE, expected="proved", time=POSITIVE, radius=POSITIVE, cap=POSITIVE)
 def blurred_kl_attained(time, radius, cap):
     """It is attained at V = 0 and ‖m‖ = R."""
     kl = _kl(Matrix([radius, 0]), (0, 0), time, radius, cap)
-    return equal(kl, theory.blurred_kl(SYMBOLS, time, 2, radius, cap))
+    return equal(kl, theory.blurred_kl(TERMS, time, 2, radius, cap))
 
 
 @claim(source=SOURCE, expected="proved", t=Real(0.001, 50), share=Real(0, 1))
@@ -67,7 +82,7 @@ def blur_path_encloses(time, dim, radius, cap):
         kappa = dim * log(1 + scale / t) / 2 - (dim * scale - radius**2) / (2 * (t + scale))
         return t * sqrt(kappa / 2)
 
-    true, found = integral(root, -30, 0), theory.blur_path(SYMBOLS, time, dim, radius, cap)
+    true, found = integral(root, -30, 0), theory.blur_path(TERMS, time, dim, radius, cap)
     return [at_most(true, found), at_most(found, 1.01 * true)]
 
 
@@ -87,7 +102,7 @@ def hermite_duality(m, k, phase):
     """A function's means under N(m, 1) and N(0, 1) differ by at most √I times its slope's size."""
     gap = (sin(k * m + phase) - sin(phase)) * exp(-(k**2) / 2)
     slope = normal_mean(lambda w: derivative(lambda x: sin(k * x + phase), w) ** 2, 0, 1)
-    return at_most(gap**2, slope * theory.blur_mass(SYMBOLS, 1, 1, m, 0))
+    return at_most(gap**2, slope * theory.blur_mass(TERMS, 1, 1, m, 0))
 
 
 @claim(source=SOURCE, cases=30, **FAMILY | {"time": Real(3, 12)})
@@ -102,6 +117,6 @@ def blur_mass_encloses(time, dim, radius, cap):
 
     true, found = (
         scale * integral(height, 1e-6, 1),
-        theory.blur_mass(SYMBOLS, time, dim, radius, cap),
+        theory.blur_mass(TERMS, time, dim, radius, cap),
     )
     return [at_most(true, found), at_most(found, 1.002 * true)]

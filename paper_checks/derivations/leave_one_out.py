@@ -1,8 +1,23 @@
 """`leave-one-out`: the path between two fits, and what leaving a point out costs."""
 
-from sympy import Abs, Matrix, erfc, exp, eye, log, pi, sqrt
-
-from riskbounds.verify import Array, Real, at_most, claim, equal, implies, integral, normal_mean
+from riskbounds.verify import (
+    Abs,
+    Array,
+    Matrix,
+    Real,
+    at_most,
+    claim,
+    equal,
+    erfc,
+    exp,
+    eye,
+    implies,
+    integral,
+    log,
+    normal_mean,
+    pi,
+    sqrt,
+)
 
 from .._definitions import bound_formula, derivative, logistic_loss, normal_density, sigmoid
 from .._one_dimension import PROBLEM, Line, holds

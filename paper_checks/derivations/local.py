@@ -1,17 +1,23 @@
 """`local`: the two tail inequalities, and the steps that keep a fit near the best point."""
 
-from sympy import Abs, Matrix, Min, Piecewise, binomial, exp, log, sqrt
-
 from riskbounds import theory
-from riskbounds.theory import SYMBOLS
+from riskbounds.theory import TERMS
 from riskbounds.verify import (
+    Abs,
     Distribution,
+    Matrix,
+    Min,
+    Piecewise,
     Real,
     Size,
     at_most,
+    binomial,
     claim,
     equal,
+    exp,
+    log,
     normal_mean,
+    sqrt,
 )
 
 from .._definitions import bernoulli_kl, logistic_loss, sigmoid
@@ -29,14 +35,14 @@ def eigenvalue_tail_formula(shortfall, count, dim):
     """π(ε) is Chernoff's bound M·exp(θ(1 − ε)n/L + (e⁻ᶿ − 1)n/L), at its best θ = −log(1 − ε)."""
     theta = -log(1 - shortfall)
     chernoff = dim * exp(count * (theta * (1 - shortfall) + exp(-theta) - 1))
-    return equal(Min(1, chernoff), theory.eigenvalue_tail(SYMBOLS, shortfall, count, dim))
+    return equal(Min(1, chernoff), theory.eigenvalue_tail(TERMS, shortfall, count, dim))
 
 
 @claim(source=SOURCE, expected="proved", n=Size(8, 8), k=Size(0, 3), p=Real(0.4, 0.99), cases=200)
 def eigenvalue_tail_bounds(n, k, p):
     """For one dimension it bounds a binomial tail: P(at most k of n) with (1 − ε)np just over k."""
     tail = sum(binomial(n, j) * p**j * (1 - p) ** (n - j) for j in range(k + 1))
-    return at_most(tail, theory.eigenvalue_tail(SYMBOLS, 1 - (k + 0.001) / (n * p), n * p, 1))
+    return at_most(tail, theory.eigenvalue_tail(TERMS, 1 - (k + 0.001) / (n * p), n * p, 1))
 
 
 @claim(
@@ -46,13 +52,13 @@ def norm_quantile_formula(x, n, d, gamma, kappa):
     """z√n is Bousquet's E S + √(2x(nσ² + 2κ·E S)) + κx/3, with E S = √(nd) and σ² = γ."""
     mean = sqrt(n * d)
     bousquet = mean + sqrt(2 * x * (n * gamma + 2 * kappa * mean)) + kappa * x / 3
-    return equal(bousquet, sqrt(n) * theory.norm_quantile(SYMBOLS, x, n, d, gamma, kappa))
+    return equal(bousquet, sqrt(n) * theory.norm_quantile(TERMS, x, n, d, gamma, kappa))
 
 
 @claim(source=SOURCE, n=Size(12, 12), p=Real(0.001, 0.5), x=Real(0.1, 9), cases=200)
 def norm_quantile_bounds(n, p, x):
     """A centred binomial count passes z(x)·√n with probability at most e⁻ˣ."""
-    level = sqrt(n) * theory.norm_quantile(SYMBOLS, x, n, p * (1 - p), p * (1 - p), 1 - p)
+    level = sqrt(n) * theory.norm_quantile(TERMS, x, n, p * (1 - p), p * (1 - p), 1 - p)
     chance = sum(
         Piecewise((binomial(n, j) * p**j * (1 - p) ** (n - j), Abs(j - n * p) > level), (0, True))
         for j in range(n + 1)

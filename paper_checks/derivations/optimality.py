@@ -1,10 +1,23 @@
 """What the optimality conditions of VI give on every sample."""
 
-from sympy import Matrix, Max, Min, diag, eye, log, sqrt
-
 from riskbounds import theory
-from riskbounds.theory import SYMBOLS
-from riskbounds.verify import Array, Real, Vector, at_most, claim, equal, normal_mean
+from riskbounds.theory import TERMS
+from riskbounds.verify import (
+    Array,
+    Matrix,
+    Max,
+    Min,
+    Real,
+    Vector,
+    at_most,
+    claim,
+    diag,
+    equal,
+    eye,
+    log,
+    normal_mean,
+    sqrt,
+)
 
 from .._definitions import derivative, gaussian_kl, logistic_loss, sigmoid, spectrum
 
@@ -55,7 +68,7 @@ def leverage_is_concave(e, mean, h, k):
 def leverage_sum_bounds(e, h, ridge):
     """Σ xᵀ(h·Σ xxᵀ + λ₀I)⁻¹x ≤ D(h) in the plane, where Σ xxᵀ has the eigenvalues e."""
     total = ((h * diag(*e) + ridge * eye(2)).inv() * diag(*e)).trace()
-    return at_most(total, theory.leverage_sum(SYMBOLS, sum(e), 2, h, ridge))
+    return at_most(total, theory.leverage_sum(TERMS, sum(e), 2, h, ridge))
 
 
 @claim(source=SOURCE, expected="proved", x=Real(), y=Real(), h=POSITIVE, ridge=POSITIVE)
@@ -67,7 +80,7 @@ def leverage_sum_attained(x, y, h, ridge):
     return [
         equal(
             planes * total,
-            theory.leverage_sum(SYMBOLS, planes * gram.trace(), 2 * planes, h, ridge),
+            theory.leverage_sum(TERMS, planes * gram.trace(), 2 * planes, h, ridge),
         )
         for planes in (1, 2)
     ]
@@ -76,7 +89,7 @@ def leverage_sum_attained(x, y, h, ridge):
 @claim(source=SOURCE, a=Real(-6, 6), v=Real(0.01, 9), other=Real(-8, 8), cases=60)
 def training_loss_of_one_point(a, v, other):
     """g(a, v) − ℓ(â) ≤ (a − â)·E ℓ′ + ω·v·E ℓ″, for the plain logistic loss."""
-    weight = theory.logistic_variance_weight(SYMBOLS, v)
+    weight = theory.logistic_variance_weight(TERMS, v)
 
     def difference(f):
         slope, curvature = -sigmoid(-f), sigmoid(f) * sigmoid(-f)
@@ -90,7 +103,7 @@ def variance_weight_formula(h, v):
     """ω·hv is the lesser of hv, from convexity, and ½v(h + vh/4), from Poincaré's inequality."""
     return equal(
         h * v * Min(1, (h + v * h / 4) / (2 * h)),
-        h * v * theory.logistic_variance_weight(SYMBOLS, v),
+        h * v * theory.logistic_variance_weight(TERMS, v),
     )
 
 
@@ -115,9 +128,7 @@ def stationary_kl_bounds(unit, radius, cap, prior, hessian):
     variances = [1 / Max(1 / cap, 1 / s + h) for s, h in zip(prior, hessian, strict=True)]
     kl = gaussian_kl(radius * unit, diag(*variances), Matrix([0, 0]), diag(*prior))
     information = sum(Max(h, 0) for h in hessian)
-    return at_most(
-        kl, theory.kl_bound_stationary(SYMBOLS, radius, cap, information, spectrum(prior))
-    )
+    return at_most(kl, theory.kl_bound_stationary(TERMS, radius, cap, information, spectrum(prior)))
 
 
 @claim(
@@ -134,5 +145,5 @@ def stationary_kl_formula(radius, cap, t, s, ratio):
     narrow = s / (Max(2, s / cap) + s * t / 2)
     kl = gaussian_kl(Matrix([radius, 0]), narrow * eye(2), Matrix([0, 0]), s * eye(2))
     extra = log(sqrt(ratio)) + _phi(Max(1, cap / s))
-    found = theory.kl_bound_stationary(SYMBOLS, radius, cap, t, spectrum([s, ratio * s]))
+    found = theory.kl_bound_stationary(TERMS, radius, cap, t, spectrum([s, ratio * s]))
     return equal(kl + extra, found)

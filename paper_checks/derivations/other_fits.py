@@ -3,11 +3,9 @@
 On each sample an adversary picks, of all the fits that do as well as N(ŵ, εI), the riskiest.
 """
 
-from sympy import Rational, exp, log
-
 from riskbounds import theory
-from riskbounds.theory import SYMBOLS
-from riskbounds.verify import Array, Choice, Real, at_most, claim, normal_mean
+from riskbounds.theory import TERMS
+from riskbounds.verify import Array, Choice, Rational, Real, at_most, claim, exp, log, normal_mean
 
 from .._definitions import normal_log_density, smoothed_chance
 from .._one_dimension import PROBLEM, Line, holds
@@ -48,4 +46,4 @@ def largest_kl_covers_mixtures(m, v, weight):
         return log(density) - normal_log_density(w, 0, 1)
 
     kl = sum(share * normal_mean(log_ratio, *atom) for share, *atom in atoms)
-    return at_most(kl, theory.kl_bound_sharp(SYMBOLS, 2, Rational(1, 4), 2, [(1, 1)]))
+    return at_most(kl, theory.kl_bound_sharp(TERMS, 2, Rational(1, 4), 2, [(1, 1)]))

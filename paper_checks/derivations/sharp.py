@@ -1,24 +1,29 @@
 """`sharp`: the KL over Q, the bounds on Ψ, and the bound itself."""
 
-from sympy import Abs, Matrix, diag, exp, eye, log, sqrt
-
 import riskbounds
 from riskbounds import theory
-from riskbounds.theory import SYMBOLS
+from riskbounds.theory import TERMS
 from riskbounds.verify import (
+    Abs,
     Array,
     Choice,
     Distribution,
     Integer,
+    Matrix,
     PositiveDefinite,
     Real,
     Size,
     Vector,
     at_most,
     claim,
+    diag,
     equal,
+    exp,
+    eye,
+    log,
     normal_mean,
     numeric,
+    sqrt,
 )
 
 from .._definitions import (
@@ -49,17 +54,17 @@ GAUSSIANS = {
 def largest_kl_bounds(dim, m, mu, s, V):
     """KL(q‖p) ≤ K_max on Q, and K_max is no larger than Lemma 4's bound."""
     limits = (sqrt(squared_norm(mu)) + MEAN_NORM, FLOOR, CAP, spectrum(s))
-    largest = theory.kl_bound_sharp(SYMBOLS, *limits)
+    largest = theory.kl_bound_sharp(TERMS, *limits)
     return [
         at_most(gaussian_kl(m, V, mu, diag(*s)), largest),
-        at_most(largest, theory.kl_bound_paper(SYMBOLS, *limits)),
+        at_most(largest, theory.kl_bound_paper(TERMS, *limits)),
     ]
 
 
 @claim(source=SOURCE, expected="proved", t=POSITIVE)
 def variance_cost_is_convex(t):
     """φ(t) is twice the KL between centred Gaussians of variance ratio t, and is convex."""
-    cost, origin = theory.variance_cost(SYMBOLS, t), Matrix([0])
+    cost, origin = theory.variance_cost(TERMS, t), Matrix([0])
     kl = gaussian_kl(origin, Matrix([t]), origin, eye(1))
     return [equal(cost, 2 * kl), at_most(0, cost.diff(t, 2))]
 
@@ -68,14 +73,14 @@ def variance_cost_is_convex(t):
 def largest_kl_attained(radius, mu, s):
     """For Σ = diag(b_V, B_V) with B_V = 8b_V it is attained, at V = diag(B_V, b_V)."""
     kl = gaussian_kl(Matrix([radius, 0]), diag(8 * s, s), Matrix([-mu, 0]), diag(s, 8 * s))
-    return equal(kl, theory.kl_bound_sharp(SYMBOLS, radius + mu, s, 8 * s, spectrum([s, 8 * s])))
+    return equal(kl, theory.kl_bound_sharp(TERMS, radius + mu, s, 8 * s, spectrum([s, 8 * s])))
 
 
 @claim(source=SOURCE, **GAUSSIANS, epsilon=Real(0.01, 4))
 def comparator_kl_bounds(dim, m, mu, s, epsilon):
     """KL(N(m, εI)‖p) ≤ K(ε)."""
     radius = sqrt(squared_norm(mu)) + MEAN_NORM
-    bound = theory.kl_bound_isotropic(SYMBOLS, radius, epsilon, spectrum(s))
+    bound = theory.kl_bound_isotropic(TERMS, radius, epsilon, spectrum(s))
     return at_most(gaussian_kl(m, epsilon * eye(dim), mu, diag(*s)), bound)
 
 
@@ -83,7 +88,7 @@ def comparator_kl_bounds(dim, m, mu, s, epsilon):
 def heat_equation(x, epsilon):
     """The density of N(0, ε) grows with ε at half its second derivative, which gives ½εT."""
     density = exp(normal_log_density(x, 0, epsilon))
-    slope = theory.point_cost(SYMBOLS, epsilon, density.diff(x, 2)) / epsilon
+    slope = theory.point_cost(TERMS, epsilon, density.diff(x, 2)) / epsilon
     return equal(density.diff(epsilon), slope)
 
 
@@ -97,7 +102,7 @@ def heat_equation(x, epsilon):
 def psi_exact_bounds(k, loss, t, n, u):
     """A loss of range u has Ψ ≤ n·φ(t/(eᵗ − 1)), where t = λu/n."""
     log_moment = log(loss.mean(lambda share: exp(t * (loss.mean() - share))))
-    return at_most(n * log_moment, theory.psi_exact(SYMBOLS, n * t / u, n, u))
+    return at_most(n * log_moment, theory.psi_exact(TERMS, n * t / u, n, u))
 
 
 @claim(source=PSI, expected="proved", growth=POSITIVE, **SCALES)
@@ -105,14 +110,14 @@ def psi_exact_attained(growth, n, u):
     """A loss that is 0 with probability 1/t − 1/(eᵗ − 1), and otherwise u, attains it."""
     t = log(1 + growth)
     log_moment = coin_log_moment(t / u, 1 / t - 1 / growth, u)
-    return equal(n * log_moment, theory.psi_exact(SYMBOLS, n * t / u, n, u))
+    return equal(n * log_moment, theory.psi_exact(TERMS, n * t / u, n, u))
 
 
 @claim(source=PSI, expected="proved", t=Real(0.01, 50), **SCALES)
 def psi_exact_improves_hoeffding(t, n, u):
     """It is at most Hoeffding's λ²u²/(8n)."""
     given = n * t / u, n, u
-    return at_most(theory.psi_exact(SYMBOLS, *given) / n, theory.psi_hoeffding(SYMBOLS, *given) / n)
+    return at_most(theory.psi_exact(TERMS, *given) / n, theory.psi_hoeffding(TERMS, *given) / n)
 
 
 @claim(source=PSI, expected="proved", chance=Real(0, 1), lam=POSITIVE, **SCALES)
@@ -121,8 +126,8 @@ def psi_hoeffding_attained(chance, lam, n, u):
     leading = derivative(lambda t: coin_log_moment(t, chance, u), 0, 2) * lam**2 / (2 * n)
     unbiased = leading + (lam * u * (2 * chance - 1)) ** 2 / (8 * n)
     return [
-        equal(theory.psi_hoeffding(SYMBOLS, lam, n, u), unbiased),
-        equal(theory.psi_printed(SYMBOLS, lam, n, u), 4 * unbiased),
+        equal(theory.psi_hoeffding(TERMS, lam, n, u), unbiased),
+        equal(theory.psi_printed(TERMS, lam, n, u), 4 * unbiased),
     ]
 
 
@@ -130,7 +135,7 @@ def psi_hoeffding_attained(chance, lam, n, u):
 def psi_nonnegative(n, losses, chance, prior, lam):
     """For ℓ ≥ 0, Ψ ≤ log E_p exp(λ²·E ℓ(w)²/(2n))."""
     squares = losses.applyfunc(lambda loss: loss**2) * Matrix([1 - chance, chance])
-    bound = theory.psi_nonnegative(SYMBOLS, lam, n, [(squares[0], 1 - prior), (squares[1], prior)])
+    bound = theory.psi_nonnegative(TERMS, lam, n, [(squares[0], 1 - prior), (squares[1], prior)])
     return at_most(FiniteModel(n, losses, chance, prior).psi(lam), bound)
 
 
@@ -147,7 +152,7 @@ def psi_nonnegative_is_gaussian(x, v, prior, lam, n):
     """It is the Ψ that a Gaussian Δr would have, with the variance E ℓ(w)² at each w."""
     masses = [1 - prior, prior]
     moments = [exp(n * tilted_log_moment(x, lam / n, variance)) for variance in v]
-    bound = theory.psi_nonnegative(SYMBOLS, lam, n, list(zip(v, masses, strict=True)))
+    bound = theory.psi_nonnegative(TERMS, lam, n, list(zip(v, masses, strict=True)))
     return equal(exp(bound), Matrix(masses).dot(Matrix(moments)))
 
 
@@ -167,7 +172,7 @@ def psi_linear_growth(n, chance, share, v):
         step = lam * w / n
         return (chance * exp(step * (1 - chance)) + (1 - chance) * exp(-step * chance)) ** n
 
-    bound = theory.psi_linear_growth(SYMBOLS, lam, n, log(2), v)
+    bound = theory.psi_linear_growth(TERMS, lam, n, log(2), v)
     return at_most(log(normal_mean(moment, 0, v)), bound)
 
 
@@ -186,7 +191,7 @@ def psi_linear_growth_is_a_gaussian_mean(f, share, c, lam, n):
     v = share / (4 * t)
     widened = normal_log_density(f, 0, v / (1 - share))
     log_moment = 2 * t * (c**2 + f**2) + normal_log_density(f, 0, v) - widened
-    return equal(log_moment, theory.psi_linear_growth(SYMBOLS, lam, n, c, v))
+    return equal(log_moment, theory.psi_linear_growth(TERMS, lam, n, c, v))
 
 
 @claim(
@@ -203,7 +208,7 @@ def quadratic_psi_diverges(w, s, noise, kept, excess):
 
     Here y = 0, and x is 0 with probability κ and otherwise 1. So Ψ is infinite.
     """
-    lam = (1 + excess) / (kept * s * theory.gaussian_curvature(SYMBOLS, 0, noise))
+    lam = (1 + excess) / (kept * s * theory.gaussian_curvature(TERMS, 0, noise))
     at_one, at_zero = (-normal_log_density(0, f, noise**2) for f in (w, 0))
     log_integrand = lam * kept * (at_one - at_zero) + normal_log_density(w, 0, s)
     return at_most(log_integrand.subs(w, 0), log_integrand)

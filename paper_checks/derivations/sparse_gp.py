@@ -1,11 +1,22 @@
 """Averaging over a latent f ~ N(g, τ²) raises none of the constants, under 2A or 2Bi."""
 
-from sympy import Abs, exp, log, pi, sqrt
-
 import riskbounds
 from riskbounds import theory
-from riskbounds.theory import SYMBOLS
-from riskbounds.verify import Choice, Real, at_most, claim, equal, normal_mean, numeric
+from riskbounds.theory import TERMS
+from riskbounds.verify import (
+    Abs,
+    Choice,
+    Real,
+    at_most,
+    claim,
+    equal,
+    exp,
+    log,
+    normal_mean,
+    numeric,
+    pi,
+    sqrt,
+)
 
 from .._definitions import gaussian_loss, logistic_loss
 
@@ -36,9 +47,9 @@ def latent_logistic_constants(algorithm, g, latent, alpha):
     bend = _second_difference(algorithm, loss, g, latent, 0.125)
     value = _averaged(algorithm, loss, g, latent)
     return [
-        at_most(bend, theory.logistic_curvature(SYMBOLS, alpha)),
+        at_most(bend, theory.logistic_curvature(TERMS, alpha)),
         at_most(0, value),
-        at_most(value, theory.log_loss_range(SYMBOLS, alpha)),
+        at_most(value, theory.log_loss_range(TERMS, alpha)),
     ]
 
 
@@ -46,7 +57,7 @@ def latent_logistic_constants(algorithm, g, latent, alpha):
 def latent_gaussian_curvature(algorithm, g, latent, alpha):
     """The smoothed Gaussian loss keeps its curvature."""
     bend = _second_difference(algorithm, lambda f: gaussian_loss(f, alpha, 1), g, latent, 0.125)
-    return at_most(bend, theory.gaussian_curvature(SYMBOLS, alpha, 1))
+    return at_most(bend, theory.gaussian_curvature(TERMS, alpha, 1))
 
 
 @claim(source=SOURCE, algorithm=ALGORITHM, **LATENT)
@@ -77,5 +88,5 @@ def latent_psi_uses_that_growth(algorithm, k):
         report = riskbounds.bound("sparse-gp", n=100, algorithm=algorithm, **options)
         return report["sharp"][0].constants["psi"]
 
-    derived = theory.psi_linear_growth(SYMBOLS, 2, 100, _offset(algorithm, k), k)
+    derived = theory.psi_linear_growth(TERMS, 2, 100, _offset(algorithm, k), k)
     return equal(numeric(reported, k, error=1e-12), derived)

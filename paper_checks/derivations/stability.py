@@ -1,11 +1,13 @@
 """`stability`: Theorem 1 without its factor 4, in the coordinates (m, V^½)."""
 
-from sympy import Abs, Matrix, Max, Min, diag, sqrt
-
 from riskbounds import theory
-from riskbounds.theory import SYMBOLS
+from riskbounds.theory import TERMS
 from riskbounds.verify import (
+    Abs,
     Array,
+    Matrix,
+    Max,
+    Min,
     PositiveDefinite,
     Real,
     Size,
@@ -13,9 +15,11 @@ from riskbounds.verify import (
     Vector,
     at_most,
     claim,
+    diag,
     eigenvalues,
     equal,
     normal_mean,
+    sqrt,
 )
 
 from .._definitions import derivative, gaussian_kl, logistic_loss, squared_norm
@@ -30,7 +34,7 @@ ROOT = PositiveDefinite(2, 0.5, 2)
 def theorem_1_sharp(n, chance, h, eta, rho, sigma):
     """E r(h*) ≤ r(h) + R(h)/(ηn) + ρ²η/σ, for the loss ρ|h − z|, z = ±1, and R = σh²/2."""
     excess = rho * absolute_loss_excess(n, chance, h, eta * rho / sigma)
-    return at_most(excess, theory.theorem_1_sharp(SYMBOLS, sigma * h**2 / 2, n, eta, rho, sigma))
+    return at_most(excess, theory.theorem_1_sharp(TERMS, sigma * h**2 / 2, n, eta, rho, sigma))
 
 
 @claim(
@@ -50,7 +54,7 @@ def stability_cost_attained(n, chance, R, eta, rho, sigma):
         total = rho * (2 * ones - n)
         return (rho * (2 * chance - 1) - total / n) * (-eta * total / sigma)
 
-    cost = theory.theorem_1_sharp(SYMBOLS, R, n, eta, rho, sigma) - R / (eta * n)
+    cost = theory.theorem_1_sharp(TERMS, R, n, eta, rho, sigma) - R / (eta * n)
     return equal(binomial(n, chance).mean(gap), 4 * chance * (1 - chance) * cost)
 
 
@@ -67,7 +71,7 @@ def floor_is_not_convex_in_cholesky_factor(entries):
     """A floor is kept between two Cholesky factors. As that is false, the root is symmetric."""
     first, second = (Matrix([[a, 0], [b, c]]) for a, b, c in entries.tolist())
     *ends, middle = (eigenvalues(C * C.T)[0] for C in (first, second, (first + second) / 2))
-    return at_most(Min(*ends, evaluate=False), middle)
+    return at_most(Min(*ends), middle)
 
 
 @claim(

@@ -1,10 +1,23 @@
 """The constants of the topic model's two Gibbs losses."""
 
-from sympy import Abs, Matrix, Piecewise, Rational, acosh, log, sqrt
-
 from riskbounds import theory
-from riskbounds.theory import SYMBOLS
-from riskbounds.verify import Array, Real, Size, Vector, at_most, claim, equal
+from riskbounds.theory import TERMS
+from riskbounds.verify import (
+    Abs,
+    Array,
+    Matrix,
+    Piecewise,
+    Rational,
+    Real,
+    Size,
+    Vector,
+    acosh,
+    at_most,
+    claim,
+    equal,
+    log,
+    sqrt,
+)
 
 from .._definitions import collapsed_loss, derivative, ordinary_loss, topic_shares
 
@@ -30,7 +43,7 @@ def _trace(loss, w):
 def topic_hessian_bounds(dim, w, heights, gamma, v):
     """The collapsed loss has B_H = D(γ) for two topics, and 2D(γ) for more."""
     bend = derivative(lambda t: collapsed_loss(w + t * v, _word(dim, heights, gamma)), 0, 2)
-    return at_most(bend, theory.topic_hessian(SYMBOLS, dim + 1, gamma))
+    return at_most(bend, theory.topic_hessian(TERMS, dim + 1, gamma))
 
 
 def _peak(gamma):
@@ -49,8 +62,8 @@ def topic_hessian_attained(gamma):
         lambda t: collapsed_loss([far + peak + t * step, far - t * step], word), 0, 2
     )
     return [
-        equal(two, theory.topic_hessian(SYMBOLS, 2, gamma)),
-        at_most(Abs(three - theory.topic_hessian(SYMBOLS, 3, gamma)), Rational(1, 10**6)),
+        equal(two, theory.topic_hessian(TERMS, 2, gamma)),
+        at_most(Abs(three - theory.topic_hessian(TERMS, 3, gamma)), Rational(1, 10**6)),
     ]
 
 
@@ -68,23 +81,23 @@ def topic_three_point_form(a, b, x, v):
 def topic_trace_bounds(dim, w, heights, gamma):
     """The collapsed loss's Hessian has trace at most T."""
     trace = _trace(collapsed_loss(w, _word(dim, heights, gamma)), w)
-    return at_most(trace, theory.topic_trace(SYMBOLS, dim + 1, gamma))
+    return at_most(trace, theory.topic_trace(TERMS, dim + 1, gamma))
 
 
 @claim(source=SOURCE, expected="proved", topics=Size(2, 4), gamma=Real(0.001, 0.9))
 def topic_trace_formula(topics, gamma):
     """T is the lesser of M·B_H and Σh(1 − h), which is largest at equal shares."""
     spread = sum(h * (1 - h) for h in topic_shares([0] * (topics - 1)))
-    axes = (topics - 1) * theory.topic_hessian(SYMBOLS, topics, gamma)
+    axes = (topics - 1) * theory.topic_hessian(TERMS, topics, gamma)
     lesser = Piecewise((spread, spread <= axes), (axes, True))
-    return equal(theory.topic_trace(SYMBOLS, topics, gamma), lesser)
+    return equal(theory.topic_trace(TERMS, topics, gamma), lesser)
 
 
 @claim(source=SOURCE, **WORD, v=Vector("dim"))
 def ordinary_topic_constant_bounds(dim, w, heights, gamma, v):
     """Under 2A, √3u/18 for two topics and u/2 for more bound both the Hessian and its trace."""
     word = _word(dim, heights, gamma)
-    bound = theory.topic_hessian_2a(SYMBOLS, dim + 1, gamma)
+    bound = theory.topic_hessian_2a(TERMS, dim + 1, gamma)
     bend = derivative(lambda t: ordinary_loss(w + t * v, word), 0, 2)
     return [at_most(bend, bound), at_most(_trace(ordinary_loss(w, word), w), bound)]
 
@@ -93,7 +106,7 @@ def ordinary_topic_constant_bounds(dim, w, heights, gamma, v):
 def ordinary_topic_constant_attained(gamma):
     """For two topics it is attained."""
     bend = derivative(lambda t: ordinary_loss([t], Matrix([1, gamma])), log(2 + sqrt(3)), 2)
-    return equal(bend, theory.topic_hessian_2a(SYMBOLS, 2, gamma))
+    return equal(bend, theory.topic_hessian_2a(TERMS, 2, gamma))
 
 
 @claim(source=SOURCE, expected="proved", topics=Size(3, 4), gamma=Real(above=0, below=1), w=Real())
@@ -102,4 +115,4 @@ def ordinary_topic_constant_is_half_the_range(topics, gamma, w):
     weights, word = [w] * (topics - 1), Matrix([1] * (topics - 1) + [gamma])
     opposite = word.applyfunc(lambda chance: gamma / chance)
     spread = ordinary_loss(weights, word) + ordinary_loss(weights, opposite)
-    return equal(spread / 2, theory.topic_hessian_2a(SYMBOLS, topics, gamma))
+    return equal(spread / 2, theory.topic_hessian_2a(TERMS, topics, gamma))

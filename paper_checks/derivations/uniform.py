@@ -1,12 +1,14 @@
 """`uniform` for losses of a particular form: a score, topics, softmax and Poisson."""
 
-from sympy import Abs, Matrix, Max, Rational, exp, log, sqrt
-
 from riskbounds import theory
-from riskbounds.theory import SYMBOLS
+from riskbounds.theory import TERMS
 from riskbounds.verify import (
+    Abs,
     Array,
     Choice,
+    Matrix,
+    Max,
+    Rational,
     Real,
     Simplex,
     Size,
@@ -16,7 +18,10 @@ from riskbounds.verify import (
     claim,
     eigenvalues,
     equal,
+    exp,
+    log,
     normal_mean,
+    sqrt,
     xlogy,
 )
 
@@ -65,7 +70,7 @@ def score_deviation_formula(signs, centres, rho_a, rho_v, root_dim, reach, varia
     theta = 1 + sqrt(rho_v * width / (rho_a * reach))
     rest = 2 * (theta * rho_a * reach + theta / (theta - 1) * rho_v * width)
     intervals = (c1 - rho_a, c1 + rho_a), (c3 - rho_v, c3 + rho_v)
-    found = theory.score_deviation(SYMBOLS, c2, *intervals, root_dim**2, reach, variance)
+    found = theory.score_deviation(TERMS, c2, *intervals, root_dim**2, reach, variance)
     return equal(found, centres.dot(Matrix([reach, reach**2, width])) + rest)
 
 
@@ -87,7 +92,7 @@ def square_ranges(f):
 @claim(source=SOURCE, expected="proved", topics=Size(2, 4), shares=Simplex("topics"), cases=300)
 def topic_laplacian_bounds(topics, shares):
     """Σ h_k(1 − h_k), over all topics but the last, is at most T₀."""
-    return at_most(sum(h * (1 - h) for h in shares[:-1]), theory.topic_laplacian(SYMBOLS, topics))
+    return at_most(sum(h * (1 - h) for h in shares[:-1]), theory.topic_laplacian(TERMS, topics))
 
 
 @claim(source=SOURCE, expected="proved", topics=Size(2, 6), shift=Real())
@@ -95,7 +100,7 @@ def topic_laplacian_attained(topics, shift):
     """It is attained where those topics share equally, or for two topics at ½."""
     moves = [shift, -shift, 0, 0, 0][: topics - 1]
     shares = [Rational(1, max(topics - 1, 2)) + move for move in moves]
-    largest = theory.topic_laplacian(SYMBOLS, topics)
+    largest = theory.topic_laplacian(TERMS, topics)
     return equal(sum(h * (1 - h) for h in shares), largest - squared_norm(moves))
 
 
@@ -103,7 +108,7 @@ def topic_laplacian_attained(topics, shift):
 def topic_share_kl_bounds(dim, unit, radius):
     """The KL from the shares at a point of the ball to equal shares is within the bound."""
     kl = sum(xlogy(h, h * (dim + 1)) for h in topic_shares(radius * unit))
-    return at_most(kl, theory.topic_share_kl(SYMBOLS, dim + 1, radius))
+    return at_most(kl, theory.topic_share_kl(TERMS, dim + 1, radius))
 
 
 @claim(source=SOURCE, expected="proved", dim=Size(1, 4), radius=Real(0, 8), cases=300)
@@ -111,7 +116,7 @@ def topic_share_kl_formula(dim, radius):
     """It is log K less the binary entropy at σ(B_m‖a‖ − log M) or ½, for one topic's lead a."""
     direction = Matrix([1] + [-Rational(1, dim)] * (dim - 1))
     share = Max(Rational(1, 2), sigmoid(radius * direction.norm() - log(dim)))
-    found = theory.topic_share_kl(SYMBOLS, dim + 1, radius)
+    found = theory.topic_share_kl(TERMS, dim + 1, radius)
     return equal(log(dim + 1) + xlogy(share, share) + xlogy(1 - share, 1 - share), found)
 
 
@@ -119,16 +124,14 @@ def topic_share_kl_formula(dim, radius):
 def topic_point_is_near_the_mean(m, v):
     """For two topics, the point with the mean shares of N(m, V) is within R of V/4."""
     first, second = (normal_mean(lambda w, s=sign: sigmoid(s * w), m, v) for sign in (1, -1))
-    return at_most(
-        Abs(log(first / second) - v / 4), theory.topic_point_radius(SYMBOLS, 1, Abs(m), v)
-    )
+    return at_most(Abs(log(first / second) - v / 4), theory.topic_point_radius(TERMS, 1, Abs(m), v))
 
 
 @claim(source=SOURCE, expected="proved", dim=Size(1, 4), radius=POSITIVE, cap=POSITIVE)
 def topic_point_radius_formula(dim, radius, cap):
     """R adds the ball, Stein's shift of at most B_V, and half the diagonal of [0, B_V/2]ᴹ."""
     farthest = Matrix([(radius + cap) / sqrt(dim) + cap / 4] * dim)
-    return equal(farthest.norm(), theory.topic_point_radius(SYMBOLS, dim, radius, cap))
+    return equal(farthest.norm(), theory.topic_point_radius(TERMS, dim, radius, cap))
 
 
 @claim(source=SOURCE, classes=Size(2, 4), p=Simplex("classes"), cases=200)
@@ -147,7 +150,7 @@ def poisson_deviation_formula(y, dim, b, v):
     """C is Y·B, plus exp(a + v/2) at the sizes of its three parts, less the part free of q."""
     centre, radius = v / 2, v * sqrt(dim) / 2
     series = exp(b + (centre + radius) / 2) - exp(centre / 2)
-    return equal(series + y * b, theory.poisson_deviation(SYMBOLS, y, dim, b, v))
+    return equal(series + y * b, theory.poisson_deviation(TERMS, y, dim, b, v))
 
 
 @claim(source=SOURCE, smoothing=Real(0.001, 0.9), chance=SHARE, cases=15, **PROBLEM)

@@ -1,10 +1,22 @@
 """The curvature C = sup 2·KL((1−γ)q + γs ‖ q)/γ², and when it is finite (P1)."""
 
-from sympy import Dummy, Integral, Rational, exp, log, sqrt
-
 from riskbounds.inference import boosting
-from riskbounds.theory import SYMBOLS
-from riskbounds.verify import Array, Real, Simplex, Size, at_most, claim, equal
+from riskbounds.theory import TERMS
+from riskbounds.verify import (
+    Array,
+    Dummy,
+    Integral,
+    Rational,
+    Real,
+    Simplex,
+    Size,
+    at_most,
+    claim,
+    equal,
+    exp,
+    log,
+    sqrt,
+)
 
 from .._definitions import derivative, discrete_kl, normal_density, normal_log_density
 
@@ -64,14 +76,14 @@ def p1_lower_bound(s, q):
 def p1_upper_bound(size, s, q, step):
     """2·KL((1−γ)q + γs ‖ q)/γ² ≤ 2χ²(s‖q)."""
     curvature = 2 * discrete_kl(q + step * (s - q), q) / step**2
-    return at_most(curvature, boosting.curvature_bound(SYMBOLS, _chi_squared(s, q)))
+    return at_most(curvature, boosting.curvature_bound(TERMS, _chi_squared(s, q)))
 
 
 @claim(source="Erratum P1", expected="proved", mass=Real(above=0, below=1))
 def p1_upper_bound_is_sharp(mass):
     """It is nearly attained by an atom that only leaves out a set to which q gives little mass."""
     s, q = [0, 1], [mass, 1 - mass]
-    curvature, bound = 2 * discrete_kl(s, q), boosting.curvature_bound(SYMBOLS, _chi_squared(s, q))
+    curvature, bound = 2 * discrete_kl(s, q), boosting.curvature_bound(TERMS, _chi_squared(s, q))
     return [at_most((1 - mass) * bound, curvature), at_most(curvature, bound)]
 
 
@@ -80,8 +92,8 @@ def p1_upper_bound_is_sharp(mass):
 )
 def p1_repaired(step, mean, variance):
     """Gaussian atoms with bounded means and σ²_max < 2σ²_min have bounded curvature."""
-    chi_squared = boosting.gaussian_chi_squared(SYMBOLS, mean, variance, 1, 1)
-    return at_most(_curvature(step, mean, variance), boosting.curvature_bound(SYMBOLS, chi_squared))
+    chi_squared = boosting.gaussian_chi_squared(TERMS, mean, variance, 1, 1)
+    return at_most(_curvature(step, mean, variance), boosting.curvature_bound(TERMS, chi_squared))
 
 
 @claim(
@@ -101,7 +113,7 @@ def gaussian_chi_squared(dim, x, m, a, room):
         integrand = 2 * normal_log_density(x, m, a) - normal_log_density(x, 0, b)
         return integrand - normal_log_density(x, 2 * b * m / room, a * b / room)
 
-    chi_squared = boosting.gaussian_chi_squared(SYMBOLS, m.norm(), a, b, dim)
+    chi_squared = boosting.gaussian_chi_squared(TERMS, m.norm(), a, b, dim)
     return equal(sum(map(log_ratio, x, m)), log(1 + chi_squared))
 
 
@@ -123,7 +135,7 @@ LAPLACE = {"m": Real(at_least=0), "ratio": Real(above=0, below=2)}
 @claim(source="Erratum P1", expected="proved", **LAPLACE, b=POSITIVE)
 def laplace_chi_squared(m, ratio, b):
     """The library's χ² between Laplace laws is ∫s²/q − 1, if their scales' ratio is below 2."""
-    formula = boosting.laplace_chi_squared(SYMBOLS, m, ratio * b, b)
+    formula = boosting.laplace_chi_squared(TERMS, m, ratio * b, b)
     return equal(formula, _laplace_chi_squared(m, ratio * b, b))
 
 
@@ -132,7 +144,7 @@ def laplace_chi_squared(m, ratio, b):
 )
 def laplace_chi_squared_bound(m, b, room, place):
     """Its bound holds for every pair of scales within the limits."""
-    bound = boosting.laplace_chi_squared_bound(SYMBOLS, m * b, b * (1 + room), b, 1)
+    bound = boosting.laplace_chi_squared_bound(TERMS, m * b, b * (1 + room), b, 1)
     return at_most(_laplace_chi_squared(m * b, *(b * (1 + room * each) for each in place)), bound)
 
 
@@ -147,5 +159,5 @@ def laplace_chi_squared_bound(m, b, room, place):
 def laplace_chi_squared_bound_attained(dim, m, room, b):
     """It is attained at distance 0, and from there 1 + χ² grows as exp(distance/b)."""
     a = b * (1 + room)
-    bound = boosting.laplace_chi_squared_bound(SYMBOLS, m, a, b, dim)
+    bound = boosting.laplace_chi_squared_bound(TERMS, m, a, b, dim)
     return equal(1 + bound, exp(m / b) * (1 + _laplace_chi_squared(0, a, b)) ** dim)

@@ -1,10 +1,23 @@
 """Boosting as Frank–Wolfe: convexity, the rate (P2), the corrective step (P3) and the gap."""
 
-from sympy import Max, Min, Rational, exp, log, loggamma
-
 from riskbounds.inference import boosting
-from riskbounds.theory import SYMBOLS
-from riskbounds.verify import Integer, Real, Simplex, Size, at_most, claim, equal, implies
+from riskbounds.theory import TERMS
+from riskbounds.verify import (
+    Integer,
+    Max,
+    Min,
+    Rational,
+    Real,
+    Simplex,
+    Size,
+    at_most,
+    claim,
+    equal,
+    exp,
+    implies,
+    log,
+    loggamma,
+)
 
 from .._definitions import bernoulli_kl, derivative, discrete_kl
 
@@ -60,8 +73,8 @@ def _rate_holds(t, accuracy, remaining):
     start, now = (
         _kl(HIGH - share * (HIGH - LOW), TARGET) - _kl(HIGH, TARGET) for share in (1, remaining)
     )
-    curvature = boosting.curvature_bound(SYMBOLS, chi_squared)
-    return at_most(now, boosting.frank_wolfe_rate(SYMBOLS, t, curvature, start, accuracy))
+    curvature = boosting.curvature_bound(TERMS, chi_squared)
+    return at_most(now, boosting.frank_wolfe_rate(TERMS, t, curvature, start, accuracy))
 
 
 @claim(source="Poster, rate and variant 0", expected="refuted", t=Integer(0, 10**5))
@@ -80,7 +93,7 @@ def p2_repaired(t, accuracy):
 def _product(t, a, b):
     """Π (1 − a/(k + b)) over k < t: the share of the way that t steps, of δγ_k each, leave."""
     # Left to itself, SymPy would rewrite these as gamma functions, which overflow.
-    top, bottom = (loggamma(t + x, evaluate=False) - loggamma(x) for x in (b - a, b))
+    top, bottom = (loggamma(t + x) - loggamma(x) for x in (b - a, b))
     return exp(top - bottom)
 
 
@@ -94,9 +107,9 @@ def _product(t, a, b):
 )
 def p2_induction_step(t, accuracy, curvature, start):
     """On any problem, ε ↦ (1 − δγ)ε + γ²C/2 takes the rate at t to no more than that at t + 1."""
-    step = boosting.frank_wolfe_step(SYMBOLS, t, accuracy)
+    step = boosting.frank_wolfe_step(TERMS, t, accuracy)
     now, then = (
-        boosting.frank_wolfe_rate(SYMBOLS, each, curvature, start, accuracy) for each in (t, t + 1)
+        boosting.frank_wolfe_rate(TERMS, each, curvature, start, accuracy) for each in (t, t + 1)
     )
     return at_most((1 - accuracy * step) * now + step**2 * curvature / 2, then)
 
@@ -111,8 +124,8 @@ def p2_induction_step(t, accuracy, curvature, start):
 )
 def p2_step_is_best(t, accuracy, curvature, start):
     """The rate is 2(C/δ + ε₀)/(δt + 2), and for ε₀ = 0 that step minimises the next error."""
-    rate = boosting.frank_wolfe_rate(SYMBOLS, t, curvature, start, accuracy)
-    step, error = boosting.frank_wolfe_step(SYMBOLS, t, accuracy), rate.subs(start, 0)
+    rate = boosting.frank_wolfe_rate(TERMS, t, curvature, start, accuracy)
+    step, error = boosting.frank_wolfe_step(TERMS, t, accuracy), rate.subs(start, 0)
     slope = derivative(lambda size: (1 - accuracy * size) * error + size**2 * curvature / 2, step)
     return [
         equal(rate * accuracy * (accuracy * t + 2), 2 * (curvature + accuracy * start)),
@@ -126,7 +139,7 @@ PAIR = {"a": Real(0.1, 0.4), "b": Real(0.6, 0.9), "p": CHANCE}
 @claim(source="Poster, variant 2", expected="refuted", **PAIR, step=SHARE)
 def p3_printed(a, b, p, step):
     """The best member of the set S of atoms is as good as a Frank–Wolfe step between them."""
-    best = Min(bernoulli_kl(a, p), bernoulli_kl(b, p), evaluate=False)
+    best = Min(bernoulli_kl(a, p), bernoulli_kl(b, p))
     return at_most(best, bernoulli_kl((1 - step) * a + step * b, p))
 
 
@@ -138,7 +151,7 @@ def p3_repaired(a, b, p, step):
 
 def _gap_and_error(a, b, p, share):
     q = (1 - share) * a + share * b
-    gap = Max(_gain(q, a, p), _gain(q, b, p), evaluate=False)
+    gap = Max(_gain(q, a, p), _gain(q, b, p))
     return q, gap, _kl(q, p) - _kl(Max(a, Min(b, p)), p)
 
 

@@ -1,8 +1,27 @@
 """The oracle: the entropy lemma, the RELBO and its maximiser (P4, P5), and its gap (P6)."""
 
-from sympy import Dummy, Integral, Max, Min, Rational, cosh, exp, log, oo, pi, sqrt
-
-from riskbounds.verify import Array, Real, Simplex, Size, at_most, claim, equal, normal_mean, xlogy
+from riskbounds.verify import (
+    Array,
+    Dummy,
+    Integral,
+    Max,
+    Min,
+    Rational,
+    Real,
+    Simplex,
+    Size,
+    at_most,
+    claim,
+    cosh,
+    equal,
+    exp,
+    log,
+    normal_mean,
+    oo,
+    pi,
+    sqrt,
+    xlogy,
+)
 
 from .._definitions import normal_log_density, quadratic_mean
 
@@ -15,7 +34,7 @@ def naive_oracle_is_degenerate(size, s, q, p):
     """No s makes ⟨s, log(q/p)⟩ smaller than a point mass does."""
     ratios = [log(a / b) for a, b in zip(q, p, strict=True)]
     mean = sum(mass * ratio for mass, ratio in zip(s, ratios, strict=True))
-    return at_most(Min(*ratios, evaluate=False), mean)
+    return at_most(Min(*ratios), mean)
 
 
 @claim(source=LEMMA, mass=Simplex(3), widths=Array(3, Real(0.01, 10)))
@@ -23,7 +42,7 @@ def entropy_lemma(mass, widths):
     """H(s) ≥ −log ‖s‖_∞, here for densities that are constant on three intervals."""
     heights = [a / b for a, b in zip(mass, widths, strict=True)]
     entropy = -sum(xlogy(a, height) for a, height in zip(mass, heights, strict=True))
-    return at_most(-log(Max(*heights, evaluate=False)), entropy)
+    return at_most(-log(Max(*heights)), entropy)
 
 
 @claim(source=LEMMA, expected="proved", mean=Real(), variance=POSITIVE)

@@ -1,12 +1,13 @@
 """Section B: the Gaussian KL, its strong convexity (Lemma 19) and its bound (Lemma 4, E1)."""
 
-from sympy import Matrix, Max, Min, diag, kronecker_product, log, sqrt, symbols
-
 import riskbounds
 from riskbounds import theory
-from riskbounds.theory import SYMBOLS
+from riskbounds.theory import TERMS
 from riskbounds.verify import (
     Array,
+    Matrix,
+    Max,
+    Min,
     PositiveDefinite,
     Real,
     Size,
@@ -15,10 +16,15 @@ from riskbounds.verify import (
     at_most,
     claim,
     det,
+    diag,
     eigenvalues,
     equal,
     inverse,
+    kronecker_product,
+    log,
     numeric,
+    sqrt,
+    symbols,
 )
 
 from .._definitions import (
@@ -49,7 +55,7 @@ def eq_17(dim, m, V, mu, Sigma):
     # The log ratio is quadratic, so its mean needs only the first two moments.
     ratio = log_density(m, V) - log_density(mu, Sigma)
     hessian = Matrix([ratio]).jacobian(w).jacobian(w)
-    mean = ratio.subs(dict(zip(w, m, strict=True))) + (hessian * V).trace() / 2
+    mean = ratio.subs(zip(w, m, strict=True)) + (hessian * V).trace() / 2
     return equal(mean, gaussian_kl(m, V, mu, Sigma))
 
 
@@ -59,7 +65,7 @@ def eq_17_formula(m, v, mu, s):
     mean = quadratic_mean(
         lambda w: normal_log_density(w, m, v) - normal_log_density(w, mu, s), m, v
     )
-    return equal(theory.kl_divergence(SYMBOLS, (m - mu) ** 2 / s, [(v / s, 1)]), mean)
+    return equal(theory.kl_divergence(TERMS, (m - mu) ** 2 / s, [(v / s, 1)]), mean)
 
 
 @claim(source="Equation (17)", dim=Size(2, 3), **PAIR, Sigma=COVARIANCE)
@@ -84,7 +90,7 @@ def lemma_19_hessian(dim, m, V, mu, s, dm, dV):
 def lemma_19(dim, m, V, mu, s, dm, dV):
     """On Q the KL is σ-strongly convex, with σ = min(1/λ_max(Σ), 1/(2B_V²))."""
     bend = derivative(lambda t: gaussian_kl(m + t * dm, V + t * dV, mu, diag(*s)), 0, 2)
-    sigma = theory.kl_strong_convexity(SYMBOLS, CAP, spectrum(s))
+    sigma = theory.kl_strong_convexity(TERMS, CAP, spectrum(s))
     return at_most(sigma * (squared_norm(dm) + squared_norm(dV)), bend)
 
 
@@ -93,7 +99,7 @@ def lemma_19_attained(m, cap, s, ratio):
     """σ is attained: in m along the prior's widest axis, or in V at the cap."""
     in_mean = derivative(lambda each: scalar_kl(each, cap, 0, ratio * s), m, 2)
     in_variance = derivative(lambda each: scalar_kl(m, each, 0, s), cap, 2)
-    sigma = theory.kl_strong_convexity(SYMBOLS, cap, spectrum([s, ratio * s]))
+    sigma = theory.kl_strong_convexity(TERMS, cap, spectrum([s, ratio * s]))
     return equal(sigma, Min(in_mean, in_variance))
 
 
@@ -146,5 +152,5 @@ def e1_printed(dim, m, V, mu, s):
 def e1_repaired(dim, m, V, mu, s):
     """Lemma 4 holds with (‖μ‖ + B_m)² in place of ‖μ‖² + B_m²."""
     radius = sqrt(squared_norm(mu)) + MEAN_NORM
-    bound = theory.kl_bound_paper(SYMBOLS, radius, FLOOR, CAP, spectrum(s))
+    bound = theory.kl_bound_paper(TERMS, radius, FLOOR, CAP, spectrum(s))
     return at_most(gaussian_kl(m, V, mu, diag(*s)), bound)

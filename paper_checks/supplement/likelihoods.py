@@ -1,10 +1,25 @@
 """Lemma 10, the logistic and Gaussian instances (E3), and logistic VI's convexity (E6)."""
 
-from sympy import Matrix, exp, expand, hessian, log, pi, sin, sqrt
-
 from riskbounds import theory
-from riskbounds.theory import SYMBOLS
-from riskbounds.verify import Array, Choice, Real, Vector, at_most, claim, equal, normal_mean
+from riskbounds.theory import TERMS
+from riskbounds.verify import (
+    Array,
+    Choice,
+    Matrix,
+    Real,
+    Vector,
+    at_most,
+    claim,
+    equal,
+    exp,
+    expand,
+    hessian,
+    log,
+    normal_mean,
+    pi,
+    sin,
+    sqrt,
+)
 
 from .._definitions import (
     derivative,
@@ -45,8 +60,8 @@ def eq_18(w, alpha):
 def lemma_10(w, v, alpha):
     """B_H = c₂c₁ᶠ + c₁c₂ᶠ bounds the Hessian of ℓ(f(w))."""
     bend = derivative(lambda t: logistic_loss(_curved_score(w + t * v), alpha), 0, 2)
-    curvature = theory.logistic_curvature(SYMBOLS, alpha)
-    return at_most(bend, theory.composite_hessian(SYMBOLS, curvature, 1, 2, 1))
+    curvature = theory.logistic_curvature(TERMS, alpha)
+    return at_most(bend, theory.composite_hessian(TERMS, curvature, 1, 2, 1))
 
 
 @claim(source="Lemma 10 (main paper)", expected="proved", w=POSITIVE, c=Array(3, POSITIVE))
@@ -54,9 +69,7 @@ def lemma_10_attained(w, c):
     """It is attained on the line, wherever the loss and the score both rise and are convex."""
     score = c[0] * w**2 + c[1] * w
     slope, curvature = (derivative(lambda f: c[2] * f**3, score, order) for order in (1, 2))
-    bound = theory.composite_hessian(
-        SYMBOLS, curvature, slope, score.diff(w) ** 2, score.diff(w, 2)
-    )
+    bound = theory.composite_hessian(TERMS, curvature, slope, score.diff(w) ** 2, score.diff(w, 2))
     return equal(expand(c[2] * score**3).diff(w, 2), bound)
 
 
@@ -101,7 +114,7 @@ def least_sigmoid_curvature(s):
 @claim(source="Section B, logistic", expected="proved", f=Real(), alpha=ALPHA)
 def logistic_printed_constant(f, alpha):
     """ℓ″ ≤ 1/(16α′²) + √3/(18α′)."""
-    bound = theory.logistic_curvature_printed(SYMBOLS, alpha)
+    bound = theory.logistic_curvature_printed(TERMS, alpha)
     return at_most(logistic_loss(f, alpha).diff(f, 2), bound)
 
 
@@ -114,7 +127,7 @@ def _eq_19_at_its_worst(slope, bend, odds):
 def logistic_printed_constant_is_eq_19(odds):
     """That is (19) at p = 0, p′ = ¼ and p″ = −√3/18."""
     worst = _eq_19_at_its_worst(derivative(sigmoid, 0), -sqrt(3) / 18, odds)
-    return equal(theory.logistic_curvature_printed(SYMBOLS, odds / (1 + odds)), worst)
+    return equal(theory.logistic_curvature_printed(TERMS, odds / (1 + odds)), worst)
 
 
 def _bell(y, f, noise):
@@ -161,7 +174,7 @@ def least_density_curvature(t, noise):
 @claim(source="Section B, Gaussian", expected="proved", f=Real(), alpha=ALPHA, noise=Real(0.05, 20))
 def gaussian_printed_constant(f, alpha, noise):
     """ℓ″ ≤ 1/(2πσ_Y⁴α′²) + 1/(√(2π)σ_Y³α′): the final constant survives E3."""
-    bound = theory.gaussian_curvature_printed(SYMBOLS, alpha, noise)
+    bound = theory.gaussian_curvature_printed(TERMS, alpha, noise)
     return at_most(gaussian_loss(f, alpha, noise).diff(f, 2), bound)
 
 
@@ -170,7 +183,7 @@ def gaussian_printed_constant_is_eq_19(odds, noise):
     """That is (19) at p = 0 and the least p″, with the largest p′ rounded up by √e."""
     slope, bend = _density_derivative(1, noise, 1), _density_derivative(0, noise, 2)
     worst = _eq_19_at_its_worst(sqrt(exp(1)) * slope, bend, odds)
-    return equal(theory.gaussian_curvature_printed(SYMBOLS, odds / (1 + odds), noise), worst)
+    return equal(theory.gaussian_curvature_printed(TERMS, odds / (1 + odds), noise), worst)
 
 
 @claim(source="Remark E6", expected="refuted", a=Real(1, 9), b=Real(1, 9))

@@ -1,10 +1,22 @@
 """Section A.1: bounds on Ψ(λ, n)."""
 
-from sympy import Abs, Sum, Symbol, exp, log, oo
-
 from riskbounds import theory
-from riskbounds.theory import SYMBOLS
-from riskbounds.verify import Distribution, Finite, Real, Size, at_most, claim, equal
+from riskbounds.theory import TERMS
+from riskbounds.verify import (
+    Abs,
+    Distribution,
+    Finite,
+    Real,
+    Size,
+    Sum,
+    Symbol,
+    at_most,
+    claim,
+    equal,
+    exp,
+    log,
+    oo,
+)
 
 from .._definitions import tilted_log_moment
 from .._finite import MODEL, FiniteModel
@@ -40,14 +52,14 @@ def hoeffding_as_printed(k, loss, t):
 def psi_bounded_loss(n, losses, chance, prior, lam, u):
     """Ψ(λ, n) ≤ λ²(b − a)²/(2n)."""
     psi = FiniteModel(n, u * losses, chance, prior).psi(lam)
-    return at_most(psi, theory.psi_printed(SYMBOLS, lam, n, u))
+    return at_most(psi, theory.psi_printed(TERMS, lam, n, u))
 
 
 @claim(source="Section A.1", expected="proved", x=Real(), v=POSITIVE, lam=POSITIVE, n=POSITIVE)
 def psi_sub_gaussian(x, v, lam, n):
     """The sub-Gaussian bound is the exact Ψ of a Gaussian Δr: a tilt only shifts its density."""
     log_moment = tilted_log_moment(x, lam / n, v)
-    return equal(n * log_moment, theory.psi_sub_gaussian(SYMBOLS, lam, n, v))
+    return equal(n * log_moment, theory.psi_sub_gaussian(TERMS, lam, n, v))
 
 
 SUB_GAMMA = {"t": Real(at_least=0, below=1), "n": POSITIVE, "v": POSITIVE, "c": POSITIVE}
@@ -57,7 +69,7 @@ SUB_GAMMA = {"t": Real(at_least=0, below=1), "n": POSITIVE, "v": POSITIVE, "c": 
 def psi_sub_gamma(t, n, v, c):
     """The sub-gamma bound covers a centred gamma Δr of variance v and scale c, at t = cλ/n."""
     log_moment = v / c**2 * (-t - log(1 - t))
-    return at_most(n * log_moment, theory.psi_sub_gamma(SYMBOLS, n * t / c, n, v, c))
+    return at_most(n * log_moment, theory.psi_sub_gamma(TERMS, n * t / c, n, v, c))
 
 
 @claim(source="Section A.1", expected="proved", **SUB_GAMMA)
@@ -65,4 +77,4 @@ def psi_sub_gamma_is_bernstein(t, n, v, c):
     """It is the series of the log moment, with each cumulant at Bernstein's limit k!·vcᵏ⁻²/2."""
     k = Symbol("k", integer=True)
     log_moment = v / (2 * c**2) * Sum(t**k, (k, 2, oo))
-    return equal(n * log_moment, theory.psi_sub_gamma(SYMBOLS, n * t / c, n, v, c))
+    return equal(n * log_moment, theory.psi_sub_gamma(TERMS, n * t / c, n, v, c))

@@ -1,10 +1,8 @@
 """Section B: Theorem 6 and its 1/√n rate (E2)."""
 
-from sympy import exp, log, sqrt
-
 from riskbounds import theory
-from riskbounds.theory import SYMBOLS
-from riskbounds.verify import Integer, Real, at_most, claim, equal, normal_mean
+from riskbounds.theory import TERMS
+from riskbounds.verify import Integer, Real, at_most, claim, equal, exp, log, normal_mean, sqrt
 
 from .._definitions import bound_formula, logistic_loss
 from .._one_dimension import PROBLEM, Line, holds
@@ -18,8 +16,8 @@ SOURCE = "Section B, the 1/√n rate"
 def lemma_5(w, epsilon, alpha):
     """r(N(ŵ, εI)) ≤ r(ŵ) + ½εM·B_H."""
     cost = normal_mean(lambda f: logistic_loss(f, alpha), w, epsilon) - logistic_loss(w, alpha)
-    hessian = theory.logistic_curvature(SYMBOLS, alpha)
-    return at_most(cost, theory.point_cost(SYMBOLS, epsilon, hessian))
+    hessian = theory.logistic_curvature(TERMS, alpha)
+    return at_most(cost, theory.point_cost(TERMS, epsilon, hessian))
 
 
 @claim(source="Theorem 6 (main paper)", smoothing=Real(0.01, 0.9), chance=Real(0, 1), **PROBLEM)
@@ -30,7 +28,7 @@ def theorem_6(**problem):
 
 def _kl_constant(nu, M, B_m, B_V):
     """B′_R, the part of Lemma 4's bound that is free of b_V."""
-    return theory.kl_bound_paper(SYMBOLS, B_m, 1, B_V, [(nu, M)])
+    return theory.kl_bound_paper(TERMS, B_m, 1, B_V, [(nu, M)])
 
 
 @claim(source=SOURCE, expected="proved", nu=POSITIVE, **SIZES)
@@ -46,7 +44,7 @@ def kl_constant_and_slope(nu, M, B_m, B_V):
 @claim(source=SOURCE, expected="proved", nu=POSITIVE, **SIZES)
 def best_prior_variance(nu, M, B_m, B_V):
     """B′_R is stationary at ν* = B_V + B_m²/M, where it is ½M log ν*."""
-    best = theory.default_prior_variance(SYMBOLS, M, B_m, B_V)
+    best = theory.default_prior_variance(TERMS, M, B_m, B_V)
     constant = _kl_constant(nu, M, B_m, B_V)
     return [
         equal(constant.diff(nu).subs(nu, best), 0),
@@ -61,7 +59,7 @@ def _delta(A, M, B_H, nu):
 @claim(source=SOURCE, expected="proved", n=POSITIVE, B_H=POSITIVE, u=POSITIVE, **SIZES)
 def delta_term(n, B_H, u, M, B_m, B_V):
     """At b_V = A/B_H, η = 1 and λ = √n, `paper` is Δ(B_H) + (b − a)²/(2√n)."""
-    A, nu = 1 / sqrt(n) + 1 / n, theory.default_prior_variance(SYMBOLS, M, B_m, B_V)
+    A, nu = 1 / sqrt(n) + 1 / n, theory.default_prior_variance(TERMS, M, B_m, B_V)
     chosen = {"eta": 1, "lambda_": sqrt(n), "b_V": A / B_H, "mu_norm": 0, "nu": nu}
     paper = bound_formula("paper", n=n, B_H=B_H, u=u, M=M, B_m=B_m, B_V=B_V, **chosen)
     return equal(paper, _delta(A, M, B_H, nu) + u**2 / (2 * sqrt(n)))

@@ -3,11 +3,24 @@
 import numpy as np
 from scipy.optimize import brentq
 from scipy.special import logit
-from sympy import Abs, Max, exp, log, sqrt
 
 from riskbounds import theory
-from riskbounds.theory import SYMBOLS
-from riskbounds.verify import Array, Real, Simplex, Size, at_most, claim, equal, numeric
+from riskbounds.theory import TERMS
+from riskbounds.verify import (
+    Abs,
+    Array,
+    Max,
+    Real,
+    Simplex,
+    Size,
+    at_most,
+    claim,
+    equal,
+    exp,
+    log,
+    numeric,
+    sqrt,
+)
 
 from .._definitions import bernoulli_kl, derivative, discrete_kl
 from .._finite import ABSOLUTE_LOSS, CHANCE, MODEL, FiniteModel, absolute_loss_excess, binomial
@@ -30,13 +43,13 @@ def gibbs_posterior_is_rclm(n, losses, chance, prior, eta):
 def theorem_1(n, chance, h, eta, rho, sigma):
     """E r(h*) ≤ r(h) + R(h)/(ηn) + 4ρ²η/σ, for the loss ρ|h − z|, z = ±1, and R = σh²/2."""
     excess = rho * absolute_loss_excess(n, chance, h, eta * rho / sigma)
-    return at_most(excess, theory.theorem_1(SYMBOLS, sigma * h**2 / 2, n, eta, rho, sigma))
+    return at_most(excess, theory.theorem_1(TERMS, sigma * h**2 / 2, n, eta, rho, sigma))
 
 
 def _corollary(model, q, eta):
     """On two hypotheses a Gibbs loss is linear in q, and the KL is 4-strongly convex."""
-    lipschitz = Max(*(Abs(model.losses[1, z] - model.losses[0, z]) for z in (0, 1)), evaluate=False)
-    bound = theory.theorem_1(SYMBOLS, model.kl(q), model.n, eta, lipschitz, 4)
+    lipschitz = Max(*(Abs(model.losses[1, z] - model.losses[0, z]) for z in (0, 1)))
+    bound = theory.theorem_1(TERMS, model.kl(q), model.n, eta, lipschitz, 4)
     return at_most(model.fitted_risk(eta) - model.risk(q), bound)
 
 
@@ -92,8 +105,8 @@ def corollary_17(n, likelihoods, chance, prior, q, eta):
     predicted = (1 - q) * likelihoods[0, :] + q * likelihoods[1, :]
     risk = -(1 - chance) * log(predicted[0]) - chance * log(predicted[1])
     ratios = [likelihoods[w, z] / likelihoods[1 - w, z] for w in (0, 1) for z in (0, 1)]
-    lipschitz = Max(*ratios, evaluate=False) - 1
-    bound = theory.theorem_1(SYMBOLS, bernoulli_kl(q, prior), n, eta, lipschitz, 4)
+    lipschitz = Max(*ratios) - 1
+    bound = theory.theorem_1(TERMS, bernoulli_kl(q, prior), n, eta, lipschitz, 4)
     return at_most(fitted - risk, bound)
 
 
@@ -109,8 +122,8 @@ def corollary_rates(kl, n, rho, sigma):
     """At η = 1 the residual term stays; at η = 1/√n both terms fall as 1/√n."""
     residual = 4 * rho**2 / sigma
     return [
-        equal(theory.theorem_1(SYMBOLS, kl, n, 1, rho, sigma), kl / n + residual),
-        equal(theory.theorem_1(SYMBOLS, kl, n, 1 / sqrt(n), rho, sigma), (kl + residual) / sqrt(n)),
+        equal(theory.theorem_1(TERMS, kl, n, 1, rho, sigma), kl / n + residual),
+        equal(theory.theorem_1(TERMS, kl, n, 1 / sqrt(n), rho, sigma), (kl + residual) / sqrt(n)),
     ]
 
 
@@ -173,6 +186,6 @@ def eq_14(n, losses, chance, prior, eta, lam):
 def eq_15(n, losses, chance, prior, q, eta, lam):
     """E r(q*) ≤ r(q) + KL(q‖p)/(ηn) + (max KL + Ψ)/λ."""
     model = FiniteModel(n, losses, chance, prior)
-    bound = theory.theorem_2(SYMBOLS, model.kl(q), model.largest_kl(), model.psi(lam), n, eta, lam)
+    bound = theory.theorem_2(TERMS, model.kl(q), model.largest_kl(), model.psi(lam), n, eta, lam)
     from_12_and_14 = model.kl(q) / (eta * n) + model.largest_kl() / lam + model.psi(lam) / lam
     return [equal(bound, from_12_and_14), at_most(model.fitted_risk(eta) - model.risk(q), bound)]

@@ -1,10 +1,8 @@
 """Corollary 13: binary classification with the square loss (E4)."""
 
-from sympy import Rational, hessian
-
 from riskbounds import theory
-from riskbounds.theory import SYMBOLS
-from riskbounds.verify import Array, Choice, Real, at_most, claim, equal
+from riskbounds.theory import TERMS
+from riskbounds.verify import Array, Choice, Rational, Real, at_most, claim, equal, hessian
 
 from .._definitions import coin_log_moment, sigmoid, square_loss
 from .._one_dimension import PROBLEM, Line, holds
@@ -24,14 +22,14 @@ def _hessian_factor(y, s):
 def square_loss_range(y, p):
     """0 ≤ ⅛(y − (2p − 1))² ≤ ½."""
     loss = _printed_loss(y, p)
-    return [at_most(0, loss), at_most(loss, theory.square_loss_range(SYMBOLS))]
+    return [at_most(0, loss), at_most(loss, theory.square_loss_range(TERMS))]
 
 
 @claim(source=PROOF, expected="proved", lam=Real(above=0), n=Real(above=0))
 def square_loss_psi(lam, n):
     """The bound on Ψ/λ is λ/(8n), for the range between a wrong prediction and a right one."""
     spread = _printed_loss(1, 0) - _printed_loss(1, 1)
-    psi = theory.psi_printed(SYMBOLS, lam, n, theory.square_loss_range(SYMBOLS))
+    psi = theory.psi_printed(TERMS, lam, n, theory.square_loss_range(TERMS))
     return [
         at_most(n * coin_log_moment(lam / n, Rational(1, 2), spread), psi),
         equal(psi / lam, lam / (8 * n)),
@@ -55,7 +53,7 @@ def square_loss_hessian(y, w, x):
 @claim(source=PROOF, expected="proved", y=LABEL, s=CHANCE)
 def square_printed_constant(y, s):
     """That factor of xxᵀ is at most ¼(¼ + 1) = 5/16."""
-    bound = theory.square_curvature_printed(SYMBOLS)
+    bound = theory.square_curvature_printed(TERMS)
     return [at_most(_hessian_factor(y, s), bound), equal(bound, (Rational(1, 4) + 1) / 4)]
 
 

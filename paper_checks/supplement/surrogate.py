@@ -4,11 +4,11 @@ The loss depends on q through the residual y − aᵀm − b and the variance s 
 """
 
 import numpy as np
-from sympy import Abs, kronecker_product, log, pi, sqrt
 
 from riskbounds import theory
-from riskbounds.theory import SYMBOLS
+from riskbounds.theory import TERMS
 from riskbounds.verify import (
+    Abs,
     Array,
     Distribution,
     PositiveDefinite,
@@ -19,7 +19,11 @@ from riskbounds.verify import (
     at_most,
     claim,
     equal,
+    kronecker_product,
+    log,
     numeric,
+    pi,
+    sqrt,
 )
 
 from .._definitions import bound_formula, derivative, normal_log_density, squared_norm
@@ -114,7 +118,7 @@ def e5_upper_bound_repaired(residual, ratio, noise):
 
 def _rho_v_holds(logarithm, residual, extra, noise, a):
     slope = derivative(lambda V: _loss(residual, noise**2 + extra + a**2 * V, logarithm), 0)
-    bound = theory.surrogate_lipschitz_covariance(SYMBOLS, a, residual, noise)
+    bound = theory.surrogate_lipschitz_covariance(TERMS, a, residual, noise)
     return [at_most(slope, bound), at_most(-bound, slope)]
 
 
@@ -134,7 +138,7 @@ def e5_lipschitz_repaired(residual, extra, noise, a):
 def lipschitz_in_mean(residual, extra, noise, a):
     """ρ_m bounds the slope in m."""
     slope = derivative(lambda m: _loss(residual - a * m, noise**2 + extra, _tangent(noise)), 0)
-    return at_most(Abs(slope), theory.surrogate_lipschitz_mean(SYMBOLS, a, residual, noise))
+    return at_most(Abs(slope), theory.surrogate_lipschitz_mean(TERMS, a, residual, noise))
 
 
 @claim(source=PROOF, expected="proved", z=Array(2, Real()), step=Array(2, Real()))

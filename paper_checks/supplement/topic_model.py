@@ -1,12 +1,12 @@
 """Corollary 9 and Section C: the correlated topic model and its three losses."""
 
-from sympy import Matrix, Max, diag, exp, eye, hessian, log, sqrt
-
 from riskbounds import theory
-from riskbounds.theory import SYMBOLS
+from riskbounds.theory import TERMS
 from riskbounds.verify import (
     Array,
     Choice,
+    Matrix,
+    Max,
     Real,
     Simplex,
     Size,
@@ -14,9 +14,15 @@ from riskbounds.verify import (
     Vector,
     at_most,
     claim,
+    diag,
     eigenvalues,
     equal,
+    exp,
+    eye,
+    hessian,
     less_than,
+    log,
+    sqrt,
 )
 
 from .._definitions import collapsed_loss, derivative, ordinary_loss, squared_norm, topic_shares
@@ -61,7 +67,7 @@ def _first_term(h, beta):
 def topic_loss_range(K, h, heights, gamma):
     """γ ≤ Σβ_k·h_k ≤ 1, so the loss has range log(1/γ)."""
     loss = -log(heights.applyfunc(lambda height: gamma + (1 - gamma) * height).dot(h))
-    return [at_most(0, loss), at_most(loss, theory.log_loss_range(SYMBOLS, gamma))]
+    return [at_most(0, loss), at_most(loss, theory.log_loss_range(TERMS, gamma))]
 
 
 @claim(
@@ -75,7 +81,7 @@ def topic_loss_range(K, h, heights, gamma):
 def topic_psi(lam, n, gamma, w):
     """The bound on Ψ is λ²(log γ)²/(2n): the range runs from the likeliest word to the rarest."""
     rarest, likeliest = (collapsed_loss([w], Matrix([chance, chance])) for chance in (gamma, 1))
-    psi = theory.psi_printed(SYMBOLS, lam, n, theory.log_loss_range(SYMBOLS, gamma))
+    psi = theory.psi_printed(TERMS, lam, n, theory.log_loss_range(TERMS, gamma))
     return equal(psi, lam**2 * (rarest - likeliest) ** 2 / (2 * n))
 
 
@@ -123,7 +129,7 @@ def top_eigenvalue_is_subadditive(dim, A, B):
 @claim(source=PROOF, k=Choice(0, 3), h=Simplex(4))
 def share_hessian_eigenvalue(k, h):
     """λ_max(−∇²h_k) ≤ h_k·max diag h̃ ≤ h_k."""
-    middle = h[k] * Max(*h[:-1], evaluate=False)
+    middle = h[k] * Max(*h[:-1])
     return [at_most(eigenvalues(-_share_hessian(h, k))[-1], middle), at_most(middle, h[k])]
 
 
@@ -151,7 +157,7 @@ def topic_second_term(K, h, beta):
 def corollary_9(w, beta, v):
     """The sum of the two terms' bounds, B_H = 1 + 4, bounds the collapsed loss's Hessian."""
     bend = derivative(lambda t: collapsed_loss(w + t * v, beta), 0, 2)
-    bound = theory.topic_hessian_printed(SYMBOLS)
+    bound = theory.topic_hessian_printed(TERMS)
     return [equal(bound, 1 + 4), at_most(bend, bound)]
 
 

@@ -9,7 +9,7 @@ from riskbounds.core.records import Report
 
 
 def _run(paths: Any = None, **options: Any) -> Report:
-    # SymPy and Hypothesis are slow to import, and `riskbounds --help` loads this module.
+    # SciPy and Hypothesis are slow to import, and `riskbounds --help` loads this module.
     from riskbounds.verify.runner import run
 
     return run(paths, progress=True, **options)

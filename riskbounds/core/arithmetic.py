@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any, Concatenate, ParamSpec, TypeAlias, TypeVar
 
 Value: TypeAlias = Any
-"""A float or array, an Arb ball or a SymPy expression, according to the arithmetic."""
+"""A float or array, an Arb ball, a term or a SymPy expression, according to the arithmetic."""
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
@@ -64,7 +64,16 @@ class Arithmetic(ABC):
 def formula(
     function: Callable[Concatenate[Arithmetic, _Arguments], _Result],
 ) -> Callable[Concatenate[Arithmetic, _Arguments], _Result]:
-    """Bring a formula's arguments into its arithmetic, so that no step silently runs in floats."""
+    """Bring a formula's arguments into its arithmetic, so that no step silently runs in floats.
+
+    A term of a claim has no value in any other arithmetic, so it brings its own.
+    """
+
+    def own(ops: Arithmetic, value: Any) -> Arithmetic:
+        if isinstance(value, tuple | list):
+            return functools.reduce(own, value, ops)
+        found: Arithmetic = getattr(value, "arithmetic", ops)
+        return found
 
     def lift(ops: Arithmetic, value: Any) -> Any:
         if isinstance(value, tuple | list):
@@ -73,6 +82,7 @@ def formula(
 
     @functools.wraps(function)
     def lifted(ops: Arithmetic, /, *args: Any, **kwargs: Any) -> _Result:
+        ops = own(ops, (*args, *kwargs.values()))
         named = {name: lift(ops, value) for name, value in kwargs.items()}
         return function(ops, *lift(ops, args), **named)
 

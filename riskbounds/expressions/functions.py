@@ -153,6 +153,11 @@ def _exact_gamma(u: fmpq) -> fmpq | None:
     return fmpq(fmpz.fac_ui(int(u) - 1)) if u.q == 1 and u <= _LARGEST_FACTORIAL else None
 
 
+def _float_beta(a: Any, b: Any) -> Any:
+    off_poles = [(u > 0) | (u != np.floor(u)) for u in (a, b, a + b)]
+    return _only(functools.reduce(operator.and_, off_poles), _scipy("beta")(a, b))
+
+
 def _binomial(n: Node, k: Node) -> Node:
     if k.op == "number" and k.value in range(1, 33):
         return mul(*((n - i) / (i + 1) for i in range(int(k.value))))
@@ -181,12 +186,16 @@ def _no_pole(u: Node) -> Node:
 
 
 def _harmonic(n: Node, order: Node = ONE) -> Node:
-    if is_whole(n):
-        k = fresh("k", n, order, whole=True)
-        return make("if", n + 1, make("sum", k**-order, k, 1, n), log(n + 1))
     if order is ONE:
-        return make("psi", n + 1, value=0) + EULER
-    return make("zeta", order) - make("zeta", order, n + 1)
+        return make("harmonic_number", n)
+    return (
+        _partial_zeta(n, order) if is_whole(n) else make("zeta", order) - make("zeta", order, n + 1)
+    )
+
+
+def _partial_zeta(n: Node, order: Node) -> Node:
+    k = fresh("k", n, order, whole=True)
+    return make("if", n + 1, make("sum", k**-order, k, 1, n), log(n + 1))
 
 
 def _asin(u: Node) -> Node:
@@ -290,7 +299,9 @@ FUNCTIONS: dict[str, Function] = {
     "loggamma": Function(log_gamma, latex=r"\log\Gamma"),
     "digamma": Function(lambda u: make("psi", u, value=0), latex=r"\psi"),
     "polygamma": Function(_polygamma, arity=(2,), latex=r"\psi^{{({0})}}({1})"),
-    "beta": Function(lambda a, b: gamma(a) * gamma(b) / gamma(a + b), arity=(2,), latex="B"),
+    "beta": Function(
+        lambda a, b: gamma(a) * gamma(b) / gamma(a + b), _float_beta, arity=(2,), latex="B"
+    ),
     "factorial": Function(lambda n: gamma(n + 1), latex=r"\left({0}\right)!"),
     "binomial": Function(
         _binomial,
@@ -302,6 +313,16 @@ FUNCTIONS: dict[str, Function] = {
         latex=r"\binom{{{0}}}{{{1}}}",
     ),
     "harmonic": Function(_harmonic, arity=(1, 2), latex="H"),
+    "harmonic_number": Function(
+        lambda n: _partial_zeta(n, ONE) if is_whole(n) else make("psi", n + 1, value=0) + EULER,
+        lambda n: _float_psi(0, n + 1) - _float_psi(0, 1.0),
+        lambda n: fmpq.harmonic(int(n)) if n.q == 1 and n <= _LARGEST_FACTORIAL else None,
+        lambda n: n.rising(lambda end: (end + 1).digamma() + arb.const_euler()),
+        lambda n: make("lt", -1, n),
+        lambda n: make("psi", n + 1, value=1),
+        arity=(),
+        text="harmonic",
+    ),
     "zeta": Function(
         floats=lambda s, *shift: _only(s != 1, _scipy("zeta")(s, *shift)),
         ranges=on_balls(arb.zeta),

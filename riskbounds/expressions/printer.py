@@ -89,6 +89,16 @@ def text(node: Node) -> str:
     return _Printer(is_latex=False).whole(node)
 
 
+def brief(node: Node) -> str:
+    """Short enough for a message."""
+    return whole if len(whole := text(node)) <= 90 else whole[:88] + " …"
+
+
+def source(node: Node) -> str:
+    """Text that the parser reads back, in which no part is named however long it is."""
+    return _Printer(is_latex=False).of(node).text
+
+
 def spelled(node: Node) -> str:
     """An exact number, as a decimal where that is exact and short."""
     return (node.op == "number" and as_decimal(node.value)) or text(node).replace("oo", "∞")
@@ -132,18 +142,18 @@ class _Printer:
             recurring = [part for part in sizes if uses[part] > 1 and sizes[part] > _WORTH_A_NAME]
             taken = {name_of(x) for x in node.variables}
             labels = (f"u{i}" for i in itertools.count(1) if f"u{i}" not in taken)
-            names = {part: self._of(variable(next(labels))) for part in recurring}
+            names = {part: self.of(variable(next(labels))) for part in recurring}
         if sum(_size(p, {n: 1 for n in names if n is not p}) for p in (node, *names)) > _TOO_LONG:
             return self._words(f"⟨a formula of {sizes[node]:,} symbols⟩")
         known = dict(names)
         meanings = [
-            f"{name.text} = {self._part(p, [self._of(a, known) for a in _visible(p)]).text}"
+            f"{name.text} = {self._part(p, [self.of(a, known) for a in _visible(p)]).text}"
             for p, name in names.items()
         ]
         where = self._words(", where ") + ", ".join(meanings) if names else ""
-        return self._of(node, known).text + where
+        return self.of(node, known).text + where
 
-    def _of(self, node: Node, known: dict[Node, _Printed] | None = None) -> _Printed:
+    def of(self, node: Node, known: dict[Node, _Printed] | None = None) -> _Printed:
         return fold(node, self._part, {} if known is None else known, _visible)
 
     def _words(self, words: str) -> str:
@@ -204,7 +214,7 @@ class _Printer:
                 size = round(len(args) ** 0.5)
                 return self._picked(node, [self._matrix(args, size)])
             case "if":
-                return self._cases([args[1], self._of(make("lt", 0, node.args[0])), args[2]])
+                return self._cases([args[1], self.of(make("lt", 0, node.args[0])), args[2]])
             case "piecewise":
                 return self._cases(args[: -1 if node.args[-1] is TRUE else None])
             case "psi" if node.value > 0:
@@ -308,7 +318,7 @@ class _Printer:
             text = f"eigenvalues({args[0].text})[{node.value}]"
             return _Printed(self._either(text, rf"\lambda_{{{node.value + 1}}}({args[0].text})"))
         matrix = self._within(args[0], _ATOM)
-        places = (self._of(each + int(self._is_latex)).text for each in node.args[1:])
+        places = (self.of(each + int(self._is_latex)).text for each in node.args[1:])
         return _Printed(self._either("%s[%s]", "{%s}_{%s}") % (matrix, ", ".join(places)))
 
     def _cases(self, args: list[_Printed]) -> _Printed:
@@ -331,7 +341,7 @@ class _Printer:
             name = next(n for i in itertools.count() if (n := name_of(x) + "′" * i) not in taken)
             renamed[x] = variable(name)
             taken.add(name)
-        inner, label = (self._of(substitute(each, renamed)) for each in (body, bound))
+        inner, label = (self.of(substitute(each, renamed)) for each in (body, bound))
         if node.op == "derivative":
             form = _derivative_form(node.value, is_moved=node.args[2] is not bound)
         else:

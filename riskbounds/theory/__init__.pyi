@@ -1,6 +1,7 @@
 from .arithmetics import BALLS as BALLS
 from .arithmetics import FLOATS as FLOATS
 from .arithmetics import SYMBOLS as SYMBOLS
+from .arithmetics import TERMS as TERMS
 from .arithmetics import Arithmetic as Arithmetic
 from .bounds.record import Bound as Bound
 from .concentration import eigenvalue_tail as eigenvalue_tail

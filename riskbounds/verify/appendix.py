@@ -3,8 +3,8 @@
 import re
 
 from riskbounds.core.latex import escape_latex, to_latex
+from riskbounds.expressions.names import name_latex
 from riskbounds.verify.breaking import breakable
-from riskbounds.verify.formulas import symbol_latex
 from riskbounds.verify.verdicts import Verdict, VerifyReport, conditions, outcome
 
 _LEGEND = (
@@ -60,8 +60,8 @@ def _mathematical(text: str) -> str:
     """Text with its variables' names and its powers set as mathematics."""
     parts, done = [], 0
     for match in _NOTATION.finditer(text):
-        power = r"\times ".join(map(symbol_latex, (match["power"] or "").split("×")))
-        formula = symbol_latex(match["name"]) if match["name"] else f"{{}}^{{{power}}}"
+        power = r"\times ".join(map(name_latex, (match["power"] or "").split("×")))
+        formula = name_latex(match["name"]) if match["name"] else f"{{}}^{{{power}}}"
         parts += [to_latex(text[done : match.start()]), f"${formula}$"]
         done = match.end()
     return "".join([*parts, to_latex(text[done:])])

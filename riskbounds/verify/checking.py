@@ -2,37 +2,47 @@
 
 import inspect
 import itertools
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 from riskbounds.core.errors import InputError
+from riskbounds.verify.branches import Branch, branches, edges
+from riskbounds.verify.counterexamples import CounterexampleSearch
 from riskbounds.verify.description import described
 from riskbounds.verify.failures import OutOfTime, explained, time_limit
-from riskbounds.verify.hunting import Hunt
 from riskbounds.verify.instance import Instance
-from riskbounds.verify.language.domains import Choice
-from riskbounds.verify.language.patching import patched
-from riskbounds.verify.language.relations import DECIDED
-from riskbounds.verify.language.signs import by_arb
+from riskbounds.verify.judging import Judgement, Outcome, judge
+from riskbounds.verify.language.domains import Choice, Domain
 from riskbounds.verify.proof.attempts import Attempts, attempted, suspects
 from riskbounds.verify.verdicts import Verdict, method_of
-from riskbounds.verify.witnesses import Judgement, Outcome, judge
-
-if TYPE_CHECKING:
-    from riskbounds.verify.claims import Claim
 
 SEARCH_SECONDS = 120
+_FEW_CASES = 300
 
 _Fields = dict[str, Any]
 
 
-def check(claim: "Claim", seed: int) -> Verdict:
+@dataclass(frozen=True, eq=False)
+class Specification:
+    """What is claimed, and how it is to be checked."""
+
+    function: Callable[..., Any]
+    variables: Mapping[str, Domain | Choice]
+    id: str
+    source: str
+    statement: str
+    expected: str
+    witness: Mapping[str, Any] | None
+    prove: bool
+    cases: int | None
+
+
+def check(claim: Specification, seed: int) -> Verdict:
     """A claim that raises an exception is inconclusive, so that the rest of a run is not lost."""
     instances: list[Instance] = []
     try:
         fields = _settled(claim, seed, instances)
-        if fields["status"] == "refuted":
-            _check_assumptions(claim)
     except OutOfTime:
         fields = _inconclusive(f"the budget of {SEARCH_SECONDS} s ran out")
     except (Exception, SystemExit) as error:
@@ -43,96 +53,110 @@ def check(claim: "Claim", seed: int) -> Verdict:
         source=claim.source,
         statement=claim.statement,
         expected=claim.expected,
-        **described(claim, instances),
+        **described(claim.variables, instances),
         **fields,
     )
 
 
-def _settled(claim: "Claim", seed: int, instances: list[Instance]) -> _Fields:
+def _settled(claim: Specification, seed: int, instances: list[Instance]) -> _Fields:
     """Each instance joins `instances` once it is built, so that any verdict can state it."""
-    hunts: list[Hunt] = []
-    # The evaluators put numbers into formulas, which SymPy then simplifies.
-    with patched(by_arb()), time_limit(SEARCH_SECONDS):
+    searches: list[CounterexampleSearch] = []
+
+    def failure(parts: Sequence[Branch], cases: int | None) -> _Fields | None:
+        for branch in parts:
+            searches.append(search := CounterexampleSearch(branch, cases, seed))
+            for step in search.survey, search.climb:
+                step()
+                if search.failure:
+                    return _refuted(search.instance, search.failure, "search")
+        return None
+
+    with time_limit(SEARCH_SECONDS):
         if claim.witness is not None:
-            instance, judgement = _supplied(claim, claim.witness, seed)
-            instances.append(instance)
-            if judgement.outcome is Outcome.FAILS:
-                return _refuted(instance, judgement, "supplied witness")
-            return _inconclusive(_UNCONFIRMED[judgement.outcome], instance, judgement)
+            return _supplied(claim, claim.witness, seed, instances)
         for choices in _combinations(claim):
             instances.append(Instance(claim.function, claim.variables, choices))
-            hunt = Hunt(instances[-1], claim.cases, seed)
-            hunts.append(hunt)
-            for step in hunt.survey, hunt.climb:
-                step()
-                if hunt.failure:
-                    return _refuted(hunt.instance, hunt.failure, "search")
-        tightness = [each for hunt in hunts if (each := hunt.tightness())]
-        for hunt in hunts:
-            tried = hunt.search.tried()
-            if (term := hunt.instance.cancelled_root(tried.points[:, tried.admitted])) is not None:
-                return _inconclusive(
-                    f"it takes a root or logarithm of {term}, which can be negative"
-                )
-    troubles = [(hunt.instance, hunt.trouble) for hunt in hunts if hunt.trouble]
-    is_undefined = any(trouble.outcome is Outcome.UNDEFINED for _, trouble in troubles)
-    attempts = attempted(instances) if claim.prove and not is_undefined else Attempts()
-    # A proof settles a point that Arb could not.
-    if troubles and len(attempts.proofs) < len(hunts):
-        return _troubled(*troubles[0])
-    if attempts.reason:
-        hunt = hunts[len(attempts.proofs)]
-        for suspect in suspects(hunt.instance):
-            hunt.consider(judge(hunt.instance, suspect, seed), suspected=False)
-        if hunt.failure:
-            return _refuted(hunt.instance, hunt.failure, "branch and bound")
+            if refuted := failure(branches(instances[-1]), claim.cases):
+                return refuted
+        tightness = [each for search in searches if (each := search.tightness())]
+    can_prove = claim.prove and not any(search.is_undefined for search in searches)
+    attempts = attempted(instances) if can_prove else Attempts()
+    fields = _standing(instances, searches, attempts)
+    # A proof settles every point. Without one, the thin places get a closer look.
+    with time_limit(SEARCH_SECONDS):
+        for instance in instances[len(attempts.proofs) :]:
+            own = [search for search in searches if search.instance is instance]
+            if refuted := _examined(own, attempts, seed) or failure(_thin(own), _FEW_CASES):
+                del instances[instances.index(instance) + 1 :]
+                return refuted
+    unproved = [s for s in searches if s.instance in instances[len(attempts.proofs) :]]
+    for search in sorted(unproved, key=lambda each: not each.is_undefined):
+        if search.trouble:
+            return _troubled(search.instance, search.trouble)
     tightest = max(tightness, key=lambda each: round(each.ratio, 6), default=None)
-    fields = _standing(hunts, attempts)
     return fields if fields["status"] == "inconclusive" else fields | {"tightness": tightest}
 
 
-def _check_assumptions(claim: "Claim") -> None:
-    """On symbols, Python's x != 0 is simply True, and the witness may then be x = 0."""
-    if all(Instance(claim.function, claim.variables, c).granted for c in _combinations(claim)):
-        raise InputError(
-            "An assumption is always True in Python, so it excludes nothing: "
-            "remove it, or for a != b write sympy.Ne(a, b)."
-        )
+def _examined(
+    searches: Sequence[CounterexampleSearch], attempts: Attempts, seed: int
+) -> _Fields | None:
+    """A refutation at a singular point, or where branch and bound finds one."""
+    first, instance = searches[0], searches[0].instance
+    for search in searches:
+        search.examine_singularities()
+        if search.failure:
+            return _refuted(instance, search.failure, "search")
+    for suspect in suspects(instance) if attempts.stalled is instance else ():
+        if instance.contains(suspect):
+            first.consider(judge(instance, suspect, seed), suspected=False)
+    return first.failure and _refuted(instance, first.failure, "branch and bound")
 
 
-def _standing(hunts: Sequence[Hunt], attempts: Attempts) -> _Fields:
-    cases = sum(hunt.usable() for hunt in hunts)
-    instances = [hunt.instance for hunt in hunts]
+def _thin(searches: Sequence[CounterexampleSearch]) -> list[Branch]:
+    """The edges of the assumptions, and all the domain if only solutions were searched."""
+    instance = searches[0].instance
+    is_solved = any(search.branch.formulas for search in searches)
+    is_quick = all(routine.cases >= _FEW_CASES for routine in instance.routines)
+    return [*edges(instance), *[Branch(instance, instance.given)] * is_solved] if is_quick else []
+
+
+def _standing(
+    instances: Sequence[Instance], searches: Sequence[CounterexampleSearch], attempts: Attempts
+) -> _Fields:
+    cases = sum(search.usable() for search in searches)
     # Assumptions that nothing meets make any claim true, and are far likelier to be a slip.
-    vacuous = not any(hunt.search.tried().admitted.any() for hunt in hunts)
-    if len(attempts.proofs) == len(hunts) and not vacuous:
-        if all(DECIDED in each.conclusions and not each.symbols for each in instances):
-            raise InputError("SymPy compared two numbers before Arb could: write at_most(a, b).")
+    vacuous = not any(search.search.tried().admitted.any() for search in searches)
+    if len(attempts.proofs) == len(instances) and not vacuous:
         fields = {"checked": True, "proofs": tuple(attempts.proofs), "cases": cases}
         return fields | {"status": "proved", "method": method_of(attempts.proofs)}
     # A combination that the assumptions rule out by its choices alone needs no cases.
-    live = [hunt for hunt in hunts if not hunt.instance.ruled_out] or hunts
-    if shortage := next(filter(None, (hunt.shortage() for hunt in live)), ""):
-        return _inconclusive(shortage) | {"cases": cases}
+    for instance in [each for each in instances if not each.ruled_out] or instances:
+        shortages = [search.shortage() for search in searches if search.instance is instance]
+        if all(shortages):
+            return _inconclusive(shortages[0]) | {"cases": cases}
     provisos = dict.fromkeys(r.proviso for each in instances for r in each.routines if r.proviso)
     fields = {"status": "tested", "method": ", ".join([f"{cases:,} cases", *provisos])}
     return fields | {"cases": cases, "reason": attempts.reason}
 
 
-def _combinations(claim: "Claim") -> list[dict[str, Any]]:
+def _combinations(claim: Specification) -> list[dict[str, Any]]:
     options = {name: d.values for name, d in claim.variables.items() if isinstance(d, Choice)}
     return [dict(zip(options, each, strict=True)) for each in itertools.product(*options.values())]
 
 
-def _supplied(claim: "Claim", witness: Mapping[str, Any], seed: int) -> tuple[Instance, Judgement]:
+def _supplied(
+    claim: Specification, witness: Mapping[str, Any], seed: int, instances: list[Instance]
+) -> _Fields:
     choices = next((c for c in _combinations(claim) if all(witness[n] == c[n] for n in c)), None)
     if choices is None:
         raise InputError("The witness has a value that is not among its variable's choices.")
-    instance = Instance(claim.function, claim.variables, choices)
-    point = [x for name, each in instance.domains.items() for x in each.entries(witness[name])]
-    if instance.completed(point) != point:
-        return instance, Judgement(Outcome.EXCLUDED, point)
-    return instance, judge(instance, point, seed)
+    instances.append(instance := Instance(claim.function, claim.variables, choices))
+    point = tuple(x for name, each in instance.domains.items() for x in each.entries(witness[name]))
+    inside = instance.contains(point)
+    found = judge(instance, point, seed) if inside else Judgement(Outcome.EXCLUDED, point)
+    if found.outcome is Outcome.FAILS:
+        return _refuted(instance, found, "supplied witness")
+    return _inconclusive(_UNCONFIRMED.get(found.outcome, found.detail), instance, found)
 
 
 def _refuted(instance: Instance, failure: Judgement, finder: str) -> _Fields:
@@ -148,9 +172,7 @@ def _refuted(instance: Instance, failure: Judgement, finder: str) -> _Fields:
 
 
 def _troubled(instance: Instance, trouble: Judgement) -> _Fields:
-    if trouble.outcome is Outcome.UNDEFINED:
-        return _inconclusive("a side has no real, finite value there", instance, trouble)
-    if trouble.outcome is Outcome.UNSETTLED:
+    if trouble.outcome in (Outcome.UNDEFINED, Outcome.UNSETTLED, Outcome.ROUNDED):
         return _inconclusive(trouble.detail, instance, trouble)
     return _inconclusive(f"it seems to fail there, but {trouble.detail}", instance, trouble)
 
@@ -167,7 +189,6 @@ _UNCONFIRMED = {
     Outcome.TIED: "the two sides cannot be told apart at the supplied witness",
     Outcome.BLURRED: "the two sides cannot be told apart at the supplied witness",
     Outcome.EXCLUDED: "the supplied witness is outside the domain or the assumptions",
-    Outcome.UNDEFINED: "a side has no real, finite value at the supplied witness",
     Outcome.UNKNOWN: "a side has no rigorous enclosure at the supplied witness",
     Outcome.UNSETTLED: "a side could not be shown to converge at the supplied witness",
 }

@@ -3,20 +3,18 @@
 import inspect
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from typing import Any
 
 from riskbounds.core.errors import InputError
 from riskbounds.core.validation import Seed, choice, generator, integer, refuse, within_limit
-from riskbounds.verify.checking import check
+from riskbounds.verify.checking import Specification, check
 from riskbounds.verify.language.domains import MOST_COMBINATIONS, Choice, Domain
 from riskbounds.verify.verdicts import STANDS, STATUSES, Verdict
 
 MOST_CASES = 100_000
 
 
-@dataclass(frozen=True, eq=False)
-class Claim:
+class Claim(Specification):
     """What the `claim` decorator makes of a function.
 
     Parameters
@@ -34,16 +32,6 @@ class Claim:
     >>> claim(lambda x: x <= 1, id="small", x=Real(0, 2))
     <claim small>
     """
-
-    function: Callable[..., Any]
-    variables: Mapping[str, Domain | Choice]
-    id: str
-    source: str
-    statement: str
-    expected: str
-    witness: Mapping[str, Any] | None
-    prove: bool
-    cases: int | None
 
     def check(self, *, rng: Seed = 0) -> Verdict:
         """Look for a counterexample, and then for a proof.
@@ -82,12 +70,12 @@ def claim(
     cases: int | None = None,
     **variables: Domain | Choice,
 ) -> Any:
-    """Make a `Claim` of a function of SymPy values that returns a relation.
+    """Make a `Claim` of a function of terms that returns a relation.
 
     Parameters
     ----------
     function : callable
-        It is called on symbols, and returns a relation or a list of them.
+        It is called on terms, and returns a relation or a list of them.
     source : str
         Where the claim is made.
     statement : str, optional
@@ -112,8 +100,7 @@ def claim(
 
     Examples
     --------
-    >>> from sympy import log
-    >>> from riskbounds.verify import Real, claim
+    >>> from riskbounds.verify import Real, claim, log
     >>> @claim(x=Real(above=-1))
     ... def second_order(x):
     ...     return log(1 + x) >= x - x**2 / 2

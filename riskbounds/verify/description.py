@@ -1,140 +1,71 @@
 """What a report says that a claim claims: its domain, its assumptions and its formula."""
 
-import ast
-import inspect
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from types import CodeType
-from typing import TYPE_CHECKING, Any, cast
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
-from riskbounds.core.latex import Math, escape_latex
-from riskbounds.verify.formulas import Formulas, symbol_latex
+from riskbounds.core.latex import escape_latex
+from riskbounds.expressions.names import name_latex
+from riskbounds.expressions.nodes import Node
+from riskbounds.expressions.printer import printed, text
 from riskbounds.verify.instance import Instance
-from riskbounds.verify.language.arrays import Shaped
-from riskbounds.verify.language.domains import label
-from riskbounds.verify.language.relations import Relation
-from riskbounds.verify.language.spectral import Entry
+from riskbounds.verify.language.domains import Choice, Domain, label
 from riskbounds.verify.verdicts import conditions
 
-if TYPE_CHECKING:
-    from riskbounds.verify.claims import Claim
-
 _LONGEST = 400
-"""Past this many characters, the claim's code says more than its formula."""
-_IN_CODE = "what its code assumes"
+"""Past this many characters, one size's assumptions stand for those of the others."""
 
 
-def described(claim: "Claim", instances: Sequence[Instance]) -> dict[str, Any]:
+def described(
+    variables: Mapping[str, Domain | Choice], instances: Sequence[Instance]
+) -> dict[str, Any]:
     """The fields of a verdict that state the claim."""
     live = [each for each in instances if not each.ruled_out]
-    fields = _stated(
-        [each for each in live if not _is_scalar_case(each)] or live, _code(claim.function)
-    )
-    assumptions = _gathered(live, lambda each: [r for r in each.assumptions if r not in each.kinks])
-    excluded = [
-        *(_where(each) for each in instances if each.ruled_out),
-        *(text.replace("≠", "=") for text in _gathered(live, lambda each: each.kinks)),
-    ]
-    variables = ", ".join(f"{name} ∈ {domain}" for name, domain in claim.variables.items())
-    domain = variables + conditions(assumptions, excluded)
-    return fields | {
-        "domain": domain.removeprefix("; "),
+    assumptions, excluded = _assumed(live), [case(each) for each in instances if each.ruled_out]
+    domain = ", ".join(f"{name} ∈ {domain}" for name, domain in variables.items())
+    return (_stated(live) if live else {}) | {
+        "domain": (domain + conditions(assumptions, excluded)).removeprefix("; "),
         "assumptions": tuple(assumptions),
         "excluded": tuple(excluded),
     }
 
 
-def _stated(instances: Sequence[Instance], code: str) -> dict[str, Any]:
-    """The formula of the last instance that is readable, or else the code."""
-    for instance in reversed(instances):
-        given, conclusions = (
-            _printed(instance, r) for r in (instance.assumptions, instance.conclusions)
-        )
-        if given is None or conclusions is None or (code and _is_worked_out(instance)):
-            continue
-        text = " and ".join(conclusions) + f" (where {_where(instance)})" * bool(instance.choices)
-        # Entry by entry, a function of a matrix is harder to read than its code.
-        if len(text) > _LONGEST / 4 and any(isinstance(each, Entry) for each in instance.routines):
-            text = code or text
-        return {"formula": text, "latex": tuple(_lines(instance, given, conclusions))}
-    return {"formula": code}
-
-
-def _lines(instance: Instance, given: list[Math], conclusions: list[Math]) -> Iterator[str]:
-    if choices := instance.choices.items():
-        chosen = (f"${symbol_latex(name)}$ = {escape_latex(label(x))}" for name, x in choices)
-        yield f"For instance, where {', '.join(chosen)}:"
-    if given:
-        yield f"If {' and '.join(each.latex for each in given)}, then"
-    yield from (each.latex for each in conclusions)
-
-
-def _printed(instance: Instance, relations: Iterable[Relation]) -> list[Math] | None:
-    """Each relation once, or None if they are too long to read."""
-    formulas, printed = Formulas(instance.values), []
-    for relation in relations:
-        if (text := formulas(relation)) is None:
-            return None
-        printed += [text] * (text not in printed)
-        if sum(map(len, printed)) > _LONGEST:
-            return None
-    return printed
-
-
-def _gathered(
-    instances: Sequence[Instance], relations: Callable[[Instance], Iterable[Relation]]
-) -> list[str]:
-    """Conditions that all the instances share, then each one's own with its sizes and choices."""
-    printed = [_printed(each, relations(each)) for each in instances]
-    lists = [[_IN_CODE] if each is None else list(map(str, each)) for each in printed]
-    shared = [text for each in lists[:1] for text in each if all(text in other for other in lists)]
-    own = [
-        f"{text} (where {_where(instance)})"
-        for instance, texts in zip(instances, lists, strict=True)
-        for text in texts
-        if text not in shared
-    ]
-    return shared + (own if sum(map(len, own)) <= _LONGEST else [own[-1], "the like elsewhere"])
-
-
-def _where(instance: Instance) -> str:
+def case(instance: Instance) -> str:
     return ", ".join(f"{name} = {label(value)}" for name, value in instance.choices.items())
 
 
-def _is_worked_out(instance: Instance) -> bool:
-    """Whether SymPy's algebra has left nothing of the statement but something like 0 ≤ 0."""
-    has_variables = bool(instance.symbols or instance.choices)
-    return all(
-        each.left == each.right
-        or (has_variables and not (each.left.free_symbols | each.right.free_symbols))
-        for each in instance.conclusions
-    )
+def _clause(condition: Node) -> str:
+    """In brackets if an "and" beside it could be misread."""
+    return f"({text(condition)})" if condition.op in ("or", "implies") else text(condition)
 
 
-def _is_scalar_case(instance: Instance) -> bool:
-    return any(isinstance(each, Shaped) and each.size == 1 for each in instance.domains.values())
+def _stated(instances: Sequence[Instance]) -> dict[str, Any]:
+    """The last instance, which is the one that failed if any did. It is named if they differ."""
+    formulas = [" and ".join(dict.fromkeys(map(_clause, each.conclusions))) for each in instances]
+    premises = {tuple(map(text, each.assumptions)) for each in instances}
+    is_general = len(instances) > 1 and len({*formulas}) == len(premises) == 1
+    is_named = bool(instances[-1].choices) and not is_general
+    formula = formulas[-1] + f" (where {case(instances[-1])})" * is_named
+    return {"formula": formula, "latex": tuple(_lines(instances[-1], is_named))}
 
 
-def _code(function: Callable[..., Any]) -> str:
-    """The function's body on one line, if its source can be told from any other."""
-    try:
-        code = inspect.unwrap(function).__code__
-        tree = ast.parse("".join(inspect.findsource(code)[0]))
-    except (AttributeError, OSError, SyntaxError):
-        return ""
-    found = [n for n in ast.walk(tree) if _defines(n, code)]
-    if len(found) != 1:
-        return ""
-    [node] = cast(list[ast.Lambda | ast.FunctionDef], found)
-    if isinstance(node, ast.Lambda):
-        return ast.unparse(node.body)
-    body = node.body[ast.get_docstring(node) is not None :]
-    return "; ".join(" ".join(ast.unparse(line).split()).removeprefix("return ") for line in body)
+def _lines(instance: Instance, is_named: bool) -> Iterator[str]:
+    if is_named:
+        choices = instance.choices.items()
+        chosen = (f"${name_latex(name)}$ = {escape_latex(label(x))}" for name, x in choices)
+        yield f"For instance, where {', '.join(chosen)}:"
+    if instance.assumptions:
+        yield f"If {', and '.join(printed(each).latex for each in instance.assumptions)}, then"
+    yield from dict.fromkeys(printed(each).latex for each in instance.conclusions)
 
 
-def _defines(node: ast.AST, code: CodeType) -> bool:
-    if isinstance(node, ast.FunctionDef):
-        first = min([node.lineno, *(each.lineno for each in node.decorator_list)])
-        return (node.name, first) == (code.co_name, code.co_firstlineno)
-    if not isinstance(node, ast.Lambda) or node.lineno != code.co_firstlineno:
-        return False
-    return tuple(each.arg for each in node.args.args) == code.co_varnames[: code.co_argcount]
+def _assumed(instances: Sequence[Instance]) -> list[str]:
+    """Conditions that all the instances share, then each one's own with its sizes and choices."""
+    lists = [list(dict.fromkeys(map(_clause, each.assumptions))) for each in instances]
+    shared = [item for each in lists[:1] for item in each if all(item in other for other in lists)]
+    own = [
+        [f"{item} (where {case(instance)})" for item in items if item not in shared]
+        for instance, items in zip(instances, lists, strict=True)
+    ]
+    every = [item for items in own for item in items]
+    is_short = sum(map(len, every)) <= _LONGEST or len(every) == len(own[-1])
+    return shared + (every if is_short else [*own[-1], "the like elsewhere"])

@@ -13,7 +13,6 @@ from riskbounds.core.errors import InputError
 from riskbounds.core.files import read_bytes
 from riskbounds.verify.claims import Claim
 from riskbounds.verify.failures import explained
-from riskbounds.verify.language.tracing import as_written
 
 _DECORATOR = re.compile(rb"^[ \t]*@(\w+\.)*claim\b", re.MULTILINE)
 
@@ -47,8 +46,7 @@ def opened(file: Path) -> Iterator[list[Claim]]:
     try:
         try:
             tree = ast.parse(source, str(file))
-            with as_written():
-                exec(compile(tree, str(file), "exec", dont_inherit=True), vars(module))
+            exec(compile(tree, str(file), "exec", dont_inherit=True), vars(module))
         except (Exception, SystemExit) as error:
             raise InputError(f"Cannot load {explained(error, str(file))}") from error
         claims = _claims_in(module)

@@ -1,6 +1,7 @@
-"""Users' exceptions as one line, and a limit on work that SymPy cannot be asked to bound."""
+"""Users' exceptions as one line, and a limit on work that cannot be counted."""
 
 import signal
+import sys
 import threading
 import traceback
 from collections.abc import Iterator
@@ -9,12 +10,7 @@ from types import FrameType
 
 from riskbounds.core.errors import RiskboundsError
 
-_HINTS = {
-    "truth value of Relational": "a claim runs on symbols, so use Max, Min, Piecewise or implies",
-    "Cannot convert expression to float": "a claim runs on symbols, so use SymPy's functions",
-    "cannot be interpreted as an integer": "use sympy.Sum, or a Size for a Python int",
-    "ufunc": "a claim runs on symbols, so use SymPy's functions or numeric()",
-}
+_NUMPY_HINT = "a claim runs on terms, so use the functions of riskbounds.verify, or numeric()"
 
 
 class OutOfTime(BaseException):
@@ -49,7 +45,25 @@ def explained(error: BaseException, file: str) -> str:
     message = " ".join(str(error).split())
     if isinstance(error, SyntaxError) and error.filename == file:
         lines, message = [error.lineno], error.msg
-    if not isinstance(error, RiskboundsError):
-        hint = next((f" ({hint})" for key, hint in _HINTS.items() if key in message), "")
+    if line := _import_line(error):
+        message = f"SymPy's functions cannot take a claim's terms. Use ours: {line}"
+    elif not isinstance(error, RiskboundsError):
+        hint = f" ({_NUMPY_HINT})" * ("ufunc" in message)
         message = f"{type(error).__name__}: {message}{hint}"
     return f"{file}, line {lines[-1]}: {message}" if lines and lines[-1] else f"{file}: {message}"
+
+
+def _import_line(error: BaseException) -> str:
+    """What to import in SymPy's place, if the error arose where a user's code called SymPy."""
+    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+    packages = [str(frame.f_globals.get("__name__")).partition(".")[0] for frame in frames]
+    if "sympy" not in packages[1:]:
+        return ""
+    caller, sympy = frames[packages.index("sympy") - 1], sys.modules["sympy"]
+    ours = sys.modules[__package__]
+    # SymPy's Integer and Array are values, where ours are domains.
+    shared = [n for n in ours.__all__ if hasattr(sympy, n) and n not in ("Integer", "Array")]
+    scope = caller.f_globals | caller.f_locals
+    used = [n for n in shared if n in caller.f_code.co_names and n not in scope]
+    names = [n for n in shared if n in used or scope.get(n) is getattr(sympy, n)]
+    return f"from {__package__} import {', '.join(sorted(names))}" if names else ""

@@ -1,44 +1,34 @@
-"""A claim as expressions, for one combination of its `Choice` and `Size` variables."""
+"""A claim as formulas, for one combination of its `Choice` and `Size` variables."""
 
-import contextlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from operator import methodcaller
 from typing import Any, TypeAlias
 
 import numpy as np
-import sympy
+from flint import fmpq
 
+from riskbounds.core.balls import precision
 from riskbounds.core.errors import InputError
 from riskbounds.core.validation import Array
-from riskbounds.enclosure.expressions import Expression
-from riskbounds.verify.equations import solved
+from riskbounds.expressions.exact import Exact
+from riskbounds.expressions.meaning import chosen, meaning
+from riskbounds.expressions.nodes import FALSE, ONE, RELATIONS, TRUE, ZERO, Node, make, name_of
+from riskbounds.expressions.ranges import NoValueError
+from riskbounds.expressions.routines import routines_in
+from riskbounds.expressions.terms import as_condition
 from riskbounds.verify.evaluation.computable import computable
-from riskbounds.verify.evaluation.opaque import CASES, nodes, routine_of
-from riskbounds.verify.evaluation.rounded import Rounded
-from riskbounds.verify.language.derivatives import Kinks
 from riskbounds.verify.language.domains import Choice, Domain, label
-from riskbounds.verify.language.patching import patched
-from riskbounds.verify.language.radicands import noting_radicands, radicand
-from riskbounds.verify.language.relations import (
-    GRANTED,
-    NEVER,
-    Relation,
-    Statement,
-    as_statement,
-    unequal,
-)
-from riskbounds.verify.language.signs import DeclarationError, substitutions
-from riskbounds.verify.language.tracing import as_written
 
-Point: TypeAlias = Sequence[Expression]
-"""An exact value for each of an instance's symbols."""
+Point: TypeAlias = tuple[Node, ...]
+"""An exact value for each of an instance's variables."""
+
+_OPPOSITES = {"le": "lt", "lt": "le", "eq": "ne", "ne": "eq"}
 
 
 class Instance:
-    """Calls the claim's function once, on symbols.
+    """Calls the claim's function once, on terms.
 
-    `assumptions` and `conclusions` are as the claim wrote them, with nothing evaluated, and
-    `kinks` are the assumptions that its derivatives need. `computed` is the form that is searched.
+    `assumptions` and `conclusions` are the conditions as they were written, and `bounds` the
+    relations that define the domain. `given` and `claimed` are what they mean, ready to be computed.
     """
 
     def __init__(
@@ -53,103 +43,40 @@ class Instance:
             for name, domain in variables.items()
             if isinstance(domain, Domain)
         }
-        self.symbols: list[Expression] = []
+        self.variables: list[Node] = []
         self._spans = {}
         for name, domain in self.domains.items():
-            start, named = len(self.symbols), zip(domain.sides(), domain.names(name), strict=True)
-            self.symbols += [side.symbol(each) for side, each in named]
-            self._spans[name] = slice(start, len(self.symbols))
+            start, named = len(self.variables), zip(domain.sides(), domain.names(name), strict=True)
+            self.variables += [side.variable(each) for side, each in named]
+            self._spans[name] = slice(start, len(self.variables))
         self.sides = [side for domain in self.domains.values() for side in domain.sides()]
-        self.values = self._assembled(self.symbols)
-        self._radicands: list[Expression] = []
-        with as_written():
-            with patched(noting_radicands(self._radicands)):
-                traced = self._traced(function)
-            self._read(traced)
-            relations = self.assumptions + self.conclusions
-            written = [side for each in relations for side in (each.left, each.right)]
-            # All at once, so that a term that recurs is computed once.
-            sides = computable(sympy.Tuple(*written))
-        computed = tuple(r.mapped(dict(zip(written, sides, strict=True)).get) for r in relations)
-        if strays := {node for node in nodes(*sides) if node.is_Symbol} - {*self.symbols}:
-            raise InputError(f"The symbol {min(map(str, strays))} is not a variable with a domain.")
-        given = len(self.assumptions)
-        self._check_thin(computed[given - len(self.kinks) : given])
-        statement = Statement(computed[:given], computed[given:])
-        self.computed, self._solutions = solved(statement, list(self.parts(self.symbols)))
-        relations = self.computed.assumptions + self.computed.conclusions
-        self.terms = [side for each in relations for side in (each.left, each.right)]
-        self.routines = [routine for node in nodes(*self.terms) if (routine := routine_of(node))]
-
-    def _assembled(self, symbols: Sequence[Expression]) -> dict[str, Any]:
-        return {name: domain.assemble(part) for name, domain, part in self.parts(symbols)}
-
-    def _traced(self, function: Callable[..., Any]) -> Statement:
-        """On symbols that know their signs, unless the claim gives one of them other values."""
-        with contextlib.suppress(DeclarationError), patched(substitutions(self.symbols)):
-            return as_statement(function(**self.choices, **self.values))
-        plain = [
-            sympy.Symbol(x.name, integer=True) if x.is_integer else sympy.Symbol(x.name, real=True)
-            for x in self.symbols
+        parts = list(self.parts(self.variables))
+        self.bounds = [
+            *(r for x, s in zip(self.variables, self.sides, strict=True) for r in s.limits(x)),
+            *(relation for _, domain, part in parts for relation in domain.constraints(part)),
         ]
-        statement = as_statement(function(**self.choices, **self._assembled(plain)))
-        signed = methodcaller("xreplace", dict(zip(plain, self.symbols, strict=True)))
-        parts = statement.assumptions, statement.conclusions
-        return Statement(*(tuple(each.mapped(signed) for each in part) for part in parts))
+        values = {name: domain.assemble(name, part) for name, domain, part in parts}
+        self.assumptions, self.conclusions = _split(as_condition(function(**choices, **values)))
+        self.ruled_out = FALSE in self.assumptions
+        """Whether an assumption about the choices alone is false."""
+        self._meanings: dict[Node, Node] = {}
+        self.given = self.computed(self.assumptions)
+        self.claimed = self.computed(self.conclusions)
+        self.routines = routines_in(*self.given, *self.claimed)
 
-    def _read(self, statement: Statement) -> None:
-        kinks = Kinks(self.symbols)
-        given = [each.mapped(kinks.removed) for each in statement.assumptions if each != GRANTED]
-        self.conclusions = tuple(each.mapped(kinks.removed) for each in statement.conclusions)
-        self.kinks = tuple(unequal(*sides) for sides in kinks.found)
-        self.assumptions = (*given, *self.kinks)
-        self.granted = GRANTED in statement.assumptions
-        self.ruled_out = NEVER in self.assumptions
+    def meant(self, conditions: Sequence[Node]) -> list[Node]:
+        """As relations ≤, < and =, each of which is needed only where those before it hold."""
+        found = [r for each in conditions for r in relations(self.meaning(each))]
+        if strays := {x for each in found for x in each.variables} - {*self.variables}:
+            name = min(map(name_of, strays))
+            raise InputError(f"The symbol {name} is not a variable with a domain.")
+        return found
 
-    def _check_thin(self, kinks: Sequence[Relation]) -> None:
-        """A verdict may leave out the kinks of a derivative, but never a whole region."""
-        for size in (kink.right for kink in kinks):
-            if not all(x.is_integer for x in size.free_symbols):
-                units = np.random.default_rng(0).random((len(self.symbols), CASES))
-                if (Rounded([size], self.symbols)(self.place(units))[0] == 0).any():
-                    raise InputError(
-                        "Two branches of a function that is differentiated meet on a whole "
-                        "region: write it as one Piecewise, with conditions on its variable."
-                    )
+    def meaning(self, node: Node) -> Node:
+        return meaning(node, self._meanings)
 
-    def cancelled_root(self, points: Array) -> Expression | None:
-        """A term, negative at one of these points, whose root or logarithm SymPy has cancelled."""
-        relations = self.assumptions + self.conclusions
-        sides = (side for each in relations for side in (each.left, each.right))
-        kept = {term for term in map(radicand, nodes(*sides)) if term is not None}
-        own = {symbol.name: symbol for symbol in self.symbols}
-
-        def negative(term: Expression) -> Array:
-            known = term.free_symbols <= {*self.symbols} and not term.is_Matrix
-            if not known or term.is_nonnegative or not points.size:
-                return np.zeros(points.shape[1], dtype=bool)
-            rounded = Rounded([computable(term.xreplace(self._solutions))], self.symbols)
-            values, errors = rounded(points)
-            return np.asarray(values[0] < -errors[0])
-
-        for noted in (each for each in dict.fromkeys(self._radicands) if each not in kept):
-            term = noted.xreplace(
-                {x: own.get(x.name, x) for x in noted.free_symbols if not x.is_Dummy}
-            )
-            # Where a kept one is negative too, this may be its other form, in an unused branch.
-            if term not in kept and (suspect := negative(term)).any():
-                for other in kept:
-                    suspect &= ~negative(other)
-                if suspect.any():
-                    return term
-        return None
-
-    def completed(self, point: Point) -> Point:
-        """With the entries that assumed equations determine."""
-        if not self._solutions:
-            return list(point)
-        values = dict(zip(self.symbols, point, strict=True))
-        return [x.xreplace(self._solutions).xreplace(values) for x in self.symbols]
+    def computed(self, conditions: Sequence[Node]) -> list[Node]:
+        return computable(*self.meant(conditions))
 
     def parts(self, point: Any) -> Iterator[tuple[str, Domain, Any]]:
         """Each variable's name and domain, and its share of `point`."""
@@ -157,23 +84,62 @@ class Instance:
             yield name, domain, point[self._spans[name]]
 
     def place(self, units: Array) -> Array:
-        """Points of the domain, from points of the unit cube. Both are (symbols, points)."""
+        """Points of the domain, from points of the unit cube. Both are (variables, points)."""
         placed = [domain.place(part) for _, domain, part in self.parts(units.clip(0, 1))]
         return np.vstack(placed) if placed else units
 
-    def mended(self, point: Point) -> Point:
+    def mended(self, point: Sequence[Node]) -> Point:
         return tuple(x for _, domain, part in self.parts(point) for x in domain.mended(part))
 
+    def at(self, point: Point) -> dict[Node, Node]:
+        return dict(zip(self.variables, point, strict=True))
+
     def contains(self, point: Point) -> bool:
-        if not all(domain.contains(part) for _, domain, part in self.parts(point)):
+        """Whether the point is shown to be in the domain."""
+        exact = Exact(self.at(point))
+        try:
+            with precision():
+                counts = (exact(x) for x in self.variables if x.op == "integer")
+                is_whole = all(isinstance(count, fmpq) and count.q == 1 for count in counts)
+                return is_whole and all(map(exact.holds, self.bounds))
+        except NoValueError:
             return False
-        # Solving x/y = 1 for x must not let in y = 0.
-        values = dict(zip(self.symbols, self.completed(point), strict=True))
-        sides = (side for r in self.assumptions if r.sign == "=" for side in (r.left, r.right))
-        return all(not side.xreplace(values).has(sympy.nan, sympy.zoo) for side in sides)
 
     def shown(self, point: Point) -> dict[str, Any]:
         """Every variable's value, as text or lists of it."""
         chosen = {name: label(value) for name, value in self.choices.items()}
-        parts = self.parts(self.completed(point))
-        return chosen | {name: domain.shown(part) for name, domain, part in parts}
+        return chosen | {name: domain.shown(part) for name, domain, part in self.parts(point)}
+
+
+def _split(condition: Node) -> tuple[list[Node], list[Node]]:
+    """What is assumed throughout, and what is concluded."""
+    items = _items(condition)
+    premises = {each.args[0] if each.op == "implies" else None for each in items}
+    if len(premises) == 1 and (premise := premises.pop()):
+        inner, conclusions = _split(make("and", *(each.args[1] for each in items)))
+        return [each for each in _items(premise) if each is not TRUE] + inner, conclusions
+    if TRUE in items or FALSE in items:
+        raise InputError(
+            "The claim concludes nothing, or a comparison that Python has already decided: "
+            "write equal(a, b), at_most(a, b) or less_than(a, b)."
+        )
+    return [], items
+
+
+def _items(condition: Node) -> list[Node]:
+    is_list = condition.op == "and"
+    return [item for each in condition.args for item in _items(each)] if is_list else [condition]
+
+
+def relations(condition: Node) -> Iterator[Node]:
+    """Relations ≤, < and = that together say what the condition does."""
+    inner = condition.args[0] if condition.op == "not" else None
+    if condition.op == "and":
+        yield from (relation for each in condition.args for relation in relations(each))
+    elif inner and inner.op in RELATIONS:
+        yield from relations(make(_OPPOSITES[inner.op], *inner.args[::-1]))
+    elif condition.op == "ne":
+        yield make("lt", 0, make("abs", condition.args[0] - condition.args[1]))
+    else:
+        is_plain = condition.op in RELATIONS
+        yield condition if is_plain else make("lt", 0, chosen(condition, ONE, ZERO))

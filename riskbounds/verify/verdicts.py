@@ -40,11 +40,11 @@ class Verdict(Tabulated):
         Where the claim was made, and if it is proved, where it is proved. It ends with the
         assumptions and with the points that are left out.
     formula : str
-        The conclusions as they were checked, or if they are long, the claim's code.
+        The conclusions, as they were judged.
     assumptions : tuple of str
         What the claim assumes.
     excluded : tuple of str
-        Where a derivative may not exist, and the sizes or choices that an assumption rules out.
+        The sizes or choices that an assumption rules out.
     latex : tuple of str
         The lines that state the claim in a paper.
     method, reason : str
@@ -101,8 +101,7 @@ class Verdict(Tabulated):
 
         Examples
         --------
-        >>> from sympy import exp
-        >>> from riskbounds.verify import Real, claim
+        >>> from riskbounds.verify import Real, claim, exp
         >>> print(claim(lambda x: exp(x) >= 1 + x, x=Real()).check().outline())
         Claim: exp(x) ≥ x + 1
         ...least at x = 0...
@@ -192,7 +191,7 @@ class VerifyReport(Report):
         ]
 
     def _latex(self) -> str:
-        # SymPy is slow to import, and a saved report can be read without it.
+        # The appendix imports this module.
         from riskbounds.verify.appendix import appendix
 
         return appendix(self)

@@ -7,60 +7,75 @@ from fractions import Fraction
 
 import mpmath as mp
 import pytest
-import sympy as sp
-from sympy import Abs, Sum, exp, log, oo, sqrt
 
 from riskbounds.checker.proofs import check
 from riskbounds.checker.rules import RULES
 from riskbounds.checker.terms import subterms
 from riskbounds.checker.work import RejectedError
 from riskbounds.verify import (
+    Abs,
     Array,
+    E,
     Integer,
+    Max,
+    Rational,
     Real,
     Simplex,
+    Sum,
+    Symbol,
     Symmetric,
     at_most,
+    cos,
     det,
+    diag,
     eigenvalues,
     equal,
+    erfc,
+    exp,
+    factorial,
+    floor,
     implies,
     integral,
+    log,
     normal_mean,
+    oo,
+    pi,
+    sin,
+    sqrt,
     xlogy,
 )
 from riskbounds.verify.instance import Instance
 from riskbounds.verify.proof.search import prove
-from riskbounds.verify.proof.translation import statement_of
+from riskbounds.verify.proof.statements import statement_of
 
 TRIALS = 60
-K = sp.Symbol("k", integer=True, nonnegative=True)
+K = Symbol("k", integer=True, nonnegative=True)
 LINE, POSITIVE, UNIT = Real(), Real(above=0), Real(0, 1)
 LEMMAS = {
     "tangent": (lambda x: 1 + x <= exp(x), LINE),
     "entropy": (lambda x: xlogy(x, x) >= x - 1, Real(0)),
-    "mills": (lambda x: sp.erfc(x) < exp(-(x**2)) / (x * sqrt(sp.pi)), POSITIVE),
-    "chord": (lambda x: sp.sin(x) >= x / 2, Real(0, 1.5)),
+    "mills": (lambda x: erfc(x) < exp(-(x**2)) / (x * sqrt(pi)), POSITIVE),
+    "chord": (lambda x: sin(x) >= x / 2, Real(0, 1.5)),
     "concave": (lambda x: log(1 + x) >= x * log(2), UNIT),
     "roots": (lambda x, y: sqrt(x + y) <= sqrt(x) + sqrt(y), Real(0)),
     "triangle": (lambda x, y: Abs(x + y) <= Abs(x) + Abs(y), LINE),
     "assumed": (
-        lambda x, y: implies([x <= y, y <= x - 1 + x * y], sp.Max(x, 2) * y >= 1),
+        lambda x, y: implies([x <= y, y <= x - 1 + x * y], Max(x, 2) * y >= 1),
         POSITIVE,
     ),
-    "slack": (lambda x: sp.sin(3 * x) + sp.cos(5 * x) <= 1.9, Real(-1, 0.5)),
+    "slack": (lambda x: sin(3 * x) + cos(5 * x) <= 1.9, Real(-1, 0.5)),
     "harmonic": (lambda n: Sum(1 / K, (K, 1, n)) <= 1 + log(n), Integer(1)),
     "series": (lambda n: Sum(1 / K**3, (K, n + 1, oo)) <= 1 / n, Integer(1)),
-    "poisson": (lambda x: equal(Sum(x**K / sp.factorial(K), (K, 0, oo)), exp(x)), POSITIVE),
-    "factorial": (lambda n: sp.factorial(n) >= (n / sp.E) ** n, Integer(1)),
-    "floor": (lambda x: sp.floor(x) >= x / 2, Real(1)),
+    "poisson": (lambda x: equal(Sum(x**K / factorial(K), (K, 0, oo)), exp(x)), POSITIVE),
+    "factorial": (lambda n: factorial(n) >= (n / E) ** n, Integer(1)),
+    "floor": (lambda x: floor(x) >= x / 2, Real(1)),
     "moment": (lambda x: equal(normal_mean(lambda z: z**2, x), 1 + x**2), LINE),
-    "arb": (lambda: at_most(integral(lambda t: exp(sp.sin(t)), 0, 1), 1.64), LINE),
-    "simplex": (lambda p: p.dot(p) >= sp.Rational(1, 2), Simplex(2)),
+    "arb": (lambda: at_most(integral(lambda t: exp(sin(t)), 0, 1), 1.64), LINE),
+    "simplex": (lambda p: p.dot(p) >= Rational(1, 2), Simplex(2)),
     "norms": (lambda v: at_most(v.norm(), 1 + v.dot(v) / 4), Array(2)),
     "determinant": (lambda a: det(a) <= a.trace() ** 2 / 4, Symmetric(2, -1, 2)),
     "diagonal": (lambda a: at_most(a[0, 0], eigenvalues(a)[-1]), Symmetric(2, -1, 2)),
-    "weyl": (lambda a: at_most(-2, eigenvalues(a + sp.diag(-1, 1))[0]), Symmetric(2, -1, 2)),
+    "weyl": (lambda a: at_most(-2, eigenvalues(a + diag(-1, 1))[0]), Symmetric(2, -1, 2)),
 }
 FUNCTIONS = ["exp", "log", "abs", "floor", "sin", "cos", "atan", "erfc"]
 PLACES = [Fraction(k, 8) for k in (-40, -16, -8, -4, -1, 0, 0, 0, 1, 2, 4, 4, 6, 8, 8, 12, 16, 40)]

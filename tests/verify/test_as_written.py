@@ -1,63 +1,77 @@
-"""A verdict is about the claim as it was written, whatever SymPy would have made of it."""
+"""A verdict is about the claim as it was written, and about all of its domain."""
 
 import math
-import threading
+from fractions import Fraction
 
 import pytest
-import sympy
-from sympy import (
+
+from riskbounds.verify import (
     Abs,
+    Array,
+    Distribution,
     Eq,
-    Float,
+    Finite,
     Heaviside,
+    Integer,
     Integral,
+    Lambda,
     Limit,
+    Matrix,
     Max,
     Piecewise,
     Product,
+    Rational,
+    Real,
+    Simplex,
+    Size,
     Sum,
-    Xor,
+    Symbol,
+    asin,
     asinh,
+    at_most,
     atan,
     binomial,
     ceiling,
+    claim,
+    cos,
+    eigenvalues,
+    equal,
     erf,
     exp,
     factorial,
     floor,
     gamma,
+    implies,
+    integrate,
+    inverse,
+    less_than,
+    limit,
     log,
+    normal_mean,
     oo,
+    run,
+    sign,
+    simplify,
     sin,
     sqrt,
+    summation,
+    symbols,
     tan,
-)
-
-from riskbounds.verify import (
-    Array,
-    Distribution,
-    Finite,
-    Integer,
-    Real,
-    Size,
-    at_most,
-    claim,
-    equal,
-    implies,
-    less_than,
-    normal_mean,
-    run,
     xlogy,
 )
-from riskbounds.verify.language.tracing import as_written
 
-t, s = sympy.Symbol("t", real=True), sympy.Symbol("s", positive=True)
-j, k = sympy.symbols("j k", integer=True)
+t, s = Symbol("t", real=True), Symbol("s", positive=True)
+j, k = symbols("j k", integer=True)
 UNIT, ONE_TO_TWO, COUNT, POSITIVE = Real(0, 1), Real(1, 2), Integer(1), Real(above=0)
+HARMONIC = Sum(1 / k, (k, 1, oo))
 
 
 def lorentzian(a):
     return 1 / (t**2 + a * t + 1)
+
+
+def huber(x):
+    return Piecewise((x**2 / 2, abs(x) <= 1), (abs(x) - 0.5, True))
 
 
 def centred(bound):
@@ -69,7 +83,7 @@ FALSE = {
         lambda x: Integral(lorentzian(x), (t, 0, oo)) <= 0,
         Real(0.5, 1),
     ),
-    "the same, by integrate": (lambda x: sympy.integrate(lorentzian(x), (t, 0, oo)) <= 0, UNIT),
+    "the same, by integrate": (lambda x: integrate(lorentzian(x), (t, 0, oo)) <= 0, UNIT),
     "the same, by doit": (lambda x: Integral(lorentzian(x), (t, 0, oo)).doit() <= 0, UNIT),
     "a double pole is integrable": (
         lambda x: less_than(Integral((t - x) ** -2, (t, 0, oo)), 0),
@@ -84,7 +98,7 @@ FALSE = {
         Real(0.5, 6),
     ),
     "the slower power dominates": (lambda x: equal(Limit(s**x / (s + s**x), s, 0), 1), Real(2, 3)),
-    "the same, by limit": (lambda x: equal(sympy.limit(s**x / (s + s**x), s, 0), 1), Real(2, 3)),
+    "the same, by limit": (lambda x: equal(limit(s**x / (s + s**x), s, 0), 1), Real(2, 3)),
     "an infinite limit is small": (lambda x: Limit(x / t, t, 0) <= 2, ONE_TO_TWO),
     "an infinite mean is small": (
         lambda x: normal_mean(lambda z: exp(x * z**2)) <= 1 + 100 * x,
@@ -96,7 +110,7 @@ FALSE = {
         lambda x: Integral(exp(-(t**2) / 2) / math.sqrt(2 * math.pi), (t, -x, oo)) <= 0.8,
         UNIT,
     ),
-    "a long decimal is 1": (lambda x: x * Float("1.00000000000000000001", 30) <= x, ONE_TO_TWO),
+    "a long decimal is 1": (lambda x: x * Rational("1.00000000000000000001") <= x, ONE_TO_TWO),
     "the harmonic numbers stay below 20": (lambda x: Sum(1 / k, (k, 1, x)) <= 20, COUNT),
     "a slow series converges": (lambda: Sum(1 / (k * log(k)), (k, 2, oo)) <= 1000, None),
     "the Basel sum, in its seventh digit": (lambda: Sum(k**-2, (k, 1, oo)) <= 1.644933, None),
@@ -109,11 +123,11 @@ FALSE = {
     "a limit of partial sums": (lambda x: Limit(Sum(x / k**2, (k, 1, j)), j, oo) <= 3, ONE_TO_TWO),
     "a series is finite at 1": (lambda x: Sum(k**-x, (k, 1, oo)) < oo, ONE_TO_TWO),
     "sums that simplify would join": (
-        lambda x: equal(sympy.simplify(Sum(k, (k, 1, 5 * x)) + Sum(k, (k, 5 * x + 1, 7))), 28),
+        lambda x: equal(simplify(Sum(k, (k, 1, 5 * x)) + Sum(k, (k, 5 * x + 1, 7))), 28),
         Integer(1, 9),
     ),
-    "a ceiling that floats miss": (lambda: sympy.ceiling(exp(exp(-1000))) <= 1, None),
-    "a floor that floats miss": (lambda: floor(sympy.cos(sympy.S(10) ** -200)) >= 1, None),
+    "a ceiling that floats miss": (lambda: ceiling(exp(exp(-1000))) <= 1, None),
+    "a floor that floats miss": (lambda: floor(cos(Rational(1, 10**200))) >= 1, None),
     "a variable bound past its own domain": (lambda x: Integral(Abs(x), (x, -x, x)) <= 0, UNIT),
     "a variable replaced past its own domain": (lambda x: Abs(x).subs(x, x - 2) <= 0, UNIT),
     "a tiny loss is the lesser": (
@@ -124,7 +138,7 @@ FALSE = {
         lambda x: Piecewise((x, log(1 + exp(-100)) > 0), (0, True)) <= 0,
         UNIT,
     ),
-    "an empty product of zeros": (lambda x: sympy.sign(Product(0, (k, x + 3, x))) <= 0, COUNT),
+    "an empty product of zeros": (lambda x: sign(Product(0, (k, x + 3, x))) <= 0, COUNT),
     "a double sum": (lambda x: Sum(1 / (j * k), (j, 1, k), (k, 1, x)) <= 5, COUNT),
     "Sauer's lemma with 2 for e": (
         lambda x: Sum(binomial(60, k), (k, 0, x)) <= (120 / x) ** x,
@@ -139,6 +153,19 @@ FALSE = {
     "either side of 0": (lambda x: (x < 0) | (x > 0), Real()),
     "a centred moment": (centred(1.5), Distribution(2, Real(-1, 1))),
     "a vector's entries by index": (lambda x: Sum(x[k], (k, 0, 1)) <= 1, Array(2, UNIT)),
+    "a run without errors is rare": (
+        lambda x: Finite([0, 1], [1 - x, x]).repeated(2).probability(lambda e: sum(e) == 0) <= 0.5,
+        UNIT,
+    ),
+    "a power of 3 is even": (lambda x: floor(3**x / 6) >= 3**x / 6, COUNT),
+    "a hinge is odd": (lambda x: Max(x, 0) + Lambda(x, Max(x, 0))(-x) == 0, UNIT),
+    "a count stays whole when halved": (lambda x: floor(x).subs(x, x / 2) == x / 2, COUNT),
+    "an index declared positive": (lambda x: Sum(sign(s), (s, 0, 3)) >= 3 + x, UNIT),
+    "a limit from below": (lambda x: Limit(Abs(s) / s, s, 0, "-") >= x, UNIT),
+    "a symbol that has a variable's name": (
+        lambda x: Sum(x, (Symbol("x"), 1, 2)) == 3,
+        UNIT,
+    ),
     "on the unit circle": (lambda x: implies(Eq(x.norm(), 1), sum(x) <= 1.4), Array(2)),
 }
 TRUE = {
@@ -147,11 +174,11 @@ TRUE = {
         Real(0.5, 1),
     ),
     "an empty sum": (lambda x: at_most(0, Sum(k**2, (k, 3, x))), COUNT),
-    "the same, by summation": (lambda x: at_most(0, sympy.summation(k**2, (k, 3, x))), Size(0, 4)),
+    "the same, by summation": (lambda x: at_most(0, summation(k**2, (k, 3, x))), Size(0, 4)),
     "an empty product": (lambda x: at_most(1, Product(k, (k, 4, x))), COUNT),
-    "the slope of xlogy": (lambda x: equal(xlogy(x, 2).diff(x), log(2)), UNIT),
-    "the slope of a size": (lambda x: equal(Abs(x).diff(x) ** 2, 1), Real()),
-    "exclusive or": (lambda x: equal(Piecewise((1, Xor(x > 0, x > 1)), (0, True)), 0), Real(2)),
+    "the slope of xlogy": (lambda x: equal(xlogy(x, 2).diff(x), log(2)), POSITIVE),
+    "the slope of a size": (lambda x: implies(x != 0, Abs(x).diff(x) ** 2 == 1), Real()),
+    "exclusive or": (lambda x: equal(Piecewise((1, (x > 0) ^ (x > 1)), (0, True)), 0), Real(2)),
     "a geometric series": (lambda x: equal(Sum(x**k, (k, 0, oo)), 1 / (1 - x)), Real(-0.9, 0.9)),
     "a Poisson mean": (
         lambda x: equal(Sum(k * x**k / factorial(k), (k, 0, oo)), x * exp(x)),
@@ -173,7 +200,6 @@ TRUE = {
         lambda x: equal(2 * (x % 3) % 5, 2 * (x - 3 * floor(x / 3))),
         Integer(0, 20),
     ),
-    "a slope with two kinks": (lambda x: abs(Max(Abs(x) - 1, 0).diff(x)) <= 1, Real()),
     "the size of a tiny number": (lambda: Abs(log(1 + exp(-100)) - exp(-200)) >= 0, None),
     "two halves": (lambda x: equal(floor(x / 2) + ceiling(x / 2), x), Integer()),
     "a centred moment": (centred(exp(0.5)), Distribution(2, Real(-1, 1))),
@@ -187,29 +213,77 @@ UNSETTLED = {
     "a wave with no end": (lambda x: Integral(sin(x * t), (t, 0, oo)) <= 10, "converge"),
     "terms that never shrink": (lambda x: Sum((-1) ** k, (k, 0, oo)) <= x, "converge"),
     "a limit that oscillates": (lambda x: Limit(sin(1 / t), t, 0) <= x, "exist"),
-    "a limit with two sides": (lambda x: Limit(Abs(t) / t, t, 0, "+-") <= x, "no real"),
+    "a limit with two sides": (lambda x: Limit(Abs(t) / t, t, 0, "+-") <= x, "no value"),
     "a jump that moves": (lambda x: Integral(Heaviside(x - t), (t, 0, 3)).diff(x) <= 0, "jump"),
-    "a slope at the kink": (lambda x: Max(t, 0).diff(t).subs(t, 0) <= x, "kink"),
-    "a sign that the limits deny": (lambda x: Integral(Abs(s), (s, -x, x)) <= 0, "declared"),
-    "an event that Python decided": (
-        lambda x: Finite([x, 0], [0.5, 0.5]).probability(lambda value: value == 1) <= 0,
-        "sympy.Eq",
-    ),
-    "a point mass": (lambda x: Integral(sympy.DiracDelta(t - x), (t, 0, 3)) <= 0, "DiracDelta"),
-    "a positive index from 0": (
-        lambda x: Sum(sympy.sign(s), (s, 0, 3)).doit() >= 3 + x,
-        "declared",
-    ),
-    "a positive symbol from below": (lambda x: Limit(Abs(s) / s, s, 0, "-") >= 1, "declared"),
-    "branches that meet on a region": (
-        lambda x: sympy.Min(Max(x - 1.5, 0) ** 2, Max(x - 1.5, 0)).diff(x) > 0,
-        "region",
-    ),
+    "a slope at the kink": (lambda x: Max(t, 0).diff(t).subs(t, 0) <= x, "no value"),
     "a sum from a fraction": (lambda x: Sum(k, (k, x, 9)) <= 99, "integer"),
-    "a condition that is no comparison": (
-        lambda x: Piecewise((0, sympy.Q.prime(x)), (1, True)) <= 0,
-        "condition",
+    "a condition that is no comparison": (lambda x: Piecewise((0, x), (1, True)) <= 0, "relation"),
+    "a series less itself": (lambda x: 0 * x == HARMONIC - HARMONIC, "infinite"),
+    "the last digit of a float": (lambda x: 3 * x > math.sqrt(3) ** 2 * x, "last digits"),
+    "the floor of one": (lambda x: floor(math.sqrt(2) ** 2) * x >= 2, "last digits"),
+    "a branch in Python": (lambda x: (x if x > 1 else 0) <= 2, "neither true nor false"),
+    "a chain of comparisons": (lambda x: 0 <= x <= 1, "neither true nor false"),
+    "the truth of a term": (lambda x: at_most(1, int(bool(x - 1))), "neither true nor false"),
+    "a term in a list": (lambda x: at_most(int(x in [1, 2]), 0), "neither true nor false"),
+    "a term in a set": (lambda x: at_most(2, len({x, 1})), "cannot be a key"),
+    "a loss of 0 or 1": (lambda x: at_most(1, int(x != 1)), "no Python int"),
+    "a generic rank": (lambda x: equal(Matrix([[x, 1], [1, 1]]).rank(), 2), "rank"),
+    "skew eigenvalues": (lambda x: eigenvalues([[0, x], [0, 0]])[1] > 0, "symmetric"),
+}
+UNDEFINED = {
+    "a square root, squared": (lambda x: sqrt(x) ** 2 == x, "sqrt(x)"),
+    "a power, undone": (lambda x: (x**0.25) ** 4 == x, "x**(1/4)"),
+    "a logarithm, undone": (lambda x: exp(log(x)) == x, "log(x)"),
+    "a sine, undone": (lambda x: sin(asin(x)) == x, "asin(x)"),
+    "a quotient of equals": (lambda x: (x - 0.3) / (x - 0.3) == 1, "1/(x - 0.3)"),
+    "an inverse, undone": (lambda x: 1 / (1 / x) == x, "1/x"),
+    "no times nothing": (lambda x: 0 * log(x) == 0, "log(x)"),
+    "a pole at a root of 2": (lambda x: (x**2 - 2) ** -2 > 0, "(x**2 - 2)**(-2)"),
+    "a pole that no formula gives": (lambda x: abs(1 / (x + exp(x))) > 0, "1/(x + exp(x))"),
+    "a tangent's pole": (lambda x: tan(x) ** 2 >= 0, "tan(x)"),
+    "the slope of a logarithm": (lambda x: x * log(x).diff(x) == 1, "log(x).diff(x)"),
+    "a kink": (lambda x: Max(0.7 - x, 0).diff(x, 2) <= 0, "Max(0.7 - x, 0).diff(x, 2)"),
+    "a kink at no simple point": (
+        lambda x: Max(exp(x), -x).diff(x, 2) >= 0,
+        "Max(exp(x), -x).diff",
     ),
+    "a jump": (lambda x: floor(x).diff(x) == 0, "floor(x).diff(x)"),
+    "no branch": (lambda x: Piecewise((1, x > 0), (1, x < 0)) == 1, "Piecewise("),
+    "an assumption": (lambda x: implies(log(x) > 0, x > 1), "log(x)"),
+    "an assumed equation": (lambda x: implies(x / x == x, x > 0), "1/x"),
+    "a term of a sum": (lambda x: Sum(1 / k**2, (k, 0, 3)) >= x - 9, "Sum("),
+    "a singular matrix": (lambda x: inverse([[x, 1], [1, 1]]).norm() > 0, "1/det("),
+}
+PROVED = {
+    "heads": (lambda x: Finite([0, 1], [1 - x, x]).probability(lambda c: c == 1) == x, UNIT),
+    "a size": (lambda x: Abs(binomial(x - 3, 4)) >= 0, Integer(2, 30)),
+    "a root on its own branch": (
+        lambda x: Piecewise((sqrt(x), x > 0), (0, True)) <= 2,
+        Real(-4, 4),
+    ),
+    "a guard that comes first": (lambda x: (x <= 0) | (log(x) < x), Real()),
+    "a slope at one point": (lambda x: log(1 + x).diff(x).subs(x, 0) == 1, Real()),
+    "a kink that is excluded": (lambda x: implies(x != 1, Max(1 - x, 0).diff(x, 2) <= 0), Real()),
+    "branches that meet smoothly": (lambda x: abs(huber(x).diff(x)) <= 1, Real()),
+    "a bound symbol's declared sign": (lambda x: Integral(s, (s, -x, x)) == 0, ONE_TO_TWO),
+    "a float with room to spare": (lambda x: math.sqrt(2) * x <= 1.5 * x, UNIT),
+    "one float on both sides": (lambda x: math.pi * x <= math.pi, UNIT),
+    "a condition as a number": (lambda x: (x > 1) + (x > 2) <= abs(x), Real()),
+    "the variable of a sum, replaced": (
+        lambda x: Sum(j * k, (k, 1, 2)).subs(j, k).subs(k, x) == 3 * x,
+        UNIT,
+    ),
+}
+EDGES = {
+    "a threshold": lambda x, y: implies([x >= 0.995, y >= x], x * exp(-x) >= y * exp(-y)),
+    "a threshold in a formula": lambda x, y: implies(
+        [x * exp(x) >= 2.7, y > x], x * exp(-x) > y * exp(-y)
+    ),
+    "an edge itself": lambda x, y: implies([x >= sqrt(2), y >= 0], x**2 + y > 2),
+    "a factor of an equation": lambda x, y: implies((x - 0.37) * y == 0, y == 0),
+    "a side of a kink": lambda x, y: implies(abs(x - y) == 0.3, x > y),
+    "either of two equations": lambda x, y: implies((x == 7 * y) | (x == 1.23), x == 7 * y),
+    "a root of either sign": lambda x, y: implies(x**2 == 2 + y**2, x > 0),
 }
 
 
@@ -248,21 +322,38 @@ def test_an_assumption_with_a_constant_slope_need_not_be_linear():
     assert sawtooth.status == "refuted"
 
 
-def test_a_verdict_names_the_kinks_that_it_leaves_out():
-    hinge = verdict(lambda x: Piecewise((1 - x, x < 1), (0, True)).diff(x, 2) <= 0, Real())
-    assert (hinge.status, hinge.domain) == ("proved", "x ∈ ℝ; except where x = 1")
+@pytest.mark.parametrize("prove", [True, False])
+@pytest.mark.parametrize("name", UNDEFINED)
+def test_a_point_without_a_value_is_named_with_its_cause(name, prove):
+    function, part = UNDEFINED[name]
+    result = verdict(function, Real(-2, 2), prove=prove)
+    assert result.status == "inconclusive"
+    assert result.reason.startswith(part)
+    assert -2 <= float(Fraction(result.witness["x"])) <= 2
+    assert "implies" in result.reason or "throughout" in result.reason
 
 
-def test_a_kink_is_seen_though_sympy_has_taken_that_derivative_before():
-    loss = 2 * Abs(t) + t
-    plain = loss.diff(t)
-    assert verdict(lambda x: loss.diff(t).subs(t, x) <= 3, Real()).excluded == ("x = 0",)
-    assert loss.diff(t) == plain
+@pytest.mark.parametrize("name", PROVED)
+def test_what_is_defined_and_true_is_proved(name):
+    assert verdict(*PROVED[name]).status == "proved"
 
 
-def test_solving_an_assumed_equation_lets_in_no_point_where_it_is_undefined():
-    made = claim(lambda x, y: implies(Eq(x / y, 1), x > 0), x=UNIT, y=UNIT, prove=False)
-    assert made.check().status == "tested"
+@pytest.mark.parametrize("name", EDGES)
+def test_the_edges_and_branches_of_assumptions_are_searched(name):
+    assert claim(EDGES[name], x=Real(), y=Real()).check().status == "refuted"
+
+
+def test_a_change_of_measure_needs_absolute_continuity():
+    def reweighted(p, q):
+        return Finite(range(2), q).mean(lambda i: p[i] / q[i]) == 1
+
+    assert "assume q[" in claim(reweighted, p=Simplex(2), q=Simplex(2)).check().reason
+    assert claim(reweighted, p=Simplex(2), q=Simplex(2, above=0)).check().status == "proved"
+
+
+def test_a_rounded_end_of_a_domain_refutes_nothing():
+    result = verdict(lambda x: x**2 <= 2, Real(0, math.sqrt(2)))
+    assert (result.status, "last digits" in result.reason) == ("inconclusive", True)
 
 
 def test_a_derivative_inside_an_improper_integral_neither_proves_nor_refutes():
@@ -280,8 +371,8 @@ def test_the_slope_of_a_divergent_integral_is_not_proved():
 
 def test_a_constant_at_the_top_of_a_file_is_not_rounded_either(tmp_path):
     (tmp_path / "tail.py").write_text(
-        "import math, sympy\nfrom riskbounds.verify import *\n"
-        "TAIL = 1 - sympy.erf(10 / math.sqrt(2))\n"
+        "import math\nfrom riskbounds.verify import *\n"
+        "TAIL = 1 - erf(10 / math.sqrt(2))\n"
         "@claim\ndef tail():\n    return at_most(TAIL, 0)\n"
     )
     assert run(tmp_path).claims[0].reason == "1.52397e-23 ≤ 0 is false"
@@ -293,19 +384,3 @@ def test_a_witness_must_meet_an_assumed_equation():
 
     for y, status in (0.5, "refuted"), (0.9, "inconclusive"):
         assert claim(product, x=UNIT, y=UNIT, witness={"x": 0.5, "y": y}).check().status == status
-
-
-def test_sympy_is_itself_in_other_threads_and_afterwards():
-    def ask():
-        answers.append((sympy.integrate(t, (t, 0, 2)), s > 0))
-
-    answers = []
-    with as_written():
-        ask()
-        other = threading.Thread(target=ask)
-        other.start()
-        other.join()
-        assert s > 0
-    ask()
-    assert answers[0] == (Integral(t, (t, 0, 2)), sympy.Gt(s, 0, evaluate=False))
-    assert answers[1:] == [(2, sympy.true)] * 2

@@ -2,25 +2,31 @@ import math
 
 import numpy as np
 import pytest
-import sympy
-from sympy import exp, log, sin, sqrt
 
 from riskbounds import InputError
 from riskbounds.verify import (
     Choice,
     Distribution,
     Finite,
+    Matrix,
     PositiveDefinite,
     Real,
     Size,
+    Symbol,
     Vector,
     at_most,
     checking,
     claim,
     equal,
+    exp,
+    eye,
     implies,
+    log,
     monte_carlo,
     numeric,
+    sin,
+    sqrt,
+    zeta,
 )
 
 UNIT = Real(0, 1)
@@ -67,12 +73,11 @@ def test_a_proof_on_part_of_the_domain_is_not_called_a_proof():
     ("function", "reason"),
     [
         (lambda x: implies(x > 2, x >= 0), "only 0 of 2000 cases met the assumptions"),
-        (lambda x: implies(abs(x - 0.3) < 1e-5, sympy.zeta(x + 2) >= 1), "met the assumptions"),
-        (lambda x: sqrt(x - 0.5) <= 1, "no real, finite value"),
-        (lambda x: x * log(x) <= 0, "no real, finite value"),
-        (lambda x: at_most(sympy.airyai(x), 0.2), "airyai has no enclosure"),
+        (lambda x: implies(abs(x - 0.3) < 1e-5, zeta(x + 2) >= 1), "met the assumptions"),
+        (lambda x: sqrt(x - 0.5) <= 1, "sqrt(x - 1/2) has no value there: assume 0 ≤ x - 1/2"),
+        (lambda x: x * log(x) <= 0, "log(x) has no value there: assume 0 < x with implies"),
         (lambda x: at_most(numeric(math.exp, x), 2), "no error to rely on"),
-        (lambda x: at_most(numeric(lambda x: math.nan, x), 2), "no real, finite value"),
+        (lambda x: at_most(numeric(lambda x: math.nan, x), 2), "has no value"),
         (lambda x: at_most(monte_carlo(lambda g, k, x: g.normal(x, 1, k), x), 0.5), "`within`"),
         (lambda x: at_most(exp(1000 + x) - exp(1000), exp(1002)), "NaN or overflowed"),
     ],
@@ -105,18 +110,17 @@ def test_a_search_that_outruns_its_budget_is_inconclusive(monkeypatch):
 @pytest.mark.parametrize(
     ("function", "message"),
     [
-        (lambda x: x == x + 1, "write equal(a, b)"),
-        (lambda x: None, "must return a relation"),
-        (lambda x: [], "claims nothing"),
-        (lambda x: math.log(x) <= 1, "use SymPy's functions"),
+        (lambda x: 1 <= 2, "write equal(a, b)"),
+        (lambda x: None, "Expected a relation"),
+        (lambda x: [], "concludes nothing"),
+        (lambda x: math.log(x) <= 1, "use the functions of riskbounds.verify"),
         (lambda x: np.exp(x) <= 3, "numeric()"),
-        (lambda x: max(x, 1 - x) <= 1, "use Max"),
-        (lambda x: at_most(0, x) and at_most(x, 1), "in place of `and`"),
-        (lambda x: x <= sympy.Symbol("y"), "y is not a variable"),
-        (lambda x: at_most(sympy.Function("g")(x), 1), "no way to compute g"),
-        (lambda x: implies(equal(exp(x), 2 - x), x <= 1), "substitute"),
-        (lambda x: equal(sympy.eye(2), x), "one shape"),
-        (lambda x: at_most(sympy.Matrix([[0, x], [0, 0]]), sympy.eye(2)), "symmetric"),
+        (lambda x: max(x, 1 - x) <= 1, "neither true nor false"),
+        (lambda x: at_most(0, x) and at_most(x, 1), "neither true nor false"),
+        (lambda x: x <= Symbol("y"), "y is not a variable"),
+        (lambda x: implies(equal(exp(x), 2 - x), x <= 1), "substitute for a variable"),
+        (lambda x: equal(eye(2), x), "one shape"),
+        (lambda x: at_most(Matrix([[0, x], [0, 0]]), eye(2)), "symmetric"),
         (lambda x: at_most(monte_carlo(lambda g, k: g.normal(size=k), within=(0, 1)), x), "drew"),
         (lambda x: at_most(monte_carlo(lambda g, k: 1.0), x), "must return 4000 numbers"),
     ],
@@ -126,12 +130,6 @@ def test_a_slip_in_a_claim_is_explained(function, message):
     assert result.status == "inconclusive"
     assert message in result.reason
     assert "test_checking.py" in result.reason
-
-
-def test_numbers_that_sympy_compared_are_not_taken_on_trust():
-    assert "write at_most" in verdict(lambda: (sympy.Symbol("y") <= 4).subs("y", sympy.pi)).reason
-    assert verdict(lambda: sympy.pi <= 4).formula == "pi ≤ 4"
-    assert verdict(lambda: at_most(sympy.pi, 4)).status == "proved"
 
 
 @pytest.mark.parametrize(
@@ -178,12 +176,7 @@ def test_bad_options_are_refused_at_once(options, message):
         claim(lambda x: x <= 1, **options)
 
 
-def test_an_assumption_that_python_dropped_refutes_nothing():
-    dropped = verdict(lambda x: implies(x != 0, x**2 > 0), x=Real())
-    assert dropped.status == "inconclusive"
-    assert "sympy.Ne" in dropped.reason
-    assert verdict(lambda x: implies(sympy.Ne(x, 0), x**2 > 0), x=Real()).as_expected
-    assert verdict(lambda x: implies(sympy.Ne(x, 1), x**2 > 0), x=Real()).witness == {"x": "0"}
+def test_an_assumption_may_be_about_a_choice_alone():
     chosen = verdict(lambda n, x: implies(n != 2, at_most(n * x, 1)), n=Size(1, 3), x=UNIT)
     assert (chosen.status, chosen.witness["n"]) == ("refuted", "3")
 
@@ -191,4 +184,3 @@ def test_an_assumption_that_python_dropped_refutes_nothing():
 def test_a_tiny_float_is_not_rounded_away():
     assert verdict(lambda x: at_most(1 + x + 1e-20, 1 + x), x=UNIT).status != "proved"
     assert verdict(lambda x: at_most(0.3 * x, 0.1 * x + 0.2 * x), x=UNIT).status == "proved"
-    assert sympy.sympify(0.5).is_Float

@@ -1,13 +1,12 @@
 import json
 
 import pytest
-import sympy
 
 from riskbounds import curvature
-from riskbounds.enclosure.curvature.constants import Ceiling
-from riskbounds.enclosure.curvature.domains import cases, read_domains
-from riskbounds.enclosure.parser import read
-from riskbounds.verify import Real, claim
+from riskbounds.enclosure.curvature.constants import Ceiling, Prover
+from riskbounds.enclosure.curvature.domains import read_domains
+from riskbounds.enclosure.curvature.reading import read
+from riskbounds.verify import Real, claim, erfc, log, sqrt
 from riskbounds.verify.curvature.checking import is_checked
 from riskbounds.verify.curvature.report import CurvatureReport
 
@@ -40,13 +39,13 @@ def test_a_report_names_the_constants_that_were_checked(loss, where, checked):
     ],
 )
 def test_a_false_ceiling_is_not_accepted(loss, where, ceiling):
-    assert not is_checked(cases(read("loss", loss), read_domains(where)), [ceiling])
+    assert not is_checked(Prover(read("loss", loss), read_domains(where)).cases, [ceiling])
 
 
 def test_curvature_and_verify_both_prove_probit_on_the_whole_line():
     @claim(f=Real())
     def probit(f):
-        return (-sympy.log(sympy.erfc(-f / sympy.sqrt(2)) / 2)).diff(f, 2) <= 1
+        return (-log(erfc(-f / sqrt(2)) / 2)).diff(f, 2) <= 1
 
     assert probit.check().checked
     assert curvature("-log(normcdf(f))").checked == ("curvature",)

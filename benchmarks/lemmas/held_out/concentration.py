@@ -1,8 +1,20 @@
 """Lemmas behind concentration inequalities."""
 
-from sympy import Abs, E, Sum, Symbol, binomial, cosh, exp, log, pi
-
-from riskbounds.verify import Integer, Real, claim, implies
+from riskbounds.verify import (
+    Abs,
+    E,
+    Integer,
+    Real,
+    Sum,
+    Symbol,
+    binomial,
+    claim,
+    cosh,
+    exp,
+    implies,
+    log,
+    pi,
+)
 
 BLM = "Boucheron, Lugosi and Massart, Concentration Inequalities"
 MITZENMACHER = "Mitzenmacher and Upfal, Probability and Computing"

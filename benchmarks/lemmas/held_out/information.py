@@ -1,8 +1,22 @@
 """Lemmas of information theory. Logarithms are natural."""
 
-from sympy import Abs, E, Sum, Symbol, exp, log, oo, pi, sqrt
-
-from riskbounds.verify import Real, Simplex, Size, claim, equal, normal_mean
+from riskbounds.verify import (
+    Abs,
+    E,
+    Real,
+    Simplex,
+    Size,
+    Sum,
+    Symbol,
+    claim,
+    equal,
+    exp,
+    log,
+    normal_mean,
+    oo,
+    pi,
+    sqrt,
+)
 
 COVER = "Cover and Thomas, Elements of Information Theory"
 TSYBAKOV = "Tsybakov, Introduction to Nonparametric Estimation"

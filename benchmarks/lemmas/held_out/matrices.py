@@ -1,9 +1,8 @@
 """Lemmas of matrix analysis."""
 
-from sympy import Rational, eye
-
 from riskbounds.verify import (
     PositiveDefinite,
+    Rational,
     Size,
     Symmetric,
     Vector,
@@ -11,6 +10,7 @@ from riskbounds.verify import (
     claim,
     det,
     equal,
+    eye,
     inverse,
 )
 

@@ -1,8 +1,6 @@
 """Lemmas of online learning, bandits and optimisation."""
 
-from sympy import Min, Sum, Symbol, exp, log
-
-from riskbounds.verify import Integer, Real, claim, implies
+from riskbounds.verify import Integer, Min, Real, Sum, Symbol, claim, exp, implies, log
 
 CESA_BIANCHI = "Cesa-Bianchi and Lugosi, Prediction, Learning, and Games"
 HAZAN = "Hazan, Introduction to Online Convex Optimization"

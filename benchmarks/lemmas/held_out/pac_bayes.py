@@ -1,8 +1,6 @@
 """Lemmas of PAC-Bayes analysis and variational inference."""
 
-from sympy import Abs, Max, exp, log, pi, tanh
-
-from riskbounds.verify import Real, claim, equal, implies, normal_mean
+from riskbounds.verify import Abs, Max, Real, claim, equal, exp, implies, log, normal_mean, pi, tanh
 
 BISHOP = "Bishop, Pattern Recognition and Machine Learning"
 MCALLESTER = "McAllester (2003), Simplified PAC-Bayesian margin bounds"

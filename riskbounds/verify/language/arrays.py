@@ -2,25 +2,26 @@
 
 import copy
 import itertools
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
-import sympy
-from sympy.polys.matrices import DomainMatrix
 
 from riskbounds.core.errors import InputError
 from riskbounds.core.validation import Array as Floats
 from riskbounds.core.validation import integer, refuse
-from riskbounds.enclosure.expressions import Expression
-from riskbounds.verify.language.domains import EDGE, Domain, Real
-from riskbounds.verify.language.numbers import constant, spelled
+from riskbounds.expressions.nodes import INFINITY, ZERO, Node, add, make
+from riskbounds.expressions.printer import spelled
+from riskbounds.expressions.terms import Term
+from riskbounds.verify.language.domains import EDGE, Domain, Real, constant
+from riskbounds.verify.language.matrices import Matrix
 
 MOST_ROWS = 16
 
 
 class Shaped(Domain):
-    """Values that a claim receives as a SymPy Matrix."""
+    """Values that a claim receives as a `Matrix`."""
 
     def __init__(self, *shape: int | str) -> None:
         self._shape = tuple(each if isinstance(each, str) else _size(each) for each in shape)
@@ -45,16 +46,17 @@ class Shaped(Domain):
         firsts = (np.argwhere(places == index)[0].tolist() for index in np.unique(places))
         return [f"{name}{place}" for place in firsts] if places.size > 1 else [name]
 
-    def assemble(self, entries: Sequence[Expression]) -> Any:
-        return sympy.Matrix(self._arranged(np.array(entries, dtype=object)))
+    def assemble(self, name: str, entries: Sequence[Node]) -> Any:
+        nodes = self._arranged(np.array(entries, dtype=object)).flat
+        return Matrix.of((*self.shape, 1), nodes).named(name)
 
-    def entries(self, value: Any) -> list[Expression]:
-        given = np.array(value, dtype=object)
+    def entries(self, value: Any) -> list[Node]:
+        given = np.array(value.tolist() if isinstance(value, Matrix) else value, dtype=object)
         if given.shape not in (self.shape, (*self.shape, 1)):
             raise InputError(f"Expected a value of shape {self.shape}, got shape {given.shape}.")
         return [constant(entry) for entry in given.flat]
 
-    def shown(self, entries: Sequence[Expression]) -> Any:
+    def shown(self, entries: Sequence[Node]) -> Any:
         return self._arranged(np.array([spelled(entry) for entry in entries])).tolist()
 
     def _arranged(self, entries: Floats) -> Floats:
@@ -122,9 +124,9 @@ class Vector(Shaped):
     def __init__(self, size: int | str, radius: Any = 1) -> None:
         super().__init__(size)
         self.radius = constant(radius)
-        if not 0 < self.radius < sympy.oo:
+        if not 0 < float(Term(self.radius)) < math.inf:
             refuse("radius", radius, "a finite number > 0")
-        self._side = Real(-self.radius, self.radius)
+        self._side = Real(Term(-self.radius), Term(self.radius))
 
     def __repr__(self) -> str:
         return f"the ball of radius {spelled(self.radius)} in ℝ^{self._sizes()}"
@@ -135,11 +137,11 @@ class Vector(Shaped):
     def place(self, units: Floats) -> Floats:
         centred = 2 * units - 1
         stretch = abs(centred).max(axis=0) / np.linalg.norm(centred, axis=0).clip(1e-300)
-        placed: Floats = float(self.radius) * stretch * centred
+        placed: Floats = self._side.floats[1] * stretch * centred
         return placed
 
-    def constraints(self, entries: Sequence[Expression]) -> list[Expression]:
-        return [self.radius**2 - sum(entry**2 for entry in entries)]
+    def constraints(self, entries: Sequence[Node]) -> list[Node]:
+        return [make("le", add(*(entry**2 for entry in entries)), self.radius**2)]
 
 
 class Symmetric(Shaped):
@@ -149,8 +151,8 @@ class Symmetric(Shaped):
     ----------
     size : int or str
         A number, or the name of a `Size` variable.
-    low, high : number
-        The least and the largest that an eigenvalue may be. Both are finite.
+    low, high : number, optional
+        The least and the largest that an eigenvalue may be. By default there is no limit.
 
     Examples
     --------
@@ -159,13 +161,15 @@ class Symmetric(Shaped):
     the symmetric 2×2 matrices with spectrum in [-1, 1]
     """
 
-    def __init__(self, size: int | str, low: Any, high: Any) -> None:
+    def __init__(self, size: int | str, low: Any = None, high: Any = None) -> None:
         super().__init__(size, size)
-        self.spectrum = Real(low, high)
-        if not (self.spectrum.has_low and self.spectrum.has_high):
-            raise InputError(f"A spectrum must be bounded, got {self.spectrum}.")
-        reach = (self.spectrum.high - self.spectrum.low) / 2
-        self._off_diagonal = Real(-reach, reach)
+        self.spectrum = self._interval(low, high)
+        reach = Term((self.spectrum.high - self.spectrum.low) / 2)
+        is_bounded = self.spectrum.low is not -INFINITY and self.spectrum.high is not INFINITY
+        self._off_diagonal = Real(-reach, reach) if is_bounded else Real()
+
+    def _interval(self, low: Any, high: Any) -> Real:
+        return Real(low, high)
 
     def __repr__(self) -> str:
         return f"the symmetric {self._sizes()} matrices with spectrum in {self.spectrum}"
@@ -185,27 +189,17 @@ class Symmetric(Shaped):
         matrices: Floats = np.einsum("ikp,kp,jkp->ijp", basis, spectrum, basis)
         return matrices[np.triu_indices(self.size)]
 
-    def entries(self, value: Any) -> list[Expression]:
+    def entries(self, value: Any) -> list[Node]:
         matrix = np.array(super().entries(value)).reshape(self.shape)
         if (matrix != matrix.T).any():
-            raise InputError(f"Expected a symmetric matrix, got {matrix.tolist()}.")
+            raise InputError(f"Expected a symmetric matrix, got {value}.")
         return list(matrix[np.triu_indices(self.size)])
 
-    def constraints(self, entries: Sequence[Expression]) -> list[Expression]:
-        """A matrix is semidefinite just if its characteristic coefficients alternate in sign."""
-        matrix, unit = self._arranged(np.array(entries)), np.eye(self.size, dtype=int)
-        gaps = unit * self.spectrum.low - matrix, matrix - unit * self.spectrum.high
-        exact = (DomainMatrix.from_list_sympy(*self.shape, gap.tolist()) for gap in gaps)
-        return [gap.domain.to_sympy(each) for gap in exact for each in gap.charpoly()[1:]]
-
-    def _meets_constraints(self, entries: Sequence[Expression]) -> bool:
-        """Floats decide, far more quickly, unless an eigenvalue is within rounding of a limit."""
-        spectrum = np.linalg.eigvalsh(self._arranged(np.array(entries, dtype=float)))
-        low, high = float(self.spectrum.low), float(self.spectrum.high)
-        room = min(spectrum[0] - low, high - spectrum[-1])
-        if abs(room) > 1e-9 * max(abs(low), abs(high)):
-            return bool(room > 0)
-        return super()._meets_constraints(entries)
+    def constraints(self, entries: Sequence[Node]) -> list[Node]:
+        matrix = list(self._arranged(np.array(entries, dtype=object)).flat)
+        least, most = (make("eig", *matrix, value=rank) for rank in (0, self.size - 1))
+        above = [each for each in self.spectrum.limits(least) if each.args[1] is least]
+        return above + [each for each in self.spectrum.limits(most) if each.args[0] is most]
 
     def _arranged(self, entries: Floats) -> Floats:
         matrix = np.empty(self.shape, entries.dtype)
@@ -221,8 +215,8 @@ class PositiveDefinite(Symmetric):
     ----------
     size : int or str
         A number, or the name of a `Size` variable.
-    low, high : number
-        The least and the largest that an eigenvalue may be, with `low` > 0.
+    low, high : number, optional
+        The least and the largest that an eigenvalue may be. By default it is any number above 0.
 
     Examples
     --------
@@ -231,10 +225,12 @@ class PositiveDefinite(Symmetric):
     the symmetric 2×2 matrices with spectrum in [0.1, 10]
     """
 
-    def __init__(self, size: int | str, low: Any, high: Any) -> None:
-        super().__init__(size, low, high)
-        if not self.spectrum.low > 0:
-            refuse("low", low, "a number > 0 (Symmetric allows 0)")
+    def _interval(self, low: Any, high: Any) -> Real:
+        if low is None or constant(low) is ZERO:
+            return Real(above=0, at_most=high)
+        if Real(low, high).floats[0] < 0:
+            refuse("low", low, "a number ≥ 0")
+        return Real(low, high)
 
 
 class Simplex(Shaped):
@@ -257,30 +253,30 @@ class Simplex(Shaped):
     def __init__(self, size: int | str, *, at_least: Any = None, above: Any = None) -> None:
         super().__init__(size)
         self.side = Real(0 if at_least is None and above is None else at_least, 1, above=above)
-        if self.side.low < 0:
+        if self.side.floats[0] < 0:
             raise InputError(f"A simplex's floor must be ≥ 0, got {spelled(self.side.low)}.")
 
     def __repr__(self) -> str:
         return f"the simplex of {self._sizes()} weights in {self.side}"
 
     def sides(self) -> list[Real]:
-        if self.size * self.side.low >= 1:
+        if self.size * Term(self.side.low) >= 1:
             raise InputError(f"No room is left in {self}.")
         return [self.side] * self.size
 
     def place(self, units: Floats) -> Floats:
         shares = np.where(units.any(axis=0), units, 1).clip(0 if self.side.has_low else EDGE)
-        floor = float(self.side.low)
+        floor = self.side.floats[0]
         placed: Floats = floor + (1 - self.size * floor) * shares / shares.sum(axis=0)
         return placed
 
-    def dependent(self, entries: Sequence[Expression]) -> dict[Expression, Expression]:
-        return {entries[-1]: sympy.S.One - sum(entries[:-1])}
+    def constraints(self, entries: Sequence[Node]) -> list[Node]:
+        return [make("eq", entries[-1], 1 - add(*entries[:-1]))]
 
-    def mended(self, entries: Sequence[Expression]) -> list[Expression]:
-        mended = list(entries)
-        mended[mended.index(max(mended))] += 1 - sum(entries)
-        return mended
+    def mended(self, entries: Sequence[Node]) -> list[Node]:
+        top = max(range(len(entries)), key=lambda index: float(Term(entries[index])))
+        before, after = entries[:top], entries[top + 1 :]
+        return [*before, 1 - add(*before, *after), *after]
 
 
 def _size(size: Any) -> int:

@@ -1,17 +1,22 @@
 """Where a claim's variables range: the common interface, and the scalars."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
-import sympy
+from flint import fmpq
 from hypothesis import strategies
 
+from riskbounds.core.balls import precision
 from riskbounds.core.errors import InputError
 from riskbounds.core.validation import Array, integer, within_limit
-from riskbounds.enclosure.expressions import Expression
-from riskbounds.verify.language.numbers import constant, spelled
+from riskbounds.expressions.exact import Exact
+from riskbounds.expressions.meaning import meaning
+from riskbounds.expressions.nodes import INFINITY, Node, make, number, variable
+from riskbounds.expressions.printer import spelled
+from riskbounds.expressions.terms import Condition, Term, as_node
 
 EDGE = 1e-12
 """How near an open end the search goes. It goes as far as 1/EDGE toward an infinite one."""
@@ -40,11 +45,11 @@ class Domain(ABC):
         """Entries, from points of the cube. Both have shape (entries, points)."""
 
     @abstractmethod
-    def assemble(self, entries: Sequence[Expression]) -> Any:
+    def assemble(self, name: str, entries: Sequence[Node]) -> Any:
         """The value that a claim receives."""
 
     @abstractmethod
-    def entries(self, value: Any) -> list[Expression]:
+    def entries(self, value: Any) -> list[Node]:
         """The exact entries of a value that a user wrote."""
 
     def names(self, name: str) -> list[str]:
@@ -55,27 +60,15 @@ class Domain(ABC):
         """With the sizes that were given by name filled in."""
         return self
 
-    def constraints(self, entries: Sequence[Expression]) -> list[Expression]:
-        """Expressions that are ≥ 0 in the domain, and with the sides define it."""
+    def constraints(self, entries: Sequence[Node]) -> list[Node]:
+        """Relations that, with the sides, define the domain."""
         return []
 
-    def dependent(self, entries: Sequence[Expression]) -> dict[Expression, Expression]:
-        """The entries that follow from the others."""
-        return {}
-
-    def mended(self, entries: Sequence[Expression]) -> list[Expression]:
+    def mended(self, entries: Sequence[Node]) -> list[Node]:
         """Rounded entries, with any equation between them made to hold again."""
         return list(entries)
 
-    def contains(self, entries: Sequence[Expression]) -> bool:
-        """Decided exactly."""
-        return (
-            all(side.holds(entry) for side, entry in zip(self.sides(), entries, strict=True))
-            and self.mended(entries) == list(entries)
-            and self._meets_constraints(entries)
-        )
-
-    def shown(self, entries: Sequence[Expression]) -> Any:
+    def shown(self, entries: Sequence[Node]) -> Any:
         """The value as text, or as lists of it."""
         return spelled(entries[0])
 
@@ -84,15 +77,12 @@ class Domain(ABC):
         points = cube(len(self.sides()))
         return points.map(lambda units: self._drawn(self.place(units[:, None])[:, 0]))
 
-    def _meets_constraints(self, entries: Sequence[Expression]) -> bool:
-        return all(constraint >= 0 for constraint in self.constraints(entries))
-
     def _drawn(self, entries: Array) -> Any:
         return float(entries[0])
 
 
 class Real(Domain):
-    """An interval of real numbers. The claim receives a symbol.
+    """An interval of real numbers. The claim receives a term.
 
     Parameters
     ----------
@@ -111,48 +101,40 @@ class Real(Domain):
     def __init__(
         self, at_least: Any = None, at_most: Any = None, *, above: Any = None, below: Any = None
     ) -> None:
-        self.low, self.has_low = _end(at_least, above, -sympy.oo, "`at_least` or `above`")
-        self.high, self.has_high = _end(at_most, below, sympy.oo, "`at_most` or `below`")
-        if not (self.low < self.high or (self.low == self.high and self.has_low and self.has_high)):
+        self.low, self.has_low = _end(at_least, above, -INFINITY, "`at_least` or `above`")
+        self.high, self.has_high = _end(at_most, below, INFINITY, "`at_most` or `below`")
+        self.floats = float(Term(self.low)), float(Term(self.high))
+        is_closed = self.has_low and self.has_high
+        if not Condition(make("le" if is_closed else "lt", self.low, self.high)):
             raise InputError(f"The interval {Real.__repr__(self)} is empty.")
         self.closed_ends = [self.low] * self.has_low + [self.high] * self.has_high
-        self._floats = float(self.low), float(self.high)
 
     def __repr__(self) -> str:
-        if self.low == -sympy.oo and self.high == sympy.oo:
+        if self.low is -INFINITY and self.high is INFINITY:
             return "ℝ"
         ends = f"{spelled(self.low)}, {spelled(self.high)}"
         return "(["[self.has_low] + ends + ")]"[self.has_high]
 
-    def symbol(self, name: str, **facts: bool) -> Expression:
-        """A symbol that knows its sign, if the interval fixes one."""
-        if self.low >= 0:
-            facts["nonnegative" if self.holds(sympy.S.Zero) else "positive"] = True
-        elif self.high <= 0:
-            facts["nonpositive" if self.holds(sympy.S.Zero) else "negative"] = True
-        return sympy.Symbol(name, real=True, **facts)
+    def variable(self, name: str) -> Node:
+        return variable(name)
 
-    def holds(self, x: Expression) -> bool:
-        # SymPy compares slowly, and most numbers are far from both ends.
-        (low, high), near = self._floats, float(x)
-        if low < near - 1e-9 * abs(near) and near + 1e-9 * abs(near) < high:
-            return True
-        return bool(
-            (x >= self.low if self.has_low else x > self.low)
-            and (x <= self.high if self.has_high else x < self.high)
-        )
+    def limits(self, x: Node) -> list[Node]:
+        """The relations that keep x inside."""
+        above = make("le" if self.has_low else "lt", self.low, x)
+        below = make("le" if self.has_high else "lt", x, self.high)
+        return [above] * (self.low is not -INFINITY) + [below] * (self.high is not INFINITY)
 
     def sides(self) -> list["Real"]:
         return [self]
 
     def place(self, units: Array) -> Array:
-        low, high = self._floats
+        low, high = self.floats
         u = units.clip(0 if self.has_low else EDGE, 1 if self.has_high else 1 - EDGE)
-        if self.low.is_infinite and self.high.is_infinite:
+        if self.low is -INFINITY and self.high is INFINITY:
             x = (2 * u - 1) / np.minimum(u, 1 - u)
-        elif self.high.is_infinite:
+        elif self.high is INFINITY:
             x = low + max(1, abs(low)) * u / (1 - u)
-        elif self.low.is_infinite:
+        elif self.low is -INFINITY:
             x = high - max(1, abs(high)) * (1 - u) / u
         elif 0 < 100 * low < high:
             x = low ** (1 - u) * high**u
@@ -162,15 +144,15 @@ class Real(Domain):
         placed: Array = x.clip(least, high if self.has_high else np.nextafter(high, low))
         return placed
 
-    def assemble(self, entries: Sequence[Expression]) -> Any:
-        return entries[0]
+    def assemble(self, name: str, entries: Sequence[Node]) -> Any:
+        return Term(entries[0])
 
-    def entries(self, value: Any) -> list[Expression]:
+    def entries(self, value: Any) -> list[Node]:
         return [constant(value)]
 
 
 class Integer(Real):
-    """The whole numbers between two limits, as a symbol. To enumerate a few, use `Size`.
+    """The whole numbers between two limits, as a term. To enumerate a few, use `Size`.
 
     Parameters
     ----------
@@ -186,17 +168,15 @@ class Integer(Real):
 
     def __init__(self, at_least: Any = None, at_most: Any = None) -> None:
         super().__init__(at_least, at_most)
-        if not all(end.is_Integer or end.is_infinite for end in (self.low, self.high)):
+        ends = self.low, self.high
+        if not all(e.op == "infinity" or (e.op == "number" and e.value.q == 1) for e in ends):
             raise InputError(f"The limits of Integer must be whole numbers, got {self}.")
 
     def __repr__(self) -> str:
         return "ℤ" if (span := super().__repr__()) == "ℝ" else f"ℤ ∩ {span}"
 
-    def symbol(self, name: str, **facts: bool) -> Expression:
-        return super().symbol(name, integer=True, **facts)
-
-    def holds(self, x: Expression) -> bool:
-        return bool(x.is_Integer) and super().holds(x)
+    def variable(self, name: str) -> Node:
+        return variable(name, whole=True)
 
     def place(self, units: Array) -> Array:
         return super().place(units).round()
@@ -261,9 +241,18 @@ def label(value: Any) -> str:
     return str(getattr(value, "__name__", value))
 
 
-def _end(closed: Any, opened: Any, default: Expression, names: str) -> tuple[Expression, bool]:
+def constant(value: Any) -> Node:
+    """An exact real number, or ±∞."""
+    if (node := meaning(as_node(value))).variables:
+        raise InputError(f"Expected a real number, got {value}.")
+    with precision():
+        found = Exact({})(node) if math.isfinite(float(Term(node))) else None
+    return number(found) if isinstance(found, fmpq) else node
+
+
+def _end(closed: Any, opened: Any, default: Node, names: str) -> tuple[Node, bool]:
     if closed is not None and opened is not None:
         raise InputError(f"Give {names}, not both.")
     given = opened if closed is None else closed
     end = default if given is None else constant(given)
-    return end, closed is not None and not end.is_infinite
+    return end, closed is not None and end.op != "infinity"

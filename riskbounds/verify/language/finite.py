@@ -1,20 +1,21 @@
 """Finite distributions, whose expectations are exact sums."""
 
+import contextlib
 import itertools
-import math
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, Self
 
 import numpy as np
-import sympy
 
 from riskbounds.core.errors import InputError
 from riskbounds.core.validation import Array, integer, refuse, within_limit
-from riskbounds.enclosure.expressions import Expression
+from riskbounds.expressions.meaning import meaning
+from riskbounds.expressions.nodes import Node, add, make, mul, shown, substitute
+from riskbounds.expressions.terms import Condition, Term, as_condition, as_node, is_scalar
 from riskbounds.verify.language.arrays import Shaped, Simplex
 from riskbounds.verify.language.domains import Real
-from riskbounds.verify.language.numbers import term
-from riskbounds.verify.language.relations import Statement
+from riskbounds.verify.language.matrices import Matrix
+from riskbounds.verify.language.operators import Dummy, argument_name
 
 MOST_OUTCOMES = 1024
 
@@ -25,7 +26,7 @@ class Finite:
     Parameters
     ----------
     values : iterable
-        Numbers, expressions, or any objects that the functions averaged will take.
+        Numbers, terms, or any objects that the functions averaged will take.
     weights : iterable
         Their probabilities, which should sum to 1.
 
@@ -33,85 +34,100 @@ class Finite:
     --------
     >>> from riskbounds.verify import Finite
     >>> coin = Finite([0, 1], [0.25, 0.75])
-    >>> coin.mean()
-    0.75
+    >>> coin.mean(), coin.probability(lambda x: x < 1), coin.repeated(2).mean(max)
+    (0.75, 1/4, 0.9375)
     """
 
     def __init__(self, values: Iterable[Any], weights: Iterable[Any]) -> None:
         self.values, self.weights = tuple(values), tuple(weights)
-        if len(self.values) != len(self.weights):
+        if len(self.values) != len(self.weights) or not self.values:
             counts = f"{len(self.values)} values and {len(self.weights)} weights"
-            raise InputError(f"Each value needs one weight, got {counts}.")
+            raise InputError(f"Each of one or more values needs one weight, got {counts}.")
+        self._form: Node | None = None
 
     def __repr__(self) -> str:
         return f"Finite({self.values}, {self.weights})"
 
-    def mean(self, function: Callable[[Any], Any] = lambda value: value) -> Any:
-        """E function(X).
+    def named(self, name: str) -> Self:
+        listed = self._shown()
+        self._form = make("named", listed, value=(name, listed))
+        return self
 
-        Parameters
-        ----------
-        function : callable
-            Of one value. By default, the value itself.
+    def mean(self, function: Callable[[Any], Any] = lambda x: x) -> Any:
+        """E function(X), or by default E X. Of Python's floats it is a float."""
+        images = [function(value) for value in self.values]
+        if any(isinstance(image, Matrix) for image in images):
+            return sum(weight * image for weight, image in zip(self.weights, images, strict=True))
+        total = self._total("mean", function, images, as_node)
+        return _like_operands(total, [*self.weights, *images])
 
-        Returns
-        -------
-        number or expression
-
-        Examples
-        --------
-        >>> from riskbounds.verify import Finite
-        >>> coin = Finite([0, 1], [0.25, 0.75])
-        >>> coin.mean(lambda x: 4 * x + 1)
-        4.0
-        """
-        first, *rest = (w * function(x) for x, w in zip(self.values, self.weights, strict=True))
-        return sum(rest, first)
-
-    def probability(self, event: Callable[[Any], Any]) -> Expression:
-        """The chance of an event.
-
-        Parameters
-        ----------
-        event : callable
-            Gives a relation, from one value.
-
-        Returns
-        -------
-        sympy.Expr
-
-        Examples
-        --------
-        >>> from riskbounds.verify import Finite
-        >>> coin = Finite([0, 1], [0.25, 0.75])
-        >>> coin.probability(lambda x: x < 1)
-        1/4
-        """
-        return term(self.mean(lambda value: _indicator(event(value), value)))
+    def probability(self, event: Callable[[Any], Any]) -> Term:
+        """The chance of an event, which is a function from a value to a relation."""
+        images = [Condition(as_condition(event(value))) for value in self.values]
+        return self._total("probability", event, images, as_condition)
 
     def repeated(self, n: int) -> "Finite":
-        """The distribution of independent draws, as tuples.
-
-        Parameters
-        ----------
-        n : int
-            How many draws.
-
-        Returns
-        -------
-        Finite
-
-        Examples
-        --------
-        >>> from riskbounds.verify import Finite
-        >>> coin = Finite([0, 1], [0.25, 0.75])
-        >>> coin.repeated(2).mean(max)
-        0.9375
-        """
+        """The distribution of n independent draws, as tuples."""
         n = integer("n", n, at_most=64)
         within_limit("The number of samples to enumerate", len(self.values) ** n, MOST_OUTCOMES)
-        weights = map(math.prod, itertools.product(self.weights, repeat=n))
-        return Finite(itertools.product(self.values, repeat=n), weights)
+        draws = itertools.product(self.weights, repeat=n)
+        weights = (_like_operands(Term(mul(*map(as_node, each))), each) for each in draws)
+        samples = Finite(itertools.product(self.values, repeat=n), weights)
+        with contextlib.suppress(InputError):
+            samples._form = make("repeated", self._shown(), n)
+        return samples
+
+    def _shown(self) -> Node:
+        pairs = zip(map(_as_tree, self.values), map(as_node, self.weights), strict=True)
+        return self._form or make("law", *itertools.chain(*pairs))
+
+    def _total(
+        self,
+        op: str,
+        function: Callable[[Any], Any],
+        images: list[Any],
+        read: Callable[[Any], Node],
+    ) -> Term:
+        """The sum, which is shown as a mean if one formula is seen to give all of its terms."""
+        nodes = [as_node(image) for image in images]
+        total = add(*map(mul, map(as_node, self.weights), nodes))
+        if not total.variables:
+            return Term(total)
+        # The function may well refuse a symbol, if it looks its argument up.
+        with contextlib.suppress(Exception):
+            slot = _placeholder(self.values[0], argument_name(function, "x"))
+            body, known = read(function(slot)), dict[Node, Node]()
+            term = body if op == "mean" else make("indicator", body)
+            cases = (substitute(term, dict(_matched(slot, value))) for value in self.values)
+            if all(
+                meaning(a, known) is meaning(b, known) for a, b in zip(cases, nodes, strict=True)
+            ):
+                return Term(shown(total, make(op, body, _as_tree(slot), self._shown())))
+        return Term(total)
+
+
+def _like_operands(term: Term, operands: Sequence[Any]) -> Any:
+    """A float if they are Python's numbers and one is a float, but rounded only once."""
+    is_plain = all(isinstance(each, int | float | np.number) for each in operands)
+    return float(term) if is_plain and any(isinstance(each, float) for each in operands) else term
+
+
+def _as_tree(value: Any) -> Node:
+    return make("tuple", *map(_as_tree, value)) if isinstance(value, tuple) else as_node(value)
+
+
+def _placeholder(value: Any, name: str) -> Any:
+    if not isinstance(value, tuple):
+        return Dummy(name)
+    return tuple(_placeholder(each, f"{name}_{i}") for i, each in enumerate(value, 1))
+
+
+def _matched(slot: Any, value: Any) -> Iterator[tuple[Node, Node]]:
+    if is_scalar(slot):
+        yield slot.node, as_node(value)
+    else:
+        for pair in zip(slot, value, strict=True):
+            yield from _matched(*pair)
 
 
 class Distribution(Shaped):
@@ -154,32 +170,23 @@ class Distribution(Shaped):
     def names(self, name: str) -> list[str]:
         return [f"{name}.{part}[{i}]" for part in ("values", "weights") for i in range(self.size)]
 
-    def assemble(self, entries: Sequence[Expression]) -> Finite:
-        return Finite(entries[: self.size], entries[self.size :])
+    def assemble(self, name: str, entries: Sequence[Node]) -> Finite:
+        return Finite(map(Term, entries[: self.size]), map(Term, entries[self.size :])).named(name)
 
-    def entries(self, value: Any) -> list[Expression]:
+    def entries(self, value: Any) -> list[Node]:
         if not isinstance(value, Finite):
             raise InputError(f"Expected Finite(values, weights), got {value!r}.")
         return super().entries(value.values) + super().entries(value.weights)
 
-    def dependent(self, entries: Sequence[Expression]) -> dict[Expression, Expression]:
-        return self._weights.dependent(entries[self.size :])
+    def constraints(self, entries: Sequence[Node]) -> list[Node]:
+        return self._weights.constraints(entries[self.size :])
 
-    def mended(self, entries: Sequence[Expression]) -> list[Expression]:
+    def mended(self, entries: Sequence[Node]) -> list[Node]:
         return [*entries[: self.size], *self._weights.mended(entries[self.size :])]
 
-    def shown(self, entries: Sequence[Expression]) -> Any:
+    def shown(self, entries: Sequence[Node]) -> Any:
         values, weights = entries[: self.size], entries[self.size :]
         return {"values": super().shown(values), "weights": super().shown(weights)}
 
     def _drawn(self, entries: Array) -> Finite:
-        return self.assemble(entries.tolist())
-
-
-def _indicator(event: Any, value: Any) -> Expression:
-    if isinstance(event, bool) and sympy.Tuple(value).free_symbols:
-        raise InputError("On symbols == and != compare formulas: write sympy.Eq or sympy.Ne.")
-    if isinstance(event, Statement) and not event.assumptions:
-        kinds = {"≤": sympy.Le, "<": sympy.Lt, "=": sympy.Eq}
-        event = sympy.And(*(kinds[each.sign](each.left, each.right) for each in event.conclusions))
-    return sympy.Piecewise((1, event), (0, True))
+        return Finite(*entries.reshape(2, -1).tolist())

@@ -1,98 +1,86 @@
-"""Functions for claims, where SymPy's own would be slow or undefined."""
+"""The constants and functions of claims: the table's, under the names that SymPy gives them."""
 
-import functools
+from fractions import Fraction
 from typing import Any
 
-import sympy
-
 from riskbounds.core.errors import InputError
-from riskbounds.enclosure.expressions import Expression
-from riskbounds.verify.language.numbers import term
+from riskbounds.expressions.from_sympy import EULER_GAMMA
+from riskbounds.expressions.functions import call
+from riskbounds.expressions.nodes import INFINITY, ONE, PI, make, name_of, substitute
+from riskbounds.expressions.terms import Term, as_condition, as_node
+from riskbounds.verify.language.matrices import Matrix
+
+pi, E, EulerGamma, oo = Term(PI), Term(make("exp", ONE)), Term(EULER_GAMMA), Term(INFINITY)
 
 
-def xlogy(x: Any, y: Any) -> Expression:
-    """x·log y, and 0 where x = 0, as entropies and divergences need.
+class _Function:
+    """A row of the table, to be called on terms and numbers."""
 
-    Parameters
-    ----------
-    x, y : number or expression
-        The factor, and the argument of the logarithm.
+    def __init__(self, name: str) -> None:
+        self.__name__ = name
 
-    Returns
-    -------
-    sympy.Expr
+    def __call__(self, *args: Any, evaluate: bool = False) -> Any:
+        name = self.__name__
+        if len(args) == 1 and isinstance(matrix := args[0], Matrix):
+            if name in ("exp", "log", "sqrt"):
+                return matrix.applied(lambda node: make(name, node))
+            if name == "abs":
+                return abs(matrix)
+        return Term(call(name, *map(as_node, args)))
 
-    Examples
-    --------
-    >>> from riskbounds.verify import xlogy
-    >>> xlogy(0, 0), xlogy(2, 3)
-    (0, 2*log(3))
-    """
-    x, y = term(x), term(y)
-    return x if x == 0 else sympy.Piecewise((0, sympy.Eq(x, 0)), (x * sympy.log(y), True))
+    def __repr__(self) -> str:
+        return self.__name__
 
 
-def det(matrix: Any) -> Expression:
-    """The determinant, left unexpanded, which is much quicker than SymPy's own.
-
-    Parameters
-    ----------
-    matrix : sympy.Matrix or nested lists
-        A square matrix.
-
-    Returns
-    -------
-    sympy.Expr
-
-    Examples
-    --------
-    >>> from riskbounds.verify import det
-    >>> det([[2, 1], [1, 2]])
-    3
-    """
-    return _expansion(square(matrix))
+def _functions(names: str) -> list[_Function]:
+    return [_Function(name) for name in names.split()]
 
 
-def inverse(matrix: Any) -> Any:
-    """The inverse, as unexpanded cofactors over the determinant.
+exp, expm1, sqrt, cbrt, sigmoid, softplus = _functions("exp expm1 sqrt cbrt sigmoid softplus")
+log, log1p, log2, log10, xlogy = _functions("log log1p log2 log10 xlogy")
+sin, cos, tan, cot, sec, csc = _functions("sin cos tan cot sec csc")
+sinh, cosh, tanh, coth, sech, csch = _functions("sinh cosh tanh coth sech csch")
+asin, acos, atan, asinh, acosh, atanh = _functions("asin acos atan asinh acosh atanh")
+Abs, Max, Min, sign, Heaviside = _functions("abs max min sign heaviside")
+floor, ceiling, frac, Mod = _functions("floor ceiling frac mod")
+erf, erfc, erfinv, normcdf, zeta, LambertW = _functions("erf erfc erfinv normcdf zeta lambertw")
+gamma, loggamma, digamma, polygamma, beta = _functions("gamma loggamma digamma polygamma beta")
+factorial, binomial, harmonic = _functions("factorial binomial harmonic")
 
-    Parameters
-    ----------
-    matrix : sympy.Matrix or nested lists
-        A square matrix.
 
-    Returns
-    -------
-    sympy.Matrix
+def Rational(top: Any, bottom: Any = 1) -> Term:
+    """An exact fraction, such as `Rational(1, 3)` or `Rational("0.1")`."""
+    first, second = (as_node(Fraction(x) if isinstance(x, str) else x) for x in (top, bottom))
+    return Term(first / second)
+
+
+def Piecewise(*branches: tuple[Any, Any]) -> Term:
+    """The value of the first (value, condition) whose condition holds. The others need have none.
 
     Examples
     --------
-    >>> from riskbounds.verify import inverse
-    >>> inverse([[2, 1], [1, 1]]).tolist()
-    [[1, -1], [-1, 2]]
+    >>> from riskbounds.verify import Piecewise, Real, claim, sqrt
+    >>> claim(lambda x: Piecewise((sqrt(x), x > 0), (0, True)) <= 1, x=Real(-1, 1)).check().status
+    'proved'
     """
-    entries = square(matrix)
-
-    def cofactor(row: int, column: int) -> Expression:
-        return (-1) ** (row + column) * _expansion(entries.minor_submatrix(column, row))
-
-    return sympy.Matrix(*entries.shape, cofactor) / _expansion(entries)
+    if not branches or any(type(each) not in (tuple, list) or len(each) != 2 for each in branches):
+        raise InputError("Piecewise takes pairs of a value and a condition.")
+    nodes = (node for value, test in branches for node in (as_node(value), as_condition(test)))
+    return Term(make("piecewise", *nodes))
 
 
-def square(matrix: Any) -> Any:
-    entries = sympy.ImmutableMatrix(matrix).applyfunc(term)
-    if not entries.is_square:
-        raise InputError(f"Expected a square matrix, got shape {entries.shape}.")
-    return entries
+def as_term(expression: Any, /, **values: Any) -> Term:
+    """A number or a finished SymPy expression as a term, with `values` for its symbols, by name.
 
-
-@functools.lru_cache(maxsize=1024)
-def _expansion(entries: Any) -> Expression:
-    if entries.rows <= 1:
-        return entries[0] if entries.rows else sympy.S.One
-    return sympy.Add(
-        *(
-            (-1) ** column * entry * _expansion(entries.minor_submatrix(0, column))
-            for column, entry in enumerate(entries.row(0))
-        )
-    )
+    Examples
+    --------
+    >>> import sympy
+    >>> from riskbounds.verify import Real, as_term, claim
+    >>> area = sympy.integrate(sympy.Symbol("s") ** 2)
+    >>> claim(lambda x: as_term(area, s=x) <= 1, x=Real(0, 1)).check().formula
+    '1/3*x**3 ≤ 1'
+    """
+    node = as_node(expression)
+    given = {name.rstrip("_"): value for name, value in values.items()}
+    named = {x: as_node(given[name_of(x)]) for x in node.variables if name_of(x) in given}
+    return Term(substitute(node, named))

@@ -2,22 +2,23 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
-import sympy
 from flint import arb
 from scipy.special import ndtri
 
+from riskbounds.checker.ranges import Range, exactly
 from riskbounds.core.errors import InputError
 from riskbounds.core.records import Estimate
 from riskbounds.core.validation import Array, integer, real
-from riskbounds.enclosure.expressions import Expression
-from riskbounds.enclosure.intervals import Interval
-from riskbounds.verify.evaluation.exact import FLOAT_DOUBT
-from riskbounds.verify.evaluation.opaque import Number, Routine, interval
-from riskbounds.verify.language.numbers import term
+from riskbounds.expressions.nodes import Node, is_whole
+from riskbounds.expressions.numbers import FLOAT_DOUBT
+from riskbounds.expressions.ranges import Number, UndefinedError, span
+from riskbounds.expressions.routines import Routine
+from riskbounds.expressions.terms import Term, as_node, is_scalar
+from riskbounds.verify.language.matrices import as_matrix
 
 ERROR_RATE = 1e-9
 """The chance that Monte Carlo refutes a true claim, shared among up to a million intervals."""
@@ -26,24 +27,17 @@ _CONFIRMING_BATCHES = 50
 _USUAL_ERROR = 1e-9
 
 
-def numeric(
-    function: Callable[..., Any], *arguments: Any, error: float | None = None
-) -> Expression:
+def numeric(function: Callable[..., Any], *arguments: Any, error: float | None = None) -> Term:
     """The value of a Python function on floats. A claim that uses it is never proved.
 
     Parameters
     ----------
     function : callable
         Vectors and matrices reach it as NumPy arrays.
-    *arguments : number, expression or matrix
+    *arguments : number, term or matrix
         What to call it on.
     error : float, optional
         Vouches that the true value is within error·max(1, |value|). Only then can it refute.
-
-    Returns
-    -------
-    sympy.Expr
-        A term that is computed at each point.
 
     Examples
     --------
@@ -54,7 +48,7 @@ def numeric(
     """
     trusted = None if error is None else real("error", error, at_least=0)
     layout, entries = _flattened(arguments)
-    return Numeric(function, layout, trusted).of(*entries)
+    return Term(Numeric(function, layout, trusted).of(*entries))
 
 
 def monte_carlo(
@@ -62,24 +56,19 @@ def monte_carlo(
     *arguments: Any,
     draws: int = 4000,
     within: tuple[float, float] | None = None,
-) -> Expression:
+) -> Term:
     """The mean of a sampler's draws. A claim that uses it is never proved.
 
     Parameters
     ----------
     sampler : callable
         `sampler(rng, count, *arguments)` gives `count` independent draws.
-    *arguments : number, expression or matrix
+    *arguments : number, term or matrix
         What to call it on.
     draws : int
         How many at each point of the search. A refutation takes 50 times as many.
     within : pair of float, optional
         Limits on every draw. Only then can it refute, at an error rate of 1e-9.
-
-    Returns
-    -------
-    sympy.Expr
-        A term that is computed at each point.
 
     Examples
     --------
@@ -95,10 +84,10 @@ def monte_carlo(
         low = real("within", within[0])
         within = low, real("within", within[1], above=low)
     layout, entries = _flattened(arguments)
-    return MonteCarlo(sampler, layout, count, within).of(*entries)
+    return Term(MonteCarlo(sampler, layout, count, within).of(*entries))
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class _Callback(Routine):
     function: Callable[..., Any]
     layout: tuple[Any, ...]
@@ -109,6 +98,15 @@ class _Callback(Routine):
     def name(self) -> str:
         name = str(getattr(self.function, "__name__", "")).strip("_")
         return name if name.isidentifier() else type(self).__name__.lower()
+
+    def for_arguments(self, *arguments: Node) -> Self:
+        """What is always whole reaches the function as an int."""
+        layout, place = [], 0
+        for kind in self.layout:
+            is_array = isinstance(kind, tuple)
+            layout.append(kind if is_array else int if is_whole(arguments[place]) else float)
+            place += math.prod(kind) if is_array else 1
+        return replace(self, layout=tuple(layout))
 
     def _unpacked(self, entries: Sequence[float] | Array) -> Iterator[Any]:
         rest = iter(entries)
@@ -128,7 +126,7 @@ class _Callback(Routine):
         return values, errors
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Numeric(_Callback):
     error: float | None
 
@@ -144,19 +142,21 @@ class Numeric(_Callback):
         value = float(self.function(*self._unpacked(entries)))
         return value, (_USUAL_ERROR if self.error is None else self.error) * max(1, abs(value))
 
-    def enclose(self, arguments: Sequence[Number], seed: int) -> Interval:
+    def enclose(self, arguments: Sequence[Number], seed: int) -> Range:
         entries = np.array(_middles(arguments))
         value, error = self._measure(entries, seed)
-        for index, argument in enumerate(map(interval, arguments)):
+        for index, argument in enumerate(map(span, arguments)):
             if not argument.low == argument.high == entries[index].item():
                 # The function saw a rounded argument, which must not be held against the claim.
                 nudged = entries.copy()
-                nudged[index] *= 1 + FLOAT_DOUBT
-                error += abs(self._measure(nudged, seed)[0] - value) + FLOAT_DOUBT * abs(value)
-        return Interval.of(arb(value, error) if math.isfinite(value + error) else arb(math.nan))
+                nudged[index] *= 1 + float(FLOAT_DOUBT)
+                error += abs(self._measure(nudged, seed)[0] - value) + float(FLOAT_DOUBT) * abs(
+                    value
+                )
+        return _around(value, error)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class MonteCarlo(_Callback):
     draws: int
     within: tuple[float, float] | None
@@ -174,7 +174,7 @@ class MonteCarlo(_Callback):
         mean = Estimate.of_mean(self._drawn(entries, np.random.default_rng(seed)))
         return mean.value, mean.stderr
 
-    def enclose(self, arguments: Sequence[Number], seed: int) -> Interval:
+    def enclose(self, arguments: Sequence[Number], seed: int) -> Range:
         """From draws of this point's own, which played no part in choosing it."""
         entries = _middles(arguments)
         rng = np.random.default_rng([seed, 1, *np.array(entries).view(np.uint64).tolist()])
@@ -187,7 +187,7 @@ class MonteCarlo(_Callback):
             radius = math.sqrt(2 * nats) * mean.stderr + 7 * span * nats / (3 * (len(draws) - 1))
         else:
             radius = -ndtri(_MISS / 2) * mean.stderr + _USUAL_ERROR * abs(mean.value)
-        return Interval.of(arb(mean.value, radius) if math.isfinite(radius) else arb(math.nan))
+        return _around(mean.value, radius)
 
     def _drawn(self, entries: Sequence[float] | Array, rng: np.random.Generator) -> Array:
         draws = np.asarray(self.function(rng, self.draws, *self._unpacked(entries)), dtype=float)
@@ -198,20 +198,26 @@ class MonteCarlo(_Callback):
         return draws
 
 
+def _around(value: float, radius: float) -> Range:
+    if not math.isfinite(value + radius):
+        raise UndefinedError
+    return exactly(arb(value, radius))
+
+
 def _middles(arguments: Sequence[Number]) -> list[float]:
-    return [float(interval(argument).ball()) for argument in arguments]
+    return [float(span(argument).ball()) for argument in arguments]
 
 
-def _flattened(arguments: Sequence[Any]) -> tuple[tuple[Any, ...], list[Expression]]:
+def _flattened(arguments: Sequence[Any]) -> tuple[tuple[Any, ...], list[Node]]:
     layout: list[Any] = []
-    entries: list[Expression] = []
+    entries: list[Node] = []
     for argument in arguments:
-        if isinstance(argument, sympy.MatrixBase | list | tuple):
-            matrix = sympy.Matrix(argument)
+        if is_scalar(argument):
+            layout.append(float)
+            entries.append(as_node(argument))
+        else:
+            matrix = as_matrix(argument)
             # A matrix variable of size 1 arrives as a vector, as nothing tells the two apart.
             layout.append(matrix.shape[:1] if matrix.cols == 1 else matrix.shape)
-            entries += map(term, matrix)
-        else:
-            entries.append(term(argument))
-            layout.append(int if entries[-1].is_integer else float)
+            entries += (entry.node for entry in matrix)
     return tuple(layout), entries

@@ -1,4 +1,4 @@
 """The search for proofs. It only proposes them: `riskbounds.checker` decides.
 
-`translation` is the one trusted module here, since it says what is to be proved.
+`statements` is the one trusted module here, since it says what is to be proved.
 """

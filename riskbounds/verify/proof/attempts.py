@@ -1,26 +1,25 @@
 """Try to prove a claim, one combination of its sizes and choices at a time."""
 
+import contextlib
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-import sympy
-
-from riskbounds.checker.context import Fact
-from riskbounds.checker.proofs import Statement
-from riskbounds.checker.terms import make
 from riskbounds.checker.work import RejectedError
 from riskbounds.enclosure.boxes import Box
 from riskbounds.enclosure.branch_and_bound import supremum
-from riskbounds.verify.evaluation.opaque import length
+from riskbounds.expressions.nodes import INFINITY, ZERO
+from riskbounds.expressions.terms import Term
+from riskbounds.expressions.translation import Translation, from_checker
+from riskbounds.verify.description import case
 from riskbounds.verify.failures import OutOfTime, time_limit
 from riskbounds.verify.instance import Instance, Point
-from riskbounds.verify.language.domains import Integer, Real, label
+from riskbounds.verify.language.domains import Real
 from riskbounds.verify.proof.outline import goal_text
 from riskbounds.verify.proof.search import EFFORT, prove
+from riskbounds.verify.proof.statements import statement_of
 from riskbounds.verify.proof.tactics import BISECTION
-from riskbounds.verify.proof.translation import Translator, statement_of
 
 PROOF_SECONDS = 60
 """Only a safeguard: the counted effort of a search ends it long before."""
@@ -35,6 +34,7 @@ class Attempts:
 
     proofs: list[dict[str, Any]] = field(default_factory=list)
     reason: str = ""
+    stalled: Instance | None = None
 
 
 def attempted(instances: Sequence[Instance]) -> Attempts:
@@ -49,24 +49,20 @@ def attempted(instances: Sequence[Instance]) -> Attempts:
         if proof is None:
             done = " and ".join(each["case"] for each in found.proofs[:1] + found.proofs[1:][-1:])
             done = done.replace(" and ", " through ") if len(found.proofs) > 2 else done
-            case = f"for {_case(instance)}, " if len(instances) > 1 else ""
-            found.reason = f"proved for {done}; " * bool(done) + case + why_not
+            where = f"for {case(instance)}, " if len(instances) > 1 else ""
+            found.reason = f"proved for {done}; " * bool(done) + where + why_not
+            found.stalled = instance
             break
-        found.proofs.append({"case": _case(instance), **proof})
+        found.proofs.append({"case": case(instance), **proof})
     return found
-
-
-def _case(instance: Instance) -> str:
-    return ", ".join(f"{name} = {label(value)}" for name, value in instance.choices.items())
 
 
 def _proof(instance: Instance) -> tuple[dict[str, Any] | None, str]:
     try:
-        statement = statement_of(instance)
-        attempt = prove(statement)
+        attempt = prove(statement_of(instance))
         if attempt.proof or not attempt.stalled:
             return attempt.proof, ""
-        if part := _proved_part(instance, statement):
+        if part := _proved_part(instance):
             return None, f"proved only for {part}"
         goal = goal_text(attempt.stalled, attempt.stalled.facts)
     except RejectedError as error:
@@ -74,44 +70,46 @@ def _proof(instance: Instance) -> tuple[dict[str, Any] | None, str]:
     return None, "the proof stalled at " + textwrap.shorten(goal, _LONGEST_GOAL, placeholder=" …")
 
 
-def _proved_part(instance: Instance, statement: Statement) -> str:
+def _proved_part(instance: Instance) -> str:
     """A bounded part of the domain, if bisection proves the claim there."""
-    near = [_within_reach(side) for side in instance.sides]
-    if len(near) > 2 or all(s.low.is_finite and s.high.is_finite for s in instance.sides):
+    near = dict(zip(instance.variables, map(_within_reach, instance.sides), strict=True))
+    if len(near) > 2 or all(_is_bounded(side) for side in instance.sides):
         return ""
-    limits: list[Fact] = []
-    term = Translator({})
-    for symbol, side, part in zip(instance.symbols, instance.sides, near, strict=True):
-        x = make("integer" if isinstance(side, Integer) else "real", value=symbol.name)
-        limits += Fact(x - term(part.low)), Fact(term(part.high) - x)
-    bounded = statement._replace(assumptions=(*limits, *statement.assumptions))
-    if not prove(bounded, EFFORT // 8, BISECTION).proof:
+    limits = [relation for x, side in near.items() for relation in side.limits(x)]
+    if not prove(statement_of(instance, limits), EFFORT // 8, BISECTION).proof:
         return ""
-    return ", ".join(f"{x.name} ∈ {side}" for x, side in zip(instance.symbols, near, strict=True))
+    return ", ".join(f"{x.value} ∈ {side}" for x, side in near.items())
+
+
+def _is_bounded(side: Real) -> bool:
+    return side.low is not -INFINITY and side.high is not INFINITY
 
 
 def _within_reach(side: Real) -> Real:
-    low = side.low if side.low.is_finite else min(side.high, 0) - _REACH
-    high = side.high if side.high.is_finite else max(side.low, 0) + _REACH
-    lower = "at_least" if side.has_low or side.low.is_infinite else "above"
-    upper = "at_most" if side.has_high or side.high.is_infinite else "below"
-    return Real(**{lower: low, upper: high})
+    low, high = Term(side.low), Term(side.high)
+    lower = "at_least" if side.has_low or side.low is -INFINITY else "above"
+    upper = "at_most" if side.has_high or side.high is INFINITY else "below"
+    first = min(high, Term(ZERO)) - _REACH if side.low is -INFINITY else low
+    last = max(low, Term(ZERO)) + _REACH if side.high is INFINITY else high
+    return Real(**{lower: first, upper: last})
 
 
-def suspects(instance: Instance) -> list[Point]:
+def suspects(instance: Instance) -> Iterator[Point]:
     """Points at which branch and bound finds a violation that is too narrow for sampling."""
-    if instance.routines or not 0 < len(instance.symbols) <= _MOST_BISECTED:
-        return []
-    boxes = dict.fromkeys(
-        Box({x: (side.low, side.high) for x, side in zip(instance.symbols, sides, strict=True)})
-        for sides in (instance.sides, map(_within_reach, instance.sides))
-    )
-    given = [each.right - each.left for each in instance.computed.assumptions]
-    excesses = [each.left - each.right for each in instance.computed.conclusions]
-    results = (
-        supremum(each, box, constraints=given, threshold=0, budget=25_000 // (length(each) + 10))
-        for each in excesses[:_MOST_BISECTED]
-        if not each.has(sympy.oo, -sympy.oo)
-        for box in boxes
-    )
-    return [[r.witness[x] for x in instance.symbols] for r in results if r.lower > 0 and r.witness]
+    if instance.routines or not 0 < len(instance.variables) <= _MOST_BISECTED:
+        return
+    with contextlib.suppress(RejectedError):
+        term = Translation()
+        variables = [term(x) for x in instance.variables]
+        boxes = dict.fromkeys(
+            Box({x: (term(s.low), term(s.high)) for x, s in zip(variables, sides, strict=True)})
+            for sides in (instance.sides, map(_within_reach, instance.sides))
+        )
+        given = [term(each.args[1] - each.args[0]) for each in instance.given]
+        for relation in instance.claimed[:_MOST_BISECTED]:
+            excess = term(relation.args[0] - relation.args[1])
+            for box in boxes if len(term.variables) == len(variables) else ():
+                work = 25_000 // (excess.size + 10)
+                found = supremum(excess, box, constraints=given, threshold=0, budget=work)
+                if found.lower > 0 and found.witness:
+                    yield tuple(from_checker(found.witness[x]) for x in variables)

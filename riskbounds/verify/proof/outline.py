@@ -1,87 +1,26 @@
 """Terms, goals and proofs as text for a reader."""
 
-import json
-import re
 from collections.abc import Sequence
 from typing import Any
 
-from riskbounds.checker.calculus import Goal, rows
+from riskbounds.checker.calculus import Goal
 from riskbounds.checker.context import Fact
 from riskbounds.checker.polynomials import coefficient_of
 from riskbounds.checker.proofs import MOST_WORK, Statement, Step, check
 from riskbounds.checker.rules import RULES
-from riskbounds.checker.terms import BINDERS, HALF, ONE, ZERO, Term, add, fresh, mul, opened
+from riskbounds.checker.terms import Term, add, mul
 from riskbounds.checker.work import budget
+from riskbounds.expressions import printer
+from riskbounds.expressions.translation import from_checker
 from riskbounds.verify.proof.forms import parts
 
 _LONGEST = 400
-"""A term with more nodes than this, counting repeats, is not written out."""
-_SUM, _PRODUCT, _ATOM = range(3)
-_PLAIN_NAME = re.compile(r"[A-Za-zΑ-ω_][A-Za-zΑ-ω0-9_.]*′*(\[[0-9, ]+\])?′*")
+"""A term with more nodes than this, counting repeats, is not parted into sides."""
+_WHERE = "; where "
 
 
-def text(term: Term, level: int = _SUM) -> str:
-    """In brackets if it binds less tightly than `level`."""
-    if term.size > _LONGEST:
-        return f"⟨a term of {term.size:,} symbols⟩"
-    written, own = _written(term)
-    return f"({written})" if own < level else written
-
-
-def _written(term: Term) -> tuple[str, int]:
-    if term is ZERO**-1:
-        return "undefined", _ATOM
-    if term.op == "add":
-        positive, negative = _sides(term)
-        minus = "".join(f" − {text(each, _PRODUCT)}" for each in negative)
-        return (" + ".join(map(text, positive)) + minus if positive else "−" + minus[3:]), _SUM
-    if term.op in ("mul", "number") or (term.op == "pow" and term.value < 0):
-        return _product(term)
-    if term.op == "pow":
-        if term.value == HALF:
-            return f"√{text(term.args[0], _ATOM)}", _PRODUCT
-        exponent = term.value if term.value.q == 1 else f"({term.value})"
-        return f"{text(term.args[0], _ATOM)}^{exponent}", _PRODUCT
-    if term.op in BINDERS:
-        x = fresh("real", "k" if term.op == "sum" else "t", term)
-        body, low, high = text(opened(term.args[0], x)), *map(text, term.args[1:])
-        return f"{'Σ' if term.op == 'sum' else '∫'}({body}, {x.value} = {low}..{high})", _ATOM
-    if term.op == "eig":
-        matrix = "; ".join(_listed(row) for row in rows(term.args))
-        return f"λ{term.value + 1}[{matrix}]", _ATOM
-    if term.op == "if":
-        test, above, below = term.args
-        return f"({text(above)} if {relation(Fact(test, True))} else {text(below)})", _ATOM
-    if term.op == "infinity":
-        return "∞" if term.value > 0 else "−∞", _ATOM
-    if not term.args:
-        return "π" if term.op == "pi" else _name(term), _ATOM
-    name = term.op if term.op != "psi" else {-1: "logΓ", 0: "ψ"}.get(term.value, f"ψ{term.value}")
-    return f"|{text(term.args[0])}|" if term.op == "abs" else f"{name}({_listed(term.args)})", _ATOM
-
-
-def _name(x: Term) -> str:
-    """In quotes if it could be read as anything but a name, since a file may choose any."""
-    is_plain = _PLAIN_NAME.fullmatch(x.value) and x.value not in ("π", "Σ", "undefined")
-    return str(x.value) if is_plain else json.dumps(x.value)
-
-
-def _product(term: Term) -> tuple[str, int]:
-    scale, rest = coefficient_of(mul(*parts(term, "mul")))
-    above = [str(abs(scale.p))] * (abs(scale.p) != 1)
-    below = [str(scale.q)] * (scale.q != 1)
-    for factor in parts(rest, "mul") if rest is not ONE else ():
-        if factor.op == "pow" and factor.value < 0:
-            base = factor.args[0] ** -factor.value
-            below.append(text(base, _PRODUCT if base.op == "pow" and base.value > 0 else _ATOM))
-        else:
-            above.append(text(factor, _PRODUCT))
-    written = "·".join(above or ["1"])
-    if below:
-        written += "/" + (below[0] if len(below) == 1 else f"({'·'.join(below)})")
-    if scale < 0:
-        return "−" + written, _SUM
-    return written, _ATOM if rest is ONE and not below else _PRODUCT
+def text(term: Term) -> str:
+    return printer.text(from_checker(term))
 
 
 def _sides(term: Term) -> tuple[list[Term], list[Term]]:
@@ -111,12 +50,12 @@ def relation(fact: Fact) -> str:
 def goal_text(goal: Goal, known: Sequence[Fact] = ()) -> str:
     """With those of its facts that are not `known` already."""
     new = ", ".join(relation(fact) for fact in goal.facts if fact not in known)
-    return relation(Fact(goal.term, goal.strict)) + (f", where {new}" if new else "")
+    return relation(Fact(goal.term, goal.strict)) + (_WHERE + new if new else "")
 
 
 def conditions_text(statement: Statement) -> str:
     terms = [fact.term for fact in statement.assumptions + statement.conclusions]
-    whole = sorted({_name(x) for term in terms for x in term.variables if x.op == "integer"})
+    whole = sorted({text(x) for term in terms for x in term.variables if x.op == "integer"})
     return ", ".join([f"{name} ∈ ℤ" for name in whole] + [*map(relation, statement.assumptions)])
 
 
@@ -132,7 +71,7 @@ def outline(data: Any) -> list[str]:
         pending = [(goal, step, statement.assumptions, "") for goal, step in reversed(first)]
         while pending:
             goal, step, known, indent = pending.pop()
-            _, where, facts = goal_text(goal, known).partition(", where ")
+            _, where, facts = goal_text(goal, known).partition(_WHERE)
             if not (left := _past_tidying(goal, step)):
                 continue
             goal, step = left[0]

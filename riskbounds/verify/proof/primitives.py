@@ -4,21 +4,19 @@ import math
 from collections import defaultdict
 from typing import Any
 
-import sympy
-from flint import fmpq
-from sympy.concrete.gosper import gosper_term
-from sympy.integrals.manualintegrate import manualintegrate
-from sympy.integrals.rationaltools import ratint
-
 from riskbounds.checker.calculus import derivative
 from riskbounds.checker.context import Context
 from riskbounds.checker.polynomials import factors
 from riskbounds.checker.terms import HALF, ONE, PI, ZERO, Term, add, exp, log, make, mul, subterms
 from riskbounds.checker.work import RejectedError, require, spend
+from riskbounds.core.errors import InputError
+from riskbounds.expressions.from_sympy import from_sympy
+from riskbounds.expressions.meaning import meaning
+from riskbounds.expressions.translation import Translation
 from riskbounds.verify.proof.forms import atoms, coefficients, collected, fraction, parts
-from riskbounds.verify.proof.translation import Translator
 
 _LONGEST_FOR_SYMPY = 30
+_FOR_SYMPY = ("exp", "log", "sin", "cos", "atan", "erfc")
 _SLOW = ("log", "erfc", "atan")
 
 
@@ -112,18 +110,25 @@ def _by_sympy(body: Term, x: Term, is_sum: bool) -> Term:
     longest = _LONGEST_FOR_SYMPY // (2 if functions else 1)
     require(body.size <= longest and len(functions) <= 2, "too long for SymPy")
     spend(30_000)
+    # It is slow to import, and few proofs need it.
+    import sympy
+    from sympy.concrete.gosper import gosper_term
+    from sympy.integrals.manualintegrate import manualintegrate
+    from sympy.integrals.rationaltools import ratint
+
+    rules = {"add": sympy.Add, "mul": sympy.Mul} | {op: getattr(sympy, op) for op in _FOR_SYMPY}
     names: dict[Term, Any] = {}
     for each in subterms(body, within=lambda t: t.args if x in t.variables else ()):
         args = [names.get(argument) for argument in each.args]
         if each.op == "number":
-            names[each] = _rational(each.value)
+            names[each] = sympy.Rational(str(each.value))
         elif each is x or x not in each.variables:
             names[each] = sympy.Symbol(f"x{len(names)}", positive=True)
         elif each.op == "pow":
-            names[each] = args[0] ** _rational(each.value)
+            names[each] = args[0] ** sympy.Rational(str(each.value))
         else:
-            require(each.op in _FUNCTIONS, "not for SymPy")
-            names[each] = _FUNCTIONS[each.op](*args)
+            require(each.op in rules, "not for SymPy")
+            names[each] = rules[each.op](*args)
     expression, symbol = names[body], names.get(x, sympy.Dummy())
     try:
         if is_sum:
@@ -138,14 +143,9 @@ def _by_sympy(body: Term, x: Term, is_sum: bool) -> Term:
     found = found.replace(
         sympy.log, lambda u: sympy.log(u**2) / 2 if u.is_Add and not u.is_positive else sympy.log(u)
     )
-    term: Term = Translator({name: term for term, name in names.items() if name.is_Symbol})(found)
-    return term
-
-
-def _rational(value: fmpq) -> Any:
-    return sympy.Rational(int(value.p), int(value.q))
-
-
-_FUNCTIONS = {"add": sympy.Add, "mul": sympy.Mul} | {
-    name: getattr(sympy, name) for name in ("exp", "log", "sin", "cos", "atan", "erfc")
-}
+    translation = Translation()
+    translation.variables = {from_sympy(s): term for term, s in names.items() if s.is_Symbol}
+    try:
+        return translation(meaning(from_sympy(found)))
+    except InputError as error:
+        raise RejectedError("SymPy found nothing") from error

@@ -8,14 +8,15 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
-from scipy import special
 
 from riskbounds.checker.calculus import Goal, derivative
 from riskbounds.checker.context import Fact, context
 from riskbounds.checker.ranges import Range
-from riskbounds.checker.terms import BINDERS, VARIABLES, Term, make, opened, subterms
+from riskbounds.checker.terms import BINDERS, VARIABLES, Term, make, opened
 from riskbounds.checker.work import RejectedError, remembered, spend
 from riskbounds.core.validation import Array
+from riskbounds.expressions.floats import float_rule
+from riskbounds.expressions.walker import fold
 from riskbounds.verify.proof.forms import coefficients, having, is_opaque, ordered
 
 Rough: TypeAlias = tuple[Any, Any]
@@ -24,15 +25,14 @@ Rough: TypeAlias = tuple[Any, Any]
 _POINTS, _MOST_SUMMED = 400, 24
 _ROUNDING, _UNDERFLOW = 1e-13, 1e-280
 _SPECIAL = np.repeat([0, 0.25, 0.5, 1, np.nan], [24, 8, 8, 8, _POINTS - 48])
-_FUNCTIONS: dict[str, tuple[Callable[..., Any], Callable[..., Any]]] = {
-    "exp": (np.exp, np.exp),
-    "log": (np.log, np.reciprocal),
-    "abs": (np.abs, np.ones_like),
-    "sin": (np.sin, np.ones_like),
-    "cos": (np.cos, np.ones_like),
-    "atan": (np.arctan, lambda u: 1 / (1 + u * u)),
-    "erfc": (special.erfc, lambda u: np.exp(-u * u)),
+_STEEPNESS: dict[str, Callable[[Any], Any]] = {
+    **dict.fromkeys(["abs", "sin", "cos"], np.ones_like),
+    "exp": np.exp,
+    "log": np.reciprocal,
+    "atan": lambda u: 1 / (1 + u * u),
+    "erfc": lambda u: np.exp(-u * u),
 }
+"""Roughly how much each function magnifies an error."""
 
 
 class Points:
@@ -43,14 +43,7 @@ class Points:
         self._known: dict[Term, Rough] = {x: (each, abs(each)) for x, each in values.items()}
 
     def rough(self, term: Term) -> Rough:
-        def within(each: Term) -> tuple[Term, ...]:
-            return () if each in self._known or each.op in (*BINDERS, "exists") else each.args
-
-        for each in subterms(term, within=within):
-            if each not in self._known:
-                spend(2 + 2 * len(each.args))
-                self._known[each] = self._computed(each)
-        return self._known[term]
+        return fold(term, self._computed, self._known, _within)
 
     def values(self, term: Term) -> Array:
         return np.broadcast_to(self.rough(term)[0], self.count)
@@ -83,18 +76,19 @@ class Points:
             is_exact = is_exact & (abs(self.values(function.args[0])) < 5)
         return bool(np.any((abs(value) <= _ROUNDING * scale / 50) & is_exact))
 
-    def _computed(self, term: Term) -> Rough:
+    def _computed(self, term: Term, args: list[Rough]) -> Rough:
+        spend(3 + 2 * len(term.args))
         if term.op in VARIABLES:
             value = _drawn(term, -math.inf, math.inf, False, False)[: self.count]
             return value, abs(value)
         if term.op in ("number", "pi"):
-            constant = np.float64(math.pi if term.op == "pi" else _float(term.value))
+            constant = float_rule(term)()
             return constant, abs(constant)
         if term.op == "sum" and term.args[2].op != "infinity":
             return self._summed(*term.args)
         if term.op in (*BINDERS, "exists", "infinity"):
             return np.float64("nan"), np.float64("nan")
-        value, scale = _applied(term, [self._known[each] for each in term.args])
+        value, scale = _applied(term, args)
         return value, scale + abs(value)
 
     def _summed(self, body: Term, low: Term, high: Term) -> Rough:
@@ -112,48 +106,39 @@ class Points:
         return np.where(last < first + _MOST_SUMMED, value, np.nan), scale
 
 
-def _float(value: Any) -> float:
-    return float(value) if value.height_bits() < 1000 else math.nan
+def _within(term: Term) -> tuple[Term, ...]:
+    return () if term.op in (*BINDERS, "exists") else term.args
 
 
 def _applied(term: Term, args: list[Rough]) -> Rough:
-    u, scale = args[0]
+    """The table's value, but none where rounding hides which side of an edge the argument is on."""
+    (u, scale), values = args[0], [value for value, _ in args]
     if term.op == "log" or (term.op == "pow" and term.value < 0):
-        # Next to a pole, a first-order estimate of the error means nothing.
         u = np.where(abs(u) > _ROUNDING * scale, u, np.nan)
-    if term.op in _FUNCTIONS:
-        function, slope = _FUNCTIONS[term.op]
-        return function(u), abs(slope(u)) * scale + _UNDERFLOW
+    if term.op == "pow" and term.value.q > 1:
+        u = np.where(u > -_ROUNDING * scale, abs(u), np.nan)
+    if term.op == "if":
+        u = np.where(abs(u) < _ROUNDING * scale, np.nan, u)
+    value = float_rule(term)(u, *values[1:])
     match term.op:
-        case "add":
-            return sum(value for value, _ in args), sum(each for _, each in args)
         case "mul":
-            for value, other in args[1:]:
-                u, scale = u * value, scale * abs(value) + (abs(u) + _ROUNDING * scale) * other
-            return u, scale
+            for factor, other in args[1:]:
+                u, scale = u * factor, scale * abs(factor) + (abs(u) + _ROUNDING * scale) * other
+            return value, scale
         case "pow":
-            r = _float(term.value)
-            base = u if term.value.q == 1 else np.where(u > -_ROUNDING * scale, abs(u), np.nan)
+            r = float(term.value)
             rate = abs(r) * (abs(u) + (r > 0) * _ROUNDING * scale) ** (r - 1)
-            return base**r, rate * scale + _UNDERFLOW * (u != 0)
-        case "max":
-            return functools.reduce(np.maximum, [v for v, _ in args]), sum(s for _, s in args)
+            return value, rate * scale + _UNDERFLOW * (u != 0)
         case "if":
-            unclear = np.isnan(u) | (abs(u) < _ROUNDING * scale)
-            value, scale = (np.where(u > 0, a, b) for a, b in zip(args[1], args[2], strict=True))
-            return np.where(unclear, np.nan, value), scale
+            return value, np.where(u > 0, args[1][1], args[2][1])
         case "floor":
-            return np.floor(u), np.where(abs(u - u.round()) < _ROUNDING * scale, 1 / _ROUNDING, 0)
+            return value, np.where(abs(u - u.round()) < _ROUNDING * scale, 1 / _ROUNDING, 0)
         case "psi":
-            u = np.where(u > 0, u, np.nan)
-            value = special.gammaln(u) if term.value < 0 else special.polygamma(term.value, u)
             return value, 10 * (1 + abs(value)) * scale / u
-    size = math.isqrt(len(args))
-    stack = np.stack(np.broadcast_arrays(*(value for value, _ in args)), axis=-1)
-    matrices = np.nan_to_num(stack, posinf=0, neginf=0).reshape(*stack.shape[:-1], size, size)
-    spend(150)
-    value = np.linalg.eigvalsh(matrices / 2 + matrices.mT / 2)[..., term.value]
-    return np.where(np.isfinite(stack).all(axis=-1), value, np.nan), sum(s for _, s in args)
+    if term.op in _STEEPNESS:
+        return value, abs(_STEEPNESS[term.op](u)) * scale + _UNDERFLOW
+    spend(150 * (term.op == "eig"))
+    return value, sum(each for _, each in args)
 
 
 @functools.lru_cache(maxsize=256)

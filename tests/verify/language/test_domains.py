@@ -15,7 +15,9 @@ from riskbounds.verify import (
     Size,
     Symmetric,
     Vector,
+    at_most,
 )
+from riskbounds.verify.instance import Instance
 
 
 @given(Real(above=0, below=1).strategy(), Real(at_most=-2).strategy(), Integer(3).strategy())
@@ -67,8 +69,9 @@ def test_strategies_reach_the_extremes(domain, is_extreme):
     ],
 )
 def test_membership_is_exact(domain, inside, outside):
-    assert domain.contains(domain.entries(inside))
-    assert not domain.contains(domain.entries(outside))
+    instance = Instance(lambda x: at_most(0, 1), {"x": domain}, {})
+    assert instance.contains(domain.entries(inside))
+    assert not instance.contains(domain.entries(outside))
 
 
 @pytest.mark.parametrize(
@@ -85,8 +88,8 @@ def test_membership_is_exact(domain, inside, outside):
         (lambda: Vector(0), "`size`"),
         (lambda: Vector(2, radius=-1), "`radius`"),
         (lambda: Vector("dim").strategy(), "name of a Size"),
-        (lambda: PositiveDefinite(2, 0, 1), "`low`"),
-        (lambda: Symmetric(2, 0, float("inf")), "bounded"),
+        (lambda: PositiveDefinite(2, -1, 1), "`low`"),
+        (lambda: Symmetric(2, 1, 0), "empty"),
         (lambda: Simplex(3, at_least=0.5).strategy(), "No room"),
         (lambda: Finite([1, 2], [1]), "one weight"),
         (lambda: Finite([0, 1], [0.5, 0.5]).repeated(11), "past the limit"),

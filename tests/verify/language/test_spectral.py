@@ -1,24 +1,31 @@
 """Functions of symmetric matrices, against mpmath's and against known theorems."""
 
+import math
+
 import mpmath
 import pytest
-import sympy
 
 from riskbounds import InputError
 from riskbounds.core.balls import precision
+from riskbounds.expressions.exact import Exact
+from riskbounds.expressions.meaning import meaning
 from riskbounds.verify import (
+    Matrix,
     PositiveDefinite,
     Real,
     Size,
     Symmetric,
     at_most,
     claim,
+    eigenvalues,
     equal,
     expm,
+    log,
     logm,
+    pi,
     powm,
+    sqrt,
 )
-from riskbounds.verify.evaluation.exact import Exact
 
 SEMIDEFINITE, DEFINITE = Symmetric("d", 0, 3), PositiveDefinite("d", 0.1, 3)
 
@@ -31,15 +38,15 @@ SEMIDEFINITE, DEFINITE = Symmetric("d", 0, 3), PositiveDefinite("d", 0.1, 3)
     [
         (expm, mpmath.expm),
         (logm, mpmath.logm),
-        (lambda a: powm(a, sympy.pi), lambda a: mpmath.expm(mpmath.pi * mpmath.logm(a))),
+        (lambda a: powm(a, pi), lambda a: mpmath.expm(mpmath.pi * mpmath.logm(a))),
         (lambda a: powm(a, -0.5), lambda a: mpmath.sqrtm(a) ** -1),
     ],
 )
 def test_an_entry_is_enclosed(rows, ours, theirs):
     with precision(), mpmath.workdps(40):
-        truth, matrix = theirs(mpmath.matrix(rows) / 3), ours(sympy.Matrix(rows) / 3)
+        truth, matrix = theirs(mpmath.matrix(rows) / 3), ours(Matrix(rows) / 3)
         for place in (0, 0), (2, 1), (0, 2):
-            enclosure = Exact({})(matrix[place])
+            enclosure = Exact({})(meaning(matrix[place].node))
             low, high = (
                 mpmath.mpf(tuple(map(int, e.man_exp()))) for e in (enclosure.low, enclosure.high)
             )
@@ -56,12 +63,12 @@ def test_an_entry_is_enclosed(rows, ours, theirs):
             "refuted",
         ),
         (lambda a, b: a.exp() <= (a + b).exp(), SEMIDEFINITE, "refuted"),
-        (lambda a, b: a.log() <= sympy.log(a + b), DEFINITE, "tested"),
-        (lambda a, b: sympy.Determinant(a) <= sympy.Trace(a) ** a.rows, DEFINITE, "tested"),
+        (lambda a, b: a.log() <= log(a + b), DEFINITE, "tested"),
+        (lambda a, b: a.det() <= a.trace() ** a.rows, DEFINITE, "tested"),
         (lambda a, b: at_most(a**0.5, (a + b) ** 0.5), SEMIDEFINITE, "tested"),
         (lambda a, b: at_most(a**1.2, (a + b) ** 1.2), SEMIDEFINITE, "refuted"),
-        (lambda a, b: equal(sympy.sqrt(a) * sympy.sqrt(a), a), SEMIDEFINITE, "tested"),
-        (lambda a, b: (a * b).norm(2) <= a.norm(2) * max_of(b), SEMIDEFINITE, "tested"),
+        (lambda a, b: equal(sqrt(a) * sqrt(a), a), SEMIDEFINITE, "tested"),
+        (lambda a, b: (a * b).norm(2) <= a.norm(2) * eigenvalues(b)[-1], SEMIDEFINITE, "tested"),
     ],
 )
 def test_theorems_stand_and_their_neighbours_fall(function, domain, status):
@@ -69,10 +76,6 @@ def test_theorems_stand_and_their_neighbours_fall(function, domain, status):
     verdict = made.check()
     assert verdict.status == status
     assert status == "tested" or verdict.witness["d"] != "1"
-
-
-def max_of(matrix):
-    return sympy.Max(*matrix.eigenvals())
 
 
 def test_a_power_may_be_a_variable():
@@ -87,12 +90,26 @@ def test_a_power_may_be_a_variable():
 
 def test_the_logarithm_of_an_indefinite_matrix_settles_nothing():
     verdict = claim(lambda a: logm(a)[0, 1] <= 99, a=Symmetric(2, -1, 9)).check()
-    assert (verdict.status, verdict.reason) == (
-        "inconclusive",
-        "a side has no real, finite value there",
-    )
+    assert verdict.status == "inconclusive"
+    assert verdict.reason.startswith("log(a)[0, 1] has no value there")
 
 
-def test_only_a_symmetric_matrix_is_taken():
+@pytest.mark.parametrize("function", [expm, logm, eigenvalues, lambda a: powm(a, 0.5)])
+def test_only_a_symmetric_matrix_is_taken(function):
     with pytest.raises(InputError, match="symmetric"):
-        expm([[0, 1], [2, 0]])
+        function([[0, 1], [2, 0]])
+
+
+@pytest.mark.parametrize(
+    ("function", "domain", "status"),
+    [
+        (lambda a: a.trace() ** 2 <= 2 * (a * a).trace(), Symmetric(2), "proved"),
+        (lambda a: a.trace() <= 1e6, Symmetric(2, 0, math.inf), "refuted"),
+        (lambda a: a[0, 1] <= 1e6, Symmetric(2, high=0), "refuted"),
+        (lambda a: log(a.det()) <= a.trace() - 3, PositiveDefinite(3), "proved"),
+        (lambda a: a.det() >= 1e-6, PositiveDefinite(2, 0, math.inf), "refuted"),
+        (lambda a: a.inv().trace() > 0, Symmetric(2, 0), "inconclusive"),
+    ],
+)
+def test_a_spectrum_may_be_unbounded(function, domain, status):
+    assert claim(function, a=domain).check().status == status

@@ -1,31 +1,41 @@
 """Planted false lemmas, each wrong in its own way. No witness is supplied."""
 
 import numpy as np
-from sympy import Abs, Integral, Max, Rational, Symbol, cosh, exp, log, pi, sin, sqrt
 
 from riskbounds import theory
 from riskbounds.theory import SYMBOLS
 from riskbounds.verify import (
+    Abs,
     Array,
     Choice,
     Distribution,
     Integer,
+    Integral,
+    Max,
     PositiveDefinite,
+    Rational,
     Real,
     Simplex,
     Size,
+    Symbol,
     Symmetric,
     Vector,
     at_most,
     claim,
+    cosh,
     det,
     equal,
+    exp,
     implies,
     inverse,
     less_than,
+    log,
     monte_carlo,
     normal_mean,
     numeric,
+    pi,
+    sin,
+    sqrt,
     xlogy,
 )
 

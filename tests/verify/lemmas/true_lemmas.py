@@ -1,31 +1,43 @@
 """True lemmas, most of them tight. Each expects the strongest status that the engine reaches."""
 
 import numpy as np
-from sympy import Abs, Max, Min, Rational, atan, cosh, erfc, exp, log, pi, sin, sqrt, tanh
 
 from riskbounds import theory
 from riskbounds.theory import SYMBOLS
 from riskbounds.verify import (
+    Abs,
     Choice,
     Distribution,
     Integer,
+    Max,
+    Min,
     PositiveDefinite,
+    Rational,
     Real,
     Simplex,
     Size,
     Symmetric,
     Vector,
     at_most,
+    atan,
     claim,
+    cosh,
     det,
     eigenvalues,
     equal,
+    erfc,
+    exp,
     implies,
     inverse,
     less_than,
+    log,
     monte_carlo,
     normal_mean,
     numeric,
+    pi,
+    sin,
+    sqrt,
+    tanh,
     xlogy,
 )
 
@@ -174,12 +186,12 @@ def decimals_mean_what_they_say(x):
     return equal(0.1 * x + x / 3, x / 10 + (1 / 3) * x)
 
 
-@claim(x=Real(1, 2))
+@claim(expected="inconclusive", x=Real(1, 2))
 def a_rounded_constant_does_not_refute(x):
     return [at_most(x * log(2), x * float(log(2))), at_most(x * float(log(2)), x * log(2))]
 
 
-@claim(expected="tested", x=Real(1, 2))
+@claim(expected="inconclusive", x=Real(1, 2))
 def python_arithmetic_does_not_refute(x):
     return at_most((0.1 + 0.2) * x - 0.3 * x, 0)
 

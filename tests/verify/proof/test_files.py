@@ -6,7 +6,6 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 from flint import fmpq
-from sympy import exp, log, zeta
 
 import riskbounds
 from riskbounds.checker.context import Fact
@@ -15,7 +14,7 @@ from riskbounds.checker.terms import make
 from riskbounds.checker.work import RejectedError
 from riskbounds.cli.main import cli
 from riskbounds.core.errors import InputError
-from riskbounds.verify import Real, Size, claim, run
+from riskbounds.verify import Real, Size, claim, exp, log, run, zeta
 from riskbounds.verify.proof import files
 from riskbounds.verify.proof.search import encoded
 

@@ -1,8 +1,6 @@
 """Each general method proves a lemma that needs it."""
 
 import pytest
-import sympy as sp
-from sympy import Sum, exp, log, sqrt
 
 from riskbounds.verify import (
     Array,
@@ -10,18 +8,28 @@ from riskbounds.verify import (
     Integer,
     PositiveDefinite,
     Real,
+    Sum,
+    Symbol,
     Symmetric,
     at_most,
+    binomial,
+    ceiling,
+    cosh,
     det,
     eigenvalues,
     equal,
+    exp,
     expm,
+    eye,
+    log,
     normal_mean,
+    pi,
+    sqrt,
 )
 from riskbounds.verify.instance import Instance
 from riskbounds.verify.proof.attempts import attempted
 
-K = sp.Symbol("k", integer=True)
+K = Symbol("k", integer=True)
 LINE, POSITIVE, DEFINITE = Real(), Real(above=0), PositiveDefinite(2, 0.5, 3)
 
 
@@ -37,14 +45,14 @@ def chebyshev(law):
 
 LEMMAS = {
     "induction": (lambda n: Sum(1 / sqrt(K), (K, 1, n)) <= 2 * sqrt(n), Integer(1)),
-    "a series": (lambda n: Sum(K**-2, (K, 1, n)) <= sp.pi**2 / 6, Integer(1)),
-    "ceilings": (lambda n: 2 ** sp.ceiling(log(n) / log(2)) <= 2 * n, Integer(1)),
+    "a series": (lambda n: Sum(K**-2, (K, 1, n)) <= pi**2 / 6, Integer(1)),
+    "ceilings": (lambda n: 2 ** ceiling(log(n) / log(2)) <= 2 * n, Integer(1)),
     "tangents of log": (log_sum, Array(3, POSITIVE)),
     "tangents of exp": (lambda law: exp(law.mean()) <= law.mean(exp), Distribution(3)),
     "a mean as a variable": (chebyshev, Distribution(3)),
     "a basis of vectors": (lambda x, y: x.dot(y) ** 2 <= x.dot(x) * y.dot(y), Array(4)),
     "sums of squares": (lambda a, b: (a * b).norm() <= a.norm() * b.norm(), Array((2, 2))),
-    "logarithms": (lambda x: sp.cosh(x) <= exp(x**2 / 2), LINE),
+    "logarithms": (lambda x: cosh(x) <= exp(x**2 / 2), LINE),
     "exponentials": (lambda: at_most(0, log(1 + exp(-100))), LINE),
     "a minimum": (lambda x, y: x * y <= x * log(x) - x + exp(y), POSITIVE),
     "eigenvalues": (lambda a: log(det(a)) <= a.trace() - 3, PositiveDefinite(3, 0.1, 9)),
@@ -53,9 +61,9 @@ LEMMAS = {
         lambda a, b: eigenvalues(a + b)[-1] <= eigenvalues(a)[-1] + eigenvalues(b)[-1],
         Symmetric(3, -1, 1),
     ),
-    "a matrix function": (lambda a: at_most(sp.eye(2) + a, expm(a)), Symmetric(2, -1, 1)),
+    "a matrix function": (lambda a: at_most(eye(2) + a, expm(a)), Symmetric(2, -1, 1)),
     "a Gaussian": (lambda t: equal(normal_mean(lambda z: exp(t * z)), exp(t**2 / 2)), LINE),
-    "Stirling": (lambda n: sp.binomial(2 * n, n) <= 4**n / sqrt(sp.pi * n), Integer(1)),
+    "Stirling": (lambda n: binomial(2 * n, n) <= 4**n / sqrt(pi * n), Integer(1)),
 }
 
 

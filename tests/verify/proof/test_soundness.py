@@ -1,25 +1,32 @@
 """Floats only guide the prover. Here they lie to it, and it must still prove nothing false."""
 
 import pytest
-from sympy import (
+
+from riskbounds.verify import (
     Abs,
     Heaviside,
+    Integer,
     Max,
     Min,
     Piecewise,
     Rational,
+    Real,
+    Simplex,
+    at_most,
     atan,
+    claim,
+    equal,
     exp,
     floor,
+    implies,
+    less_than,
     log,
     sqrt,
     tan,
 )
-
-from riskbounds.verify import Integer, Real, Simplex, at_most, claim, equal, implies, less_than
 from riskbounds.verify.instance import Instance
 from riskbounds.verify.proof import search
-from riskbounds.verify.proof.translation import statement_of
+from riskbounds.verify.proof.statements import statement_of
 
 LINE, POSITIVE, UNIT = Real(), Real(above=0), Real(0, 1)
 TINY = Rational(1, 10**20)

@@ -1,35 +1,32 @@
-"""Search one instance of a claim, and put what looks wrong to an exact judge."""
+"""Search one branch of a claim, and put what looks wrong to an exact judge."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from riskbounds.core.validation import Array
-from riskbounds.verify.evaluation.opaque import CASES
-from riskbounds.verify.instance import Instance, Point
-from riskbounds.verify.search import Scores, Search
+from riskbounds.expressions.routines import CASES
+from riskbounds.verify.branches import Branch
+from riskbounds.verify.instance import Point
+from riskbounds.verify.judging import Judgement, Outcome, judge
+from riskbounds.verify.search import FloatSearch, Scores
+from riskbounds.verify.singularities import singular_points
 from riskbounds.verify.verdicts import Tightness
-from riskbounds.verify.witnesses import (
-    Judgement,
-    Outcome,
-    exact_points,
-    judge,
-    promising,
-    shrink,
-)
+from riskbounds.verify.witnesses import exact_points, in_floats, promising, shrink
 
 _ENOUGH = 0.01
 """The share of blindly chosen points that must be usable, for a test to mean something."""
 
 
-class Hunt:
+class CounterexampleSearch:
     """`failure` is a confirmed counterexample, and `trouble` a point that spoils any verdict."""
 
-    def __init__(self, instance: Instance, cases: int | None, seed: int) -> None:
-        self.instance, self._seed = instance, seed
-        affordable = min((routine.cases for routine in instance.routines), default=CASES)
+    def __init__(self, branch: Branch, cases: int | None, seed: int) -> None:
+        self.branch, self.instance, self._seed = branch, branch.instance, seed
+        affordable = min((routine.cases for routine in self.instance.routines), default=CASES)
         self._slow, self._cases = affordable < CASES, cases or affordable
-        self.search = Search(instance, seed)
+        self.search = FloatSearch(branch, seed)
         self._judged: set[Point] = set()
         self.failure: Judgement | None = None
         self.trouble: Judgement | None = None
@@ -41,6 +38,7 @@ class Hunt:
             self._examine(self._survey)
 
     def climb(self) -> None:
+        self.search.approach_edges(max(5, self._cases // 20))
         self.search.climb((2 if self._slow else 3) * self._cases)
         scores = self.search.tried()
         self._examine(scores)
@@ -49,42 +47,66 @@ class Hunt:
 
     def _examine_unusable(self, scores: Scores) -> None:
         """Floats also fail by overflow, so Arb says whether a value is really undefined."""
-        lost = _mildest(scores.points[:, scores.admitted & ~scores.usable], scores.usable.size)
+        lost = _mildest(scores.points[:, scores.lost], scores.usable.size)
         places = [*lost[:3]]
         if any(routine.may_diverge for routine in self.instance.routines):
             # Floats may also give a finite value to what diverges.
             places += [*_mildest(scores.points[:, scores.usable], 1)]
         for place in places:
-            for point in exact_points(self.instance, place, few=True)[-1:]:
+            points = exact_points(self.branch, place, few=True)
+            for point in dict.fromkeys(points[: not self._slow] + points[-1:]):
                 if not self.failure:
                     self.consider(judge(self.instance, point, self._seed), suspected=False)
         # Further into an overflow only a failure counts, since Arb overflows too.
         for place in lost[:: len(lost) // (2 if self._slow else 8) + 1][1:]:
-            for point in exact_points(self.instance, place, few=True)[:1]:
+            for point in exact_points(self.branch, place, few=True)[:1]:
                 if (found := judge(self.instance, point, self._seed)).outcome is Outcome.FAILS:
                     self.consider(found, suspected=False)
 
+    def examine_singularities(self) -> None:
+        """Poles, kinks and jumps are too thin to be hit, so they are looked for."""
+        for place, zeros in singular_points(self.search, few=self._slow):
+            points = exact_points(self.branch, place, few=self._slow)
+            for point, suspected in promising(self.search, points):
+                self._judge(point, suspected)
+            if self.failure or self.is_undefined:
+                return
+            found = (
+                judge(self.instance, points[-1], self._seed, zeros) if points and zeros else None
+            )
+            if found and found.outcome is Outcome.UNDEFINED:
+                detail = found.detail.replace(" there", " at a point that these digits approach", 1)
+                self.consider(replace(found, detail=detail), suspected=False)
+
+    @property
+    def is_undefined(self) -> bool:
+        return self.trouble is not None and self.trouble.outcome is Outcome.UNDEFINED
+
+    def _judge(self, point: Point, suspected: bool) -> None:
+        if point not in self._judged and not self.failure:
+            self._judged.add(point)
+            self.consider(judge(self.instance, point, self._seed), suspected=suspected)
+
     def consider(self, judgement: Judgement, *, suspected: bool) -> None:
         if judgement.outcome is Outcome.FAILS and not self.failure:
-            self.failure = shrink(self.instance, self.search, judgement, self._seed)
+            self.failure = shrink(self.search, judgement, self._seed)
         moderate = self._is_moderate(judgement.point)
         spoils = {
-            Outcome.UNDEFINED: True,
+            Outcome.ROUNDED: True,
             Outcome.UNKNOWN: suspected,
             Outcome.UNSETTLED: suspected or moderate,
             Outcome.BLURRED: suspected and moderate,
         }
-        if spoils.get(judgement.outcome):
-            self.trouble = self.trouble or judgement
+        is_worse = judgement.outcome is Outcome.UNDEFINED and not self.is_undefined
+        if is_worse or (spoils.get(judgement.outcome) and not self.trouble):
+            self.trouble = judgement
 
     def _is_moderate(self, point: Point) -> bool:
         """Far out, or next to an end, an enclosure can fail for want of digits alone."""
-        gaps = (
-            abs(float(x) - float(mark))
-            for x, side in zip(point, self.instance.sides, strict=True)
-            for mark in (0, side.low, side.high)
-        )
-        return all(abs(x) < 1e3 for x in point) and not any(0 < gap < 1e-3 for gap in gaps)
+        place = in_floats([point]).ravel()
+        marks = np.array([(0, *side.floats) for side in self.instance.sides]).reshape(-1, 3)
+        gaps = abs(marks - place[:, None])
+        return bool((abs(place) < 1e3).all() and not ((gaps > 0) & (gaps < 1e-3)).any())
 
     def usable(self) -> int:
         return int(self.search.tried().usable.sum())
@@ -106,10 +128,10 @@ class Hunt:
             return None
         # Of the points that are as tight as can be printed, the mildest is the one to show.
         [place] = _mildest(scores.points[:, ratios >= np.nanmax(ratios) * (1 - 1e-7)], 1)
-        points = exact_points(self.instance, place, few=self._slow)
+        points = exact_points(self.branch, place, few=self._slow)
         if not points:
             return None
-        found = self.search.score(np.array(points, dtype=float).T).ratios
+        found = self.search.score(in_floats(points)).ratios
         if np.isnan(found).all():
             return None
         index = int(np.argmax(found >= np.nanmax(found) * (1 - 1e-5)))
@@ -118,15 +140,13 @@ class Hunt:
     def _examine(self, scores: Scores) -> None:
         for index in _suspects(scores):
             violated = bool(scores.violated[index])
-            points = exact_points(self.instance, scores.points[:, index], few=self._slow)
+            points = exact_points(self.branch, scores.points[:, index], few=self._slow)
             # A violation too small for floats to see gets a look only as far as looks are cheap.
             points = points[-1:] if self._slow and not violated else points
             for point, suspected in promising(self.search, points):
-                if point not in self._judged:
-                    self._judged.add(point)
-                    self.consider(judge(self.instance, point, self._seed), suspected=suspected)
-                if self.failure:
-                    return
+                self._judge(point, suspected)
+            if self.failure:
+                return
 
 
 def _suspects(scores: Scores) -> Iterator[int]:

@@ -1,0 +1,92 @@
+"""Functions that make matrices, or take them. Each takes nested lists too."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from riskbounds.expressions.terms import Term, as_node, is_scalar
+from riskbounds.verify.language.matrices import Matrix, as_matrix
+
+
+def zeros(rows: int, cols: int | None = None) -> Matrix:
+    """A matrix of zeros, square unless `cols` is given."""
+    return Matrix(rows, rows if cols is None else cols, lambda i, j: 0)
+
+
+def ones(rows: int, cols: int | None = None) -> Matrix:
+    """A matrix of ones, square unless `cols` is given."""
+    return Matrix(rows, rows if cols is None else cols, lambda i, j: 1)
+
+
+def diag(*blocks: Any) -> Matrix:
+    """The matrix with these numbers, or these matrices, along its diagonal."""
+    parts = [Matrix([block]) if is_scalar(block) else as_matrix(block) for block in blocks]
+    width, rows = sum(part.cols for part in parts), list[list[Any]]()
+    before = 0
+    for part in parts:
+        after = width - before - part.cols
+        rows += [[0] * before + row + [0] * after for row in part.tolist()]
+        before += part.cols
+    return Matrix(rows)
+
+
+def kronecker_product(first: Any, second: Any) -> Matrix:
+    """A ⊗ B."""
+    rows, others = as_matrix(first).tolist(), as_matrix(second).tolist()
+    return Matrix([[a * b for a in row for b in other] for row in rows for other in others])
+
+
+def hessian(function: Any, variables: Iterable[Any]) -> Matrix:
+    """The second derivatives of a term."""
+    term, listed = Term(as_node(function)), list(variables)
+    return Matrix([[term.diff(x, y) for y in listed] for x in listed])
+
+
+def det(matrix: Any) -> Term:
+    """The determinant.
+
+    Examples
+    --------
+    >>> from riskbounds.verify import det
+    >>> det([[2, 1], [1, 2]])
+    3
+    """
+    return as_matrix(matrix).det()
+
+
+def inverse(matrix: Any) -> Matrix:
+    """The inverse, which has no value where the determinant is 0.
+
+    Examples
+    --------
+    >>> from riskbounds.verify import inverse
+    >>> inverse([[2, 1], [1, 1]]).tolist()
+    [[1, -1], [-1, 2]]
+    """
+    return as_matrix(matrix).inv()
+
+
+def eigenvalues(matrix: Any) -> list[Term]:
+    """The eigenvalues of a symmetric matrix, least first.
+
+    Examples
+    --------
+    >>> from riskbounds.verify import Symmetric, claim, eigenvalues
+    >>> claim(lambda a: eigenvalues(a)[-1] <= a[0, 0], a=Symmetric(2, 0, 1)).check().status
+    'refuted'
+    """
+    return as_matrix(matrix).eigenvals()
+
+
+def expm(matrix: Any) -> Matrix:
+    """The exponential of a symmetric matrix, as `A.exp()` is."""
+    return as_matrix(matrix).exp()
+
+
+def logm(matrix: Any) -> Matrix:
+    """The logarithm of a positive definite matrix, as `A.log()` is."""
+    return as_matrix(matrix).log()
+
+
+def powm(matrix: Any, power: Any) -> Matrix:
+    """A real power of a positive semidefinite matrix, or a whole one of any, as `A**p` is."""
+    return as_matrix(matrix) ** power
