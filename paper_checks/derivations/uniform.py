@@ -16,9 +16,11 @@ from riskbounds.verify import (
     Vector,
     at_most,
     claim,
+    diag,
     eigenvalues,
     equal,
     exp,
+    eye,
     log,
     normal_mean,
     sqrt,
@@ -137,9 +139,9 @@ def topic_point_radius_formula(dim, radius, cap):
 @claim(source=SOURCE, classes=Size(2, 4), p=Simplex("classes"), cases=200)
 def softmax_ranges(classes, p):
     """‖p − e_y‖² ≤ 2; and diag(p) − ppᵀ has trace at most 1 − 1/K, and eigenvalues at most ½."""
-    hessian = Matrix.diag(*p) - p * p.T
+    hessian = diag(*p) - p * p.T
     return [
-        at_most(squared_norm(p - Matrix.eye(classes)[:, 0]), 2),
+        at_most(squared_norm(p - eye(classes)[:, 0]), 2),
         at_most(hessian.trace(), 1 - Rational(1, classes)),
         at_most(eigenvalues(hessian)[-1], Rational(1, 2)),
     ]

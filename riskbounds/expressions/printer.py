@@ -28,6 +28,8 @@ from riskbounds.expressions.walker import fold, parts
 _CLAUSE, _RELATION, _SUM, _PRODUCT, _POWER, _ATOM = range(6)
 _LONG, _WORTH_A_NAME, _TOO_LONG = 150, 12, 20_000
 """Sizes in symbols. In a long formula, the parts that recur are named."""
+_WIDEST_FRACTION = 240
+"""In characters of LaTeX. A line cannot break inside a fraction."""
 
 
 class _Form(NamedTuple):
@@ -298,7 +300,10 @@ class _Printer:
             signs = (r" \cdot " if each[0].isdigit() else r"\," for each in texts[1:])
             return "".join(texts[:1] + [s + t for s, t in zip(signs, texts[1:], strict=True)])
 
-        return rf"\frac{{{side(False) or 1}}}{{{side(True)}}}" if side(True) else side(False) or "1"
+        top, bottom = side(False) or "1", side(True)
+        if bottom and max(len(top), len(bottom)) > _WIDEST_FRACTION:
+            return rf"\left({top}\right)/\left({bottom}\right)"
+        return rf"\frac{{{top}}}{{{bottom}}}" if bottom else top
 
     def _power(self, base: _Printed, exponent: _Printed) -> _Printed:
         inner = self._within(base, _ATOM)

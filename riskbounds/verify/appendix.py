@@ -4,7 +4,6 @@ import re
 
 from riskbounds.core.latex import escape_latex, to_latex
 from riskbounds.expressions.names import name_latex
-from riskbounds.verify.breaking import breakable
 from riskbounds.verify.verdicts import Verdict, VerifyReport, conditions, outcome
 
 _LEGEND = (
@@ -48,7 +47,9 @@ def _entry(verdict: Verdict) -> str:
 def _line(latex: str) -> str:
     if not latex.startswith("$"):
         return latex + r"\par"
-    return f"\\claimformula{{{latex[1:-1]}}}{{${breakable(latex[1:-1])}$}}"
+    # TeX breaks no line between \left and \right.
+    loose = re.sub(r"\\(left|right)(?![a-z])\.?", " ", latex).replace(", ", r",\allowbreak ")
+    return f"\\claimformula{{{latex[1:-1]}}}{{{loose}}}"
 
 
 def _code(text: str) -> str:

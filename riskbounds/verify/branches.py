@@ -79,7 +79,7 @@ def branches(instance: Instance) -> list[Branch]:
 
 
 def edges(instance: Instance) -> list[Branch]:
-    """Those on which an assumed ≤ holds with equality, so that an irrational edge is met exactly."""
+    """Those on which an assumed ≤ is an equality, so that an irrational edge is met exactly."""
     given = instance.given
     tight = (
         [*given[:i], make("eq", *each.args), *given[i + 1 :]]
@@ -90,12 +90,7 @@ def edges(instance: Instance) -> list[Branch]:
 
 
 def _has_equation(condition: Node) -> bool:
-    is_joined = condition.op in ("and", "or", "not")
-    return (
-        condition.op == "eq"
-        or (is_joined and any(map(_has_equation, condition.args)))
-        or (condition.op == "not" and condition.args[0].op == "ne")
-    )
+    return any(part.op in ("eq", "ne") for part in parts(condition))
 
 
 def _alternatives(condition: Node) -> Sequence[Node]:
@@ -125,7 +120,7 @@ def _solved(instance: Instance, given: list[Node]) -> Iterator[Branch]:
 
 
 def _roots(gap: Node, variables: Sequence[Node]) -> list[tuple[Node, Node]]:
-    """Values of one variable that may make the gap 0: some for each factor, and each kink's side."""
+    """Values of one variable that may make the gap 0, for each factor and side of a kink."""
     found: list[list[tuple[Node, Node]]] = []
     with contextlib.suppress(RejectedError, ExhaustedError), precision(), budget(_WORK):
         known, algebra = context(()), Algebra()

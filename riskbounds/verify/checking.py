@@ -109,7 +109,7 @@ def _examined(
     for suspect in suspects(instance) if attempts.stalled is instance else ():
         if instance.contains(suspect):
             first.consider(judge(instance, suspect, seed), suspected=False)
-    return first.failure and _refuted(instance, first.failure, "branch and bound")
+    return _refuted(instance, first.failure, "branch and bound") if first.failure else None
 
 
 def _thin(searches: Sequence[CounterexampleSearch]) -> list[Branch]:

@@ -15,42 +15,10 @@ MOST_CASES = 100_000
 
 
 class Claim(Specification):
-    """What the `claim` decorator makes of a function.
-
-    Parameters
-    ----------
-    function : callable
-        Returns the relation.
-    variables : mapping
-        Each argument's domain.
-    id, source, statement, expected, witness, prove, cases
-        As in `claim`.
-
-    Examples
-    --------
-    >>> from riskbounds.verify import Real, claim
-    >>> claim(lambda x: x <= 1, id="small", x=Real(0, 2))
-    <claim small>
-    """
+    """What `claim` makes of a function. It keeps the `function`, `variables` and options."""
 
     def check(self, *, rng: Seed = 0) -> Verdict:
-        """Look for a counterexample, and then for a proof.
-
-        Parameters
-        ----------
-        rng : int or numpy.random.Generator
-            Seeds the search.
-
-        Returns
-        -------
-        Verdict
-
-        Examples
-        --------
-        >>> from riskbounds.verify import Real, claim
-        >>> claim(lambda x: x**2 <= x, x=Real(0, 1)).check().status
-        'proved'
-        """
+        """Look for a counterexample, with the seed `rng`, and then for a proof."""
         return check(self, int(generator(rng).integers(2**32)))
 
     def __repr__(self) -> str:
@@ -70,33 +38,9 @@ def claim(
     cases: int | None = None,
     **variables: Domain | Choice,
 ) -> Any:
-    """Make a `Claim` of a function of terms that returns a relation.
+    """Make a `Claim` of a function that returns a relation, or without one, a decorator that does.
 
-    Parameters
-    ----------
-    function : callable
-        It is called on terms, and returns a relation or a list of them.
-    source : str
-        Where the claim is made.
-    statement : str, optional
-        The text in reports. By default, the docstring's first paragraph.
-    id : str, optional
-        The name in reports. By default, the function's.
-    expected : str
-        A status, or "stands" for proved or tested.
-    witness : dict, optional
-        A value for every variable. The claim is then judged at that point alone.
-    prove : bool
-        Whether to attempt a proof.
-    cases : int, optional
-        How many points to try blindly. By default 2,000, or fewer if a term is costly.
-    **variables : domain
-        The domain of each of the function's arguments, such as `x=Real(0, 1)`.
-
-    Returns
-    -------
-    Claim
-        Or without `function`, a decorator that makes one.
+    Each of `variables` is an argument's domain. docs/verify.md describes the other options.
 
     Examples
     --------

@@ -28,7 +28,7 @@ class Instance:
     """Calls the claim's function once, on terms.
 
     `assumptions` and `conclusions` are the conditions as they were written, and `bounds` the
-    relations that define the domain. `given` and `claimed` are what they mean, ready to be computed.
+    relations that define the domain. `given` and `claimed` are what they mean, as computed.
     """
 
     def __init__(

@@ -39,38 +39,11 @@ def run(
     proofs: PathLike | None = None,
     recheck: PathLike | None = None,
 ) -> VerifyReport:
-    """Check the claims in some files or folders. This runs their Python, as pytest would.
+    """Check the claims in some files or folders, or `Claim` objects. This runs their Python.
 
-    Parameters
-    ----------
-    paths
-        Files or folders of claims, or `Claim` objects.
-    only
-        Keeps the ids that match a pattern, such as "lemma_4*".
-    seed
-        The verdicts depend on it, and not on `jobs` or on which other claims run.
-    jobs
-        How many processes to use. By default, all cores.
-    progress
-        Show a bar on standard error.
-    proofs
-        A folder in which to save the proofs.
-    recheck
-        A folder of saved proofs to check again, in place of `paths`.
-
-    Returns
-    -------
-    VerifyReport
-        A verdict for each of the `claims`, and those that are `unexpected`.
-
-    Examples
-    --------
-    >>> from riskbounds import verify
-    >>> @verify.claim(x=verify.Real(0, 1))
-    ... def square_is_smaller(x):
-    ...     return verify.at_most(x**2, x)
-    >>> verify.run([square_is_smaller]).claims[0].status
-    'proved'
+    `only` keeps the ids that match a pattern, such as "lemma_4*". Verdicts depend on `seed`, and
+    not on `jobs`, the number of processes. `proofs` is a folder to save the proofs in, and
+    `recheck` one whose proofs are to be checked again, in place of `paths`.
     """
     for name, path in ("proofs", proofs), ("recheck", recheck):
         if not isinstance(path, str | os.PathLike | None) or path == "":
@@ -98,28 +71,7 @@ def run(
 
 
 def as_tests(*sources: Source, seed: int = 0) -> Callable[..., None]:
-    """Make a pytest test of each claim, which fails unless its status is the expected one.
-
-    Parameters
-    ----------
-    *sources
-        Files or folders of claims, or `Claim` objects.
-    seed
-        The seed of the search.
-
-    Returns
-    -------
-    callable
-        A parametrised test. Assign it to a name that starts with test_, in a test file.
-
-    Examples
-    --------
-    >>> from riskbounds import verify
-    >>> @verify.claim(x=verify.Real(0, 1))
-    ... def square_is_smaller(x):
-    ...     return verify.at_most(x**2, x)
-    >>> test_claims = verify.as_tests(square_is_smaller)
-    """
+    """A pytest test that each claim has its expected status. Give it a name like test_claims."""
     import pytest
 
     seed = integer("seed", seed, at_least=0)

@@ -1,17 +1,13 @@
 """The search, in floats, for the points where a claim comes nearest to failing.
 
-Hypothesis draws the awkward cases, and a bulk of random points surveys the rest. Some are carried to
-the edges of the assumptions. Differential evolution then climbs the violation from the worst of
-them, which finds regions too thin to hit.
+Random points survey the domain, many on or near its faces. Some are carried to the edges of the
+assumptions. Differential evolution then climbs the violation, and finds regions too thin to hit.
 """
 
-import functools
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import hypothesis
 import numpy as np
 from scipy.optimize import differential_evolution
 
@@ -19,9 +15,7 @@ from riskbounds.core.validation import Array
 from riskbounds.expressions.floats import FloatsWithErrors
 from riskbounds.expressions.nodes import Node
 from riskbounds.verify.branches import Branch
-from riskbounds.verify.language.domains import cube
 
-_DRAWN_BY_HYPOTHESIS = 40
 _POPULATION = 48
 _PATIENCE = 12
 _CORNERS, _HALVINGS = 3, 30
@@ -83,12 +77,7 @@ class FloatSearch:
     def survey(self, cases: int) -> None:
         """Try `cases` points, chosen blindly."""
         width = len(self._instance.variables)
-        if not width:
-            self._try(np.empty((0, 1)))
-            return
-        # Hypothesis is slow, so claims of about the same width share its draws.
-        drawn = _hypothesis_cases(4 * math.ceil(width / 4), self._seed)[:width, : cases // 3]
-        self._try(np.hstack([drawn, _random_cases(width, cases - drawn.shape[1], self.rng)]))
+        self._try(_random_cases(width, cases if width else 1, self.rng))
 
     def approach_edges(self, count: int) -> None:
         """Try points where one assumption or several barely hold, and points near those."""
@@ -218,32 +207,13 @@ def _groups(ops: Array) -> list[Array]:
     return [rows for rows in (equalities, *np.array_split(others, 4)) if rows.size]
 
 
-@functools.lru_cache(maxsize=256)
-def _hypothesis_cases(width: int, seed: int) -> Array:
-    drawn = []
-
-    @hypothesis.seed(seed)
-    @hypothesis.settings(
-        max_examples=_DRAWN_BY_HYPOTHESIS,
-        database=None,
-        deadline=None,
-        phases=[hypothesis.Phase.generate],
-        suppress_health_check=list(hypothesis.HealthCheck),
-        verbosity=hypothesis.Verbosity.quiet,
-    )
-    @hypothesis.given(cube(width))
-    def collect(units: Array) -> None:
-        drawn.append(units)
-
-    collect()
-    return np.array(drawn).T
-
-
 def _random_cases(width: int, count: int, rng: np.random.Generator) -> Array:
     """Uniform points, and points with some coordinates on or near a face or the centre."""
     shape = width, count
     landmarks = rng.choice([0, 0, 0.5, 1, 1], shape)
     offsets = 10 ** (-1 - 11 * rng.random(shape) ** 2) * rng.choice([-1, 0, 1], shape)
     special = rng.random(shape) < rng.choice([0, 0, 0.3, 0.7, 1], count)
+    # In the first few every coordinate is exactly at a landmark.
+    special[:, : count // 50], offsets[:, : count // 50] = True, 0
     cases: Array = np.where(special, landmarks + offsets, rng.random(shape)).clip(0, 1)
     return cases

@@ -1,4 +1,4 @@
-"""Where a denominator, a kink or the edge of a condition is met. Sampling would never land there."""
+"""Where a denominator, a kink or the edge of a condition is met. Samples never land there."""
 
 from collections.abc import Iterator
 
@@ -14,7 +14,7 @@ _MOST_PARTS, _STARTS, _HALVINGS = 24, 12, 52
 
 
 def singular_points(search: FloatSearch, *, few: bool) -> Iterator[tuple[Array, list[Node]]]:
-    """Places where such a part is least, or changes sign. With each, the parts that pass 0 there."""
+    """Places where such a part is least or changes sign, each with the parts that pass 0 there."""
     branch, instance, scores = search.branch, search.branch.instance, search.tried()
     critical = _critical(*instance.given, *instance.claimed)[: _MOST_PARTS // (4 if few else 1)]
     if not critical:

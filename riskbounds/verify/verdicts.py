@@ -28,44 +28,9 @@ class Tightness(Record):
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class Verdict(Tabulated):
-    """One claim's status, and what it rests on. `Claim.check` returns it.
+    """One claim's status, and what it rests on. docs/verify.md describes the fields.
 
-    Attributes
-    ----------
-    id, source, statement, expected : str
-        As the claim gave them.
-    status : str
-        "proved", "tested", "refuted" or "inconclusive".
-    domain : str
-        Where the claim was made, and if it is proved, where it is proved. It ends with the
-        assumptions and with the points that are left out.
-    formula : str
-        The conclusions, as they were judged.
-    assumptions : tuple of str
-        What the claim assumes.
-    excluded : tuple of str
-        The sizes or choices that an assumption rules out.
-    latex : tuple of str
-        The lines that state the claim in a paper.
-    method, reason : str
-        What the status rests on; the failing values, or why no more is concluded.
-    witness : dict or None
-        Each variable's exact value, as text. Unless the claim is refuted, it is only a suspect.
-    tightness : Tightness or None
-        The largest `ratio` of an inequality's sides that floats found, and the point `at`.
-    cases : int
-        How many points met the assumptions and gave finite values.
-    checked : bool
-        Whether the checker accepted a proof of the claim.
-    proofs : tuple of dict
-        That proof as JSON data, for each size or choice. A saved report leaves it out.
-
-    Examples
-    --------
-    >>> from riskbounds.verify import Real, claim, implies
-    >>> verdict = claim(lambda x: implies(x > 1, x**2 <= 2 * x), x=Real(0, 3)).check()
-    >>> verdict.status, verdict.witness, verdict.domain
-    ('refuted', {'x': '3'}, 'x ∈ [0, 3]; assuming 1 < x')
+    `proofs` holds the proof of each size or choice as JSON data. A saved report leaves it out.
     """
 
     id: str
@@ -92,20 +57,7 @@ class Verdict(Tabulated):
         return stored
 
     def outline(self) -> str:
-        """The proof as text: each goal, and the step that settles it.
-
-        Returns
-        -------
-        str
-            The outline for each size or choice in turn.
-
-        Examples
-        --------
-        >>> from riskbounds.verify import Real, claim, exp
-        >>> print(claim(lambda x: exp(x) >= 1 + x, x=Real()).check().outline())
-        Claim: exp(x) ≥ x + 1
-        ...least at x = 0...
-        """
+        """The proof of each size or choice as text: each goal, and the step that settles it."""
         # A saved report can be read without the checker.
         from riskbounds.verify.proof.outline import outline
 
@@ -141,20 +93,7 @@ class Verdict(Tabulated):
 
 @dataclass(frozen=True, repr=False)
 class VerifyReport(Report):
-    """The verdicts of a run, in the order of the files and of the claims in them.
-
-    Attributes
-    ----------
-    claims : tuple of Verdict
-        One for each claim that was checked.
-
-    Examples
-    --------
-    >>> from riskbounds.verify import Real, claim, run
-    >>> report = run(claim(lambda x: x**2 <= x, id="square", x=Real(0, 2)))
-    >>> [verdict.id for verdict in report.unexpected]
-    ['square']
-    """
+    """The verdicts of a run, in the order of the files and of the claims in them."""
 
     command: ClassVar[str] = "verify"
     claims: tuple[Verdict, ...]

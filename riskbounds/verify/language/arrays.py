@@ -70,20 +70,9 @@ class Shaped(Domain):
 
 
 class Array(Shaped):
-    """Vectors or matrices whose entries each lie in an interval.
+    """Vectors or matrices whose entries each lie in an interval, by default ℝ.
 
-    Parameters
-    ----------
-    shape : int, str or a pair of them
-        Numbers, or the names of `Size` variables.
-    entries : Real or Integer, optional
-        Where each entry lies. By default, anywhere in ℝ.
-
-    Examples
-    --------
-    >>> from riskbounds.verify import Array, Real
-    >>> Array((2, 3), Real(0, 1))
-    [0, 1]^(2×3)
+    Here and in the other domains, a size is a number or the name of a `Size` variable.
     """
 
     def __init__(
@@ -105,21 +94,7 @@ class Array(Shaped):
 
 
 class Vector(Shaped):
-    """Vectors in a closed Euclidean ball. The claim receives a column matrix.
-
-    Parameters
-    ----------
-    size : int or str
-        A number, or the name of a `Size` variable.
-    radius : number
-        The largest norm.
-
-    Examples
-    --------
-    >>> from riskbounds.verify import Vector
-    >>> Vector(3, radius=2)
-    the ball of radius 2 in ℝ^3
-    """
+    """Vectors in a closed Euclidean ball. The claim receives a column matrix."""
 
     def __init__(self, size: int | str, radius: Any = 1) -> None:
         super().__init__(size)
@@ -145,21 +120,7 @@ class Vector(Shaped):
 
 
 class Symmetric(Shaped):
-    """Symmetric matrices whose eigenvalues lie in an interval.
-
-    Parameters
-    ----------
-    size : int or str
-        A number, or the name of a `Size` variable.
-    low, high : number, optional
-        The least and the largest that an eigenvalue may be. By default there is no limit.
-
-    Examples
-    --------
-    >>> from riskbounds.verify import Symmetric
-    >>> Symmetric(2, -1, 1)
-    the symmetric 2×2 matrices with spectrum in [-1, 1]
-    """
+    """Symmetric matrices whose eigenvalues lie from `low` to `high`. Either may be left out."""
 
     def __init__(self, size: int | str, low: Any = None, high: Any = None) -> None:
         super().__init__(size, size)
@@ -209,21 +170,7 @@ class Symmetric(Shaped):
 
 
 class PositiveDefinite(Symmetric):
-    """Symmetric matrices whose eigenvalues lie in an interval of positive numbers.
-
-    Parameters
-    ----------
-    size : int or str
-        A number, or the name of a `Size` variable.
-    low, high : number, optional
-        The least and the largest that an eigenvalue may be. By default it is any number above 0.
-
-    Examples
-    --------
-    >>> from riskbounds.verify import PositiveDefinite
-    >>> PositiveDefinite(2, 0.1, 10)
-    the symmetric 2×2 matrices with spectrum in [0.1, 10]
-    """
+    """Symmetric matrices whose eigenvalues are above 0, and lie from `low` to `high`."""
 
     def _interval(self, low: Any, high: Any) -> Real:
         if low is None or constant(low) is ZERO:
@@ -234,21 +181,7 @@ class PositiveDefinite(Symmetric):
 
 
 class Simplex(Shaped):
-    """Probability vectors. The claim receives a column matrix.
-
-    Parameters
-    ----------
-    size : int or str
-        A number, or the name of a `Size` variable.
-    at_least, above : number, optional
-        A floor for every entry, closed or open.
-
-    Examples
-    --------
-    >>> from riskbounds.verify import Simplex
-    >>> Simplex(3, above=0)
-    the simplex of 3 weights in (0, 1]
-    """
+    """Probability vectors, perhaps with a closed or an open floor for every entry."""
 
     def __init__(self, size: int | str, *, at_least: Any = None, above: Any = None) -> None:
         super().__init__(size)

@@ -23,16 +23,6 @@ EDGE = 1e-12
 MOST_COMBINATIONS = 256
 
 
-def cube(width: int) -> strategies.SearchStrategy[Array]:
-    """Points of the unit cube, often on its faces or at its centre."""
-    # Hypothesis mixes literals from imported modules into draws of floats and of large integers,
-    # and a seed would then not fix the result. Digits below 100 are safe from that.
-    digits = strategies.tuples(*[strategies.integers(0, 99)] * 2)
-    fractions = digits.map(lambda d: d[0] / 1e2 + d[1] / 1e4)
-    coordinates = strategies.sampled_from([0.5, 1.0, 0.0]) | fractions
-    return strategies.tuples(*[coordinates] * width).map(np.array)
-
-
 class Domain(ABC):
     """A set of values, each made of scalar entries, and the image of a unit cube."""
 
@@ -74,7 +64,8 @@ class Domain(ABC):
 
     def strategy(self) -> strategies.SearchStrategy[Any]:
         """A Hypothesis strategy for these values, as floats or NumPy arrays."""
-        points = cube(len(self.sides()))
+        coordinates = strategies.sampled_from([0.5, 1.0, 0.0]) | strategies.floats(0, 1)
+        points = strategies.tuples(*[coordinates] * len(self.sides())).map(np.array)
         return points.map(lambda units: self._drawn(self.place(units[:, None])[:, 0]))
 
     def _drawn(self, entries: Array) -> Any:
@@ -82,21 +73,7 @@ class Domain(ABC):
 
 
 class Real(Domain):
-    """An interval of real numbers. The claim receives a term.
-
-    Parameters
-    ----------
-    at_least, at_most : number, optional
-        Closed ends.
-    above, below : number, optional
-        Open ends. An end that is not given is infinite.
-
-    Examples
-    --------
-    >>> from riskbounds.verify import Real
-    >>> Real(above=0, at_most=1)
-    (0, 1]
-    """
+    """An interval: `at_least` and `at_most` are closed ends, and `above` and `below` open ones."""
 
     def __init__(
         self, at_least: Any = None, at_most: Any = None, *, above: Any = None, below: Any = None
@@ -152,19 +129,7 @@ class Real(Domain):
 
 
 class Integer(Real):
-    """The whole numbers between two limits, as a term. To enumerate a few, use `Size`.
-
-    Parameters
-    ----------
-    at_least, at_most : int, optional
-        The limits. One that is not given is infinite.
-
-    Examples
-    --------
-    >>> from riskbounds.verify import Integer
-    >>> Integer(1)
-    ℤ ∩ [1, ∞)
-    """
+    """The whole numbers between two limits, as a term. To enumerate a few, use `Size`."""
 
     def __init__(self, at_least: Any = None, at_most: Any = None) -> None:
         super().__init__(at_least, at_most)
@@ -186,19 +151,7 @@ class Integer(Real):
 
 
 class Choice:
-    """A few Python values. The claim is checked for every one of them.
-
-    Parameters
-    ----------
-    *values
-        What the claim receives, in turn.
-
-    Examples
-    --------
-    >>> from riskbounds.verify import Choice
-    >>> Choice(-1, 1)
-    {-1, 1}
-    """
+    """A few Python values. The claim is checked for every one of them."""
 
     def __init__(self, *values: Any) -> None:
         if not values:
@@ -214,20 +167,7 @@ class Choice:
 
 
 class Size(Choice):
-    """Each whole number between two limits, as a Python int that other domains can name.
-
-    Parameters
-    ----------
-    at_least, at_most : int
-        The limits.
-
-    Examples
-    --------
-    >>> from riskbounds.verify import Size, Vector, claim
-    >>> short = claim(lambda d, x: sum(x) <= 1.5, d=Size(1, 4), x=Vector("d"))
-    >>> short.check().witness["d"]
-    '3'
-    """
+    """Each whole number between two limits, as a Python int that other domains can name."""
 
     def __init__(self, at_least: int, at_most: int) -> None:
         low = integer("at_least", at_least, at_least=0)

@@ -21,14 +21,7 @@ MOST_OUTCOMES = 1024
 
 
 class Finite:
-    """A distribution on finitely many values, whose expectations are exact sums.
-
-    Parameters
-    ----------
-    values : iterable
-        Numbers, terms, or any objects that the functions averaged will take.
-    weights : iterable
-        Their probabilities, which should sum to 1.
+    """Numbers, terms or any other `values`, with `weights` that should sum to 1.
 
     Examples
     --------
@@ -131,21 +124,7 @@ def _matched(slot: Any, value: Any) -> Iterator[tuple[Node, Node]]:
 
 
 class Distribution(Shaped):
-    """Distributions on a few points of an interval. The claim receives a `Finite`.
-
-    Parameters
-    ----------
-    size : int or str
-        How many points: a number, or the name of a `Size` variable.
-    values : Real or Integer, optional
-        Where the points lie. By default, anywhere in ℝ.
-
-    Examples
-    --------
-    >>> from riskbounds.verify import Distribution, Real
-    >>> Distribution(2, Real(0, 1))
-    the distributions on 2 points of [0, 1]
-    """
+    """Distributions on `size` points of an interval, by default ℝ. The claim gets a `Finite`."""
 
     def __init__(self, size: int | str, values: Real | None = None) -> None:
         super().__init__(size)

@@ -55,14 +55,7 @@ def Rational(top: Any, bottom: Any = 1) -> Term:
 
 
 def Piecewise(*branches: tuple[Any, Any]) -> Term:
-    """The value of the first (value, condition) whose condition holds. The others need have none.
-
-    Examples
-    --------
-    >>> from riskbounds.verify import Piecewise, Real, claim, sqrt
-    >>> claim(lambda x: Piecewise((sqrt(x), x > 0), (0, True)) <= 1, x=Real(-1, 1)).check().status
-    'proved'
-    """
+    """The value of the first (value, condition) whose condition holds."""
     if not branches or any(type(each) not in (tuple, list) or len(each) != 2 for each in branches):
         raise InputError("Piecewise takes pairs of a value and a condition.")
     nodes = (node for value, test in branches for node in (as_node(value), as_condition(test)))
@@ -70,16 +63,7 @@ def Piecewise(*branches: tuple[Any, Any]) -> Term:
 
 
 def as_term(expression: Any, /, **values: Any) -> Term:
-    """A number or a finished SymPy expression as a term, with `values` for its symbols, by name.
-
-    Examples
-    --------
-    >>> import sympy
-    >>> from riskbounds.verify import Real, as_term, claim
-    >>> area = sympy.integrate(sympy.Symbol("s") ** 2)
-    >>> claim(lambda x: as_term(area, s=x) <= 1, x=Real(0, 1)).check().formula
-    '1/3*x**3 ≤ 1'
-    """
+    """A number or a finished SymPy expression as a term, with `values` for its symbols, by name."""
     node = as_node(expression)
     given = {name.rstrip("_"): value for name, value in values.items()}
     named = {x: as_node(given[name_of(x)]) for x in node.variables if name_of(x) in given}

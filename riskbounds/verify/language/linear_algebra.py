@@ -42,38 +42,17 @@ def hessian(function: Any, variables: Iterable[Any]) -> Matrix:
 
 
 def det(matrix: Any) -> Term:
-    """The determinant.
-
-    Examples
-    --------
-    >>> from riskbounds.verify import det
-    >>> det([[2, 1], [1, 2]])
-    3
-    """
+    """The determinant."""
     return as_matrix(matrix).det()
 
 
 def inverse(matrix: Any) -> Matrix:
-    """The inverse, which has no value where the determinant is 0.
-
-    Examples
-    --------
-    >>> from riskbounds.verify import inverse
-    >>> inverse([[2, 1], [1, 1]]).tolist()
-    [[1, -1], [-1, 2]]
-    """
+    """The inverse, which has no value where the determinant is 0."""
     return as_matrix(matrix).inv()
 
 
 def eigenvalues(matrix: Any) -> list[Term]:
-    """The eigenvalues of a symmetric matrix, least first.
-
-    Examples
-    --------
-    >>> from riskbounds.verify import Symmetric, claim, eigenvalues
-    >>> claim(lambda a: eigenvalues(a)[-1] <= a[0, 0], a=Symmetric(2, 0, 1)).check().status
-    'refuted'
-    """
+    """The eigenvalues of a symmetric matrix, least first."""
     return as_matrix(matrix).eigenvals()
 
 
@@ -89,4 +68,4 @@ def logm(matrix: Any) -> Matrix:
 
 def powm(matrix: Any, power: Any) -> Matrix:
     """A real power of a positive semidefinite matrix, or a whole one of any, as `A**p` is."""
-    return as_matrix(matrix) ** power
+    return as_matrix(matrix).__pow__(power)

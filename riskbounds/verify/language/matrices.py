@@ -20,14 +20,7 @@ from riskbounds.verify.language import spectral
 class Matrix(Written):
     """A matrix of terms, from rows, from a flat list as a column, or from `rows, cols, entries`.
 
-    The entries may also be a function of the row and the column. `*` is the matrix product, and
-    `<=` the Loewner order.
-
-    Examples
-    --------
-    >>> from riskbounds.verify import Matrix
-    >>> (Matrix([[1, 2], [3, 4]]) * Matrix([1, 1])).tolist()
-    [[3], [7]]
+    The entries may be a function of the place. `*` is the product, and `<=` the Loewner order.
     """
 
     def __init__(self, *given: Any) -> None:
@@ -94,7 +87,7 @@ class Matrix(Written):
         return shown(node, self.form if len(self) == 1 else make("entry", self.form, *indices))
 
     def _places(self, key: Any) -> Any:
-        grid = np.arange(len(self)).reshape(self.shape)
+        grid: Any = np.arange(len(self)).reshape(self.shape)
         if not isinstance(key, tuple):
             return grid.ravel()[key]
         if all(isinstance(each, numbers.Integral) for each in key):
@@ -194,7 +187,7 @@ class Matrix(Written):
         if is_scalar(other) or (len(other := as_matrix(other)) == 1 and self.cols != 1):
             return self._scaled(lambda node: node * as_node(other))
         if len(self) == 1 and other.rows != 1:
-            return other.__rmul__(Term(self.scalar()))
+            return as_matrix(Term(self.scalar()) * other)
         if self.cols != other.rows:
             raise InputError(f"Matrices of shapes {self.shape} and {other.shape} have no product.")
         rows = [self.nodes[i * self.cols : (i + 1) * self.cols] for i in range(self.rows)]
@@ -227,7 +220,7 @@ class Matrix(Written):
         )
 
     def norm(self, order: Any = None) -> Term:
-        """Euclidean or Frobenius. An `order` gives a vector's p-norm, or a matrix's operator norm."""
+        """Euclidean or Frobenius. With an `order`, a vector's p-norm or a matrix's operator norm."""
         p = None if order is None or isinstance(order, str) else as_node(order)
         is_vector, sizes = 1 in self.shape, [make("abs", node) for node in self.nodes]
         if p is None and order not in (None, "fro", "frobenius"):

@@ -53,15 +53,7 @@ def _bound(op: str, body: Any, limits: tuple[Any, ...]) -> Any:
 
 
 def Sum(body: Any, *limits: tuple[Any, Any, Any]) -> Any:
-    """The sum over (k, low, high), innermost first. It is 0 if it has no terms.
-
-    Examples
-    --------
-    >>> from riskbounds.verify import Integer, Sum, Symbol, claim
-    >>> k = Symbol("k")
-    >>> claim(lambda n: Sum(k, (k, 1, n)) == n * (n + 1) / 2, n=Integer(0)).check().status
-    'proved'
-    """
+    """The sum over (k, low, high), innermost first. It is 0 if it has no terms."""
     return _bound("sum", _as_number(body), limits)
 
 
@@ -102,27 +94,13 @@ expand = simplify
 
 
 def integral(function: Callable[[Term], Any], low: Any, high: Any) -> Any:
-    """∫ function(t) dt, between limits that may be infinite.
-
-    Examples
-    --------
-    >>> from riskbounds.verify import claim, integral
-    >>> claim(lambda: integral(lambda t: 1 / t, 0, 1) <= 100).check().reason
-    '∞ ≤ 100 is false'
-    """
+    """∫ function(t) dt, between limits that may be infinite."""
     t = Dummy(argument_name(function, "t"))
     return Integral(function(t), (t, low, high))
 
 
 def normal_mean(function: Callable[[Term], Any], mean: Any = 0, variance: Any = 1) -> Term:
-    """E function(X) for a Gaussian X.
-
-    Examples
-    --------
-    >>> from riskbounds.verify import Real, claim, normal_mean
-    >>> claim(lambda v: normal_mean(lambda x: x**4, 0, v) <= v**2, v=Real(1, 2)).check().reason
-    '3 ≤ 1 is false'
-    """
+    """E function(X) for a Gaussian X."""
     x, z = Dummy(argument_name(function, "x")), Dummy("z").node
     body, centre, spread = as_node(function(x)), as_node(mean), as_node(variance)
     integrand = substitute(body, {x.node: centre + spread**HALF * z})

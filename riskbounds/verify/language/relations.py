@@ -19,14 +19,7 @@ def _related(op: str, left: Any, right: Any) -> Condition:
 
 
 def at_most(left: Any, right: Any) -> Condition:
-    """left ≤ right, also of two Python numbers. For matrices, right − left is semidefinite.
-
-    Examples
-    --------
-    >>> from riskbounds.verify import Symmetric, at_most, claim
-    >>> claim(lambda a: at_most(a, a * a), a=Symmetric(2, 0, 1)).check().status
-    'refuted'
-    """
+    """left ≤ right, also of two Python numbers. For matrices, right − left is semidefinite."""
     return _related("le", left, right)
 
 
@@ -65,13 +58,6 @@ def Not(condition: Any) -> Condition:
 
 
 def implies(assumptions: Any, conclusions: Any) -> Condition:
-    """The conclusions hold wherever the assumptions do. Each is a relation or a list of them.
-
-    Examples
-    --------
-    >>> from riskbounds.verify import Real, claim, implies
-    >>> claim(lambda x: implies(x >= 1, x <= x**2), x=Real()).check().domain
-    'x ∈ ℝ; assuming 1 ≤ x'
-    """
+    """The conclusions hold wherever the assumptions do. Each is a relation or a list of them."""
     given, claimed = as_condition(assumptions), as_condition(conclusions)
     return Condition(claimed if given is TRUE else make("implies", given, claimed))

@@ -28,23 +28,9 @@ _USUAL_ERROR = 1e-9
 
 
 def numeric(function: Callable[..., Any], *arguments: Any, error: float | None = None) -> Term:
-    """The value of a Python function on floats. A claim that uses it is never proved.
+    """A Python function's value on floats and NumPy arrays. A claim that uses it is never proved.
 
-    Parameters
-    ----------
-    function : callable
-        Vectors and matrices reach it as NumPy arrays.
-    *arguments : number, term or matrix
-        What to call it on.
-    error : float, optional
-        Vouches that the true value is within error·max(1, |value|). Only then can it refute.
-
-    Examples
-    --------
-    >>> import math
-    >>> from riskbounds.verify import Real, claim, numeric
-    >>> claim(lambda x: numeric(math.exp, x, error=1e-12) <= 2, x=Real(0, 1)).check().witness
-    {'x': '1'}
+    `error` vouches that the true value is within error·max(1, |value|). Only then can it refute.
     """
     trusted = None if error is None else real("error", error, at_least=0)
     layout, entries = _flattened(arguments)
@@ -57,27 +43,10 @@ def monte_carlo(
     draws: int = 4000,
     within: tuple[float, float] | None = None,
 ) -> Term:
-    """The mean of a sampler's draws. A claim that uses it is never proved.
+    """The mean of `sampler(rng, count, *arguments)`. A claim that uses it is never proved.
 
-    Parameters
-    ----------
-    sampler : callable
-        `sampler(rng, count, *arguments)` gives `count` independent draws.
-    *arguments : number, term or matrix
-        What to call it on.
-    draws : int
-        How many at each point of the search. A refutation takes 50 times as many.
-    within : pair of float, optional
-        Limits on every draw. Only then can it refute, at an error rate of 1e-9.
-
-    Examples
-    --------
-    >>> from riskbounds.verify import Real, claim, monte_carlo
-    >>> def is_positive(rng, count, shift):
-    ...     return rng.normal(shift, 1, count) > 0
-    >>> rare = claim(lambda m: monte_carlo(is_positive, m, within=(0, 1)) <= 0.8, m=Real(0, 1))
-    >>> rare.check().status
-    'refuted'
+    The search takes `draws` at each point. It refutes only if every draw lies `within` two limits:
+    on 50 times as many, at an error rate of 1e-9.
     """
     count = integer("draws", draws, at_least=100, at_most=1e7)
     if within is not None:

@@ -1,4 +1,4 @@
-"""Random claims from every exported function. The same Python runs on terms and on mpmath's numbers."""
+"""Random claims from every function. The same Python runs on terms and on mpmath's numbers."""
 
 import functools
 import itertools
@@ -89,17 +89,18 @@ def random_source(rng, names, depth, kind=None):
     a, b, c = (random_source(rng, names, rng.randint(0, depth - 1)) for _ in range(3))
     body = f"lambda v{depth}: {random_source(rng, inner, depth - 1)}"
     law = f"m.Finite([{a}, m.Rational(1, 1)], [y, 1 - y])"
+    sign = rng.choice(["==", "<"])
     special = {
         "cancelled": rng.choice([f"({a} - {a})", f"({a} / {a})", f"(0 * {a})", f"m.sqrt({a})**2"]),
         "polygamma": f"m.polygamma({rng.randint(0, 2)}, {a})",
         "Piecewise": f"m.Piecewise(({a}, {random_condition(rng, names, depth - 1)}), ({b}, True))",
         "condition": f"({random_condition(rng, names, depth - 1)} * {a})",
         "derivative": f"m.derivative({body}, {rng.choice(['x', 'x', 'y', 'x - y'])})",
-        "substituted": f"m.substituted(lambda x: {random_source(rng, names, depth - 1)}, x, {rng.choice(['-x', 'x / 2', 'n - y'])})",
+        "substituted": f"m.substituted(lambda x: {c}, x, {rng.choice(['-x', 'x / 2', 'n - y'])})",
         "sum": f"m.sum({body}, {rng.randint(0, 2)}, {rng.choice(['n', 'n + 1', '2', 'x'])})",
         "product": f"m.product({body}, 1, {rng.choice(['n', '2'])})",
         "mean": f"{law}.mean({body})",
-        "probability": f"{law}.repeated(2).probability(lambda s: sum(s) {rng.choice(['==', '<'])} {b})",
+        "probability": f"{law}.repeated(2).probability(lambda s: sum(s) {sign} {b})",
     }
     if kind in special or not kind.isidentifier():
         return special.get(kind, f"({a} {kind} {b})")
@@ -109,11 +110,11 @@ def random_source(rng, names, depth, kind=None):
 
 
 def compiled(source):
-    return eval(f"lambda m, x, y, n: {source}")
+    return eval(f"lambda m, x, y, n: ({source})")
 
 
 def oracle(function, point):
-    """The value at a point that is given as text: NaN if it has none, and None if that is unsure."""
+    """The value at a point given as text: NaN if it has none, and None if that is unsure."""
     try:
         return Value(function(ORACLE, *map(number, point))).x
     except UnsureError:

@@ -100,8 +100,8 @@ def test_a_damaged_file_is_rejected(reason, written, tmp_path):
 @pytest.mark.parametrize(
     ("terms", "strict", "shown"),
     [
-        ([["real", "x| - |y"], ["abs", None, 0]], False, '|"x| - |y"| ≥ 0'),
-        ([["number", "2"], ["pow", "-1", 0], ["pow", "-1", 1]], True, "1/(1/2) > 0"),
+        ([["real", "x| - |y"], ["abs", None, 0]], False, 'Abs("x| - |y") ≥ 0'),
+        ([["pi", None], ["pow", "-1", 0], ["pow", "-1", 1]], True, "1/(1/pi) > 0"),
         ([["number", "9" * 3900], ["mul", None, 0, 0]], True, ""),
     ],
 )
