@@ -20,6 +20,7 @@ from riskbounds.checker.terms import (
     add,
     exp,
     log,
+    make,
     mul,
     substitute,
     subterms,
@@ -30,6 +31,7 @@ from riskbounds.enclosure.boxes import Box, Point, inner_points
 from riskbounds.enclosure.branch_and_bound import supremum
 from riskbounds.enclosure.tidying import differentiated, put, tidy
 from riskbounds.expressions.ranges import UnknownError
+from riskbounds.expressions.walker import fold
 
 Sign: TypeAlias = Callable[[Term], int]
 Facts: TypeAlias = tuple[Fact, ...]
@@ -78,6 +80,26 @@ def factored(term: Term) -> Term:
         size, powers = factors(term)
         return tidy(mul(size, *(base**count for base, count in powers)))
     return tidy(term)
+
+
+def condensed(term: Term, without: Term | None = None) -> Term:
+    """Tidied, with each sum factored where that is shorter, or free of the variable `without`.
+
+    So 1 − σ(f) becomes a fraction in which no digits cancel.
+    """
+
+    def rule(part: Term, args: list[Term]) -> Term:
+        if (part := tidy(make(part.op, *args, value=part.value))).op != "add":
+            return part
+        product = factored(part)
+        is_shorter = product.op != "add" and count_parts(product) < count_parts(part)
+        return product if is_shorter or without in part.variables - product.variables else part
+
+    return fold(term, rule, {})
+
+
+def count_parts(term: Term) -> int:
+    return len(list(subterms(term)))
 
 
 def is_polynomial(term: Term, x: Term) -> bool:

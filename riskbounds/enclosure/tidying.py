@@ -108,4 +108,4 @@ def _power(base: Term, exponent: fmpq) -> Term:
             return _power(inner, base.value * exponent)
         case "abs" if is_whole and exponent.p % 2 == 0:
             return _power(base.args[0], exponent)
-    return base**exponent
+    return base if exponent == 1 else make("pow", base, value=exponent)

@@ -13,7 +13,7 @@ import numpy as np
 from flint import fmpq
 from scipy import special
 
-from riskbounds.checker.terms import Term
+from riskbounds.checker.terms import Term, make
 from riskbounds.core.validation import Array
 from riskbounds.enclosure.curvature.reading import SCORE, TARGET
 from riskbounds.expressions.floats import float_rule
@@ -53,6 +53,7 @@ class ExpressionValues:
     """Terms in f and y, compiled together so that each part is computed once."""
 
     def __init__(self, terms: Sequence[Term]) -> None:
+        terms = [fold(term, _multiplied_out, {}) for term in terms]
         self._floats, self._logarithms = _compiled(terms, _in_floats), _compiled(terms, _in_logs)
 
     def in_floats(self, score: Array, target: Array) -> list[Array]:
@@ -62,6 +63,19 @@ class ExpressionValues:
     def in_logarithms(self, score: Array, target: Array) -> list[Array]:
         with np.errstate(all="ignore"):
             return [each.value() for each in self._logarithms(*map(_Signed.of, (score, target)))]
+
+
+def _multiplied_out(part: Term, args: list[Term]) -> Term:
+    """NumPy takes far longer over a whole power than over a few products, which are shared."""
+    if part.op != "pow" or part.value.q > 1 or abs(part.value) < 2:
+        return make(part.op, *args, value=part.value)
+    return _by_squaring(args[0], int(part.value))
+
+
+def _by_squaring(u: Term, count: int) -> Term:
+    if abs(count) == 1:
+        return u**count
+    return _by_squaring(u, count // 2) * _by_squaring(u, count - count // 2)
 
 
 def _compiled(
@@ -90,16 +104,16 @@ def _across_kink(test: Array, above: Array, below: Array) -> Array:
 
 
 def _in_logs(part: Term) -> Callable[..., _Signed]:
-    if part.op == "pow":
-        return partial(_Signed.power, exponent=part.value)
+    match part.op:
+        case "add" | "mul":
+            return lambda *args: reduce(_Signed.plus if part.op == "add" else _Signed.times, args)
+        case "pow":
+            return partial(_Signed.power, exponent=part.value)
+        case "exp":
+            return lambda x: _Signed(1.0, x.value())
+        case "log":
+            return lambda x: _Signed.of(np.where(x.sign < 0, np.nan, x.size))
+        case "erfc":
+            return lambda x: _Signed(1.0, np.log(2) + special.log_ndtr(-np.sqrt(2) * x.value()))
     rule = _in_floats(part)
-    return _LOGARITHMIC.get(part.op, lambda *args: _Signed.of(rule(*map(_Signed.value, args))))
-
-
-_LOGARITHMIC: dict[str, Callable[..., _Signed]] = {
-    "add": lambda *terms: reduce(_Signed.plus, terms),
-    "mul": lambda *factors: reduce(_Signed.times, factors),
-    "exp": lambda x: _Signed(1.0, x.value()),
-    "log": lambda x: _Signed.of(np.where(x.sign < 0, np.nan, x.size)),
-    "erfc": lambda x: _Signed(1.0, np.log(2) + special.log_ndtr(-np.sqrt(2) * x.value())),
-}
+    return lambda *args: _Signed.of(rule(*map(_Signed.value, args)))

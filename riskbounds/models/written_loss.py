@@ -11,7 +11,7 @@ from riskbounds.checker.terms import Term, add, exp, make
 from riskbounds.core import validation
 from riskbounds.core.errors import InputError
 from riskbounds.core.validation import Array
-from riskbounds.enclosure.algebra import normal, shows, walls
+from riskbounds.enclosure.algebra import condensed, normal, shows, walls
 from riskbounds.enclosure.boxes import Box, inner_points
 from riskbounds.enclosure.curvature import domains as where_
 from riskbounds.enclosure.curvature.cases import Case, jumps, resolved, side, smoothed
@@ -197,7 +197,7 @@ class WrittenLoss:
 
     @cached_property
     def _tidied(self) -> Term:
-        loss = tidy(self._fixed.loss)
+        loss = condensed(self._fixed.loss)
         if any(SCORE in jump.args[0].variables for jump in jumps(loss)):
             raise InputError("`loss` may jump as f moves, so no fit can follow its slope.")
         return loss

@@ -11,6 +11,8 @@ from flint import arb
 
 from riskbounds.core.arithmetic import Arithmetic, Value
 from riskbounds.core.balls import BALLS
+from riskbounds.core.display import quoted
+from riskbounds.core.errors import InputError
 
 if TYPE_CHECKING:
     from riskbounds.expressions.nodes import Node
@@ -23,11 +25,14 @@ class TypedFormula:
 
     def __init__(self, text: str) -> None:
         from riskbounds.expressions.meaning import meaning
+        from riskbounds.expressions.nodes import BINDERS
         from riskbounds.expressions.parser import parse
         from riskbounds.expressions.walker import parts
 
         written = parse("bounds", text, "2*dim*log(n)/n")
         self._text, self._meaning = " ".join(text.split()), meaning(written)
+        if any(part.op in BINDERS for part in parts(self._meaning)):
+            raise InputError(f"The bound {quoted(text)} holds a sum that cannot be computed.")
         self._variables = [part for part in parts(written) if part.op == "real"]
         self.names: list[str] = [x.value for x in self._variables]
 

@@ -87,6 +87,7 @@ def test_a_claim_without_a_value_does_not_apply(claim):
         ("mine=besselj(n)", "not one of abs, .*erf"),
         ("mine=" + "(" * 240 + "n" + ")" * 240, "must be a formula"),
         ("mine=", "must be a formula"),
+        ("mine=harmonic(floor(n), 2)", "holds a sum"),
         ("sharp=1/n", "taken"),
         ("mine=1/n; maybe", "confidence=LEVEL"),
         (lambda n: "small", "a number"),

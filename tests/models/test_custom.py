@@ -38,6 +38,9 @@ def test_bounds_match_the_built_in_logistic(smoothing):
         ("max(0, 1 - y*f)", "kink"),
         ("sin(f**2)", "could not be bounded"),
         ("log(1e20 + f)", "real and finite"),
+        ("sin(exp(log(f)))", "real and finite"),
+        ("f/f*f**2", "real and finite"),
+        ("softplus(f) + sign(f)", "may jump"),
     ],
 )
 def test_no_bound_applies_without_a_global_curvature(loss, reason):
@@ -70,6 +73,7 @@ def test_a_saved_setting_runs_again():
     [
         ("log(1 + exp(-f))", lambda f: mp.log1p(mp.exp(-f))),
         ("-log(1 - sigmoid(f))", lambda f: mp.log1p(mp.exp(f))),
+        ("-log((1 + tanh(f))/2)", lambda f: mp.log1p(mp.exp(-2 * f))),
         ("-log(normcdf(f))", lambda f: -mp.log(mp.ncdf(f))),
         ("-log(1 - exp(-exp(f/9)))", lambda f: -mp.log(-mp.expm1(-mp.exp(f / 9)))),
         ("log(cosh(3*f)) + (f - 1)**3", lambda f: mp.log(mp.cosh(3 * f)) + (f - 1) ** 3),
@@ -82,6 +86,25 @@ def test_values_stay_accurate_far_from_zero(loss, oracle):
         exact = [[float(mp.diff(oracle, f, order)) for f in scores] for order in range(3)]
     np.testing.assert_allclose(found[:2], exact[:2], rtol=1e-9, atol=1e-12)
     np.testing.assert_allclose(found[2], exact[2], rtol=1e-4, atol=1e-9)
+
+
+def test_kinks_that_cancel_leave_the_true_slope():
+    found = Custom("max(f, 0) + log(1 + exp(-abs(f)))").loss(np.zeros(1), np.ones(1))
+    np.testing.assert_allclose(found[:2, 0], [np.log(2), 0.5])
+
+
+def test_a_loss_may_jump_in_its_target():
+    likelihood = Custom("-xlogy(y, sigmoid(f)) - xlogy(1 - y, sigmoid(-f))", where="y=0,1")
+    scores, labels = np.array([-50.0, 0.3, 2.0]), np.array([1.0, -1.0, 1.0])
+    np.testing.assert_allclose(
+        likelihood.loss(scores, labels), Logistic().loss(scores, labels), atol=1e-12
+    )
+
+
+def test_a_likelihood_pickles_with_its_proved_constants():
+    likelihood = Custom("(y - f)**2/a", where=["y=-1:1", "a=1,2"])
+    first = values(riskbounds.bound(likelihood, n=100))
+    assert values(riskbounds.bound(pickle.loads(pickle.dumps(likelihood)), n=100)) == first
 
 
 @pytest.mark.parametrize("variance", [1e-3, 0.3, 9])
@@ -185,6 +208,8 @@ def test_bad_options_are_refused(options, message):
         (Custom("exp(f) - y*f", where="y=0:1"), "A target is -1"),
         (Custom(STUDENT, where="nu=3:5"), "single value"),
         (Custom("-log(f)"), "no real value"),
+        (Custom("sqrt(f)**4"), "no real value"),
+        (Custom("f**2 + floor(f)"), "may jump"),
     ],
 )
 def test_a_fit_that_makes_no_sense_is_refused(likelihood, message):

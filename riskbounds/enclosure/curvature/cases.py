@@ -8,7 +8,7 @@ from decimal import Decimal
 from riskbounds.checker.calculus import Goal, defined
 from riskbounds.checker.terms import ZERO, Term, make, substitute, subterms
 from riskbounds.core.validation import within_limit
-from riskbounds.enclosure.algebra import Facts, factored, normal, shows, walls
+from riskbounds.enclosure.algebra import Facts, condensed, normal, shows, walls
 from riskbounds.enclosure.boxes import Box, Side
 from riskbounds.enclosure.curvature.domains import LINE, MAX_CASES, Domain, Domains
 from riskbounds.enclosure.curvature.reading import SCORE, term_of
@@ -40,9 +40,10 @@ class Case:
 
     def reduced(self) -> "Case":
         """A case with the same values, slopes and curvatures, provided that this one is defined."""
-        loss, (low, high), shifts = tidy(self.loss), self.box[SCORE], []
+        loss, (low, high), shifts = condensed(self.loss), self.box[SCORE], []
         for x, way in itertools.product(self.box.without(SCORE), (1, -1)):
-            if x in loss.variables and x not in (moved := _shifted(loss, x, way)).variables:
+            moved = condensed(substitute(loss, {SCORE: SCORE - way * x}), without=x)
+            if x in loss.variables - moved.variables:
                 # The loss is a function of f + way·x, which can stand in for both.
                 ends = self.box[x][::way]
                 shifts.append(x.value)
@@ -99,17 +100,6 @@ def resolved(term: Term, facts: Facts) -> Term:
 
 def jumps(term: Term) -> list[Term]:
     return [part for part in subterms(term) if part.op in JUMPS]
-
-
-def _shifted(loss: Term, x: Term, way: int) -> Term:
-    """At f − way·x, with each sum in which x cancels multiplied out."""
-
-    def rule(part: Term, args: list[Term]) -> Term:
-        part = tidy(make(part.op, *args, value=part.value))
-        cancels = part.op == "add" and x in part.variables - factored(part).variables
-        return factored(part) if cancels else part
-
-    return fold(substitute(loss, {SCORE: SCORE - way * x}), rule, {})
 
 
 def _moved(end: Term, step: Term, way: int) -> Term:

@@ -10,12 +10,13 @@ from typing import NamedTuple, TypeAlias
 from flint import arb
 
 from riskbounds.checker.calculus import Goal
-from riskbounds.checker.terms import HALF, PI, Term, log, make, subterms
+from riskbounds.checker.terms import HALF, PI, Term, log, make
 from riskbounds.checker.work import require
 from riskbounds.core.balls import lower, precision, upper
 from riskbounds.core.errors import InputError
 from riskbounds.core.progress import tracked
 from riskbounds.core.records import Record
+from riskbounds.enclosure.algebra import count_parts
 from riskbounds.enclosure.curvature.cases import Case, jumps, written_cases
 from riskbounds.enclosure.curvature.domains import LINE, Domain, Domains, as_float
 from riskbounds.enclosure.curvature.landmarks import Patch, patches
@@ -265,7 +266,7 @@ def constants(prover: Prover) -> dict[str, Constant]:
 def derivative(term: Term) -> Term:
     """The derivative in f, unless it is too large to work with."""
     slope = differentiated(term, SCORE)
-    size = len(list(subterms(slope)))
+    size = count_parts(slope)
     require(size <= MAX_DERIVATIVE_PARTS, f"a derivative has over {MAX_DERIVATIVE_PARTS} parts")
     return slope
 

@@ -1,6 +1,7 @@
 """The values that a loss's symbols may take."""
 
 import numbers
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -13,7 +14,7 @@ from riskbounds.expressions.exact import Exact
 from riskbounds.expressions.from_sympy import is_sympy
 from riskbounds.expressions.meaning import meaning
 from riskbounds.expressions.nodes import INFINITY, ONE, Node, name_of
-from riskbounds.expressions.printer import text
+from riskbounds.expressions.printer import source, text
 from riskbounds.expressions.ranges import span
 
 MAX_CASES = 32
@@ -31,9 +32,7 @@ class Domain:
     def __str__(self) -> str:
         if self == LINE:
             return "real"
-        texts = (
-            text(x).replace("oo", "inf") if x.op == "infinity" else text(x) for x in self.values
-        )
+        texts = (re.sub(r"\boo\b", "inf", source(value)) for value in self.values)
         return (":" if self.interval else ",").join(texts)
 
 

@@ -3,9 +3,9 @@
 import math
 from dataclasses import dataclass
 
-from riskbounds.checker.terms import Term, subterms
+from riskbounds.checker.terms import Term
 from riskbounds.core.balls import lower, precision, upper
-from riskbounds.enclosure.algebra import sign_on
+from riskbounds.enclosure.algebra import count_parts, sign_on
 from riskbounds.enclosure.boxes import Box, End, Point, Side, around
 from riskbounds.enclosure.branch_and_bound import supremum
 from riskbounds.enclosure.curvature.reading import SCORE
@@ -67,7 +67,7 @@ class Line:
                 if bound == math.inf:
                     return Found(-math.inf, bound, self._towards(direction))
                 ends[direction > 0], beyond = direction * start, max(beyond, bound)
-        nodes = max(len(list(subterms(term))), 15)
+        nodes = max(count_parts(term), 15)
         found = supremum(
             term,
             self.box.with_side(SCORE, *ends),

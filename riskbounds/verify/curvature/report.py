@@ -13,7 +13,7 @@ from riskbounds.enclosure.curvature.cases import smoothed
 from riskbounds.enclosure.curvature.constants import Constant, Prover, constants
 from riskbounds.enclosure.curvature.domains import check_symbols, read_domains, spelled
 from riskbounds.enclosure.curvature.reading import read
-from riskbounds.expressions.printer import text
+from riskbounds.expressions.printer import source
 from riskbounds.verify.curvature.checking import is_checked
 
 _DIGITS = 9
@@ -102,7 +102,7 @@ def curvature(loss: Any, *, where: Any = None, smoothing: float = 0.0) -> Curvat
     smoothing = validation.real("smoothing", smoothing, at_least=0, below=1)
     check_symbols(written, domains)
     setting = {
-        "loss": loss.strip() if isinstance(loss, str) else text(written),
+        "loss": loss.strip() if isinstance(loss, str) else source(written),
         "where": list(spelled(domains)),
         "smoothing": smoothing,
     }

@@ -1,14 +1,16 @@
-from contextlib import suppress
+import math
 
 import pytest
 import sympy
 
 from riskbounds import InputError, curvature
-from riskbounds.enclosure.parser import SCORE, read
+from riskbounds.enclosure.curvature.reading import read
+
+SCORE = sympy.Symbol("f")
 
 
 def test_numbers_are_read_exactly():
-    assert read("loss", "0.1*f^2 − ln(2)") == SCORE**2 / 10 - sympy.log(2)
+    assert read("loss", "0.1*f^2 − ln(2)") is read("loss", "1/10*f**2 - log(2)")
 
 
 def test_text_is_never_run(tmp_path):
@@ -24,23 +26,26 @@ def test_text_is_never_run(tmp_path):
         ("9**9**9", "power past"),
         ("((9**99)**99)**99*f", "100 digits"),
         ("exp(exp(exp(exp(9))))*f", "100 digits"),
-        ("exp(1e9*log(3))*f", "power past"),
-        ("1e999999999*f", "100 digits"),
-        ("gamma(gamma(20))*f", "gamma of a number"),
-        ("12**0.123456789*f", "three decimals"),
+        ("exp(1e9*log(3))*f", "100 digits"),
+        ("1e999999999*f", "too many digits"),
+        ("gamma(gamma(20))*f", "100 digits"),
         ("f+" * 600 + "f", "length"),
         ("-" * 900 + "f", "depth"),
         ("tanh(" * 20 + "f" + ")" * 20, "too involved"),
         ("f.real", "may hold only"),
-        ("lambda: f", "may hold only"),
+        ("lambda: f", "a formula such as"),
         ("print(f)", "not one of"),
-        ("2f", "an expression such as"),
-        ("log(f, 2)", "one argument"),
+        ("2f", "a formula such as"),
+        ("exp(f, 2)", "takes 1 argument"),
         ("f/0", "finite real"),
         ("sqrt(-1)*f", "finite real"),
         ("exp(x)", "depend on the score f"),
         ("y*f", "must give its value"),
-        (sympy.besselj(0, SCORE), "not one of"),
+        (sympy.besselj(0, SCORE), "the function besselj"),
+        (sympy.Integral(SCORE, (sympy.Symbol("t"), 0, 1)), "an integral"),
+        (SCORE > 0, "a SymPy expression"),
+        (SCORE * sympy.Symbol("e"), "names a constant"),
+        ("LambertW(f**2)", "does not know LambertW"),
         (None, "is needed"),
     ],
     ids=lambda value: str(value)[:20],
@@ -69,15 +74,33 @@ def test_bad_values_are_refused(where, message):
         curvature("f**a", where=where)
 
 
-@pytest.mark.parametrize("tiny", ["sinh(log(1 + 1e-50))", "loggamma(1 + 1e-50)"])
-def test_a_number_that_sympy_may_take_for_zero_is_kept_or_refused(tiny):
-    """Each is over 10⁻⁵⁰/2 in size. What SymPy believes depends on the order of its queries."""
-    with suppress(InputError):
-        assert curvature(f"f**2 + abs({tiny})*1e50*f**2").curvature.upper > 3
+@pytest.mark.parametrize(
+    ("factor", "value"),
+    [
+        ("abs(sinh(log(1 + 1e-20)))*1e20", 1),
+        ("abs(loggamma(1 + 1e-20))*1e20", 0.5772156649),
+        ("12**0.123456789", 12**0.123456789),
+    ],
+)
+def test_tiny_numbers_and_high_roots_keep_their_values(factor, value):
+    assert curvature(f"{factor}*f**2/2").curvature.upper == pytest.approx(value)
 
 
 def test_a_sympy_float_keeps_the_digits_that_a_python_float_lacks():
     long = sympy.Float("1.00000000000000000000001", 30)
-    assert read("loss", long * SCORE) == (1 + sympy.Rational(1, 10**23)) * SCORE
-    with pytest.raises(InputError, match="digits"):
-        curvature(SCORE**2 + sympy.Float("1e-400") * sympy.exp(SCORE))
+    assert read("loss", long * SCORE) is read("loss", "(1 + 1e-23)*f")
+    assert curvature(SCORE**2 + sympy.Float("1e-400") * sympy.exp(SCORE)).curvature.upper is None
+
+
+def test_a_sympy_loss_is_matched_by_name_and_runs_again():
+    width = sympy.Symbol("s", positive=True)
+    loss = math.log(2) * sympy.Max(0, SCORE) ** 2 / width
+    report = curvature(loss, where={sympy.Symbol("s"): (sympy.sqrt(2), sympy.oo)})
+    assert report.curvature.upper == pytest.approx(math.log(2) * math.sqrt(2))
+    assert curvature(**report.setting).curvature == report.curvature
+
+
+@pytest.mark.parametrize("text", ["1/10", "-1,log(2)", "sqrt(2)/2:E", "-inf:1/1000", "exp(-1):inf"])
+def test_stored_values_are_read_again(text):
+    first = curvature("f**2 + sin(a)", where=f"a={text}")
+    assert curvature(**first.setting) == first
