@@ -62,13 +62,13 @@ def _settled(claim: Specification, seed: int, instances: list[Instance]) -> _Fie
     """Each instance joins `instances` once it is built, so that any verdict can state it."""
     searches: list[CounterexampleSearch] = []
 
-    def failure(parts: Sequence[Branch], cases: int | None) -> _Fields | None:
+    def searched(parts: Sequence[Branch], cases: int | None) -> Judgement | None:
         for branch in parts:
             searches.append(search := CounterexampleSearch(branch, cases, seed))
             for step in search.survey, search.climb:
                 step()
                 if search.failure:
-                    return _refuted(search.instance, search.failure, "search")
+                    return search.failure
         return None
 
     with time_limit(SEARCH_SECONDS):
@@ -76,46 +76,34 @@ def _settled(claim: Specification, seed: int, instances: list[Instance]) -> _Fie
             return _supplied(claim, claim.witness, seed, instances)
         for choices in _combinations(claim):
             instances.append(Instance(claim.function, claim.variables, choices))
-            if refuted := failure(branches(instances[-1]), claim.cases):
-                return refuted
+            if failure := searched(branches(instances[-1]), claim.cases):
+                return _refuted(instances[-1], failure, "search")
         tightness = [each for search in searches if (each := search.tightness())]
     can_prove = claim.prove and not any(search.is_undefined for search in searches)
     attempts = attempted(instances) if can_prove else Attempts()
     fields = _standing(instances, searches, attempts)
-    # A proof settles every point. Without one, the thin places get a closer look.
+    unproved = instances[len(attempts.proofs) :]
     with time_limit(SEARCH_SECONDS):
-        for instance in instances[len(attempts.proofs) :]:
-            own = [search for search in searches if search.instance is instance]
-            if refuted := _examined(own, attempts, seed) or failure(_thin(own), _FEW_CASES):
-                del instances[instances.index(instance) + 1 :]
-                return refuted
-    unproved = [s for s in searches if s.instance in instances[len(attempts.proofs) :]]
-    for search in sorted(unproved, key=lambda each: not each.is_undefined):
-        if search.trouble:
+        for instance in unproved:
+            searched(_thin([s.branch for s in searches if s.instance is instance]), _FEW_CASES)
+            for search in (each for each in searches if each.instance is instance):
+                search.look_closely()
+                is_stalled = instance is attempts.stalled and not search.branch.formulas
+                for suspect in suspects(instance) if is_stalled and not search.failure else ():
+                    search.consider(judge(instance, suspect, seed), suspected=False)
+                if search.failure:
+                    del instances[instances.index(instance) + 1 :]
+                    return _refuted(instance, search.failure, "search")
+    for search in sorted(searches, key=lambda each: not each.is_undefined):
+        if search.trouble and search.instance in unproved:
             return _troubled(search.instance, search.trouble)
     tightest = max(tightness, key=lambda each: round(each.ratio, 6), default=None)
     return fields if fields["status"] == "inconclusive" else fields | {"tightness": tightest}
 
 
-def _examined(
-    searches: Sequence[CounterexampleSearch], attempts: Attempts, seed: int
-) -> _Fields | None:
-    """A refutation at a singular point, or where branch and bound finds one."""
-    first, instance = searches[0], searches[0].instance
-    for search in searches:
-        search.examine_singularities()
-        if search.failure:
-            return _refuted(instance, search.failure, "search")
-    for suspect in suspects(instance) if attempts.stalled is instance else ():
-        if instance.contains(suspect):
-            first.consider(judge(instance, suspect, seed), suspected=False)
-    return _refuted(instance, first.failure, "branch and bound") if first.failure else None
-
-
-def _thin(searches: Sequence[CounterexampleSearch]) -> list[Branch]:
+def _thin(searched: Sequence[Branch]) -> list[Branch]:
     """The edges of the assumptions, and all the domain if only solutions were searched."""
-    instance = searches[0].instance
-    is_solved = any(search.branch.formulas for search in searches)
+    instance, is_solved = searched[0].instance, all(branch.formulas for branch in searched)
     is_quick = all(routine.cases >= _FEW_CASES for routine in instance.routines)
     return [*edges(instance), *[Branch(instance, instance.given)] * is_solved] if is_quick else []
 

@@ -27,7 +27,7 @@ class CounterexampleSearch:
         affordable = min((routine.cases for routine in self.instance.routines), default=CASES)
         self._slow, self._cases = affordable < CASES, cases or affordable
         self.search = FloatSearch(branch, seed)
-        self._judged: set[Point] = set()
+        self._judged: dict[Point, Judgement] = {}
         self.failure: Judgement | None = None
         self.trouble: Judgement | None = None
 
@@ -38,12 +38,22 @@ class CounterexampleSearch:
             self._examine(self._survey)
 
     def climb(self) -> None:
+        """And glance at what floats cannot judge, in case that saves the attempt at a proof."""
         self.search.approach_edges(max(5, self._cases // 20))
         self.search.climb((2 if self._slow else 3) * self._cases)
-        scores = self.search.tried()
-        self._examine(scores)
-        if not self.failure:
-            self._examine_unusable(scores)
+        if (scores := self.search.tried()).violated.any():
+            self._examine(scores)
+        close = scores.usable & ~scores.satisfied
+        for doubtful in () if self._slow else (close, scores.lost):
+            for place in _mildest(scores.points[:, doubtful], 1):
+                for point in exact_points(self.branch, place, few=True)[:1]:
+                    self._judge(point, suspected=False)
+
+    def look_closely(self) -> None:
+        """At ties, overflows and singular points. A proof would have settled them all."""
+        for step in self._examine, self._examine_unusable, self._examine_singular:
+            if not self.failure:
+                step(self.search.tried())
 
     def _examine_unusable(self, scores: Scores) -> None:
         """Floats also fail by overflow, so Arb says whether a value is really undefined."""
@@ -54,38 +64,36 @@ class CounterexampleSearch:
             places += [*_mildest(scores.points[:, scores.usable], 1)]
         for place in places:
             points = exact_points(self.branch, place, few=True)
-            for point in dict.fromkeys(points[: not self._slow] + points[-1:]):
-                if not self.failure:
-                    self.consider(judge(self.instance, point, self._seed), suspected=False)
+            for point in points[: not self._slow] + points[-1:]:
+                self._judge(point, suspected=False)
         # Further into an overflow only a failure counts, since Arb overflows too.
         for place in lost[:: len(lost) // (2 if self._slow else 8) + 1][1:]:
             for point in exact_points(self.branch, place, few=True)[:1]:
                 if (found := judge(self.instance, point, self._seed)).outcome is Outcome.FAILS:
                     self.consider(found, suspected=False)
 
-    def examine_singularities(self) -> None:
-        """Poles, kinks and jumps are too thin to be hit, so they are looked for."""
-        for place, zeros in singular_points(self.search, few=self._slow):
+    def _examine_singular(self, scores: Scores) -> None:
+        for place, zeros in singular_points(self.search, scores, few=self._slow):
             points = exact_points(self.branch, place, few=self._slow)
             for point, suspected in promising(self.search, points):
                 self._judge(point, suspected)
             if self.failure or self.is_undefined:
                 return
-            found = (
-                judge(self.instance, points[-1], self._seed, zeros) if points and zeros else None
-            )
-            if found and found.outcome is Outcome.UNDEFINED:
-                detail = found.detail.replace(" there", " at a point that these digits approach", 1)
-                self.consider(replace(found, detail=detail), suspected=False)
+            for point in points[-1:] if zeros else ():
+                found = judge(self.instance, point, self._seed, zeros)
+                if found.outcome is Outcome.UNDEFINED:
+                    near = found.detail.replace(" there", " at a point that these digits approach")
+                    self.consider(replace(found, detail=near), suspected=False)
 
     @property
     def is_undefined(self) -> bool:
         return self.trouble is not None and self.trouble.outcome is Outcome.UNDEFINED
 
     def _judge(self, point: Point, suspected: bool) -> None:
-        if point not in self._judged and not self.failure:
-            self._judged.add(point)
-            self.consider(judge(self.instance, point, self._seed), suspected=suspected)
+        if not self.failure:
+            if point not in self._judged:
+                self._judged[point] = judge(self.instance, point, self._seed)
+            self.consider(self._judged[point], suspected=suspected)
 
     def consider(self, judgement: Judgement, *, suspected: bool) -> None:
         if judgement.outcome is Outcome.FAILS and not self.failure:

@@ -8,14 +8,16 @@ from riskbounds.core.validation import Array
 from riskbounds.expressions.floats import FloatsWithErrors
 from riskbounds.expressions.nodes import Node
 from riskbounds.expressions.walker import parts
-from riskbounds.verify.search import FloatSearch, crossings
+from riskbounds.verify.search import FloatSearch, Scores, crossings
 
 _MOST_PARTS, _STARTS, _HALVINGS = 24, 12, 52
 
 
-def singular_points(search: FloatSearch, *, few: bool) -> Iterator[tuple[Array, list[Node]]]:
+def singular_points(
+    search: FloatSearch, scores: Scores, *, few: bool
+) -> Iterator[tuple[Array, list[Node]]]:
     """Places where such a part is least or changes sign, each with the parts that pass 0 there."""
-    branch, instance, scores = search.branch, search.branch.instance, search.tried()
+    branch, instance = search.branch, search.branch.instance
     critical = _critical(*instance.given, *instance.claimed)[: _MOST_PARTS // (4 if few else 1)]
     if not critical:
         return

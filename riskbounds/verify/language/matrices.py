@@ -220,7 +220,7 @@ class Matrix(Written):
         )
 
     def norm(self, order: Any = None) -> Term:
-        """Euclidean or Frobenius. With an `order`, a vector's p-norm or a matrix's operator norm."""
+        """Euclidean or Frobenius. With an `order`, a p-norm or an operator norm."""
         p = None if order is None or isinstance(order, str) else as_node(order)
         is_vector, sizes = 1 in self.shape, [make("abs", node) for node in self.nodes]
         if p is None and order not in (None, "fro", "frobenius"):

@@ -112,4 +112,5 @@ def suspects(instance: Instance) -> Iterator[Point]:
                 work = 25_000 // (excess.size + 10)
                 found = supremum(excess, box, constraints=given, threshold=0, budget=work)
                 if found.lower > 0 and found.witness:
-                    yield tuple(from_checker(found.witness[x]) for x in variables)
+                    point = tuple(from_checker(found.witness[x]) for x in variables)
+                    yield from [point] * instance.contains(point)
