@@ -7,6 +7,8 @@ same value wherever it is defined. The checker then demands that every term be d
 import contextlib
 from collections.abc import Iterator, Sequence
 
+from flint import fmpq
+
 from riskbounds.checker import terms
 from riskbounds.checker.context import Fact
 from riskbounds.checker.polynomials import together
@@ -19,6 +21,7 @@ from riskbounds.expressions.nodes import (
     VARIABLES,
     Node,
     make,
+    mul,
     name_of,
     variable,
 )
@@ -153,6 +156,17 @@ def from_checker(term: Term, variables: dict[Term, Node] | None = None) -> Node:
             x = terms.fresh(*(("integer", "k") if part.op == "sum" else ("real", "t")), part)
             body = from_checker(terms.opened(part.args[0], x), variables)
             return make(part.op, body, from_checker(x), *args)
-        return make(part.op, *args, value=part.value)
+        return _as_quotient(args) if part.op == "mul" else make(part.op, *args, value=part.value)
 
     return fold(term, node, known, lambda part: part.args[part.op in terms.BINDERS :])
+
+
+def _as_quotient(factors: list[Node]) -> Node:
+    """A product in the order that people write: its numerator first."""
+    flat = [
+        each for factor in factors for each in (factor.args if factor.op == "mul" else [factor])
+    ]
+    size = mul(*(each for each in flat if each.op == "number")).value
+    below = [each for each in flat if each.op == "pow" and each.value == -1]
+    above = [each for each in flat if each.op != "number" and each not in below]
+    return mul(size.p, *above, fmpq(1, size.q), *below)
