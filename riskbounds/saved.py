@@ -5,7 +5,7 @@ import json
 
 from riskbounds.core.errors import InputError
 from riskbounds.core.files import PathLike, decode, read_bytes
-from riskbounds.core.records import Report
+from riskbounds.report.results import Report
 
 # Imported only when needed, since some are slow to load.
 _REPORTS = {
@@ -13,7 +13,7 @@ _REPORTS = {
     "samples": "guarantees.sample_sizes.SamplesReport",
     "check": "simulation.report.CheckReport",
     "attack": "simulation.attack.report.AttackReport",
-    "verify": "verify.verdicts.VerifyReport",
+    "verify": "verify.report.VerifyReport",
     "curvature": "verify.curvature.report.CurvatureReport",
     "certify": "certificates.certificate.Certificate",
     "predict": "certificates.prediction.Predictions",

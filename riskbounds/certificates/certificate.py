@@ -14,9 +14,9 @@ from riskbounds.certificates.prediction import Predictions, predictions
 from riskbounds.certificates.rechecking import Recheck, recheck
 from riskbounds.certificates.record import DERIVED, CertifiedModel
 from riskbounds.core import validation
-from riskbounds.core.display import Table
 from riskbounds.core.records import plain
 from riskbounds.core.validation import Array, Seed
+from riskbounds.report.tables import Table
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -148,8 +148,8 @@ class Certificate(CertifiedModel):
         model = {name: stored.pop(name) for name in ("prior", "posterior", "notations")}
         return stored | {name: plain(getattr(self, name)) for name in DERIVED} | model
 
-    def _paper_tables(self) -> Sequence[Table]:
-        return [wording.paper_table(self)]
+    def _paper_table(self) -> Table:
+        return wording.paper_table(self)
 
     def _warned(self, data: Any, reading: dict[str, Any]) -> Predictions:
         found = self.predictions(data, **reading)

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from riskbounds.core.display import quoted
 from riskbounds.core.errors import InputError
+from riskbounds.core.text import quoted
 from riskbounds.core.validation import Array
 from riskbounds.tables.coding import is_named_like_id
 from riskbounds.tables.dataset import Dataset

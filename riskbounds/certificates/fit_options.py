@@ -7,9 +7,9 @@ import numpy as np
 
 from riskbounds.certificates.losses import LOSSES, Loss, Miss, ZeroOne
 from riskbounds.core import validation
-from riskbounds.core.display import quoted
 from riskbounds.core.errors import InputError
 from riskbounds.core.records import Record
+from riskbounds.core.text import quoted
 from riskbounds.models.kernels import CORRELATIONS, MAX_INDUCING_POINTS
 from riskbounds.tables.dataset import Dataset
 

@@ -4,7 +4,7 @@ import copy
 from collections.abc import Mapping
 from typing import Any
 
-from riskbounds.core.display import quoted
+from riskbounds.core.text import quoted
 from riskbounds.tables.cells import MISSING_MARKS
 from riskbounds.tables.notation import Notation
 

@@ -11,12 +11,15 @@ from riskbounds.certificates.kl import kl_inverse
 from riskbounds.certificates.losses import LOSSES
 from riskbounds.certificates.record import CertifiedModel
 from riskbounds.core import validation
-from riskbounds.core.display import Table, quoted, rounded_up
 from riskbounds.core.errors import InputError
-from riskbounds.core.latex import literal
 from riskbounds.core.progress import working
-from riskbounds.core.records import Report, plain
+from riskbounds.core.records import plain
+from riskbounds.core.text import quoted
 from riskbounds.core.validation import Array
+from riskbounds.report.results import Report
+from riskbounds.report.rounding import rounded_up
+from riskbounds.report.tables import Table
+from riskbounds.report.typesetting import literal
 from riskbounds.tables.cells import folded, is_placeholder
 from riskbounds.tables.coding import ColumnCode
 from riskbounds.tables.faults import MISSING_RULES, describe_faults, faulty_cells

@@ -18,9 +18,11 @@ from riskbounds.certificates.prior import LearnedPrior, learn_prior
 from riskbounds.certificates.record import DERIVED, CertifiedModel
 from riskbounds.certificates.rows import FIXED_ALLOWANCE, CertifiedRows
 from riskbounds.certificates.splitting import Split
-from riskbounds.core.display import Table, rounded_up
 from riskbounds.core.errors import InputError
-from riskbounds.core.records import Report, plain
+from riskbounds.core.records import plain
+from riskbounds.report.results import Report
+from riskbounds.report.rounding import rounded_up
+from riskbounds.report.tables import Table
 from riskbounds.tables.dataset import READING_OPTIONS, Dataset, dataset_of
 from riskbounds.tables.faults import has_dropped
 from riskbounds.tables.grid import name_key, unnamed

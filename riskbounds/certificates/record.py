@@ -12,8 +12,9 @@ from riskbounds.certificates.predictors import PREDICTORS, LedgerEntry, Posterio
 from riskbounds.certificates.prior import LearnedPrior
 from riskbounds.core import validation
 from riskbounds.core.errors import InputError
-from riskbounds.core.records import Record, Report
+from riskbounds.core.records import Record
 from riskbounds.core.validation import Array
+from riskbounds.report.results import Report
 from riskbounds.tables.cells import number_label, parse_number
 from riskbounds.tables.notation import Notation
 

@@ -3,7 +3,9 @@
 from decimal import Context, Decimal
 
 from riskbounds.certificates.record import CertifiedModel
-from riskbounds.core.display import Table, quoted, rounded_up
+from riskbounds.core.text import quoted
+from riskbounds.report.rounding import rounded_up
+from riskbounds.report.tables import Table
 from riskbounds.tables.faults import has_dropped
 from riskbounds.tables.grid import listed
 

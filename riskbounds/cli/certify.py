@@ -13,7 +13,7 @@ from riskbounds.certificates.rechecking import Recheck
 from riskbounds.cli.shell import PATH, option, shell
 from riskbounds.cli.table_options import TABLE_OPTIONS
 from riskbounds.core.errors import InputError
-from riskbounds.core.records import Report
+from riskbounds.report.results import Report
 from riskbounds.tables.dataset import READING_OPTIONS
 from riskbounds.tables.raw import FORMAT_OPTIONS
 

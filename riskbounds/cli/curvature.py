@@ -8,7 +8,7 @@ import click
 import riskbounds
 from riskbounds.cli.shell import option, shell
 from riskbounds.cli.terminal import Command
-from riskbounds.core.records import Report
+from riskbounds.report.results import Report
 
 
 class _MinusIsNoFlag(Command):

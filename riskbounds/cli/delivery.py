@@ -12,7 +12,7 @@ import click
 
 from riskbounds.cli.failures import ExitCode, complain, report_failure
 from riskbounds.core.errors import InputError
-from riskbounds.core.records import Report
+from riskbounds.report.results import Report
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,8 @@ from enum import IntEnum
 
 import click
 
-from riskbounds.core.display import printable
 from riskbounds.core.errors import InputError, RiskboundsError
-from riskbounds.core.latex import QUOTATION
+from riskbounds.core.text import QUOTATION, printable
 
 _TRACEBACK = "RISKBOUNDS_TRACEBACK"
 _LONGEST_CAUSE = 200

@@ -13,8 +13,8 @@ from riskbounds.cli.failures import ExitCode
 from riskbounds.cli.terminal import Command, print_report, printing
 from riskbounds.core.files import check_writable
 from riskbounds.core.progress import working
-from riskbounds.core.records import Report, report_format
 from riskbounds.core.validation import refuse
+from riskbounds.report.results import Report, report_format
 
 
 class _Numbers(click.ParamType[Any]):
@@ -93,7 +93,7 @@ def shell(
         refuse_overwriting(files, options | {"config": config})
         with working(f"riskbounds {name}", show=True):
             destinations = [
-                *([_saved(files["output"])] if "output" in files else []),
+                *([_saved(files["output"], details)] if "output" in files else []),
                 Destination(partial(show, as_json=as_json, details=details), whole=as_json),
                 *(
                     pictures[key].destination(files[key], details)
@@ -114,7 +114,7 @@ def shell(
 
     source = option("config", "A TOML file of these options, or a saved result. Flags win.", PATH)
     delivery = [
-        option("details", "Print every table, and draw every bound.", None, is_flag=True),
+        option("details", "Show every table, and draw every bound.", None, is_flag=True),
         option("json", "Print JSON instead of tables.", None, is_flag=True),
         option("output", "Also save the result, as .json, .md, .tex or .csv.", PATH),
     ]
@@ -123,10 +123,10 @@ def shell(
     return command
 
 
-def _saved(path: Path) -> Destination:
+def _saved(path: Path, details: bool) -> Destination:
     whole = report_format(path) == ".json"
     check_writable(path)
-    return Destination(lambda report: report.save(path), whole)
+    return Destination(lambda report: report.save(path, details=details), whole)
 
 
 def _switch(name: str, value: Any) -> bool:

@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING
 import click
 
 from riskbounds.cli.failures import discard, with_flags
-from riskbounds.core.display import Table
 from riskbounds.core.errors import InputError, RiskboundsError
-from riskbounds.core.views import SCREEN_LINES, SCREEN_WIDTH, View
+from riskbounds.report.tables import Table
+from riskbounds.report.views import SCREEN_LINES, SCREEN_WIDTH, View
 
 if TYPE_CHECKING:
-    from riskbounds.core.records import Tabulated
+    from riskbounds.report.results import Tabulated
 
 _MORE = "More with --details."
 _NARROWEST = 40

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from riskbounds.cli.shell import PATH, option, shell
-from riskbounds.core.records import Report
+from riskbounds.report.results import Report
 
 
 def _run(paths: Any = None, **options: Any) -> Report:

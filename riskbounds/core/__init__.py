@@ -1,1 +1,1 @@
-"""Errors, validation, records, arithmetics and searches. Nothing here is public."""
+"""Errors, validation, records, files, arithmetics and searches. Nothing here is public."""

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import TYPE_CHECKING, TypeVar
 
-from riskbounds.core.display import printable
+from riskbounds.core.text import printable
 
 if TYPE_CHECKING:
     from rich.table import Table

@@ -1,24 +1,15 @@
-"""Frozen results that print as tables and survive a trip through strict JSON."""
+"""Frozen results that survive a trip through strict JSON."""
 
 import dataclasses
-import json
 import math
 import os
 import types
 import typing
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any, ClassVar, Self
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
-
-from riskbounds.core.booktabs import PREAMBLE
-from riskbounds.core.display import Table
-from riskbounds.core.errors import InputError
-from riskbounds.core.files import PathLike, write_text
-from riskbounds.core.version import SCHEMA, VERSION
-from riskbounds.core.views import View
 
 
 @dataclass(frozen=True)
@@ -51,102 +42,6 @@ class Estimate(Record):
 
     def __str__(self) -> str:
         return f"{self.value:.4g} ± {self.stderr:.2g}"
-
-
-@dataclass(frozen=True, repr=False)
-class Tabulated(Record):
-    """A record that shows itself as tables. Subclasses pass `repr=False` to keep that."""
-
-    def headline(self) -> str:
-        """The answer, in a sentence or two."""
-        return ""
-
-    def brief(self) -> Sequence[Table]:
-        """The tables that are shown by default, under the headline."""
-        return self.tables()
-
-    @property
-    def has_details(self) -> bool:
-        """Whether `brief` leaves something out."""
-        return type(self).brief is not Tabulated.brief
-
-    def tables(self) -> Sequence[Table]:
-        """All that a person can read of this result."""
-        raise NotImplementedError
-
-    def details(self) -> View:
-        """The headline and every table, to print or to show in a notebook."""
-        return View(self.headline(), self.tables())
-
-    def __repr__(self) -> str:
-        return View(self.headline(), self.brief()).as_text()
-
-    def _repr_html_(self) -> str:
-        return View(self.headline(), self.brief())._repr_html_()
-
-
-@dataclass(frozen=True, repr=False)
-class Report(Tabulated):
-    """What a command returns. `setting` holds the arguments that run it again."""
-
-    command: ClassVar[str]
-    newest_schema: ClassVar[int] = SCHEMA
-    setting: dict[str, Any] = field(kw_only=True)
-    version: str = field(default=VERSION, kw_only=True)
-
-    def to_dict(self) -> dict[str, Any]:
-        return {"schema": SCHEMA, "command": self.command, **super().to_dict()}
-
-    def to_json(self) -> str:
-        """The object that `--json` prints."""
-        return json.dumps(self.to_dict(), indent=2, allow_nan=False)
-
-    def save(self, path: PathLike) -> None:
-        """Write the result as .json, which `riskbounds.load` reads, or as .md, .tex or .csv."""
-        write_text(path, _WRITERS[report_format(path)](self))
-
-    def _markdown(self) -> str:
-        return "\n".join(block.as_markdown() for block in self.details().blocks())
-
-    def _latex(self) -> str:
-        return "\n".join(table.as_latex() for table in self._paper_tables())
-
-    def _csv(self) -> str:
-        rows = self._rows()
-        return "\n".join(table.as_csv() for table in ([_tidy(rows)] if rows else self.tables()))
-
-    def _paper_tables(self) -> Sequence[Table]:
-        """The tables of a .tex file."""
-        return self.tables()
-
-    def _rows(self) -> Sequence[Mapping[str, Any]]:
-        """The result as data for a CSV file, if it has a better form for that than its tables."""
-        return ()
-
-
-_WRITERS: dict[str, Callable[[Report], str]] = {
-    ".json": lambda report: report.to_json() + "\n",
-    ".md": lambda report: report._markdown(),
-    ".tex": lambda report: PREAMBLE + report._latex(),
-    ".csv": lambda report: report._csv(),
-}
-
-
-def _tidy(rows: Sequence[Mapping[str, Any]]) -> Table:
-    """One header, and numbers in full. A cell with no value is empty."""
-    columns = list(dict.fromkeys(name for row in rows for name in row))
-    cells = ((plain(row.get(name)) for name in columns) for row in rows)
-    return Table(
-        "", columns, [["" if cell is None else str(cell) for cell in row] for row in cells]
-    )
-
-
-def report_format(path: PathLike) -> str:
-    """The format that a file's name asks for."""
-    suffix = Path(path).suffix.lower()
-    if suffix not in _WRITERS:
-        raise InputError(f"Cannot write {path}: the name must end in .json, .md, .tex or .csv.")
-    return suffix
 
 
 def plain(value: Any) -> Any:

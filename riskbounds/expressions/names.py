@@ -3,7 +3,7 @@
 import json
 import re
 
-from riskbounds.core.latex import escape_latex
+from riskbounds.report.latex import escape_latex
 
 _ENTRY = re.compile(r"(?P<name>\w+)(\.(?P<part>\w+))?\[(?P<place>\d+(, \d+)?)\]")
 _PLAIN = re.compile(r"[^\W\d][\w.]*′*(\[[0-9, ]+\])?′*|≈[\d.e+-]+′*")

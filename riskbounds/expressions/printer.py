@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from flint import fmpq
 
-from riskbounds.core.latex import Math, escape_latex, number_latex
 from riskbounds.expressions.functions import FUNCTIONS, exp
 from riskbounds.expressions.names import name_latex, name_text
 from riskbounds.expressions.nodes import (
@@ -24,6 +23,8 @@ from riskbounds.expressions.nodes import (
 )
 from riskbounds.expressions.numbers import as_decimal
 from riskbounds.expressions.walker import fold, parts
+from riskbounds.report.latex import escape_latex, number_latex
+from riskbounds.report.typesetting import Math
 
 _CLAUSE, _RELATION, _SUM, _PRODUCT, _POWER, _ATOM = range(6)
 _LONG, _WORTH_A_NAME, _TOO_LONG = 150, 12, 20_000

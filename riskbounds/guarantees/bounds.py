@@ -6,13 +6,13 @@ from typing import Any
 
 from riskbounds.core import validation
 from riskbounds.core.balls import BALLS, lower, precision, upper
-from riskbounds.core.display import Table
 from riskbounds.core.validation import Array
 from riskbounds.guarantees import summaries
 from riskbounds.guarantees.setup import Setup
 from riskbounds.guarantees.sizes import sample_sizes
 from riskbounds.guarantees.sweeps import Figure, Sweepable, sweepable
 from riskbounds.models.catalogue import ModelSource
+from riskbounds.report.tables import Table
 from riskbounds.theory.bounds.record import Bound
 from riskbounds.theory.divergence import kl_strong_convexity
 from riskbounds.theory.evaluation import BoundValue, curve, evaluate

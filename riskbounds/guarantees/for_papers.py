@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from riskbounds.core.display import Table
-from riskbounds.core.latex import Math, Typeset, literal, number_latex
-from riskbounds.core.notation import typeset
+from riskbounds.report.latex import number_latex
+from riskbounds.report.tables import Table
+from riskbounds.report.typesetting import Math, Typeset, literal, typeset
 
 SYMBOLS = {
     "n": "n", "dim": "M", "input_norm": "B_x", "smoothing": r"\alpha", "noise": r"\sigma_Y",

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from riskbounds.core import validation
-from riskbounds.core.display import Table, rounded_down
 from riskbounds.core.records import Record
 from riskbounds.core.search import first_true
 from riskbounds.guarantees import summaries
@@ -16,6 +15,8 @@ from riskbounds.guarantees.setup import Setup
 from riskbounds.guarantees.sizes import MAX_N
 from riskbounds.guarantees.sweeps import Figure, Sweepable, sweepable
 from riskbounds.models.catalogue import ModelSource
+from riskbounds.report.rounding import rounded_down
+from riskbounds.report.tables import Table
 from riskbounds.theory.bounds.record import Bound
 from riskbounds.theory.evaluation import BoundValue, curve, evaluate
 from riskbounds.theory.problem import Problem

@@ -5,8 +5,9 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from riskbounds.core.display import Table, rounded_up
 from riskbounds.core.records import Record
+from riskbounds.report.rounding import rounded_up
+from riskbounds.report.tables import Table
 from riskbounds.theory.bounds.paper import PAPER
 from riskbounds.theory.evaluation import BoundValue
 

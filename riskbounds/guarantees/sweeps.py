@@ -12,14 +12,15 @@ from typing import Any, ClassVar, NamedTuple, ParamSpec, TypeVar, cast
 import numpy as np
 
 from riskbounds.core import validation
-from riskbounds.core.display import Table
 from riskbounds.core.errors import InputError
 from riskbounds.core.keywords import Part
 from riskbounds.core.progress import tracked
-from riskbounds.core.records import Record, Report, plain
+from riskbounds.core.records import Record, plain
 from riskbounds.guarantees import summaries
 from riskbounds.guarantees.for_papers import for_paper
 from riskbounds.guarantees.setup import all_options
+from riskbounds.report.results import Report
+from riskbounds.report.tables import Table
 
 MAX_POINTS = 10_000
 _FORMS = "NAME=A,B,C, NAME=LOW:HIGH or NAME=LOW:HIGH:COUNT"

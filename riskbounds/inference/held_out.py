@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from typing import Self
 
 from riskbounds.core import validation
-from riskbounds.core.display import Table
-from riskbounds.core.records import Tabulated
 from riskbounds.inference.optimiser import GaussianFit
 from riskbounds.models.gaussians import Gaussians
 from riskbounds.models.risk import Risk
+from riskbounds.report.results import Tabulated
+from riskbounds.report.tables import Table
 from riskbounds.theory.criteria import Criterion
 
 LOSS_NAMES = tuple(criterion.loss_name for criterion in Criterion)

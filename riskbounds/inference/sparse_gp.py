@@ -7,7 +7,6 @@ from typing import Any, Self
 import numpy as np
 
 from riskbounds.core import validation
-from riskbounds.core.display import Table
 from riskbounds.core.errors import InputError
 from riskbounds.core.records import Record
 from riskbounds.core.validation import Array, Seed
@@ -24,6 +23,7 @@ from riskbounds.models.kernels import (
 from riskbounds.models.likelihoods.gaussian import Gaussian
 from riskbounds.models.likelihoods.logistic import Logistic, expected_sigmoid
 from riskbounds.models.score_risk import ScoreRisk, SurrogateRisk
+from riskbounds.report.tables import Table
 from riskbounds.theory.criteria import Criterion
 from riskbounds.theory.families import Family
 

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from riskbounds.core import validation
-from riskbounds.core.display import Table
 from riskbounds.core.errors import InputError, RiskboundsError
 from riskbounds.core.progress import tracked
-from riskbounds.core.records import Tabulated
 from riskbounds.core.validation import Array, Seed
 from riskbounds.inference.optimiser import MAX_DIM
+from riskbounds.report.results import Tabulated
+from riskbounds.report.tables import Table
 from riskbounds.tables.corpus import read_corpus
 
 MAX_TOPIC_ENTRIES = 10**8

@@ -9,7 +9,6 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from riskbounds.core import validation
-from riskbounds.core.display import Table
 from riskbounds.core.errors import InputError
 from riskbounds.core.validation import Array, Seed
 from riskbounds.inference.held_out import Losses, TwoLevelFit
@@ -18,6 +17,7 @@ from riskbounds.inference.optimiser import GaussianFit, check_dimension, minimis
 from riskbounds.models.gaussians import Gaussians
 from riskbounds.models.sobol import sobol_draws
 from riskbounds.models.topic_risk import TopicRisk, proportions
+from riskbounds.report.tables import Table
 from riskbounds.theory.criteria import Criterion
 from riskbounds.theory.families import Family
 

@@ -13,10 +13,10 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from riskbounds.core.display import printable, quoted
 from riskbounds.core.errors import InputError
 from riskbounds.core.files import PathLike, check_writable, replacing
-from riskbounds.core.latex import number_latex
+from riskbounds.core.text import printable, quoted
+from riskbounds.report.latex import number_latex
 
 # Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
 ORANGE, SKY, GREEN, BLUE, VERMILION, PURPLE = (

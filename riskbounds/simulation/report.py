@@ -4,12 +4,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
-from riskbounds.core.display import Table, rounded_down, rounded_up
 from riskbounds.guarantees import summaries
 from riskbounds.guarantees.bounds import BoundReport, loss_constants
 from riskbounds.guarantees.sample_sizes import SampleSize, enough_samples, samples_table
 from riskbounds.guarantees.setup import Setup
 from riskbounds.guarantees.sweeps import Figure
+from riskbounds.report.rounding import rounded_down, rounded_up
+from riskbounds.report.tables import Table
 from riskbounds.simulation import report_tables
 from riskbounds.simulation.ingredients import Ingredient
 from riskbounds.simulation.verdicts import CheckedBound, Measured

@@ -4,10 +4,11 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from riskbounds.core.display import Table, rounded_down, rounded_up
 from riskbounds.core.records import Estimate
-from riskbounds.core.views import SCREEN_WIDTH
 from riskbounds.guarantees import summaries
+from riskbounds.report.rounding import rounded_down, rounded_up
+from riskbounds.report.tables import Table
+from riskbounds.report.views import SCREEN_WIDTH
 from riskbounds.simulation.verdicts import CheckedBound, Measured
 from riskbounds.theory.criteria import Criterion
 from riskbounds.theory.evaluation import BoundValue

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from riskbounds.core.display import quoted
 from riskbounds.core.errors import InputError
+from riskbounds.core.text import quoted
 from riskbounds.tables.cells import parse_number
 from riskbounds.tables.delimited import lines
 from riskbounds.tables.layout import in_blocks

@@ -11,9 +11,9 @@ import numpy as np
 from scipy import sparse
 
 from riskbounds.core import validation
-from riskbounds.core.display import quoted
 from riskbounds.core.errors import InputError
 from riskbounds.core.files import PathLike, decode
+from riskbounds.core.text import quoted
 from riskbounds.core.validation import Array
 from riskbounds.tables.archives import ZIP_MAGIC, read_unzipped
 from riskbounds.tables.delimited import lines

@@ -9,8 +9,8 @@ from typing import Any, Self
 import numpy as np
 
 from riskbounds.core import validation
-from riskbounds.core.display import quoted
 from riskbounds.core.errors import InputError
+from riskbounds.core.text import quoted
 from riskbounds.core.validation import Array
 from riskbounds.tables.cells import number_label
 from riskbounds.tables.coding import Coding

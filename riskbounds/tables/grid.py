@@ -8,8 +8,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from riskbounds.core.display import quoted
 from riskbounds.core.errors import InputError
+from riskbounds.core.text import quoted
 from riskbounds.core.validation import Array, within_limit
 from riskbounds.tables.cells import folded, number_label
 from riskbounds.tables.notation import Notation

@@ -9,8 +9,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from riskbounds.core.display import quoted
 from riskbounds.core.errors import InputError
+from riskbounds.core.text import quoted
 from riskbounds.tables.cells import (
     folded,
     has_digit,

@@ -7,8 +7,8 @@ from array import array
 
 import numpy as np
 
-from riskbounds.core.display import quoted
 from riskbounds.core.errors import InputError
+from riskbounds.core.text import quoted
 from riskbounds.tables.delimited import lines
 from riskbounds.tables.grid import check_size
 from riskbounds.tables.raw import RawTable, RowBlock

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from riskbounds.core.display import quoted
 from riskbounds.core.errors import InputError
+from riskbounds.core.text import quoted
 from riskbounds.tables.cells import Cells, folded
 from riskbounds.tables.coding import ROW_NAMES, Coding
 from riskbounds.tables.grid import listed, name_key, places_of

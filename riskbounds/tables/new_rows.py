@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from riskbounds.core.display import quoted
 from riskbounds.core.errors import InputError
+from riskbounds.core.text import quoted
 from riskbounds.tables.cells import Cells, is_number, marks_shown
 from riskbounds.tables.coding import Coding, ColumnCode
 from riskbounds.tables.collector import Collector

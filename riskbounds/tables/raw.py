@@ -10,9 +10,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from riskbounds.core import validation
-from riskbounds.core.display import quoted
 from riskbounds.core.errors import InputError
 from riskbounds.core.progress import working
+from riskbounds.core.text import quoted
 from riskbounds.core.validation import Array
 from riskbounds.tables.cells import Cells, folded
 from riskbounds.tables.grid import unnamed

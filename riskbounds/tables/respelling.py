@@ -9,8 +9,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from riskbounds.core.display import quoted
 from riskbounds.core.errors import InputError
+from riskbounds.core.text import quoted
 from riskbounds.core.validation import Array
 from riskbounds.tables.cells import (
     CURRENCIES,

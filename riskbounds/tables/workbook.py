@@ -11,8 +11,8 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-from riskbounds.core.display import quoted
 from riskbounds.core.errors import InputError
+from riskbounds.core.text import quoted
 from riskbounds.tables.cells import UNSAVED_FORMULA, folded
 from riskbounds.tables.grid import listed
 from riskbounds.tables.layout import SAMPLE_ROWS, find_table

@@ -11,8 +11,8 @@ from flint import arb
 
 from riskbounds.core.arithmetic import Arithmetic, Value
 from riskbounds.core.balls import BALLS
-from riskbounds.core.display import quoted
 from riskbounds.core.errors import InputError
+from riskbounds.core.text import quoted
 
 if TYPE_CHECKING:
     from riskbounds.expressions.nodes import Node

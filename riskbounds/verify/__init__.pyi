@@ -110,7 +110,7 @@ from .language.relations import implies as implies
 from .language.relations import less_than as less_than
 from .language.routines import monte_carlo as monte_carlo
 from .language.routines import numeric as numeric
+from .report import VerifyReport as VerifyReport
 from .runner import as_tests as as_tests
 from .runner import run as run
 from .verdicts import Verdict as Verdict
-from .verdicts import VerifyReport as VerifyReport

@@ -1,10 +1,12 @@
 """Verdicts as an appendix to a paper, with each statement as a formula."""
 
 import re
+from collections.abc import Iterable
 
-from riskbounds.core.latex import escape_latex, to_latex
 from riskbounds.expressions.names import name_latex
-from riskbounds.verify.verdicts import Verdict, VerifyReport, conditions, outcome
+from riskbounds.report.latex import escape_latex
+from riskbounds.report.typesetting import to_latex
+from riskbounds.verify.verdicts import Verdict, conditions, outcome
 
 _LEGEND = (
     r"A claim is \emph{proved} on the whole domain that is named, or \emph{refuted} at an exact "
@@ -20,11 +22,9 @@ _MACROS = r"""\ifdefined\claimbox\else\newsavebox{\claimbox}\fi
 _NOTATION = re.compile(r"\b(?P<name>[A-Za-z]\w*)(?= [∈=] )|\^\(?(?P<power>\w+(?:×\w+)?)\)?")
 
 
-def appendix(report: VerifyReport) -> str:
-    opening = (
-        rf"\section*{{Claims}}{{\raggedright {escape_latex(report.headline())} {_LEGEND}\par}}"
-    )
-    return "\n".join([_MACROS, opening, *map(_entry, report.claims)])
+def appendix(headline: str, verdicts: Iterable[Verdict]) -> str:
+    opening = rf"\section*{{Claims}}{{\raggedright {escape_latex(headline)} {_LEGEND}\par}}"
+    return "\n".join([_MACROS, opening, *map(_entry, verdicts)])
 
 
 def _entry(verdict: Verdict) -> str:

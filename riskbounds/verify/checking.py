@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from riskbounds.core.errors import InputError
+from riskbounds.verify.attempts import Attempts, attempted, suspects
 from riskbounds.verify.branches import Branch, branches, edges
 from riskbounds.verify.counterexamples import CounterexampleSearch
 from riskbounds.verify.description import described
@@ -14,7 +15,6 @@ from riskbounds.verify.failures import OutOfTime, explained, time_limit
 from riskbounds.verify.instance import Instance
 from riskbounds.verify.judging import Judgement, Outcome, judge
 from riskbounds.verify.language.domains import Choice, Domain
-from riskbounds.verify.proof.attempts import Attempts, attempted, suspects
 from riskbounds.verify.verdicts import Verdict, method_of
 
 SEARCH_SECONDS = 120

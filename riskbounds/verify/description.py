@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from riskbounds.core.latex import escape_latex
 from riskbounds.expressions.names import name_latex
 from riskbounds.expressions.nodes import Node
 from riskbounds.expressions.printer import printed, text
+from riskbounds.report.latex import escape_latex
 from riskbounds.verify.instance import Instance
 from riskbounds.verify.language.domains import Choice, Domain, label
 from riskbounds.verify.verdicts import conditions

@@ -18,10 +18,11 @@ from riskbounds.core.files import PathLike
 from riskbounds.core.processes import in_parallel
 from riskbounds.core.progress import tracked
 from riskbounds.core.validation import integer, refuse
+from riskbounds.verify import proof_files
 from riskbounds.verify.claims import Claim
 from riskbounds.verify.discovery import claim_files, opened
-from riskbounds.verify.proof import files as proof_files
-from riskbounds.verify.verdicts import Verdict, VerifyReport
+from riskbounds.verify.report import VerifyReport
+from riskbounds.verify.verdicts import Verdict
 
 Source: TypeAlias = "PathLike | Claim"
 

@@ -46,7 +46,7 @@ from riskbounds.verify import (
 )
 from riskbounds.verify.instance import Instance
 from riskbounds.verify.proof.search import prove
-from riskbounds.verify.proof.statements import statement_of
+from riskbounds.verify.statements import statement_of
 
 TRIALS = 60
 K = Symbol("k", integer=True, nonnegative=True)

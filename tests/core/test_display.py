@@ -10,9 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from riskbounds.cli.terminal import print_tables
-from riskbounds.core.display import Table, rounded_down, rounded_up
-from riskbounds.core.latex import escape_latex
 from riskbounds.core.progress import tracked
+from riskbounds.report.latex import escape_latex
+from riskbounds.report.rounding import rounded_down, rounded_up
+from riskbounds.report.tables import Table
 
 NAMES = ["$5 to $6", "[red]x[/red]", r"\input{notes}", "=1+1", "<b>a|b</b>", "50%_&#", ":smile:"]
 

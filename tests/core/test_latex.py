@@ -3,9 +3,8 @@ import random
 
 import pytest
 
-from riskbounds.core.display import Table
-from riskbounds.core.latex import Math, literal, to_latex
-from riskbounds.core.notation import typeset
+from riskbounds.report.tables import Table
+from riskbounds.report.typesetting import Math, literal, to_latex, typeset
 
 
 @pytest.mark.parametrize(

@@ -8,9 +8,10 @@ import pytest
 from scipy import stats
 
 from riskbounds import InputError
-from riskbounds.core.display import Table
-from riskbounds.core.records import Estimate, Report
+from riskbounds.core.records import Estimate
 from riskbounds.core.validation import Array
+from riskbounds.report.results import Report
+from riskbounds.report.tables import Table
 
 
 @dataclass(frozen=True, repr=False)

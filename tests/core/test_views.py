@@ -4,8 +4,8 @@ import pytest
 from click.testing import CliRunner
 
 from riskbounds.cli.shell import shell
-from riskbounds.core.display import Table
-from riskbounds.core.records import Report
+from riskbounds.report.results import Report
+from riskbounds.report.tables import Table
 
 WARNING = "Warning: " + "this note is long, and must be neither cut nor dropped; " * 3 + "the end."
 

@@ -9,11 +9,12 @@ from typing import Any
 from riskbounds.core import validation
 from riskbounds.core.arithmetic import Value
 from riskbounds.core.balls import BALLS, lower, upper
-from riskbounds.core.display import Table, rounded_down, rounded_up
-from riskbounds.core.records import Tabulated
 from riskbounds.core.validation import Array
 from riskbounds.inference.boosting import options
 from riskbounds.inference.boosting.atoms import KINDS
+from riskbounds.report.results import Tabulated
+from riskbounds.report.rounding import rounded_down, rounded_up
+from riskbounds.report.tables import Table
 from riskbounds.theory import frank_wolfe
 
 # Covers the rounding of a box's widths, and of their sum or norm.

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from riskbounds.core import validation
-from riskbounds.core.display import Table
 from riskbounds.core.errors import InputError
 from riskbounds.core.floats import FLOATS
-from riskbounds.core.records import Tabulated
 from riskbounds.core.validation import Array
 from riskbounds.inference.boosting.options import MAX_ATOMS
 from riskbounds.inference.boosting.weights import PLAIN_VARIANTS, FiniteProblem
+from riskbounds.report.results import Tabulated
+from riskbounds.report.tables import Table
 from riskbounds.theory.frank_wolfe import curvature_bound, frank_wolfe_rate
 
 MAX_ITERATIONS = 10**4

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from riskbounds.core.display import Table
-from riskbounds.core.records import Estimate, Record, Tabulated
+from riskbounds.core.records import Estimate, Record
 from riskbounds.inference.boosting.mixture import Mixture
+from riskbounds.report.results import Tabulated
+from riskbounds.report.tables import Table
 
 _STOPS = {
     "gap": "the duality gap fell below `tolerance`",

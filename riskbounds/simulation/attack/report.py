@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-from riskbounds.core.display import Table, rounded_down, rounded_up
 from riskbounds.core.records import Estimate, Record
 from riskbounds.guarantees import summaries
 from riskbounds.models.rows import Rows
+from riskbounds.report.rounding import rounded_down, rounded_up
+from riskbounds.report.tables import Table
 from riskbounds.simulation import report_tables
 from riskbounds.simulation.report import CheckReport
 

@@ -11,10 +11,10 @@ import numpy as np
 
 from riskbounds.core import validation
 from riskbounds.core.arithmetic import Arithmetic, Value
-from riskbounds.core.display import quoted
 from riskbounds.core.errors import InputError
 from riskbounds.core.floats import FLOATS
 from riskbounds.core.options import probability
+from riskbounds.core.text import quoted
 from riskbounds.theory.bounds.record import Bound, Choices, Derivation, Method, Statement
 from riskbounds.theory.problem import Problem, Quantities
 from riskbounds.theory.typed_formula import TypedFormula

@@ -5,15 +5,16 @@ from dataclasses import dataclass
 from typing import Any
 
 from riskbounds.core import validation
-from riskbounds.core.display import Table, rounded_down, rounded_up
-from riskbounds.core.latex import Math, literal
 from riskbounds.core.progress import tracked
-from riskbounds.core.records import Report
 from riskbounds.enclosure.curvature.cases import smoothed
 from riskbounds.enclosure.curvature.constants import Constant, Prover, constants
 from riskbounds.enclosure.curvature.domains import check_symbols, read_domains, spelled
 from riskbounds.enclosure.curvature.reading import read
 from riskbounds.expressions.printer import source
+from riskbounds.report.results import Report
+from riskbounds.report.rounding import rounded_down, rounded_up
+from riskbounds.report.tables import Table
+from riskbounds.report.typesetting import Math, literal
 from riskbounds.verify.curvature.checking import is_checked
 
 _DIGITS = 9

@@ -3,11 +3,10 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from flint import fmpq
-from hypothesis import strategies
 
 from riskbounds.core.balls import precision
 from riskbounds.core.errors import InputError
@@ -17,6 +16,9 @@ from riskbounds.expressions.meaning import meaning
 from riskbounds.expressions.nodes import INFINITY, Node, make, number, variable
 from riskbounds.expressions.printer import spelled
 from riskbounds.expressions.terms import Condition, Term, as_node
+
+if TYPE_CHECKING:
+    from hypothesis.strategies import SearchStrategy
 
 EDGE = 1e-12
 """How near an open end the search goes. It goes as far as 1/EDGE toward an infinite one."""
@@ -62,8 +64,10 @@ class Domain(ABC):
         """The value as text, or as lists of it."""
         return spelled(entries[0])
 
-    def strategy(self) -> strategies.SearchStrategy[Any]:
+    def strategy(self) -> "SearchStrategy[Any]":
         """A Hypothesis strategy for these values, as floats or NumPy arrays."""
+        from hypothesis import strategies
+
         coordinates = strategies.sampled_from([0.5, 1.0, 0.0]) | strategies.floats(0, 1)
         points = strategies.tuples(*[coordinates] * len(self.sides())).map(np.array)
         return points.map(lambda units: self._drawn(self.place(units[:, None])[:, 0]))
@@ -161,8 +165,10 @@ class Choice:
     def __repr__(self) -> str:
         return "{" + ", ".join(map(label, self.values)) + "}"
 
-    def strategy(self) -> strategies.SearchStrategy[Any]:
+    def strategy(self) -> "SearchStrategy[Any]":
         """A Hypothesis strategy for these values."""
+        from hypothesis import strategies
+
         return strategies.sampled_from(self.values)
 
 

@@ -15,7 +15,7 @@ from riskbounds.checker.work import RejectedError
 from riskbounds.cli.main import cli
 from riskbounds.core.errors import InputError
 from riskbounds.verify import Real, Size, claim, exp, log, run, zeta
-from riskbounds.verify.proof import files
+from riskbounds.verify import proof_files as files
 from riskbounds.verify.proof.search import encoded
 
 STORED = Path(__file__).parents[2] / "fixtures" / "proofs"

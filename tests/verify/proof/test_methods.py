@@ -26,8 +26,8 @@ from riskbounds.verify import (
     pi,
     sqrt,
 )
+from riskbounds.verify.attempts import attempted
 from riskbounds.verify.instance import Instance
-from riskbounds.verify.proof.attempts import attempted
 
 K = Symbol("k", integer=True)
 LINE, POSITIVE, DEFINITE = Real(), Real(above=0), PositiveDefinite(2, 0.5, 3)

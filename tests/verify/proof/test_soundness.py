@@ -26,7 +26,7 @@ from riskbounds.verify import (
 )
 from riskbounds.verify.instance import Instance
 from riskbounds.verify.proof import search
-from riskbounds.verify.proof.statements import statement_of
+from riskbounds.verify.statements import statement_of
 
 LINE, POSITIVE, UNIT = Real(), Real(above=0), Real(0, 1)
 TINY = Rational(1, 10**20)

@@ -18,8 +18,8 @@ from riskbounds.verify.instance import Instance, Point
 from riskbounds.verify.language.domains import Real
 from riskbounds.verify.proof.outline import goal_text
 from riskbounds.verify.proof.search import EFFORT, prove
-from riskbounds.verify.proof.statements import statement_of
 from riskbounds.verify.proof.tactics import BISECTION
+from riskbounds.verify.statements import statement_of
 
 PROOF_SECONDS = 60
 """Only a safeguard: the counted effort of a search ends it long before."""

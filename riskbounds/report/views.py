@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from riskbounds.core.display import Table
+from riskbounds.report.tables import Table
 
 SCREEN_LINES, SCREEN_WIDTH = 30, 100
 _FEWEST_ROWS = 4

@@ -12,15 +12,16 @@ from typing import Any
 from riskbounds.checker.proofs import MOST_WORK, Proof, check
 from riskbounds.checker.work import ExhaustedError, RejectedError, budget, require
 from riskbounds.core.balls import precision
-from riskbounds.core.display import Table
 from riskbounds.core.errors import InputError
 from riskbounds.core.files import PathLike, check_writable, write_text
 from riskbounds.core.processes import in_parallel
 from riskbounds.core.progress import tracked
 from riskbounds.core.validation import refuse
+from riskbounds.report.tables import Table
 from riskbounds.verify.failures import OutOfTime, time_limit
 from riskbounds.verify.proof.outline import conditions_text, relation
-from riskbounds.verify.verdicts import Verdict, VerifyReport, method_of
+from riskbounds.verify.report import VerifyReport
+from riskbounds.verify.verdicts import Verdict, method_of
 
 FORMAT, SCHEMA = "riskbounds proof", 1
 MOST_BYTES, MOST_CASES = 20_000_000, 256

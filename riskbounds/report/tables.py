@@ -3,40 +3,22 @@
 import csv
 import html
 import io
-import math
 import re
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
-from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 from itertools import zip_longest
 
-from riskbounds.core import booktabs
-from riskbounds.core.columns import GAP, Layout
-from riskbounds.core.latex import printable as printable
-
-
-def rounded_up(value: float | None, digits: int = 6) -> str:
-    """An upper bound, printed so that it still is one."""
-    return _rounded(value, Context(prec=digits, rounding=ROUND_CEILING))
-
-
-def rounded_down(value: float | None, digits: int = 6) -> str:
-    """A lower bound, printed so that it still is one."""
-    return _rounded(value, Context(prec=digits, rounding=ROUND_FLOOR))
-
-
-def quoted(text: object, longest: int = 80) -> str:
-    """A user's text within quotes, as they wrote it. `repr` would double its backslashes."""
-    shown = printable(str(text))
-    return f"'{shown}'" if len(shown) <= longest else f"'{shown[:longest]}…'"
+from riskbounds.core.text import printable
+from riskbounds.report import booktabs
+from riskbounds.report.columns import GAP, Layout
 
 
 @dataclass(frozen=True)
 class Table:
     """A titled grid of text, with notes below. With no columns it is a titled list of notes.
 
-    Any of its text may be `latex.Math`. In a paper, `caption` takes the place of the title.
+    Any of its text may be `Typeset`. In a paper, `caption` takes the place of the title.
     """
 
     title: str
@@ -79,7 +61,7 @@ class Table:
     def as_latex(self) -> str:
         if not self.columns:
             return booktabs.paragraph(self.title, self.notes)
-        return booktabs.floats(self.caption or self.title, self._grid(), self.notes)
+        return booktabs.table(self.caption or self.title, self._grid(), self.notes)
 
     def as_csv(self) -> str:
         buffer = io.StringIO()
@@ -107,12 +89,6 @@ def _aligned(grid: Sequence[Sequence[str]], width: int | None) -> list[str]:
         for row in grid
         for line in zip_longest(*(_folded(row[i], widths[i]) for i in panel), fillvalue="")
     ]
-
-
-def _rounded(value: float | None, context: Context) -> str:
-    if value is None or not math.isfinite(value):
-        return "–" if value is None else str(value).replace("inf", "∞")
-    return f"{float(context.plus(Decimal(value))):.{context.prec}g}"
 
 
 def _inert(cell: str) -> str:

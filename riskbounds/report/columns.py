@@ -1,7 +1,7 @@
 """Fit a grid of text into a width: fold its prose, and failing that split its columns."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self, TypeAlias
 
@@ -26,9 +26,9 @@ class Layout:
     panels: Sequence[Sequence[int]]
 
     @classmethod
-    def of(cls, grid: Grid, width: int | None, measure: Callable[[str], int] = len) -> Self:
+    def of(cls, grid: Grid, width: int | None) -> Self:
         columns = list(zip(*grid, strict=True))
-        natural = [max(map(measure, column)) for column in columns]
+        natural = [max(map(len, column)) for column in columns]
         if width is None:
             return cls(natural, [False] * len(natural), [range(len(natural))])
         widths = [min(each, width) for each in natural]

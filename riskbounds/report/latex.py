@@ -1,8 +1,9 @@
-"""Text as LaTeX that pdflatex accepts. Only `Math` is markup: all other text stays text."""
+"""Characters and numbers as LaTeX that pdflatex accepts."""
 
 import re
 import unicodedata
-from typing import Self
+
+from riskbounds.core.text import printable
 
 _SIGNS = {
     "≤": r"\le", "≥": r"\ge", "≠": r"\ne", "≈": r"\approx", "±": r"\pm", "×": r"\times",
@@ -33,70 +34,11 @@ _ACCENTS = dict(
     )
 )
 
-# What reports write in plain text and a paper sets as mathematics. Quotations are users' text.
-QUOTATION = r"(?<!\w)'.*?'(?!\w|[ ]`)"
-_NOTATION = re.compile(
-    QUOTATION
-    + r"""
-    | `(?P<name>\w+)`
-    | (?<![\w.\\-])(?P<number>-?\d+(?:\.\d+)?e[-+]\d\d+|-\d+(?:\.\d+)?)(?!\w|\.\d)
-    | (?<![\w\\])(?P<symbol>[BbCL]_[A-Za-z])(?!\w)""",
-    re.VERBOSE,
-)
-
-
-class Typeset(str):
-    """Text that also knows its form in LaTeX, and keeps it when added to other text."""
-
-    latex: str
-
-    def __new__(cls, text: str, latex: str = "") -> Self:
-        typeset = super().__new__(cls, text)
-        typeset.latex = latex
-        return typeset
-
-    def __add__(self, other: str) -> "Typeset":
-        return Typeset(f"{self}{other}", self.latex + to_latex(other))
-
-    def __radd__(self, other: str) -> "Typeset":
-        return Typeset(f"{other}{self}", to_latex(other) + self.latex)
-
-
-class Math(Typeset):
-    """A formula: `text` on a screen, and `latex` between dollars in a paper.
-
-    `latex` is written out unescaped, so it must never hold a user's text.
-    """
-
-    def __new__(cls, text: str, latex: str = "") -> Self:
-        return super().__new__(cls, text, f"${latex or text}$")
-
-
-def literal(text: str) -> Typeset:
-    """A user's text, in which nothing is taken for a number or a symbol."""
-    return Typeset(text, re.sub(r"^'(?=.*'$)", "`", escape_latex(text)))
-
-
-def to_latex(text: str) -> str:
-    """`text` for a paper, with numbers such as 4.4e-05 and symbols such as B_H as mathematics."""
-    if isinstance(text, Typeset):
-        return text.latex
-    parts, done = [], 0
-    for match in _NOTATION.finditer(text):
-        parts += [escape_latex(text[done : match.start()]), _notation(match)]
-        done = match.end()
-    return "".join([*parts, escape_latex(text[done:])])
-
 
 def escape_latex(text: str) -> str:
     """LaTeX that prints `text` as it stands. A character that TeX lacks shows as its code point."""
     spelled = "".join(map(_character, unicodedata.normalize("NFC", printable(text))))
     return spelled if "--" not in text else re.sub(r"-(?=-)", "-{}", spelled)
-
-
-def printable(text: str) -> str:
-    """Text with its control characters spelled out, so that it cannot drive a terminal."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", lambda match: repr(match[0])[1:-1], text)
 
 
 def number_latex(number: str) -> str:
@@ -106,14 +48,6 @@ def number_latex(number: str) -> str:
         return mantissa
     factor = {"1": "", "-1": "-"}.get(mantissa, mantissa + r"{\times}")
     return f"{factor}10^{{{int(exponent)}}}"
-
-
-def _notation(match: re.Match[str]) -> str:
-    if match["name"]:
-        return rf"\texttt{{{escape_latex(match['name'])}}}"
-    if match["number"]:
-        return f"${number_latex(match['number'])}$"
-    return f"${match['symbol']}$" if match["symbol"] else literal(match[0]).latex
 
 
 def math_sign(character: str) -> str | None:
