@@ -47,10 +47,17 @@ def derivative(node: Node, x: Node) -> Node:
 def provided(value: Node, *needs: Node) -> Node:
     """The value, where the needs have values too. Only their parts that may lack one are kept."""
     value, *earlier = value.args if value.op == "provided" else [value]
-    known = set(parts(value, within=_needed))
+    known = set(parts(value, within=_needed)) if earlier or needs else set()
     found = parts(*earlier, *needs, within=lambda p: p.args if is_total(p) else (), known=known)
-    risks = [part for part in found if not is_total(part)]
-    return make("provided", value, *risks) if risks else value
+    risks = {_risk(part): part for part in found if not is_total(part)}
+    taken = set(map(_risk, known))
+    kept = [part for risk, part in risks.items() if risk not in taken]
+    return make("provided", value, *kept) if kept else value
+
+
+def _risk(node: Node) -> object:
+    """Nodes with the same risk have a value at the same points."""
+    return (node.value.domain, node.args) if node.op == "routine" else node
 
 
 def is_total(node: Node) -> bool:
@@ -123,11 +130,15 @@ def _of_branches(x: Node, *args: Node) -> Node:
     test, first, second, above, below = args
     if x not in test.variables:
         return make("if", test, above, below)
-    jumps = [
-        part for part in parts(test, within=_needed) if part.op in (*JUMPS, *BINDERS, "routine")
-    ]
-    steady = [derivative(part, x) for part in jumps if x in part.variables]
+    steady = [derivative(part, x) for part in parts(test, within=_needed) if _may_jump(part, x)]
     return provided(_at_kink(test, above, below, first - second), *steady)
+
+
+def _may_jump(node: Node, x: Node) -> bool:
+    """0**x jumps at 0, and binomial(−1, x) has a value at whole numbers alone."""
+    if node.op in ("power", "binomial"):
+        return x in node.args[1].variables
+    return node.op in (*JUMPS, *BINDERS, "routine") and x in node.variables
 
 
 def _of_power(base: Node, exponent: Node, of_base: Node, of_exponent: Node) -> Node:

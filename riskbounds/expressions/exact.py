@@ -20,6 +20,7 @@ from riskbounds.expressions.ranges import (
     Number,
     UndefinedError,
     UnknownError,
+    UnsettledError,
     infinite,
     infinite_sign,
     is_bounded,
@@ -144,8 +145,8 @@ class Exact:
             return self(node.args[0] ** args[1])
         if node.op not in (*CHECKED, "add", "mul"):
             return self(cast(Node, definition(node)))
-        if node.op == "mul" and any(map(infinite_sign, args)) and 0 in args:
-            raise UndefinedError
+        if _is_indeterminate(node.op, spans):
+            raise UnsettledError("an infinite value leaves a side undetermined")
         if node.op == "pow" and max(abs(node.value.p), node.value.q) > 10**6:
             return self(FUNCTIONS["power"].definition(*node.args, number(node.value)))  # type: ignore[misc]
         if node.op == "floor" and (whole := spans[0].ball().unique_fmpz()) is not None:
@@ -159,6 +160,13 @@ class Exact:
 
 def _eager(node: Node) -> Sequence[Node]:
     return () if node.op in BINDERS else node.args[: 1 if node.op == "if" else None]
+
+
+def _is_indeterminate(op: str, args: Sequence[Range]) -> bool:
+    """As ∞ − ∞, 0·∞ and sin ∞ are, although intervals would give each a range."""
+    signs = set(map(infinite_sign, args)) - {0}
+    has_zero = op == "mul" and not all(each.sign(True) for each in args)
+    return bool(signs) and (op in ("sin", "cos") or has_zero or (op == "add" and len(signs) == 2))
 
 
 def _is_short(value: Number) -> bool:

@@ -65,8 +65,11 @@ def _within(node: Node) -> Sequence[Node]:
 def _spelled_out(known: dict[Node, Node], node: Node, args: list[Node]) -> Node:
     row = FUNCTIONS.get(node.op)
     if row and row.definition and not row.floats:
-        return row.definition(*given(node, args))
+        # A definition may pass an argument over, as that of xlogy(0, y) does.
+        return provided(row.definition(*given(node, args)), *args[1:])
     match node.op:
+        case "provided":
+            return provided(*args)
         case "shown":
             return args[0]
         case "piecewise":

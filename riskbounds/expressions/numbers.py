@@ -5,6 +5,7 @@ import numbers
 from decimal import Context, Decimal
 from fractions import Fraction
 
+import numpy as np
 from flint import fmpq
 
 from riskbounds.core.errors import InputError
@@ -25,6 +26,8 @@ def meant(value: numbers.Real | Decimal | float) -> Node:
         if abs(value.adjusted()) > _MOST_EXPONENT:
             raise InputError(f"The number {value:.3e} has more than {_MOST_EXPONENT:,} digits.")
         return meant(Fraction(value))
+    if isinstance(value, np.float16 | np.float32):
+        raise InputError(f"The {type(value).__name__} {value!s} has too few digits: use a float.")
     x = float(value)
     if math.isnan(x):
         raise InputError("Expected a real number, got NaN.")

@@ -56,7 +56,7 @@ _FORMS = {
     "indicator": _Form("[{0}]", r"\mathbf{{1}}\left[{0}\right]"),
     "exists": _Form("exists({0})", r"\operatorname{{exists}}\left({0}\right)"),
     "transpose": _Form("{0}.T", r"{{{0}}}^{{\top}}", _ATOM, _ATOM),
-    "trace": _Form("{0}.trace()", r"\operatorname{{tr}} {0}", _ATOM, _ATOM),
+    "trace": _Form("trace({0})", r"\operatorname{{tr}}\left({0}\right)"),
     "det": _Form("det({0})", r"\det\left({0}\right)"),
     "inverse": _Form("inverse({0})", r"\left({0}\right)^{{-1}}"),
     "dot": _Form("dot({0}, {1})", r"\left\langle {0}, {1}\right\rangle"),
@@ -199,7 +199,7 @@ class _Printer:
                 return self._product([node], args)
             case "pow" if node.value == HALF.value:
                 return self._call("sqrt", args)
-            case "pow" | "power":
+            case "pow" | "power" | "matrix_power":
                 return self._power(args[0], args[1] if args[1:] else self._number(node.value))
             case "and" | "or":
                 joined = self._words(f" {node.op} ").join(self._within(a, _RELATION) for a in args)
@@ -298,7 +298,7 @@ class _Printer:
         def side(below: bool) -> str:
             group = [each for divides, each in steps if divides == below]
             texts = [self._within(each, _POWER if group[1:] else _CLAUSE) for each in group]
-            signs = (r" \cdot " if each[0].isdigit() else r"\," for each in texts[1:])
+            signs = (r" \cdot " if t.lstrip("{")[0].isdigit() else r"\," for t in texts[1:])
             return "".join(texts[:1] + [s + t for s, t in zip(signs, texts[1:], strict=True)])
 
         top, bottom = side(False) or "1", side(True)

@@ -29,6 +29,11 @@ class Routine(ABC):
         """What a report calls it."""
         return type(self).__name__.lower()
 
+    @property
+    def domain(self) -> object:
+        """Equal for routines that have a value at the same arguments."""
+        return self
+
     @abstractmethod
     def estimate(self, arguments: Array, seed: int) -> tuple[Array, Array]:
         """Values and their likely errors, for arguments of shape (arity, points)."""

@@ -5,7 +5,6 @@ import operator
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal
-from fractions import Fraction
 from typing import Any, NoReturn, Self
 
 import numpy as np
@@ -40,6 +39,12 @@ class _UnhashableError(InputError, TypeError):
     """Python's containers expect a TypeError."""
 
 
+class RoundedTerm(float):
+    """A float to Python, which enters a claim as the exact number that it was rounded from."""
+
+    node: Node
+
+
 class Written:
     """A scalar or a matrix that is kept as it was written."""
 
@@ -56,8 +61,9 @@ class Written:
         """The derivative in each variable in turn. A count may follow one, as in `diff(x, 2)`."""
         if not variables:
             raise InputError("Name the variable of a derivative, as in diff(x).")
-        first, *rest = (*variables[0], *variables[1:]) if type(variables[0]) is tuple else variables
-        has_count = bool(rest) and isinstance(rest[0], numbers.Integral)
+        is_pair = type(variables[0]) is tuple
+        first, *rest = (*variables[0], *variables[1:]) if is_pair else variables
+        has_count = is_pair or (bool(rest) and isinstance(rest[0], numbers.Integral))
         order = integer("order", rest.pop(0), at_least=0, at_most=_MOST_ORDER) if has_count else 1
         x = as_variable(first)
         found = self.mapped(lambda node: make("derivative", node, x, x, value=order))
@@ -77,7 +83,10 @@ class Written:
         """The term as it stands, since any other form of it would have the same value."""
         return self
 
-    simplify = expand = evalf = doit
+    simplify = expand = doit
+
+    def evalf(self, digits: int = 15) -> Self:
+        return self
 
     def __hash__(self) -> int:
         raise _UnhashableError(
@@ -156,7 +165,8 @@ class Term(Written):
     def __hash__(self) -> int:
         if self.node.op != "number":
             return super().__hash__()
-        return hash(Fraction(int(self.node.value.p), int(self.node.value.q)))
+        # It equals the float that would be written for it, and so must find that key.
+        return hash(int(self) if self.node.value.q == 1 else float(self))
 
     def __float__(self) -> float:
         value = _constant(self.node, "is no float: use the functions of riskbounds.verify")
@@ -247,6 +257,8 @@ def as_node(value: Any) -> Node:
     """A term, a number, a 1×1 matrix or a SymPy expression."""
     if isinstance(value, Written):
         return value.scalar()
+    if isinstance(value, RoundedTerm):
+        return value.node
     if not is_scalar(value):
         raise InputError(f"Expected a number or a term, got a {type(value).__name__}.")
     if is_sympy(value):

@@ -82,12 +82,12 @@ def _judged(instance: Instance, exact: Exact, point: Point) -> tuple[Outcome, st
                 raise
             except NoValueError as error:
                 doubt = error
+            if truths.get(relation) is False:
+                return Outcome.FAILS, _failure(instance, relation, exact)
     except UndefinedError as error:
         return Outcome.UNDEFINED, _lack(instance, exact, error.needs)
     except NoValueError as error:
         doubt = error
-    if failed := [relation for relation, truth in truths.items() if truth is False]:
-        return Outcome.FAILS, _failure(instance, failed[0], exact)
     if doubt:
         outcome = Outcome.UNSETTLED if isinstance(doubt, UnsettledError) else Outcome.UNKNOWN
         return outcome, str(doubt)

@@ -3,6 +3,7 @@
 import math
 from fractions import Fraction
 
+import numpy as np
 import pytest
 
 from riskbounds.verify import (
@@ -34,6 +35,7 @@ from riskbounds.verify import (
     ceiling,
     claim,
     cos,
+    diag,
     eigenvalues,
     equal,
     erf,
@@ -79,6 +81,11 @@ def centred(bound):
 
 
 FALSE = {
+    "matrices that commute in NumPy": (
+        lambda x: equal(np.dot(x, x.T), np.array(x.T) @ np.array(x)),
+        Array((2, 2)),
+    ),
+    "a guard that fails": (lambda x: (x > 0) & (log(x) <= x), Real(-1, 2)),
     "a positive integral is at most 0": (
         lambda x: Integral(lorentzian(x), (t, 0, oo)) <= 0,
         Real(0.5, 1),
@@ -205,6 +212,12 @@ TRUE = {
     "a centred moment": (centred(exp(0.5)), Distribution(2, Real(-1, 1))),
 }
 UNSETTLED = {
+    "the sine of infinity": (lambda x: sin(oo) >= 2 * x, "undetermined"),
+    "infinity over itself": (lambda x: oo / oo <= -x, "undetermined"),
+    "a derivative of any order": (lambda x: exp(x).diff((x, floor(x))) == exp(x), "order"),
+    "a value put in by evalf": (lambda x: x.evalf(subs=[(x, 1)]) == 1, "subs"),
+    "a short float": (lambda x: x * np.float32(0.1) == x / 10, "too few digits"),
+    "the diagonal of a list": (lambda x: diag([x, 2])[1] == 0, "diag(*values)"),
     "a principal value": (lambda x: Integral(1 / (t - x), (t, 0, 3)) <= 10, "converge"),
     "a pole at an irrational point": (
         lambda x: Integral((t**3 - 2) ** -2, (t, 0, 3)) <= 1e9 * x,
@@ -231,6 +244,16 @@ UNSETTLED = {
     "skew eigenvalues": (lambda x: eigenvalues([[0, x], [0, 0]])[1] > 0, "symmetric"),
 }
 UNDEFINED = {
+    "one entry of a logarithm": (lambda x: diag(x, 2).log()[1, 1] == log(2), "log(x)"),
+    "an entry that a trace leaves out": (
+        lambda x: Matrix([[x, log(x)], [0, 1]]).trace() < 9,
+        "log",
+    ),
+    "an argument that is passed over": (lambda x: xlogy(0, log(x)) == 0, "log(x)"),
+    "a power that jumps": (
+        lambda x: Piecewise((1, 0 ** abs(x) > 0.5), (0, True)).diff(x) == 0,
+        "Piecewise(",
+    ),
     "a square root, squared": (lambda x: sqrt(x) ** 2 == x, "sqrt(x)"),
     "a power, undone": (lambda x: (x**0.25) ** 4 == x, "x**(1/4)"),
     "a logarithm, undone": (lambda x: exp(log(x)) == x, "log(x)"),
@@ -255,6 +278,21 @@ UNDEFINED = {
     "a singular matrix": (lambda x: inverse([[x, 1], [1, 1]]).norm() > 0, "1/det("),
 }
 PROVED = {
+    "weights that are floats": (
+        lambda x: Finite([0, 1], [0.999999, 0.000001]).repeated(3).mean(lambda s: x) == x,
+        UNIT,
+    ),
+    "an event on the edge in floats": (
+        lambda x: (
+            Finite([0, 1], [1 - x, x]).repeated(5).probability(lambda s: sum(s) / 5 - 0.5 >= 0.1)
+            == x**3 * (10 - 15 * x + 6 * x**2)
+        ),
+        UNIT,
+    ),
+    "values that are keys": (
+        lambda x: Finite([0.1, 3], [1 - x, x]).mean(lambda v: {0.1: 1}.get(v, 0)) == 1 - x,
+        UNIT,
+    ),
     "heads": (lambda x: Finite([0, 1], [1 - x, x]).probability(lambda c: c == 1) == x, UNIT),
     "a size": (lambda x: Abs(binomial(x - 3, 4)) >= 0, Integer(2, 30)),
     "a root on its own branch": (

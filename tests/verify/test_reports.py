@@ -90,7 +90,7 @@ def test_the_appendix_sets_them_as_formulas(report, tmp_path, compiled):
         (lambda a, b: at_most((a + b).log(), a - eye(2)), "log(a + b) ⪯ a - eye(2)"),
         (lambda a, b: eigenvalues(a)[-1] <= b[1, 0], "eigenvalues(a)[1] ≤ b[0, 1]"),
         (lambda a, b: at_most(a**0.5, 2 * b - 9 * a), "sqrt(a) ⪯ 2*b - 9*a"),
-        (lambda a, b: inverse(a).trace() <= det(a * b.T), "inverse(a).trace() ≤ det(a*b.T)"),
+        (lambda a, b: inverse(a).trace() <= det(a * b.T), "trace(inverse(a)) ≤ det(a*b.T)"),
         (
             lambda a, b: a.subs(a[0, 1], 0).det() <= 0,
             "det(Matrix([[a[0, 0], 0], [0, a[1, 1]]])) ≤ 0",

@@ -51,7 +51,7 @@ def test_a_sympy_function_on_a_term_gives_the_line_to_write(imports, body, names
         (lambda x: as_term(sympy.sympify("u/u + u"), u=x) >= 1, "1 ≤ 1 + x"),
         (
             lambda x: (sympy.eye(2) + x * eye(2)).trace() >= 2,
-            "2 ≤ (Matrix([[1, 0], [0, 1]]) + x*eye(2)).trace()",
+            "2 ≤ trace(Matrix([[1, 0], [0, 1]]) + x*eye(2))",
         ),
     ],
 )

@@ -11,7 +11,14 @@ from riskbounds.core.errors import InputError
 from riskbounds.core.validation import Array, integer, refuse, within_limit
 from riskbounds.expressions.meaning import meaning
 from riskbounds.expressions.nodes import Node, add, make, mul, shown, substitute
-from riskbounds.expressions.terms import Condition, Term, as_condition, as_node, is_scalar
+from riskbounds.expressions.terms import (
+    Condition,
+    RoundedTerm,
+    Term,
+    as_condition,
+    as_node,
+    is_scalar,
+)
 from riskbounds.verify.language.arrays import Shaped, Simplex
 from riskbounds.verify.language.domains import Real
 from riskbounds.verify.language.matrices import Matrix
@@ -48,15 +55,15 @@ class Finite:
 
     def mean(self, function: Callable[[Any], Any] = lambda x: x) -> Any:
         """E function(X), or by default E X. Of Python's floats it is a float."""
-        images = [function(value) for value in self.values]
+        images, exact = self._images(function)
         if any(isinstance(image, Matrix) for image in images):
-            return sum(weight * image for weight, image in zip(self.weights, images, strict=True))
-        total = self._total("mean", function, images, as_node)
+            return sum(weight * image for weight, image in zip(self.weights, exact, strict=True))
+        total = self._total("mean", function, exact, as_node)
         return _like_operands(total, [*self.weights, *images])
 
     def probability(self, event: Callable[[Any], Any]) -> Term:
         """The chance of an event, which is a function from a value to a relation."""
-        images = [Condition(as_condition(event(value))) for value in self.values]
+        images = [Condition(as_condition(image)) for image in self._images(event)[1]]
         return self._total("probability", event, images, as_condition)
 
     def repeated(self, n: int) -> "Finite":
@@ -69,6 +76,14 @@ class Finite:
         with contextlib.suppress(InputError):
             samples._form = make("repeated", self._shown(), n)
         return samples
+
+    def _images(self, function: Callable[[Any], Any]) -> tuple[list[Any], list[Any]]:
+        """At the values as given, and as terms: in floats, 3/5 − 0.5 ≥ 0.1 would be false."""
+        images = [function(value) for value in self.values]
+        # A function of NumPy's takes no term, and its result counts as a rounded float.
+        with contextlib.suppress(Exception):
+            return images, [function(_as_terms(value)) for value in self.values]
+        return images, images
 
     def _shown(self) -> Node:
         pairs = zip(map(_as_tree, self.values), map(as_node, self.weights), strict=True)
@@ -100,9 +115,20 @@ class Finite:
 
 
 def _like_operands(term: Term, operands: Sequence[Any]) -> Any:
-    """A float if they are Python's numbers and one is a float, but rounded only once."""
+    """A float if they are Python's numbers and one is a float."""
     is_plain = all(isinstance(each, int | float | np.number) for each in operands)
-    return float(term) if is_plain and any(isinstance(each, float) for each in operands) else term
+    if not (is_plain and any(isinstance(each, float) for each in operands)):
+        return term
+    rounded = RoundedTerm(term)
+    rounded.node = term.node
+    return rounded
+
+
+def _as_terms(value: Any) -> Any:
+    if type(value) is tuple:
+        return tuple(map(_as_terms, value))
+    is_number = isinstance(value, int | float | np.number) and not isinstance(value, bool)
+    return Term(as_node(value)) if is_number else value
 
 
 def _as_tree(value: Any) -> Node:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
+from riskbounds.core.errors import InputError
 from riskbounds.expressions.terms import Term, as_node, is_scalar
 from riskbounds.verify.language.matrices import Matrix, as_matrix
 
@@ -19,6 +20,8 @@ def ones(rows: int, cols: int | None = None) -> Matrix:
 
 def diag(*blocks: Any) -> Matrix:
     """The matrix with these numbers, or these matrices, along its diagonal."""
+    if len(blocks) == 1 and not is_scalar(blocks[0]) and len(as_matrix(blocks[0])) > 1:
+        raise InputError("diag takes each entry or block by itself, as in diag(*values).")
     parts = [Matrix([block]) if is_scalar(block) else as_matrix(block) for block in blocks]
     width, rows = sum(part.cols for part in parts), list[list[Any]]()
     before = 0

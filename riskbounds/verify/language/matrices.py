@@ -9,8 +9,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from riskbounds.core.errors import InputError
-from riskbounds.core.validation import integer
-from riskbounds.expressions.derivatives import provided
+from riskbounds.core.validation import Array, integer
 from riskbounds.expressions.nodes import INFINITY, ONE, ZERO, Node, add, make, mul, number, shown
 from riskbounds.expressions.printer import text
 from riskbounds.expressions.terms import Condition, Term, Written, as_node, is_scalar
@@ -77,14 +76,22 @@ class Matrix(Written):
         return (Term(self._entry(place)) for place in range(len(self)))
 
     def tolist(self) -> list[list[Term]]:
-        return [list(self)[i * self.cols : (i + 1) * self.cols] for i in range(self.rows)]
+        return [*map(list, self.__array__())]
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        """NumPy would otherwise take the matrix for a flat list."""
+        return np.fromiter(self, dtype or object, len(self)).reshape(self.shape)
+
+    def _part(self, node: Node, form: Node) -> Node:
+        """A value that is taken from some of the entries, where they all have one."""
+        return shown(make("provided", node, *self.nodes), form)
 
     def _entry(self, place: int) -> Node:
         node = self.nodes[place]
-        if not node.args or self.form.op == "matrix":
+        if self.form.op == "matrix" or not any(each.args for each in self.nodes):
             return node
         indices = [place] if self.cols == 1 else divmod(place, self.cols)
-        return shown(node, self.form if len(self) == 1 else make("entry", self.form, *indices))
+        return self._part(node, make("entry", self.form, *indices) if self.nodes[1:] else self.form)
 
     def _places(self, key: Any) -> Any:
         grid: Any = np.arange(len(self)).reshape(self.shape)
@@ -112,7 +119,7 @@ class Matrix(Written):
         cases = []
         for node, place in zip(self.nodes, places, strict=True):
             cases += [node, make("and", *map(functools.partial(make, "eq"), indices, place))]
-        return Term(shown(make("piecewise", *cases), make("entry", self.form, *indices)))
+        return Term(self._part(make("piecewise", *cases), make("entry", self.form, *indices)))
 
     def __setitem__(self, key: Any, value: Any) -> None:
         nodes, places = [entry.node for entry in self], np.ravel(self._places(key)).tolist()
@@ -245,7 +252,7 @@ class Matrix(Written):
 
     def trace(self) -> Term:
         self._square()
-        return Term(shown(self._trace, make("trace", self.form)))
+        return Term(self._part(self._trace, make("trace", self.form)))
 
     def det(self) -> Term:
         return Term(shown(_determinant(self._square()), make("det", self.form)))
@@ -289,9 +296,9 @@ class Matrix(Written):
             return self.applied(lambda node: node**p)
         count = integer("the power of a matrix", abs(int(p.value)), at_least=0, at_most=64)
         factors = [self.inv() if p.value < 0 else self] * count
-        unit = (provided(node, *self._square()) for node in eye(self.rows).nodes)
+        unit = (make("provided", node, *self._square()) for node in eye(self.rows).nodes)
         nodes = math.prod(factors[1:], start=factors[0]).nodes if factors else unit
-        return self.of(self.shape, nodes, self.form**p)
+        return self.of(self.shape, nodes, make("matrix_power", self.form, p))
 
     def compared(self, op: str, other: Any) -> Condition:
         """Entry by entry for `eq`, and in the Loewner order for `le` and `lt`."""

@@ -87,6 +87,10 @@ class Entry(Routine):
     cases = 600
     name = f"a function of a matrix larger than {_MOST_CHECKED}×{_MOST_CHECKED}"
 
+    @property
+    def domain(self) -> Node:
+        return self.function
+
     def estimate(self, arguments: Array, seed: int) -> tuple[Array, Array]:
         entries, parameters = np.split(arguments, [self.size**2])
         values, bases = spectra.in_floats(*entries)
