@@ -10,13 +10,12 @@ from typing import NamedTuple, TypeAlias
 from flint import arb
 
 from riskbounds.checker.calculus import Goal
-from riskbounds.checker.terms import HALF, PI, Term, log, make
+from riskbounds.checker.terms import HALF, PI, Term, log, make, subterms
 from riskbounds.checker.work import require
 from riskbounds.core.balls import lower, precision, upper
 from riskbounds.core.errors import InputError
 from riskbounds.core.progress import tracked
 from riskbounds.core.records import Record
-from riskbounds.enclosure.algebra import count_parts
 from riskbounds.enclosure.curvature.cases import Case, jumps, written_cases
 from riskbounds.enclosure.curvature.domains import LINE, Domain, Domains, as_float
 from riskbounds.enclosure.curvature.landmarks import Patch, patches
@@ -32,7 +31,8 @@ from riskbounds.expressions.walker import fold
 
 WIDTH = 1e-6
 """The relative width of an enclosure that is called proved."""
-MAX_DERIVATIVE_PARTS = 600
+MAX_OPERATIONS = 800
+"""In one derivative, where a product of n factors counts n times."""
 # A supremum of zero has no relative width.
 _ABSOLUTE_WIDTH = 1e-12
 # For one supremum, in the units of `Found.work`: a few seconds.
@@ -266,8 +266,8 @@ def constants(prover: Prover) -> dict[str, Constant]:
 def derivative(term: Term) -> Term:
     """The derivative in f, unless it is too large to work with."""
     slope = differentiated(term, SCORE)
-    size = count_parts(slope)
-    require(size <= MAX_DERIVATIVE_PARTS, f"a derivative has over {MAX_DERIVATIVE_PARTS} parts")
+    size = sum(len(part.args) for part in subterms(slope))
+    require(size <= MAX_OPERATIONS, f"a derivative takes over {MAX_OPERATIONS} operations")
     return slope
 
 

@@ -32,6 +32,7 @@ def test_text_is_never_run(tmp_path):
         ("f+" * 600 + "f", "length"),
         ("-" * 900 + "f", "depth"),
         ("tanh(" * 20 + "f" + ")" * 20, "too involved"),
+        ("tanh(" * 14 + "f" + ")" * 14, "800 operations"),
         ("f.real", "may hold only"),
         ("lambda: f", "a formula such as"),
         ("print(f)", "not one of"),
