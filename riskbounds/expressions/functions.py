@@ -115,7 +115,8 @@ def _float_power(base: Any, exponent: Any) -> Any:
 
 
 def _float_pow(exponent: fmpq, u: Any) -> Any:
-    return u ** float(exponent) if exponent > 0 else _float_power(u, float(exponent))
+    power = u ** float(exponent)
+    return power if exponent > 0 else _only(u != 0 if exponent else ~np.isnan(u), power)
 
 
 def _exact_root(exponent: fmpq, u: fmpq) -> fmpq | None:
