@@ -38,9 +38,12 @@ def compiled(tmp_path):
         )
 
     def text_of(body):
-        preamble = r"\documentclass{article}\usepackage{amsmath,amssymb,booktabs}\begin{document}"
+        packages = "amsmath,amssymb,booktabs,graphicx,longtable"
+        preamble = rf"\documentclass{{article}}\usepackage{{{packages}}}\begin{{document}}"
         (tmp_path / "page.tex").write_text(f"{preamble}\n{body}\n\\end{{document}}", "utf-8")
-        result = run("pdflatex", "-interaction=nonstopmode", "-halt-on-error", "page.tex")
+        # A long table's columns settle in the second run.
+        for _ in range(1 + ("longtable" in body.partition("\n")[2])):
+            result = run("pdflatex", "-interaction=nonstopmode", "-halt-on-error", "page.tex")
         assert result.returncode == 0, result.stdout
         overflows = re.findall(
             r"(?:Overfull .* \(|too large for page by )([\d.]+)pt", result.stdout

@@ -11,7 +11,7 @@ from riskbounds.models.catalogue import MODELS
 MODEL_HELP = f"MODEL is one of {', '.join(MODELS)}."
 
 CONFIG_KEYS = (
-    *("n", "excess", "plot", "plot_terms"),
+    *("n", "excess", "plot", "plot_terms", "curves"),
     *("replicates", "seed", "jobs", "scheduler", "cache", "posterior", "components", "data"),
     *("population", "sweep", "effort", "well_specified"),
     *(str(flag.name) for flag in TABLE_OPTIONS),
@@ -25,6 +25,7 @@ PLOT_OPTIONS = [
         "bounds_page",
     ),
     Picture("plot_terms", "Draw each bound's terms against n.", "terms_page"),
+    option("curves", "The bounds to draw, as in paper,sharp,mine.", str, metavar="NAMES"),
 ]
 
 

@@ -11,6 +11,7 @@ import click
 from riskbounds.cli.delivery import Destination, deliver, refuse_overwriting
 from riskbounds.cli.failures import ExitCode
 from riskbounds.cli.terminal import Command, print_report, printing
+from riskbounds.core.errors import InputError
 from riskbounds.core.files import check_writable
 from riskbounds.core.progress import working
 from riskbounds.core.validation import refuse
@@ -54,13 +55,13 @@ class Picture(click.Option):
         super().__init__(["--" + name.replace("_", "-"), name], help=meaning, type=PATH)
         self.page = page
 
-    def destination(self, path: Path, details: bool) -> Destination:
+    def destination(self, path: Path, curves: Any) -> Destination:
         # Matplotlib is slow to import.
         from riskbounds.plots import pages, style
 
         def draw(report: Report) -> None:
             with working(f"Drawing {path}", show=True):
-                style.save_figure(getattr(pages, self.page)(report, details=details), path)
+                style.save_figure(getattr(pages, self.page)(report, curves), path)
 
         style.check_picture_path(path)
         return Destination(draw)
@@ -89,14 +90,19 @@ def shell(
         )
         options = stored | given
         as_json, details = (_switch(key, options.pop(key, False)) for key in ("json", "details"))
+        curves = options.pop("curves", None)
         files = {key: options.pop(key) for key in ("output", *pictures) if key in options}
+        if curves and files.keys().isdisjoint(pictures):
+            raise InputError(
+                "`curves` chooses what `plot` or `plot_terms` draws: give one of them."
+            )
         refuse_overwriting(files, options | {"config": config})
         with working(f"riskbounds {name}", show=True):
             destinations = [
                 *([_saved(files["output"], details)] if "output" in files else []),
                 Destination(partial(show, as_json=as_json, details=details), whole=as_json),
                 *(
-                    pictures[key].destination(files[key], details)
+                    pictures[key].destination(files[key], curves or "all" * details)
                     for key in pictures
                     if key in files
                 ),

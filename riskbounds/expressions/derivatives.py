@@ -96,6 +96,11 @@ def _slope(x: Node, node: Node, slopes: list[Node]) -> Node:
             return slope
         case "floor":
             return provided(ZERO, (args[0] - floor(args[0])) ** -1, slopes[0])
+        case "pow" if args[0].op == "pow" and args[0].value.q > 1:
+            # ‖w‖² has a slope at 0, where the root inside it has none.
+            return derivative(args[0].args[0] ** (node.value * args[0].value), x)
+        case "pow" if node.value > 1 and args[0].op in KINKS and _is_lipschitz(args[0]):
+            return make("if", make("abs", args[0]), _by_table(x, node, slopes), 0)
         case "power":
             return _of_power(*args, *slopes)
         case "sum" | "product" | "integral":
@@ -130,15 +135,22 @@ def _of_branches(x: Node, *args: Node) -> Node:
     test, first, second, above, below = args
     if x not in test.variables:
         return make("if", test, above, below)
-    steady = [derivative(part, x) for part in parts(test, within=_needed) if _may_jump(part, x)]
+    rough = (part for part in parts(test, within=_needed) if part.op == "if" or may_jump(part, x))
+    steady = [derivative(part, x) for part in rough]
+    # A test that jumps may change sign without passing 0.
     return provided(_at_kink(test, above, below, first - second), *steady)
 
 
-def _may_jump(node: Node, x: Node) -> bool:
+def _is_lipschitz(node: Node) -> bool:
+    return all(is_total(part) and part.op not in JUMPS for part in parts(node))
+
+
+def may_jump(node: Node, x: Node) -> bool:
     """0**x jumps at 0, and binomial(−1, x) has a value at whole numbers alone."""
     if node.op in ("power", "binomial"):
         return x in node.args[1].variables
-    return node.op in (*JUMPS, *BINDERS, "routine") and x in node.variables
+    deciding = node.args[0] if node.op == "if" else node
+    return node.op in (*JUMPS, *BINDERS, "routine") and x in deciding.variables
 
 
 def _of_power(base: Node, exponent: Node, of_base: Node, of_exponent: Node) -> Node:
@@ -165,8 +177,8 @@ def _under_the_sign(x: Node, node: Node) -> Node:
                 "An integrand with a jump that moves cannot be differentiated inside the integral: "
                 "split the integral at the jump."
             )
-        rough = (*JUMPS, *(KINKS if moves else ()))
-        is_sure &= all(part.op not in rough and (is_total(part) or not moves) for part in inside)
+        is_sure &= not any(may_jump(part, t) for part in inside)
+        is_sure &= not moves or all(is_total(part) and part.op not in KINKS for part in inside)
         low, high = (
             ZERO if rate is ZERO else substitute(body, {t: end}) * rate
             for end, rate in zip(ends, rates, strict=True)

@@ -8,7 +8,7 @@ import functools
 from collections.abc import Sequence
 
 from riskbounds.core.errors import InputError
-from riskbounds.expressions.derivatives import derivative, provided
+from riskbounds.expressions.derivatives import derivative, may_jump, provided
 from riskbounds.expressions.functions import FUNCTIONS, floor, given
 from riskbounds.expressions.nodes import (
     BINDERS,
@@ -24,7 +24,8 @@ from riskbounds.expressions.nodes import (
     number,
     substitute,
 )
-from riskbounds.expressions.walker import fold
+from riskbounds.expressions.routines import PointMass
+from riskbounds.expressions.walker import fold, parts
 
 _MOST_WRITTEN_OUT = 64
 
@@ -86,7 +87,8 @@ def _spelled_out(known: dict[Node, Node], node: Node, args: list[Node]) -> Node:
         case "limit" if (series := _as_series(node)) is not None:
             return meaning(series, known)
         case "integral" | "limit":
-            return make(node.op, *_opened(known, node, args), *args, value=node.value)
+            found = make(node.op, *_opened(known, node, args), *args, value=node.value)
+            return PointMass().of(found) if _may_hold_mass(known, node) else found
         case "derivative":
             body, x = _opened(known, node, args)
             for _ in range(node.value):
@@ -101,6 +103,18 @@ def _opened(
     body, bound = binder.args[:2]
     x = fresh(name_of(bound), binder, *ends, whole=whole)
     return meaning(substitute(body, {bound: x}), known), x
+
+
+def _may_hold_mass(known: dict[Node, Node], binder: Node) -> bool:
+    """Whether it integrates the derivative of something that may jump."""
+    for part in parts(binder.args[0]) if binder.op == "integral" else ():
+        if part.op == "derivative" and not part.variables <= binder.variables:
+            body, x = _opened(known, part, [])
+            for _ in range(part.value):
+                if any(may_jump(each, x) for each in parts(body)):
+                    return True
+                body = derivative(body, x)
+    return False
 
 
 def _total(known: dict[Node, Node], node: Node, low: Node, high: Node) -> Node:

@@ -7,7 +7,7 @@ from riskbounds.report.latex import escape_latex
 
 _ENTRY = re.compile(r"(?P<name>\w+)(\.(?P<part>\w+))?\[(?P<place>\d+(, \d+)?)\]")
 _PLAIN = re.compile(r"[^\W\d][\w.]*′*(\[[0-9, ]+\])?′*|≈[\d.e+-]+′*")
-_RESERVED = ("pi", "π", "oo", "undefined")
+_RESERVED = ("pi", "π", "E", "oo", "undefined")
 _GREEK = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau"
 _GREEK += " upsilon phi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"
 _SHORT = {"lam": "lambda", "eps": "epsilon", "lamda": "lambda"}

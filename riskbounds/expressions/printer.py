@@ -176,7 +176,7 @@ class _Printer:
             case _ if node is UNDEFINED:
                 return _Printed(self._words("undefined"))
             case "exp" if node is exp(ONE):
-                return _Printed(self._either("E", "e"))
+                return _Printed(self._either("E", r"\mathrm{e}"))
             case "number":
                 return self._number(node.value)
             case "rounded":
@@ -250,7 +250,7 @@ class _Printer:
 
     def _number(self, value: fmpq) -> _Printed:
         size, decimal = abs(value), as_decimal(abs(value))
-        if decimal and len(decimal) < len(str(size)):
+        if decimal and len(decimal) < len(str(size)) + (size.q > 4):
             level = _POWER if self._is_latex and "e" in decimal else _ATOM
             return self._signed(
                 value, _Printed(self._either(decimal, number_latex(decimal)), level)

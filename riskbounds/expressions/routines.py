@@ -69,5 +69,14 @@ class Termwise(Routine):
         return arguments[0]
 
 
+@dataclass(frozen=True)
+class PointMass(Termwise):
+    """An integral of a derivative, in which a paper may well count a jump as a Dirac mass."""
+
+    doubt = "the integral of a derivative leaves out any jump: split the integral there"
+    proviso = "if no derivative under an integral crosses a jump"
+    name = "the integral of a derivative that may cross a jump"
+
+
 def routines_in(*nodes: Node) -> list[Routine]:
     return [part.value for part in parts(*nodes) if part.op == "routine"]

@@ -1,62 +1,29 @@
 """The least n at which each bound guarantees a wanted excess risk."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from riskbounds.core import validation
-from riskbounds.core.records import Record
 from riskbounds.core.search import first_true
 from riskbounds.guarantees import summaries
 from riskbounds.guarantees.bounds import loss_constants
+from riskbounds.guarantees.entries import SampleSize
 from riskbounds.guarantees.setup import Setup
 from riskbounds.guarantees.sizes import MAX_N
 from riskbounds.guarantees.sweeps import Figure, Sweepable, sweepable
 from riskbounds.models.catalogue import ModelSource
 from riskbounds.report.rounding import rounded_down
 from riskbounds.report.tables import Table
+from riskbounds.report.typesetting import typeset
 from riskbounds.theory.bounds.record import Bound
 from riskbounds.theory.evaluation import BoundValue, curve, evaluate
 from riskbounds.theory.problem import Problem
 
 # A bound need not fall with n (at a fixed λ or b_V, say), so a fine grid finds its first crossing.
 _GRID = np.unique(np.round(np.geomspace(1, float(MAX_N) / 1.001, 3000)))
-
-
-@dataclass(frozen=True)
-class SampleSize(Record):
-    """The least n at which a bound is at most the wanted excess; or None, and the reason.
-
-    A bound need not keep falling. If it passes the excess again, or stops applying, `exceeded_at`
-    is such an n.
-    The other fields are those of the bound at that n.
-    """
-
-    name: str
-    n: int | None
-    value: float | None
-    reason: str | None
-    conditional: bool
-    exceeded_at: int | None = None
-    proven: bool = True
-    risk: str = "gibbs"
-    comparator: str = "the risk of the best point"
-    confidence: float | None = None
-    condition: str | None = None
-    unsmoothed: bool = False
-    assumptions: tuple[str, ...] = ()
-    constants: dict[str, Any] = field(default_factory=dict)
-
-    @classmethod
-    def of(cls, bound: BoundValue, **found: Any) -> "SampleSize":
-        shared = {name: value for name, value in vars(bound).items() if name in cls.__match_args__}
-        return cls(**shared | found)
-
-    @property
-    def applies(self) -> bool:
-        return self.n is not None
 
 
 @dataclass(frozen=True, repr=False)
@@ -171,7 +138,7 @@ def least_n(bound: Bound, problem: Problem, excess: float) -> SampleSize:
             f"it stays above {rounded_down(np.nanmin(values) * 0.999, 3)} up to n = {reach:.3g}"
         )
         reason += "; it falls further only with a smaller `eta`" if bound.advice else ""
-        reason += f"; at larger n {last.reason}" if last.reason else ""
+        reason += typeset("; at larger $n$ {}", last.reason) if last.reason else ""
     return SampleSize.of(last, n=None, value=None, reason=reason, constants={}, assumptions=())
 
 
@@ -209,8 +176,9 @@ def samples_table(sizes: Sequence[SampleSize], excess: float) -> Table:
         for size in reached
         if size.exceeded_at
     ]
-    notes += [f"{size.name} gives no n: {size.reason}." for size in sizes if size.n is None]
+    notes += [
+        typeset("{} gives no $n$: {}.", size.name, size.reason) for size in sizes if size.reason
+    ]
     title = f"Samples that guarantee an excess risk of at most {excess:g}"
-    return Table(
-        title, ["bound", "least n", "value there", "b_V there"] if rows else [], rows, notes
-    )
+    columns = ["bound", typeset("least $n$"), "value there", typeset("$b_V$ there")]
+    return Table(title, columns if rows else [], rows, notes)

@@ -3,21 +3,22 @@
 import reprlib
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from riskbounds.core.records import Record
+from riskbounds.guarantees.entries import Entry
 from riskbounds.report.rounding import rounded_up
 from riskbounds.report.tables import Table
+from riskbounds.report.typesetting import joined, typeset
 from riskbounds.theory.bounds.paper import PAPER
 from riskbounds.theory.evaluation import BoundValue
 
-if TYPE_CHECKING:
-    from riskbounds.guarantees.sample_sizes import SampleSize
-
 _Value = TypeVar("_Value", bound=BoundValue)
-_Entry = TypeVar("_Entry", bound="BoundValue | SampleSize")
+_Entry = TypeVar("_Entry", bound=Entry)
 
 _SYMBOLS = {"lambda": "λ", "beta": "β", "epsilon": "ε", "min_variance": "b_V", "eta": "η"}
+N = typeset("$n$")
+YOURS = " (your claim)"
 _CLAIMED = "your claim, and not our guarantee"
 _VACUOUS = "! vacuous: above the loss's range."
 
@@ -98,12 +99,12 @@ def by_name(bounds: Iterable[_Value]) -> dict[str, list[_Value]]:
     return groups
 
 
-def label(entry: "BoundValue | SampleSize") -> str:
+def label(entry: Entry) -> str:
     conditional = entry.conditional and entry.applies
-    return entry.name + "*" * conditional + " (your claim)" * (not entry.proven)
+    return entry.name + "*" * conditional + YOURS * (not entry.proven)
 
 
-def floor(entry: "BoundValue | SampleSize") -> str:
+def floor(entry: Entry) -> str:
     return f"{entry.constants['min_variance']:.3g}" if "min_variance" in entry.constants else "–"
 
 
@@ -116,7 +117,8 @@ def marks(entries: Iterable[_Entry]) -> list[str]:
                 None
             )
     return [
-        f"* {', '.join(group)}: assumes that {condition}." for condition, group in names.items()
+        typeset("* {}: assumes that {}.", ", ".join(group), condition)
+        for condition, group in names.items()
     ]
 
 
@@ -145,18 +147,20 @@ def heading(
         if value is not None and name not in ("model", "n", "excess", "bounds")
     ]
     exact, printed = constants["hessian"]["sharp"], constants["hessian"]["printed"]
-    known = [f"M = {constants['dim']}"]
+    known = [typeset(f"$M = {constants['dim']}$")]
     if exact is not None:
         as_printed = "" if printed is None else f" (printed: {rounded_up(printed)})"
-        known += [f"B_H ≤ {rounded_up(exact)}{as_printed}", f"T ≤ {rounded_up(constants['trace'])}"]
-    loss_range = constants["loss_range"]
-    known.append("no known range" if loss_range is None else f"range u ≤ {rounded_up(loss_range)}")
-    return Table(f"Model: {setting['model']}", notes=[" ".join(options), ", ".join(known), *notes])
+        known.append(typeset(f"$B_H ≤ {rounded_up(exact)}${as_printed}"))
+        known.append(typeset(f"$T ≤ {rounded_up(constants['trace'])}$"))
+    span = constants["loss_range"]
+    known.append("no known range" if span is None else typeset(f"range $u ≤ {rounded_up(span)}$"))
+    lines = [" ".join(options), joined(", ", known), *notes]
+    return Table(f"Model: {setting['model']}", notes=lines)
 
 
 def in_detail(bounds: Sequence[BoundValue]) -> Table:
     """The bounds at one n: a column for each that applies, with its terms and choices."""
-    title = f"Bounds on the excess risk at n = {bounds[0].n:,}"
+    title = typeset(f"Bounds on the excess risk at $n = {bounds[0].n:,}$")
     applying = [bound for bound in bounds if bound.applies]
     if not applying:
         return Table(title, notes=footnotes(bounds))
@@ -171,7 +175,7 @@ def in_detail(bounds: Sequence[BoundValue]) -> Table:
         else:
             cells = ["–" if value is None else f"{value:.4g}" for value in values]
         if any(value is not None for value in values):
-            rows.append([symbol, *cells])
+            rows.append([typeset(f"${symbol}$"), *cells])
     return Table(title, ["", *map(label, applying)], rows, footnotes(bounds))
 
 
@@ -180,27 +184,24 @@ def against_n(bounds: Sequence[BoundValue]) -> Table:
     columns = [group for group in by_name(bounds).values() if any(b.applies for b in group)]
     names = [label(next(bound for bound in group if bound.applies)) for group in columns]
     rows = [[f"{row[0].n:,}", *map(marked, row)] for row in zip(*columns, strict=True)]
-    return Table(
-        "Bounds on the excess risk", ["n", *names] if rows else [], rows, footnotes(bounds)
-    )
+    return Table("Bounds on the excess risk", [N, *names] if rows else [], rows, footnotes(bounds))
 
 
 def footnotes(bounds: Sequence[BoundValue]) -> list[str]:
     """What the marks mean, why a bound is missing, and how one could be lower."""
     notes = [_VACUOUS] if any(bound.vacuous for bound in bounds) else []
     notes += marks(bounds)
-    missing: dict[tuple[str, str | None], list[str]] = {}
+    missing: dict[tuple[str, str], list[str]] = {}
     for name, group in by_name(bounds).items():
         if refused := [bound for bound in group if not bound.applies]:
             scope = "" if len(refused) == len(group) else " at some n"
-            missing.setdefault((scope, refused[0].reason), []).append(name)
+            missing.setdefault((scope, refused[0].reason or ""), []).append(name)
         last = group[-1]
         if "best_eta" in last.constants:
             eta, value = last.constants["best_eta"], rounded_up(last.constants["best_value"])
             notes.append(f"{name} at n = {last.n:,} is least at `eta` {eta:.4g}: {value}.")
     for (scope, reason), names in missing.items():
-        why = f"as {reason}".replace("as it ", "as each " if names[1:] else "as it ", 1)
-        notes.append(f"{', '.join(names)}: not applicable{scope}, {why}.")
+        notes.append(typeset("{}: not applicable{}, as {}.", ", ".join(names), scope, reason))
     return notes
 
 
@@ -214,17 +215,17 @@ def in_short(entries: Sequence[_Entry], notes: Iterable[str]) -> Table:
     """What a reader of the default view must still be told."""
     ours = [entry for entry in entries if entry.proven and entry.applies]
     stated = (each for entry in ours for each in entry.assumptions if each != entry.condition)
-    assumed = [f"Between them, our bounds assume: {'; '.join(dict.fromkeys(stated))}."] * bool(ours)
+    assumed = typeset("Between them, our bounds assume: {}.", joined("; ", dict.fromkeys(stated)))
     users = dict.fromkeys(entry.name for entry in entries if entry.applies and not entry.proven)
     claimed = [f"{', '.join(users)}: {_CLAIMED}."] if users else []
     meanings = _grouped(entries, lambda entry: [_meaning(entry)])
-    return Table("", notes=[*meanings, *claimed, *assumed, *notes])
+    return Table("", notes=[*meanings, *claimed, *[assumed] * bool(ours), *notes])
 
 
-def _meaning(entry: "BoundValue | SampleSize") -> str:
+def _meaning(entry: Entry) -> str:
     sense = f"with probability {entry.confidence:g}" if entry.confidence else "in expectation"
     risk = "Gibbs risk, and so the Bayes risk," if entry.risk == "gibbs" else "Bayes risk"
-    return f"how far the {risk} can exceed {entry.comparator}, {sense}"
+    return typeset("how far the {} can exceed {}, {}", risk, entry.comparator, sense)
 
 
 def _grouped(entries: Sequence[_Entry], statements: Callable[[_Entry], Iterable[str]]) -> list[str]:
@@ -234,6 +235,7 @@ def _grouped(entries: Sequence[_Entry], statements: Callable[[_Entry], Iterable[
             concerned.setdefault(statement, {})[entry.name] = None
     everyone = {name for names in concerned.values() for name in names}
     return [
-        f"{'Each bound' if len(names) == len(everyone) > 1 else ', '.join(names)}: {statement}."
+        ("Each bound" if len(names) == len(everyone) > 1 else ", ".join(names))
+        + typeset(": {}.", statement)
         for statement, names in sorted(concerned.items(), key=lambda item: -len(item[1]))
     ]

@@ -6,7 +6,7 @@ import itertools
 import math
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple, ParamSpec, TypeVar, cast
 
 import numpy as np
@@ -17,7 +17,7 @@ from riskbounds.core.keywords import Part
 from riskbounds.core.progress import tracked
 from riskbounds.core.records import Record, plain
 from riskbounds.guarantees import summaries
-from riskbounds.guarantees.for_papers import for_paper
+from riskbounds.guarantees.for_papers import for_paper, symbol
 from riskbounds.guarantees.setup import all_options
 from riskbounds.report.results import Report
 from riskbounds.report.tables import Table
@@ -57,9 +57,8 @@ class Sweepable(Report):
         """What to say under a table of the `figures`."""
         raise NotImplementedError
 
-    def _paper_tables(self) -> Sequence[Table]:
-        heading, *tables = self.tables()
-        return for_paper(tables, self.setting, heading.notes[1:], (f.name for f in self.figures()))
+    def _paper_table(self) -> Table:
+        return for_paper(super()._paper_table(), self.setting)
 
     def verdict(self, n: int | None) -> str | None:
         """What measurements say of the bounds at this n, if there are any."""
@@ -139,16 +138,13 @@ class Sweep(Report):
         first = self.points[0]
         return [
             self._grid({figure.name for _, figure in self._figures() if figure.value is not None}),
-            Table("Where each is least", ["bound", "n", "at", "value"], rows),
+            Table("Where each is least", ["bound", summaries.N, "at", "value"], rows),
             Table(f"In full, at {_spelled(first.values)}"),
             *first.result.tables(),
         ]
 
-    def _paper_tables(self) -> Sequence[Table]:
-        grid, least, *_, assumptions = self.tables()
-        names = {figure.name for _, figure in self._figures()}
-        last = replace(least, rows=[row for row in least.rows if row[1] == least.rows[-1][1]])
-        return for_paper([grid, last, assumptions], self.setting, (), names)
+    def _paper_table(self) -> Table:
+        return for_paper(super()._paper_table(), self.setting)
 
     def _rows(self) -> Sequence[Mapping[str, Any]]:
         return [{**point.values, **row} for point in self.points for row in point.result._rows()]
@@ -182,7 +178,8 @@ class Sweep(Report):
                 place = [f"{value:g}" for value in point.values.values()] + [f"{n or 0:,}"] * sized
                 verdict = [str(point.result.verdict(n))] if checked else []
                 rows.append([*place, *(cells.get(name, "–") for name in labels), *verdict])
-        columns = [*self.points[0].values, *["n"] * sized, *labels.values(), *["verdict"] * checked]
+        options = map(symbol, [*self.points[0].values, *["n"] * sized])
+        columns = [*options, *labels.values(), *["verdict"] * checked]
         title = "Bounds on the excess risk" if sized else "The least n by each bound"
         return Table(title, columns, rows, list(self._notes()))
 

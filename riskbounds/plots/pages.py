@@ -8,6 +8,7 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from riskbounds.core import validation
 from riskbounds.plots import bounds, style, surfaces
 from riskbounds.plots.curves import Panel, remarks
 from riskbounds.plots.legends import add_legend_below
@@ -31,26 +32,26 @@ _PANEL_INCHES = 1.25
 
 
 @matplotlib.rc_context(_PAPER)
-def bounds_page(report: Drawable, *, details: bool = False) -> Figure:
-    """The bounds, in a panel for each value of any second quantity; with `details`, all of them."""
+def bounds_page(report: Drawable, curves: Any = "") -> Figure:
+    """The bounds, in a panel for each value of any second quantity."""
     chart = Chart.of(report)
     slices = chart.slices()
     if len(slices) > surfaces.MOST_SLICES:
-        return _maps_page(chart)
+        return _maps_page(chart, _names(chart, curves))
     figure, axes = _grid(chart, list(slices))
     panels = [
         Panel(ax, chart.axes[0], each) for ax, each in zip(axes, slices.values(), strict=True)
     ]
-    bounds.draw_bounds(panels, bounds.chosen_looks(chart, "all" if details else None))
+    bounds.draw_bounds(panels, bounds.chosen_looks(chart, _names(chart, curves)))
     add_legend_below(figure, remarks(panels))
     return figure
 
 
 @matplotlib.rc_context(_PAPER)
-def terms_page(report: Drawable, *, details: bool = False) -> Figure:
+def terms_page(report: Drawable, curves: Any = "") -> Figure:
     """A panel for the terms of each bound that `bounds_page` shows."""
     chart = Chart.of(report)
-    names = list(bounds.chosen_looks(chart, "all" if details else None))
+    names = list(bounds.chosen_looks(chart, _names(chart, curves)))
     if not names:
         return bounds_page(report)
     caption, stations = list(chart.slices().items())[-1]
@@ -62,8 +63,17 @@ def terms_page(report: Drawable, *, details: bool = False) -> Figure:
     return figure
 
 
-def _maps_page(chart: Chart) -> Figure:
-    heights = surfaces.quantities(chart, None)
+def _names(chart: Chart, curves: Any) -> list[str] | str | None:
+    """From the flag: nothing, "all", or names in a list or between commas."""
+    if not curves or curves == "all":
+        return curves or None
+    known = dict.fromkeys(name for station in chart.stations for name in station.entries)
+    listed = curves if isinstance(curves, list) else str(curves).split(",")
+    return [validation.choice("curves", str(name).strip(), known) for name in listed]
+
+
+def _maps_page(chart: Chart, names: list[str] | str | None) -> Figure:
+    heights = surfaces.quantities(chart, names if isinstance(names, list) else None)
     if not heights:
         figure, (ax,) = _grid(chart, [""])
         ax.text(0.5, 0.5, "No bound holds on all data.", transform=ax.transAxes, ha="center")

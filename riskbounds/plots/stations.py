@@ -8,16 +8,15 @@ from typing import Any, Self, TypeAlias
 from riskbounds.core.errors import InputError
 from riskbounds.guarantees import summaries
 from riskbounds.guarantees.bounds import BoundReport
+from riskbounds.guarantees.entries import Entry, SampleSize
 from riskbounds.guarantees.for_papers import SYMBOLS
-from riskbounds.guarantees.sample_sizes import SampleSize, SamplesReport
+from riskbounds.guarantees.sample_sizes import SamplesReport
 from riskbounds.guarantees.sweeps import Sweep
 from riskbounds.plots import style
 from riskbounds.simulation.report import CheckReport
 from riskbounds.simulation.verdicts import CheckedBound, Measured
-from riskbounds.theory.evaluation import BoundValue
 
 Drawable: TypeAlias = BoundReport | SamplesReport | Sweep
-Entry: TypeAlias = BoundValue | SampleSize
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,14 @@
 """A grid as a captioned booktabs table. LaTeX fits it to the line, and breaks its pages."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from riskbounds.report.columns import Grid, Layout, is_numeric
 from riskbounds.report.typesetting import to_latex
 
 PREAMBLE = "% For \\input, after \\usepackage{amsmath,amssymb,booktabs,graphicx,longtable}.\n"
 
-_LINE, _MOST_FLOATING = 84, 45
-"""In characters and rows. Past them a grid is stacked in panels, and runs on over pages."""
+_FLOAT_WIDTH, _FLOAT_ROWS, _RUNNING_WIDTH = 120, 45, 80
+"""In characters and rows. A float shrinks to fit, and past these widths a grid is stacked."""
 _FLOAT = r"""\begin{table}[htbp]
 \centering
 \caption{%s}
@@ -25,25 +25,22 @@ _FITTED = r"""\sbox0{\begin{tabular}{@{}%s@{}}
 _RUNNING = r"""{\scriptsize\setlength{\tabcolsep}{3pt}
 \begin{longtable}{@{}%s@{}}
 \caption{%s}\\
+%s\endfirsthead
+%s\endhead
 %s
 \end{longtable}}
 """
 
 
 def table(caption: str, grid: Grid, notes: Sequence[str]) -> str:
-    layout = Layout.of(grid, _LINE)
-    columns = zip(zip(*grid, strict=True), layout.widths, layout.folded, strict=True)
-    kinds = [
-        rf"p{{{width / _LINE:.2f}\linewidth}}" if folded else "lr"[is_numeric(cells[1:])]
-        for cells, width, folded in columns
-    ]
-    panels = [("".join(kinds[i] for i in p), *_lines(grid, p, kinds)) for p in layout.panels]
-    if len(grid) * len(panels) <= _MOST_FLOATING and not any(layout.folded):
-        tabulars = (_FITTED % (kind, head + body) for kind, head, body in panels)
+    """A float if it is short and holds no prose, and otherwise a table that runs over pages."""
+    layout = Layout.of(grid, _FLOAT_WIDTH)
+    if len(grid) * len(layout.panels) <= _FLOAT_ROWS and not any(layout.folded):
+        tabulars = (_FITTED % (kinds, head + body) for kinds, head, body in _panels(grid, layout))
         return _FLOAT % (to_latex(caption), "\n\\par\\medskip\n".join(tabulars), _notes(notes))
     running = (
-        _RUNNING % (kind, "Continued." if i else to_latex(caption), _repeating(head) + body)
-        for i, (kind, head, body) in enumerate(panels)
+        _RUNNING % (kinds, "Continued." if i else to_latex(caption), head, head, body)
+        for i, (kinds, head, body) in enumerate(_panels(grid, Layout.of(grid, _RUNNING_WIDTH)))
     )
     below = rf"{{\footnotesize\raggedright {_notes(notes)}}}"
     return "\\addtocounter{table}{-1}\n".join(running) + below + "\n"
@@ -55,21 +52,24 @@ def paragraph(title: str, notes: Sequence[str]) -> str:
     return rf"{heading}\leavevmode{{\raggedright {_notes(notes)}}}" + "\n"
 
 
-def _lines(grid: Grid, columns: Sequence[int], kinds: Sequence[str]) -> tuple[str, str]:
-    """The head and the body of a panel."""
+def _panels(grid: Grid, layout: Layout) -> Iterator[tuple[str, str, str]]:
+    """The kinds of columns, the head and the body of each."""
+    columns = zip(zip(*grid, strict=True), layout.widths, layout.folded, strict=True)
+    kinds = [
+        rf"p{{{width / _RUNNING_WIDTH:.2f}\linewidth}}" if folded else "lr"[is_numeric(cells[1:])]
+        for cells, width, folded in columns
+    ]
 
     def cell(text: str, column: int) -> str:
         indent = r"\quad " if text.startswith("  ") else ""
-        return r"\raggedright " * kinds[column].startswith("p") + indent + to_latex(text).strip()
+        return r"\raggedright " * layout.folded[column] + indent + to_latex(text).strip()
 
-    # After \raggedright, \\ would end the line of a cell and not the row.
-    end = " \\tabularnewline\n" if kinds[columns[-1]].startswith("p") else " \\\\\n"
-    head, *body = (" & ".join(cell(row[i], i) for i in columns) + end for row in grid)
-    return f"\\toprule\n{head}\\midrule\n", "".join(body) + r"\bottomrule"
-
-
-def _repeating(head: str) -> str:
-    return f"{head}\\endfirsthead\n{head}\\endhead\n"
+    for panel in layout.panels:
+        # After \raggedright, \\ would end the line of a cell and not the row.
+        end = " \\tabularnewline\n" if layout.folded[panel[-1]] else " \\\\\n"
+        head, *body = (" & ".join(cell(row[i], i) for i in panel) + end for row in grid)
+        rules = f"\\toprule\n{head}\\midrule\n", "".join(body) + r"\bottomrule"
+        yield "".join(kinds[i] for i in panel), *rules
 
 
 def _notes(notes: Sequence[str]) -> str:

@@ -18,14 +18,13 @@ from riskbounds.report.columns import GAP, Layout
 class Table:
     """A titled grid of text, with notes below. With no columns it is a titled list of notes.
 
-    Any of its text may be `Typeset`. In a paper, `caption` takes the place of the title.
+    Any of its text may be `Typeset`.
     """
 
     title: str
     columns: Sequence[str] = ()
     rows: Sequence[Sequence[str]] = ()
     notes: Sequence[str] = ()
-    caption: str = ""
 
     def as_text(self, width: int | None = None) -> str:
         """Plain text, folded to `width` if that is given."""
@@ -61,7 +60,7 @@ class Table:
     def as_latex(self) -> str:
         if not self.columns:
             return booktabs.paragraph(self.title, self.notes)
-        return booktabs.table(self.caption or self.title, self._grid(), self.notes)
+        return booktabs.table(self.title, self._grid(), self.notes)
 
     def as_csv(self) -> str:
         buffer = io.StringIO()

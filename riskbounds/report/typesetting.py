@@ -106,4 +106,4 @@ def _in_formula(match: re.Match[str]) -> str:
     if match["root"]:
         return rf"\sqrt{{{math_sign(match['root']) or match['root']}}}"
     sign = math_sign(match[0])
-    return "{}^*" if match[0] == "*" else f"{{}}{sign} " if sign else match[0]
+    return "{}^*" if match[0] == "*" else f"{sign} " if sign else match[0]

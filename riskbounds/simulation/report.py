@@ -6,14 +6,15 @@ from typing import TYPE_CHECKING, Any, Self
 
 from riskbounds.guarantees import summaries
 from riskbounds.guarantees.bounds import BoundReport, loss_constants
-from riskbounds.guarantees.sample_sizes import SampleSize, enough_samples, samples_table
+from riskbounds.guarantees.entries import SampleSize
+from riskbounds.guarantees.sample_sizes import enough_samples, samples_table
 from riskbounds.guarantees.setup import Setup
 from riskbounds.guarantees.sweeps import Figure
 from riskbounds.report.rounding import rounded_down, rounded_up
 from riskbounds.report.tables import Table
 from riskbounds.simulation import report_tables
 from riskbounds.simulation.ingredients import Ingredient
-from riskbounds.simulation.verdicts import CheckedBound, Measured
+from riskbounds.simulation.verdicts import CheckedBound, Measured, verdict_on
 from riskbounds.theory.evaluation import BoundValue
 
 if TYPE_CHECKING:
@@ -73,14 +74,7 @@ class CheckReport(BoundReport):
         return [bound for bound in self.bounds if bound.name in names]
 
     def verdict(self, n: int | None) -> str:
-        here = [bound for bound in self.bounds if n in (None, bound.n)]
-        judged = [bound for bound in here if bound.applies]
-        worst = min(
-            judged, key=lambda bound: {False: 0, None: 1, True: 2}[bound.holds], default=None
-        )
-        if (not worst or worst.holds) and any(not (b.proven or b.applies) for b in here):
-            return "not judged"
-        return worst.verdict if worst else "–"
+        return verdict_on(self.bounds, n)
 
     def headline(self) -> str:
         return f"{self._verdict_sentence()} {self._measurement_sentence()}"
@@ -88,17 +82,18 @@ class CheckReport(BoundReport):
     def brief(self) -> Sequence[Table]:
         shown = self.featured()
         wanted = [enough_samples(self.samples, self.setting)] if self.samples else []
-        notes = [*wanted, *report_tables.fit_notes(self), *self.notes]
-        return [report_tables.overview(self, shown), summaries.in_short(shown, notes)]
+        notes = [*wanted, *report_tables.fit_notes(self.measured, self.setting), *self.notes]
+        fits = [self.fit_at(n) for n in dict.fromkeys(fit.n for fit in self.measured)]
+        return [report_tables.overview(self.bounds, fits, shown), summaries.in_short(shown, notes)]
 
     def tables(self) -> Sequence[Table]:
         wanted = [samples_table(self.samples, self.setting["excess"])] if self.samples else []
         return [
             summaries.heading(self.setting, self.constants, self.notes),
-            report_tables.measurements(self),
-            report_tables.verdicts(self, LEVEL),
+            report_tables.measurements(self.bounds, self.measured, self.setting),
+            report_tables.verdicts(self.bounds, self.measured, LEVEL),
             *wanted,
-            report_tables.ingredients(self),
+            report_tables.ingredients(self.ingredients, self.largest_hessian),
             summaries.assumptions(self.bounds),
         ]
 
@@ -110,7 +105,14 @@ class CheckReport(BoundReport):
 
     def sweep_notes(self) -> list[str]:
         noisy = "The least of several noisy measurements tends to lie below its true value."
-        return [*report_tables.fit_notes(self), *super().sweep_notes(), noisy]
+        return [
+            *report_tables.fit_notes(self.measured, self.setting),
+            *super().sweep_notes(),
+            noisy,
+        ]
+
+    def _paper_table(self) -> Table:
+        return report_tables.with_each_verdict(super()._paper_table(), self.bounds)
 
     def _verdict_sentence(self) -> str:
         if refuted := [each for each in self.ingredients if each.holds is False]:

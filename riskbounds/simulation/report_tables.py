@@ -1,20 +1,20 @@
 """A cross-check's tables."""
 
 import math
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
 
 from riskbounds.core.records import Estimate
 from riskbounds.guarantees import summaries
 from riskbounds.report.rounding import rounded_down, rounded_up
 from riskbounds.report.tables import Table
+from riskbounds.report.typesetting import typeset
 from riskbounds.report.views import SCREEN_WIDTH
-from riskbounds.simulation.verdicts import CheckedBound, Measured
+from riskbounds.simulation.ingredients import Ingredient
+from riskbounds.simulation.verdicts import CheckedBound, Measured, verdict_on
 from riskbounds.theory.criteria import Criterion
 from riskbounds.theory.evaluation import BoundValue
-
-if TYPE_CHECKING:
-    from riskbounds.simulation.report import CheckReport
 
 UNDECIDED = (
     "undecided: the measurement cannot tell, for its sampling or numerical error, for samples too "
@@ -30,12 +30,13 @@ def short(estimate: Estimate) -> str:
     )
 
 
-def overview(report: "CheckReport", shown: Sequence[BoundValue]) -> Table:
+def overview(
+    bounds: Sequence[CheckedBound], fits: Sequence[Measured], shown: Sequence[BoundValue]
+) -> Table:
     """A row for each n: the measurements, some bounds, and the verdict on all of them."""
     groups = [group for group in summaries.by_name(shown).values() if any(b.applies for b in group)]
-    fits = [report.fit_at(n) for n in dict.fromkeys(fit.n for fit in report.measured)]
-    columns = {
-        "n": [f"{fit.n:,}" for fit in fits],
+    columns: dict[str, list[str]] = {
+        summaries.N: [f"{fit.n:,}" for fit in fits],
         "Gibbs": [short(fit.gibbs) for fit in fits],
         "Bayes": [short(fit.bayes) for fit in fits],
     }
@@ -44,9 +45,7 @@ def overview(report: "CheckReport", shown: Sequence[BoundValue]) -> Table:
     }
     for level, risk in sorted(levels):
         found = {
-            b.n: b.excess
-            for b in report.bounds
-            if (b.confidence, b.risk) == (level, risk) and b.excess
+            b.n: b.excess for b in bounds if (b.confidence, b.risk) == (level, risk) and b.excess
         }
         cells = [f"{found[fit.n]:.3g}" if fit.n in found else "–" for fit in fits]
         columns[f"{risk.title()} at {level:g}"] = cells
@@ -55,7 +54,7 @@ def overview(report: "CheckReport", shown: Sequence[BoundValue]) -> Table:
     for group in groups:
         label = summaries.label(next(bound for bound in group if bound.applies))
         columns[label] = [summaries.marked(bound, 3) for bound in group]
-    columns["verdict"] = [report.verdict(fit.n) for fit in fits]
+    columns["verdict"] = [verdict_on(bounds, fit.n) for fit in fits]
     width = sum(2 + max(map(len, [name, *cells])) for name, cells in columns.items()) - 2
     if width > SCREEN_WIDTH and all(bound.risk == "gibbs" for bound in shown):
         del columns["Bayes"]
@@ -69,9 +68,26 @@ def overview(report: "CheckReport", shown: Sequence[BoundValue]) -> Table:
     return Table(f"The mean excess risk ({exactly}), and its bounds", [*columns], rows, notes)
 
 
-def fit_notes(report: "CheckReport") -> list[str]:
+def with_each_verdict(table: Table, bounds: Sequence[CheckedBound]) -> Table:
+    """A table with a row for each n, with its one verdict parted into ours and each claim's."""
+    sizes = list(dict.fromkeys(bound.n for bound in bounds))
+
+    def verdicts(judged: Sequence[CheckedBound]) -> tuple[str, ...]:
+        return "verdict", *(verdict_on(judged, n) for n in sizes)
+
+    *columns, _ = zip(table.columns, *table.rows, strict=True)
+    claims = summaries.by_name(bound for bound in bounds if not bound.proven)
+    ours = [column for column in columns if not column[0].endswith(summaries.YOURS)]
+    parted = [*ours, verdicts([bound for bound in bounds if bound.proven])]
+    for name, values in claims.items():
+        parted += [(name, *(summaries.marked(value, 3) for value in values)), verdicts(values)]
+    head, *rows = zip(*parted, strict=True)
+    return replace(table, columns=head, rows=rows)
+
+
+def fit_notes(fits: Sequence[Measured], setting: Mapping[str, Any]) -> list[str]:
     """What must be known to read the measurements rightly."""
-    fits, notes = report.measured, []
+    notes = []
     if failed := [fit for fit in fits if fit.converged < fit.replicates]:
         fit = min(failed, key=lambda fit: fit.converged / fit.replicates)
         notes.append(
@@ -99,12 +115,14 @@ def fit_notes(report: "CheckReport") -> list[str]:
             f"At n = {fit.n:,}, your fit's objective lies {height}.{outside} "
             "Our bounds are not claimed for it."
         )
-    if not Criterion(report.setting.get("algorithm", Criterion.COLLAPSED)).pools_latent:
+    if not Criterion(setting.get("algorithm", Criterion.COLLAPSED)).pools_latent:
         notes.append("The best point is scored by 2A's harsher loss, so Bayes can be negative.")
     return notes
 
 
-def measurements(report: "CheckReport") -> Table:
+def measurements(
+    bounds: Sequence[CheckedBound], fits: Sequence[Measured], setting: Mapping[str, Any]
+) -> Table:
     rows = [
         [
             *(
@@ -117,10 +135,10 @@ def measurements(report: "CheckReport") -> Table:
             f"{fit.predicted.gibbs:.4g}, {fit.predicted.bayes:.4g}" if fit.predicted else "–",
             *(f"{fit.converged}/{fit.replicates}", str(fit.rescued)),
         ]
-        for fit in report.measured
+        for fit in fits
     ]
-    notes = fit_notes(report)
-    for fit in report.measured:
+    notes = fit_notes(fits, setting)
+    for fit in fits:
         if fit.exact:
             notes.append(f"{fit.id}: an exact sum over the {fit.replicates:,} possible samples.")
         if fit.gain > 0 and not fit.suboptimality:
@@ -128,46 +146,51 @@ def measurements(report: "CheckReport") -> Table:
                 f"{fit.id}: on average {fit.atoms:.3g} atoms, with an objective {fit.gain:.2g} "
                 "nats below the best Gaussian's."
             )
-    if any(bound.unsmoothed and bound.applies for bound in report.bounds):
+    if any(bound.unsmoothed and bound.applies for bound in bounds):
         notes.append("The surrogate's risks are unsmoothed, less the least surrogate risk in Q.")
-    if any(fit.predicted for fit in report.measured):
+    if any(fit.predicted for fit in fits):
         notes.append("predicted: the two risks to first order in 1/n, which is no bound.")
-    columns = ["n", "fit", "floor b_V", "Gibbs", "Bayes", "predicted", "converged", "rescued"]
+    columns = [summaries.N, "fit", typeset("floor $b_V$"), "Gibbs", "Bayes", "predicted"]
+    columns += ["converged", "rescued"]
     return Table("Measured excess risk, ± one standard error", columns, rows, notes)
 
 
-def verdicts(report: "CheckReport", level: float) -> Table:
-    rows, notes = [], summaries.footnotes(report.bounds)
-    for bound, fit in _pairs(report):
+def verdicts(bounds: Sequence[CheckedBound], fits: Sequence[Measured], level: float) -> Table:
+    rows, notes = [], summaries.footnotes(bounds)
+    for bound, fit in _pairs(bounds, fits):
         seen = getattr(fit, bound.risk).value if bound.excess is None else bound.excess
         ratio = f"{bound.value / seen:,.1f}×" if bound.value and seen > 0 else "–"
         above = "" if bound.violations is None else f" ({bound.violations} fits above)"
         named = [f"{bound.n:,}", summaries.label(bound), summaries.marked(bound), _letter(fit)]
         rows.append([*named, rounded_down(bound.lower_limit, 4), ratio, bound.verdict + above])
-    notes += [UNDECIDED] * any(bound.holds is None for bound, _ in _pairs(report))
-    columns = ["n", "bound", "value", "fit", "truth ≥", "looseness", "verdict"] if rows else []
+    notes += [UNDECIDED] * any(bound.holds is None for bound, _ in _pairs(bounds, fits))
+    columns = (
+        [summaries.N, "bound", "value", "fit", "truth ≥", "looseness", "verdict"] if rows else []
+    )
     return Table(f"Bounds against the measurements, at the {level:.1%} level", columns, rows, notes)
 
 
-def ingredients(report: "CheckReport") -> Table:
+def ingredients(checked: Sequence[Ingredient], largest_hessian: float) -> Table:
     rows = [
         [
             *(each.name, each.bound or "all", f"{each.n:,}" if each.n else "all"),
             *(f"{each.seen:.4g}" + " ?" * (not each.reliable), rounded_up(each.claimed, 4)),
             {True: "holds", False: "REFUTED", None: "undecided"}[each.holds],
         ]
-        for each in report.ingredients
+        for each in checked
     ]
-    notes = [f"The largest Hessian eigenvalue seen is {report.largest_hessian:.4g}."]
-    if not all(each.reliable for each in report.ingredients):
+    notes = [f"The largest Hessian eigenvalue seen is {largest_hessian:.4g}."]
+    if not all(each.reliable for each in checked):
         notes.append("? unreliable, and likely too low: few draws from the prior carry it.")
-    columns = ["quantity", "of bound", "n", "seen", "at most", "verdict"] if rows else []
+    columns = ["quantity", "of bound", summaries.N, "seen", "at most", "verdict"] if rows else []
     return Table("What the bounds rest on", columns, rows, notes)
 
 
-def _pairs(report: "CheckReport") -> Iterator[tuple[CheckedBound, Measured]]:
-    by_id = {fit.id: fit for fit in report.measured}
-    return ((bound, by_id[bound.measured_id]) for bound in report.bounds if bound.measured_id)
+def _pairs(
+    bounds: Sequence[CheckedBound], fits: Sequence[Measured]
+) -> Iterator[tuple[CheckedBound, Measured]]:
+    by_id = {fit.id: fit for fit in fits}
+    return ((bound, by_id[bound.measured_id]) for bound in bounds if bound.measured_id)
 
 
 def _letter(fit: Measured) -> str:

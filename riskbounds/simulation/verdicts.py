@@ -1,7 +1,7 @@
 """What the fits measured, and whether each bound stands beside it."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -208,3 +208,13 @@ def is_close(bound: CheckedBound, outcomes: Outcomes) -> bool:
         return bound.violations > 0
     mean = outcomes.mean(bound.risk)
     return mean.value + 4 * mean.stderr - outcomes.mean(f"error_{bound.risk}").value > bound.value
+
+
+def verdict_on(bounds: Iterable[CheckedBound], n: int | None) -> str:
+    """The worst of their verdicts at this n, or at any."""
+    here = [bound for bound in bounds if n in (None, bound.n)]
+    judged = [bound for bound in here if bound.applies]
+    worst = min(judged, key=lambda bound: {False: 0, None: 1, True: 2}[bound.holds], default=None)
+    if (not worst or worst.holds) and any(not (b.proven or b.applies) for b in here):
+        return "not judged"
+    return worst.verdict if worst else "–"

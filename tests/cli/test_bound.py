@@ -157,3 +157,11 @@ def test_redirected_output_keeps_its_greek_in_a_legacy_locale():
     legacy = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     result = python("-m", "riskbounds", "bound", "logistic", "--n", "9", **legacy)
     assert "η" in result.stdout.decode("utf-8")
+
+
+def test_a_figure_has_the_curves_that_are_named(tmp_path):
+    line = "logistic --n 10,100 --bound mine=1/n --curves"
+    assert run(line, "fast, mine", "--plot", tmp_path / "a.svg").exit_code == 0
+    labels = re.findall(r"([a-z]+)[^<>]*, slope", (tmp_path / "a.svg").read_text("utf-8"))
+    assert labels == ["fast", "mine"]
+    assert "--plot" in run(line, "fast").stderr

@@ -212,6 +212,11 @@ TRUE = {
     "a centred moment": (centred(exp(0.5)), Distribution(2, Real(-1, 1))),
 }
 UNSETTLED = {
+    "a point mass": (lambda x: Integral(Heaviside(s).diff(s), (s, -x, x)) == 1, "jump"),
+    "Stein's lemma at a kink": (
+        lambda x: normal_mean(lambda z: Max(s, 0).diff(s, 2).subs(s, z), 0, x) > 0.1,
+        "jump",
+    ),
     "the sine of infinity": (lambda x: sin(oo) >= 2 * x, "undetermined"),
     "infinity over itself": (lambda x: oo / oo <= -x, "undetermined"),
     "a derivative of any order": (lambda x: exp(x).diff((x, floor(x))) == exp(x), "order"),
@@ -244,6 +249,7 @@ UNSETTLED = {
     "skew eigenvalues": (lambda x: eigenvalues([[0, x], [0, 0]])[1] > 0, "symmetric"),
 }
 UNDEFINED = {
+    "a variance below 0": (lambda x: normal_mean(lambda z: 1, 0, x) == 1, "sqrt(x)"),
     "one entry of a logarithm": (lambda x: diag(x, 2).log()[1, 1] == log(2), "log(x)"),
     "an entry that a trace leaves out": (
         lambda x: Matrix([[x, log(x)], [0, 1]]).trace() < 9,
@@ -278,6 +284,8 @@ UNDEFINED = {
     "a singular matrix": (lambda x: inverse([[x, 1], [1, 1]]).norm() > 0, "1/det("),
 }
 PROVED = {
+    "the squared hinge": (lambda x: (Max(1 - x, 0) ** 2).diff(x) == -2 * Max(1 - x, 0), Real()),
+    "a squared norm": (lambda x: (x.norm() ** 2).diff(x[0]) == 2 * x[0], Array(2)),
     "weights that are floats": (
         lambda x: Finite([0, 1], [0.999999, 0.000001]).repeated(3).mean(lambda s: x) == x,
         UNIT,
@@ -401,6 +409,11 @@ def test_a_derivative_inside_an_improper_integral_neither_proves_nor_refutes():
     right = verdict(lambda x: equal(slope(x), 3 * x**2 + 3), UNIT)
     assert (right.status, "differentiating inside" in right.method) == ("tested", True)
     assert verdict(lambda x: equal(slope(x), 3 * x**2), UNIT).status == "inconclusive"
+
+
+def test_the_slope_of_an_integral_of_what_may_jump_refutes_nothing():
+    spike = verdict(lambda x: Integral(0 ** abs(s), (s, -1, x)).diff(x) == 0, UNIT)
+    assert spike.status not in ("proved", "refuted")
 
 
 def test_the_slope_of_a_divergent_integral_is_not_proved():

@@ -1,7 +1,7 @@
 """An attack's result: the worst populations found, and the bracket on the worst case."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from riskbounds.core.records import Estimate, Record
@@ -13,6 +13,7 @@ from riskbounds.simulation import report_tables
 from riskbounds.simulation.report import CheckReport
 
 _SHOWN_COORDINATES, _SHOWN_POINTS = 12, 200
+_HINT = "`output` saves the worst populations, for check --population."
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ class AttackReport(CheckReport):
 
     def brief(self) -> Sequence[Table]:
         shown = self.featured()
-        notes = [*report_tables.fit_notes(self), *self.notes]
+        notes = [*report_tables.fit_notes(self.measured, self.setting), *self.notes, _HINT]
         return [self._brackets(), summaries.in_short([b for b in shown if not b.proven], notes)]
 
     def tables(self) -> Sequence[Table]:
@@ -81,27 +82,31 @@ class AttackReport(CheckReport):
 
     def _brackets(self) -> Table:
         brackets = self.brackets
-        columns = {
-            "n": [f"{each.n:,}" for each in brackets],
+        columns: dict[str, list[str]] = {
+            summaries.N: [f"{each.n:,}" for each in brackets],
             "typical": [f"{b.typical.value:.3g}" if b.typical else "–" for b in brackets],
             "found": [f"{each.found:.3g}" for each in brackets],
+            "points": [str(len(each.weights)) for each in self.populations],
             "at least": [rounded_down(each.lower, 3) for each in brackets],
             "at most": [rounded_up(b.upper, 3) + f" ({b.bound})" * bool(b.bound) for b in brackets],
         }
         claims = [bound for bound in self.bounds if not bound.proven]
         for group in summaries.by_name(claims).values():
             columns[summaries.label(group[0])] = [summaries.marked(bound, 3) for bound in group]
-        columns["points"] = [str(len(each.weights)) for each in self.populations]
         columns["verdict"] = [self.verdict(each.n) for each in brackets]
         notes = [
-            "typical: the mean on simulated data. found: on the worst population, which `output` "
-            "saves for check --population. Verdicts and lower ends come from fresh samples or "
-            "exact sums, at the 99.9% level for all of them together.",
+            "typical: the mean on simulated data. found: on the worst population, which has so "
+            "many points. Verdicts and lower ends come from fresh samples or exact sums, at the "
+            "99.9% level for all of them together.",
             *summaries.footnotes(claims),
             *[report_tables.UNDECIDED] * ("undecided" in columns["verdict"]),
         ]
         rows = list(zip(*columns.values(), strict=True))
         return Table("The worst-case excess risk", [*columns], rows, notes)
+
+    def _paper_table(self) -> Table:
+        table = super()._paper_table()
+        return replace(table, notes=[note for note in table.notes if note != _HINT])
 
     def _rows(self) -> Sequence[Mapping[str, Any]]:
         ends = {b.n: {"worst_at_least": b.lower, "worst_at_most": b.upper} for b in self.brackets}

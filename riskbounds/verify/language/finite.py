@@ -106,10 +106,12 @@ class Finite:
             slot = _placeholder(self.values[0], argument_name(function, "x"))
             body, known = read(function(slot)), dict[Node, Node]()
             term = body if op == "mean" else make("indicator", body)
-            cases = (substitute(term, dict(_matched(slot, value))) for value in self.values)
+            points = [dict(_matched(slot, value)) for value in self.values]
+            cases = (substitute(term, point) for point in points)
             if all(
                 meaning(a, known) is meaning(b, known) for a, b in zip(cases, nodes, strict=True)
             ):
+                total = make("provided", total, *(x for point in points for x in point.values()))
                 return Term(shown(total, make(op, body, _as_tree(slot), self._shown())))
         return Term(total)
 

@@ -106,6 +106,8 @@ def normal_mean(function: Callable[[Term], Any], mean: Any = 0, variance: Any = 
     integrand = substitute(body, {x.node: centre + spread**HALF * z})
     density = exp(-(z**2) / 2) / (2 * PI) ** HALF
     value = make("integral", integrand * density, z, -INFINITY, INFINITY)
+    if x.node not in body.variables:
+        value = make("provided", value, centre, spread**HALF)
     return Term(shown(value, make("mean", body, x.node, make("normal", centre, spread))))
 
 

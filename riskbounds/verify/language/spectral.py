@@ -85,7 +85,10 @@ class Entry(Routine):
     row: int
     column: int
     cases = 600
-    name = f"a function of a matrix larger than {_MOST_CHECKED}×{_MOST_CHECKED}"
+
+    @property
+    def name(self) -> str:
+        return f"a function of a {self.size}×{self.size} matrix"
 
     @property
     def domain(self) -> Node:

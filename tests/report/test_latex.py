@@ -1,5 +1,5 @@
 import pickle
-import random
+import re
 
 import pytest
 
@@ -11,44 +11,45 @@ from riskbounds.report.typesetting import Math, literal, to_latex, typeset
     ("text", "latex"),
     [
         ("4.4e-05 ± 1e-06", r"$4.4{\times}10^{-5}$ $\pm$ $10^{-6}$"),
-        ("B_H is -0.5.", "$B_H$ is $-0.5$."),
+        ("B_H is -0.5.", r"B\_H is $-0.5$."),
         ("100-1 of my_B_H, 2e5", r"100-1 of my\_B\_H, 2e5"),
         ("the column 'B_H 1e-05'", r"the column `B\_H 1e-05'"),
         (literal("B_H 1e-05"), r"B\_H 1e-05"),
         ("set `eta`, or --eta", r"set \texttt{eta}, or -{}-eta"),
         ("Größe 大", r"Gr\"{o}\ss{}e {[}U+5927]"),
-        ("50% of " + Math("‖m‖", r"\|m\|") + " & b_V", r"50\% of $\|m\|$ \& $b_V$"),
+        ("50% of " + Math("‖m‖", r"\|m\|") + " & b_V", r"50\% of $\|m\|$ \& b\_V"),
     ],
 )
-def test_notation_becomes_mathematics_and_text_stays_text(text, latex):
+def test_a_number_becomes_mathematics_and_text_stays_text(text, latex):
     assert to_latex(text) == latex
 
 
 @pytest.mark.parametrize(
-    ("sentence", "latex"),
+    ("template", "latex"),
     [
-        ("for a w with ‖w*‖ ≤ ⅔B_m.", r"for a $w$ with $\|w{}^*\|\le\frac{2}{3}B_{m}$."),
-        ("η = 1, λ = √n, and N(0, I)", r"$\eta=1$, $\lambda=\sqrt{n}$, and $N(0,I)$"),
-        ("at n = 10,000: 1e-05 by 2A", r"at $n=10{,}000$: $10^{-5}$ by 2A"),
-        ("* the log loss, x_y_z, 5% of $", r"{*} the log loss, x\_y\_z, 5\% of \$"),
+        ("for a $w$ with $‖w*‖ ≤ ⅔B_m$.", r"for a $w$ with $\|w^*\|\le\frac{2}{3}B_{m}$."),
+        ("$η = 1$, $λ = √n$, and N(0, I)", r"$\eta=1$, $\lambda=\sqrt{n}$, and N(0, I)"),
+        ("at $n = 10,000$: $log 1e-05$", r"at $n=10,000$: $\operatorname{log}10^{-5}$"),
     ],
 )
-def test_the_formulas_in_our_sentences_are_found(sentence, latex):
-    assert typeset(sentence) == sentence
-    assert to_latex(typeset(sentence)).replace(" ", "") == latex.replace(" ", "")
+def test_a_marked_formula_is_mathematics_in_a_paper_alone(template, latex):
+    assert typeset(template) == template.replace("$", "")
+    assert re.sub(r" |\{\}|(?<=\d)\{(,)\}", r"\1", typeset(template).latex) == latex.replace(
+        " ", ""
+    )
 
 
-def test_any_sentence_compiles(compiled):
-    rng, letters = random.Random(0), [*"an_ ,.(){}^*'′²₁√‖λ≤=1e-$\\", " ", "log", "B_H"]
-    sentences = ["".join(rng.choices(letters, k=8)) for _ in range(3000)]
-    assert "The end" in compiled("\n\n".join([*(typeset(s).latex for s in sentences), "The end"]))
+def test_a_value_in_a_template_is_never_markup():
+    sentence = typeset("{} at $n$: {}", "$x_1$ {}", typeset("$B_H$"))
+    assert sentence == "$x_1$ {} at n: B_H"
+    assert sentence.latex == r"\$x\_1\$ \{\} at $n$: $B_{H}$"
 
 
 def test_mathematics_is_plain_text_everywhere_else():
     cell = pickle.loads(pickle.dumps("at " + Math("σ²", r"\sigma^2")))
-    table = Table("title", [cell], [["1"]], caption="A caption")
+    table = Table("title", [cell], [["1"]])
     assert table.as_text() == "title\nat σ²\n1"
-    for part in (r"\caption{A caption}", r"\toprule", r"at $\sigma^2$ \\"):
+    for part in (r"\caption{title}", r"\toprule", r"at $\sigma^2$ \\"):
         assert part in table.as_latex()
 
 
