@@ -26,12 +26,14 @@ def test_the_examples_run(name, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("name", PUBLIC)
-def test_a_docstring_has_a_summary_and_lists_all_the_parameters_or_none(name):
+def test_a_docstring_has_a_summary_and_describes_no_parameter_that_is_not_there(name):
     doc = generator.parsed(value := PUBLIC[name])
     assert doc.short_description
-    if "Parameters\n" in value.__doc__:
-        described = {word for each in doc.params for word in re.findall(r"\w+", each.arg_name)}
-        assert described >= set(inspect.signature(value).parameters)
+    listed = (each.arg_name for each in doc.params if each.args[0] == "param")
+    if described := {word for names in listed for word in re.findall(r"\w+", names)}:
+        parameters = inspect.signature(value).parameters
+        if not any(each.kind is each.VAR_KEYWORD for each in parameters.values()):
+            assert described <= set(parameters)
 
 
 def test_the_api_page_is_current():

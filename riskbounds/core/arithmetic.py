@@ -13,7 +13,23 @@ _Result = TypeVar("_Result")
 
 
 class Arithmetic(ABC):
-    """What a formula may use besides +, −, ×, ÷ and whole-number literals."""
+    """What a formula may use besides +, −, ×, ÷ and whole-number literals.
+
+    Every formula takes one as its first argument, `ops`, and works in it: `FLOATS` on floats and
+    arrays, `BALLS` on Arb balls that enclose the true value, `SYMBOLS` on SymPy expressions, and
+    `TERMS` on the terms of a claim. The other arguments may be plain numbers. They are named as in
+    docs/notation.md, and a `spectrum` lists the prior's variances as pairs (value, multiplicity).
+
+    Examples
+    --------
+    >>> from riskbounds.theory import BALLS, FLOATS, SYMBOLS, kl_divergence, point_cost
+    >>> print(kl_divergence(FLOATS, 1, [(1, 3)]))
+    0.5
+    >>> point_cost(SYMBOLS, 0.1, 3)
+    3/20
+    >>> point_cost(BALLS, 0.1, 3)
+    [0.150000000000000 +/- ...]
+    """
 
     @abstractmethod
     def number(self, x: Value) -> Value:

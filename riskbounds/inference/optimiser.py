@@ -44,14 +44,6 @@ class GaussianFit(Record):
         Whether the gap is negligible. For a loss that is not convex, the optimum may be local.
     evaluations : int
         How many times the objective was evaluated to finish the fit, after its rough start.
-
-    Examples
-    --------
-    >>> from riskbounds.inference import fit_linear
-    >>> from riskbounds.models import Logistic
-    >>> fit = fit_linear(Logistic(), [[1.0], [-1.0]], [1, 0])
-    >>> fit.converged, round(fit.objective, 2)
-    (True, 1.23)
     """
 
     mean: Array

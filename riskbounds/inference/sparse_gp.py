@@ -42,14 +42,6 @@ class Prediction(Record):
         In regression, the variance of y, which adds the noise.
     probability : ndarray or None
         In classification, that of the label 1.
-
-    Examples
-    --------
-    >>> from riskbounds.inference import fit_sparse_gp
-    >>> from riskbounds.models import Gaussian
-    >>> fit = fit_sparse_gp(Gaussian(), [0.0], [2.0], inducing=[0.0])
-    >>> fit.predict([0.0]).target_variance.round(6)
-    array([1.5])
     """
 
     mean: Array
@@ -60,28 +52,11 @@ class Prediction(Record):
 
 @dataclass(frozen=True, repr=False, eq=False)
 class SparseGPFit(TwoLevelFit):
-    """A fitted sparse GP, which can `predict` and `score`.
+    """A sparse GP that `algorithm` has fitted, and which can `predict` and `score`.
 
     It has the fields of a `GaussianFit`, in whitened coordinates, where the prior is N(0, I).
-
-    Attributes
-    ----------
-    algorithm : str
-        The algorithm that fitted it.
-    likelihood : Gaussian or Logistic
-        As given.
-    features : InducingFeatures
-        `features.kernel` is the kernel, and `features.points` holds the inducing points.
-    target_mean : float
-        The GP's constant mean.
-
-    Examples
-    --------
-    >>> from riskbounds.inference import fit_sparse_gp
-    >>> from riskbounds.models import Gaussian
-    >>> fit = fit_sparse_gp(Gaussian(), [0.0], [2.0], inducing=[0.0])
-    >>> fit.features.points
-    array([[0.]])
+    `likelihood` and `target_mean` are as given. `features.kernel` is the kernel, and
+    `features.points` holds the inducing points.
     """
 
     likelihood: Gaussian | Logistic
@@ -89,17 +64,7 @@ class SparseGPFit(TwoLevelFit):
     target_mean: float
 
     def predict(self, inputs: Any) -> Prediction:
-        """The predictive distribution at some inputs.
-
-        Parameters
-        ----------
-        inputs : array_like
-            Rows with the training inputs' columns.
-
-        Returns
-        -------
-        Prediction
-        """
+        """The predictive distribution at rows that have the training inputs' columns."""
         inputs, q = _rows("inputs", inputs, self.features.points.shape[1]), self._q
         root = q.axes[0] * np.sqrt(q.variances[0])
         mean, variance = np.empty((2, len(inputs)))
@@ -114,17 +79,7 @@ class SparseGPFit(TwoLevelFit):
         return Prediction(mean, variance, target_variance=variance + self.likelihood.noise**2)
 
     def score(self, inputs: Any, targets: Any) -> Losses:
-        """The three losses, summed over some rows.
-
-        Parameters
-        ----------
-        inputs, targets : array_like
-            As for `fit_sparse_gp`.
-
-        Returns
-        -------
-        Losses
-        """
+        """The three losses, summed over rows such as `fit_sparse_gp` takes."""
         inputs = _rows("inputs", inputs, self.features.points.shape[1])
         targets = checked_targets(self.likelihood, targets, (len(inputs),)) - self.target_mean
         return Losses.of(_risk(self.likelihood, self.features, inputs, targets), self._q)

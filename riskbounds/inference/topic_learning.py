@@ -36,13 +36,6 @@ class LearnedTopics(Tabulated):
         γ. No entry of `topics` is below it.
     documents : int
         How many it was learned from.
-
-    Examples
-    --------
-    >>> from riskbounds.inference import learn_topics
-    >>> model = learn_topics([[6, 3, 0, 0], [0, 0, 4, 7], [5, 1, 0, 0]], topics=2, rng=0)
-    >>> model.floor, model.documents
-    (0.0025, 3)
     """
 
     topics: Array

@@ -53,14 +53,6 @@ class TrainingCurve(Record):
         The training objective.
     held_out : tuple of Losses
         The losses of the held-out words, if there are any.
-
-    Examples
-    --------
-    >>> from riskbounds.inference import fit_topics_sgd
-    >>> topics = [[0.8, 0.1, 0.1], [0.1, 0.1, 0.8]]
-    >>> fit = fit_topics_sgd(topics, [40, 5, 10], steps=400, checkpoints=3, rng=0)
-    >>> fit.curve.steps.tolist()
-    [0, 1, 20, 400]
     """
 
     steps: Array
@@ -81,14 +73,6 @@ class TopicSGDFit(TopicFit):
         What ten steps of the deterministic optimiser would still gain.
     converged : bool
         Whether that is within half a nat.
-
-    Examples
-    --------
-    >>> from riskbounds.inference import fit_topics_sgd
-    >>> topics = [[0.8, 0.1, 0.1], [0.1, 0.1, 0.8]]
-    >>> fit = fit_topics_sgd(topics, [40, 5, 10], steps=400, checkpoints=3, rng=0)
-    >>> fit.converged
-    True
     """
 
     curve: TrainingCurve

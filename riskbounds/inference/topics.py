@@ -32,22 +32,8 @@ _SUM_TOLERANCE = 1e-5
 class TopicFit(TwoLevelFit):
     """A document's q over w, where the topics' shares h(w) are the softmax of (w, 0).
 
-    It has the fields of a `GaussianFit`, and can `score` words and give the expected `shares`.
-
-    Attributes
-    ----------
-    algorithm : str
-        The algorithm that fitted it.
-    topics : ndarray
-        As given.
-
-    Examples
-    --------
-    >>> from riskbounds.inference import fit_topics
-    >>> topics = [[0.8, 0.1, 0.1], [0.1, 0.1, 0.8]]
-    >>> fit = fit_topics(topics, [40, 5, 10], rng=0)
-    >>> fit.mean.shape, fit.converged
-    ((1,), True)
+    It has the fields of a `GaussianFit`, with the `algorithm` and `topics` as given. It can `score`
+    words and give the expected `shares`, on at least `draws` Sobol points that `rng` scrambles.
     """
 
     topics: Array
@@ -55,35 +41,12 @@ class TopicFit(TwoLevelFit):
     def score(self, counts: Any, *, draws: int = SCORING_DRAWS, rng: Seed = None) -> Losses:
         """Losses (30)–(32) on fresh Sobol points, which they share so that their order is exact.
 
-        Parameters
-        ----------
-        counts : array_like
-            A count for each word. With word probabilities instead, the losses are risks.
-        draws : int
-            The least number of Sobol points.
-        rng : int or numpy.random.Generator, optional
-            It scrambles them.
-
-        Returns
-        -------
-        Losses
+        `counts` has one for each word. With word probabilities instead, the losses are risks.
         """
         return topic_losses(document_risk(self.topics, counts, draws, rng), self._q)
 
     def shares(self, *, draws: int = SCORING_DRAWS, rng: Seed = None) -> Array:
-        """E h(w), the expected share of each topic. `shares() @ topics` predicts the next word.
-
-        Parameters
-        ----------
-        draws : int
-            The least number of Sobol points.
-        rng : int or numpy.random.Generator, optional
-            It scrambles them.
-
-        Returns
-        -------
-        ndarray
-        """
+        """E h(w), the expected share of each topic. `shares() @ topics` predicts the next word."""
         q = self._q
         root = q.spectral(np.sqrt(q.variances))[0]
         points = self.mean + _normal_draws(len(self.mean), 1, draws, rng) @ root

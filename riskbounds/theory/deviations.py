@@ -16,34 +16,11 @@ def score_deviation(
     reach: Value,
     variance: Value,
 ) -> Value:
-    """Give C for a loss Λ(a, v) of the mean and variance of a score.
+    """C with E sup (r − r̂) ≤ C/√n on Q, for a loss Λ(a, v) of a score's mean and variance.
 
-    Parameters
-    ----------
-    ops : Arithmetic
-        The arithmetic to work in.
-    bend : number
-        Any c₂. The term c₂a² is taken out of Λ and bounded by itself.
-    slopes : pair of numbers
-        An interval that holds ∂Λ/∂a − 2c₂a. If Λ depends on the target other than through a
-        margin, it must hold for every target.
-    spreads : pair of numbers
-        An interval that holds ∂Λ/∂v.
-    dim : number
-        M.
-    reach, variance : number
-        B and S².
-
-    Returns
-    -------
-    number
-        C.
-
-    Examples
-    --------
-    >>> from riskbounds.theory import FLOATS, score_deviation
-    >>> print(f"{score_deviation(FLOATS, 0.083, (-0.57, -0.43), (0.022, 0.125), 5, 3, 1):.2f}")
-    3.30
+    `reach` bounds |a|, and `variance` bounds v. `bend` is any c₂: the term c₂a² is bounded by
+    itself. The interval `slopes` holds ∂Λ/∂a − 2c₂a, for every target if Λ is not a loss of a
+    margin, and `spreads` holds ∂Λ/∂v. See docs/derivations/uniform.md.
     """
     width = variance * ops.sqrt(dim) / 2
 
@@ -59,59 +36,18 @@ def score_deviation(
 def poisson_deviation(
     ops: Arithmetic, target_bound: Value, dim: Value, reach: Value, variance: Value
 ) -> Value:
-    """Give C for the Poisson loss eᶠ − yf.
-
-    Parameters
-    ----------
-    ops : Arithmetic
-        The arithmetic to work in.
-    target_bound : number
-        Y, with E y² ≤ Y².
-    dim : number
-        M.
-    reach, variance : number
-        B and S².
-
-    Returns
-    -------
-    number
-        C.
-
-    Examples
-    --------
-    >>> from riskbounds.theory import FLOATS, poisson_deviation
-    >>> print(f"{poisson_deviation(FLOATS, 3, 5, 3, 1):.1f}")
-    52.8
-    """
+    """C as in `score_deviation`, for the Poisson loss eᶠ − yf with E y² ≤ `target_bound`²."""
     series = ops.expm1(reach + variance * ops.sqrt(dim) / 4)
     return ops.exp(variance / 4) * series + target_bound * reach
 
 
 @formula
 def topic_share_kl(ops: Arithmetic, topics: Value, mean_norm: Value) -> Value:
-    """Bound the KL from the mean shares E_q h(w) of the topics to equal shares, over Q.
+    """A bound over Q on the KL from the topics' mean shares E_q h(w) to equal shares.
 
-    Under algorithm 2A, C is the loss's range times the root of half of this.
-
-    Parameters
-    ----------
-    ops : Arithmetic
-        The arithmetic to work in.
-    topics : number
-        K.
-    mean_norm : number
-        B_m.
-
-    Returns
-    -------
-    number
-        log K less the binary entropy of the largest share that a topic can have, or of ½.
-
-    Examples
-    --------
-    >>> from riskbounds.theory import FLOATS, topic_share_kl
-    >>> print(f"{topic_share_kl(FLOATS, 10, 3):.3f}")
-    1.710
+    It is log K less the binary entropy of the largest share that a topic can have, or of ½. Under
+    algorithm 2A, C is the loss's range times the root of half of this
+    (docs/derivations/uniform.md).
     """
     dim = topics - 1
     odds = ops.maximum(mean_norm * ops.sqrt(1 + (dim - 1) / ops.square(dim)) - ops.log(dim), 0)
@@ -121,51 +57,14 @@ def topic_share_kl(ops: Arithmetic, topics: Value, mean_norm: Value) -> Value:
 
 @formula
 def topic_laplacian(ops: Arithmetic, topics: Value) -> Value:
-    """Give T₀, the supremum of Σ h_k(1 − h_k) over all topics but the last.
-
-    Parameters
-    ----------
-    ops : Arithmetic
-        The arithmetic to work in.
-    topics : number
-        K.
-
-    Returns
-    -------
-    number
-        1 − 1/(K − 1), or ¼ for two topics.
-
-    Examples
-    --------
-    >>> from riskbounds.theory import FLOATS, topic_laplacian
-    >>> print(topic_laplacian(FLOATS, 5))
-    0.75
-    """
+    """T₀ = sup Σ h_k(1 − h_k), over all topics but the last (docs/derivations/uniform.md)."""
     return ops.maximum(1 - 1 / (topics - 1), ops.number(1) / 4)
 
 
 @formula
 def topic_point_radius(ops: Arithmetic, dim: Value, mean_norm: Value, variance: Value) -> Value:
-    """Bound how far the point whose shares are E_q h(w) lies from (B_V/4, …, B_V/4), over Q.
+    """How far the point whose shares are E_q h(w) can lie from (B_V/4, …, B_V/4), over Q.
 
-    Parameters
-    ----------
-    ops : Arithmetic
-        The arithmetic to work in.
-    dim : number
-        M, one less than the number of topics.
-    mean_norm, variance : number
-        B_m and B_V.
-
-    Returns
-    -------
-    number
-        R, for algorithm 2D.
-
-    Examples
-    --------
-    >>> from riskbounds.theory import FLOATS, topic_point_radius
-    >>> print(topic_point_radius(FLOATS, 9, 3, 1))
-    4.75
+    This is R for algorithm 2D (docs/derivations/uniform.md). `dim` is K − 1, and `variance` is B_V.
     """
     return mean_norm + variance * (1 + ops.sqrt(dim) / 4)

@@ -18,21 +18,8 @@ from riskbounds.core.validation import Array
 class Family(Part):
     """Q = {N(m, V): ‖m‖ ≤ B_m, b_V ≤ eig(V) ≤ B_V}. By default, all Gaussians.
 
-    A subclass gives V a structure by overriding `restrict`. The optimiser's start, step and
-    projection follow from that.
-
-    Parameters
-    ----------
-    mean_norm
-        B_m, a bound on the norm of the mean.
-    min_variance, max_variance
-        b_V and B_V, a floor and a cap on the covariance's eigenvalues.
-
-    Examples
-    --------
-    >>> from riskbounds.theory import Family
-    >>> Family(mean_norm=3, max_variance=1).name
-    'full'
+    B_m, b_V and B_V are `mean_norm`, `min_variance` and `max_variance`. A subclass gives V a
+    structure by overriding `restrict`. The optimiser's start, step and projection follow from that.
     """
 
     mean_norm: float = math.inf
@@ -95,19 +82,7 @@ class Family(Part):
 
 @dataclass(frozen=True, kw_only=True)
 class DiagonalFamily(Family):
-    """The mean-field family: the members of `Family` whose covariance is diagonal.
-
-    Parameters
-    ----------
-    mean_norm, min_variance, max_variance
-        As for `Family`.
-
-    Examples
-    --------
-    >>> from riskbounds.theory import DiagonalFamily
-    >>> DiagonalFamily(max_variance=1).name
-    'diagonal'
-    """
+    """The mean-field family: the members of `Family` whose covariance is diagonal."""
 
     def restrict(self, matrices: Array) -> Array:
         return np.asarray(matrices * np.eye(matrices.shape[-1]))

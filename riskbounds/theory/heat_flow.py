@@ -15,33 +15,10 @@ _CELLS = 24
 
 @formula
 def blurred_kl(ops: Arithmetic, time: Value, dim: Value, radius: Value, variance: Value) -> Value:
-    """Give κ(t), which bounds the KL from N(m, V + tI) to one fixed Gaussian.
+    """κ(t) ≥ KL(N(m, V + tI) ‖ N(m₀, (t + c₀)I)) for t > 0, where c₀ = max(R²/M, B_V/2).
 
-    That Gaussian is N(m₀, (t + c₀)I), where c₀ = max(R²/M, B_V/2).
-
-    Parameters
-    ----------
-    ops : Arithmetic
-        The arithmetic to work in.
-    time : number
-        t > 0.
-    dim : number
-        M.
-    radius : number
-        R ≥ ‖m − m₀‖.
-    variance : number
-        B_V, a cap on the eigenvalues of V.
-
-    Returns
-    -------
-    number
-        κ(t). It is attained at V = 0.
-
-    Examples
-    --------
-    >>> from riskbounds.theory import FLOATS, blurred_kl
-    >>> print(f"{blurred_kl(FLOATS, 1, 9, 3, 1):.4f}")
-    3.1192
+    `radius` is R ≥ ‖m − m₀‖, and `variance` is B_V. Attained at V = 0. See
+    docs/derivations/uniform.md.
     """
     reference = time + blur_scale(ops, dim, radius, variance)
     return kl_divergence(ops, ops.square(radius) / reference, [(time / reference, dim)])
@@ -49,27 +26,9 @@ def blurred_kl(ops: Arithmetic, time: Value, dim: Value, radius: Value, variance
 
 @formula
 def blur_path(ops: Arithmetic, time: Value, dim: Value, radius: Value, variance: Value) -> Value:
-    """Bound the integral of √(κ(t)/2) from 0 to t₁, to within about half a percent.
+    """An upper bound on ∫√(κ(t)/2) from 0 to `time`, with κ as in `blurred_kl`.
 
-    Parameters
-    ----------
-    ops : Arithmetic
-        The arithmetic to work in.
-    time : number
-        t₁ > 0.
-    dim, radius, variance : number
-        M, R and B_V, as in `blurred_kl`.
-
-    Returns
-    -------
-    number
-        An upper bound: the integrand is convex, so the trapezoid rule overestimates it.
-
-    Examples
-    --------
-    >>> from riskbounds.theory import FLOATS, blur_path
-    >>> print(f"{blur_path(FLOATS, 5, 9, 3, 1):.2f}")
-    5.10
+    The integrand is convex, so the trapezoid rule overestimates it, by about half a percent.
     """
     times = [time * step**3 / _CELLS**3 for step in range(1, _CELLS + 1)]
     heights = [ops.sqrt(blurred_kl(ops, t, dim, radius, variance) / 2) for t in times]
@@ -80,30 +39,12 @@ def blur_path(ops: Arithmetic, time: Value, dim: Value, radius: Value, variance:
 
 @formula
 def blur_mass(ops: Arithmetic, time: Value, dim: Value, radius: Value, variance: Value) -> Value:
-    """Bound s·I, where √(s·I) turns the spread of a loss's gradient into that of its blurred risk.
+    """A bound on s·I, where √(s·I) turns the spread of a gradient into that of the blurred risk.
 
-    With s = t₁ + B_V/2, I is the integral of χ²(ρ)/ρ over [0, 1]. χ²(ρ) bounds the divergence from
-    N(m₀, sI) of the blurred Gaussian, after an Ornstein–Uhlenbeck step of correlation √ρ.
-
-    Parameters
-    ----------
-    ops : Arithmetic
-        The arithmetic to work in.
-    time : number
-        t₁ > 0.
-    dim, radius, variance : number
-        M, R and B_V, as in `blurred_kl`.
-
-    Returns
-    -------
-    number
-        An upper bound: the integrand is convex, so the trapezoid rule overestimates it.
-
-    Examples
-    --------
-    >>> from riskbounds.theory import FLOATS, blur_mass
-    >>> print(f"{blur_mass(FLOATS, 5, 9, 3, 1):.1f}")
-    16.4
+    The arguments are those of `blurred_kl`. With s = `time` + B_V/2, I is the integral of χ²(ρ)/ρ
+    over [0, 1]. χ²(ρ) bounds the divergence from N(m₀, sI) of the blurred Gaussian, after an
+    Ornstein–Uhlenbeck step of correlation √ρ. The integrand is convex, so the trapezoid rule
+    overestimates it.
     """
     scale = time + variance / 2
     distance, stretch = ops.square(radius) / scale, variance / (2 * scale)

@@ -6,58 +6,20 @@ from riskbounds.theory.divergence import Spectrum, smallest, variance_cost
 
 @formula
 def leverage_sum(ops: Arithmetic, mass: Value, dim: Value, curvature: Value, ridge: Value) -> Value:
-    """Bound Σ xᵀA⁻¹x over some points x, where A = h·Σ xxᵀ + λ₀I.
+    """D(h) ≥ Σ xᵀA⁻¹x, where A = h·Σ xxᵀ + λ₀I. It is below M/h however many points there are.
 
-    Parameters
-    ----------
-    ops : Arithmetic
-        The arithmetic to work in.
-    mass : number
-        A bound on Σ‖x‖², such as N·B_x².
-    dim : number
-        M.
-    curvature : number
-        h ≥ 0.
-    ridge : number
-        λ₀ > 0.
-
-    Returns
-    -------
-    number
-        D(h), which is below M/h however many points there are.
-
-    Examples
-    --------
-    >>> from riskbounds.theory import FLOATS, leverage_sum
-    >>> print(leverage_sum(FLOATS, 45, 5, 1, 1))
-    4.5
+    `mass` bounds Σ‖x‖², `curvature` is h ≥ 0, and `ridge` is λ₀ > 0. See
+    docs/derivations/leave-one-out.md.
     """
     return mass / (curvature * mass / dim + ridge)
 
 
 @formula
 def logistic_variance_weight(ops: Arithmetic, variance: Value) -> Value:
-    """Give ω, the most that a score's variance v costs the plain logistic loss, over v·E ℓ″.
+    """ω in [½, 1]: the most that a score's variance v costs the plain logistic loss, over v·E ℓ″.
 
-    That is, g(a, v) − ℓ(â) ≤ (a − â)·∂g/∂a + ω·v·E ℓ″ for every â, where g is the Gibbs loss.
-
-    Parameters
-    ----------
-    ops : Arithmetic
-        The arithmetic to work in.
-    variance : number
-        S² ≥ v.
-
-    Returns
-    -------
-    number
-        ω, between ½ and 1.
-
-    Examples
-    --------
-    >>> from riskbounds.theory import FLOATS, logistic_variance_weight
-    >>> print(logistic_variance_weight(FLOATS, 1))
-    0.625
+    That is, the Gibbs loss g has g(a, v) − ℓ(â) ≤ (a − â)·∂g/∂a + ω·v·E ℓ″, for every â and every v
+    ≤ `variance`. See docs/derivations/optimality.md.
     """
     return ops.minimum(1, (4 + variance) / 8)
 
@@ -66,31 +28,11 @@ def logistic_variance_weight(ops: Arithmetic, variance: Value) -> Value:
 def kl_bound_stationary(
     ops: Arithmetic, radius: Value, max_variance: Value, information: Value, spectrum: Spectrum
 ) -> Value:
-    """Bound KL(q ‖ prior) for a q in Q whose covariance is stationary, whatever the floor b_V.
+    """K̄ ≥ KL(q ‖ prior) for a q in Q whose covariance is stationary, whatever the floor b_V.
 
-    Parameters
-    ----------
-    ops : Arithmetic
-        The arithmetic to work in.
-    radius : number
-        ‖μ‖ + B_m.
-    max_variance : number
-        B_V.
-    information : number
-        ηnT: η times the trace of a positive semidefinite matrix above the summed Hessian.
-    spectrum : list of pairs
-        The eigenvalues of the prior's covariance, with their multiplicities.
-
-    Returns
-    -------
-    number
-        K̄. As n grows it is about ½M·log M below `kl_bound_sharp` at the default floor.
-
-    Examples
-    --------
-    >>> from riskbounds.theory import FLOATS, kl_bound_stationary
-    >>> print(f"{kl_bound_stationary(FLOATS, 3, 1, 2500, [(2.8, 5)]):.2f}")
-    17.22
+    `radius` is ‖μ‖ + B_m. `information` is η times the trace of a positive semidefinite matrix
+    above the summed Hessian. As n grows, K̄ is about ½M·log M below `kl_bound_sharp` at the default
+    floor. See docs/derivations/optimality.md.
     """
     dim, least = sum(count for _, count in spectrum), smallest(ops, spectrum)
     shrinkage = ops.maximum(2, least / max_variance) + least * information / dim

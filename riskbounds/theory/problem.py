@@ -34,14 +34,7 @@ _NO_SHAPE = Shape()
 
 @dataclass(frozen=True, kw_only=True)
 class LossConstants:
-    """What is known of a loss ℓ(w, z), in one arithmetic. None means infinite or not known.
-
-    Examples
-    --------
-    >>> from riskbounds.theory import LossConstants
-    >>> LossConstants(hessian=0.25, convex_lipschitz=1).loss_range is None
-    True
-    """
+    """What is known of a loss ℓ(w, z), in one arithmetic. None means infinite or not known."""
 
     hessian: Value = None
     """B_H: no eigenvalue of the Hessian in w exceeds it."""
