@@ -10,9 +10,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from flint import arb
+
 from riskbounds.certificates.kl import kl_inverse
 from riskbounds.core import validation
-from riskbounds.core.arithmetic import Value
 from riskbounds.core.balls import BALLS, precision, upper
 from riskbounds.core.errors import InputError
 
@@ -157,7 +158,7 @@ def compression_bound(
     n: int,
     *,
     lambda_: float | Sequence[float],
-    psi: Callable[..., Value],
+    psi: Callable[..., arb],
     delta: float = 0.05,
     candidates: int = 1,
     **constants: Any,
@@ -257,8 +258,8 @@ class _Rescaled:
     """A risk moved from the loss's range to [0, 1], and the way back. Both round up."""
 
     risk: float
-    low: Value
-    span: Value
+    low: arb
+    span: arb
     high: float
 
     @classmethod
@@ -272,11 +273,11 @@ class _Rescaled:
         rescaled = upper((BALLS.number(risk) - BALLS.number(low)) / span)
         return cls(min(rescaled, 1.0), BALLS.number(low), span, high)
 
-    def restore(self, bound: Value) -> float:
+    def restore(self, bound: arb) -> float:
         return min(upper(self.low + self.span * bound), self.high)
 
 
-def _complexity(kl: float, delta: float, candidates: int, weights: int = 1) -> Value:
+def _complexity(kl: float, delta: float, candidates: int, weights: int = 1) -> arb:
     """KL + log(J/δ), where J counts the pairs of a prior and a λ."""
     kl = validation.real("kl", kl, at_least=0, infinite=True)
     delta = validation.real("delta", delta, above=0, below=1)
@@ -284,12 +285,12 @@ def _complexity(kl: float, delta: float, candidates: int, weights: int = 1) -> V
     return BALLS.number(kl) + BALLS.log(choices) - BALLS.log(delta)
 
 
-def _kl_budget(kl: float, n: int, delta: float, candidates: int) -> Value:
+def _kl_budget(kl: float, n: int, delta: float, candidates: int) -> arb:
     n = validation.integer("n", n)
     return (_complexity(kl, delta, candidates) + BALLS.log(4 * n) / 2) / n
 
 
-def _normalised(second_moments: Any) -> list[tuple[float, Value]]:
+def _normalised(second_moments: Any) -> list[tuple[float, arb]]:
     """The pairs with masses that add up to exactly 1, since a lost mass would lower Ψ."""
     pairs = validation.array("second_moments", second_moments, ndim=(2,))
     if pairs.shape[1] != 2 or abs(pairs[:, 1].sum() - 1) > 1e-9:

@@ -2,17 +2,36 @@
 
 import functools
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from typing import Any, Concatenate, ParamSpec, TypeAlias, TypeVar
+from collections.abc import Callable, Iterable
+from typing import Any, Concatenate, Generic, ParamSpec, Protocol, Self, TypeVar
 
-Value: TypeAlias = Any
-"""A float or array, an Arb ball, a term or a SymPy expression, according to the arithmetic."""
+
+class Operand(Protocol):
+    """What the numbers of every arithmetic can do.
+
+    A float is no operand, since a ball made from 0.1 misses the number meant. Nor is there an
+    order or a power: balls need not compare, and Arb's x**2 is NaN on a ball around 0.
+    """
+
+    def __neg__(self) -> Self: ...
+    def __add__(self, other: Self | int, /) -> Self: ...
+    def __radd__(self, other: Self | int, /) -> Self: ...
+    def __sub__(self, other: Self | int, /) -> Self: ...
+    def __rsub__(self, other: Self | int, /) -> Self: ...
+    def __mul__(self, other: Self | int, /) -> Self: ...
+    def __rmul__(self, other: Self | int, /) -> Self: ...
+    def __truediv__(self, other: Self | int, /) -> Self: ...
+    def __rtruediv__(self, other: Self | int, /) -> Self: ...
+
+
+Value = TypeVar("Value", bound=Operand)
+"""The numbers of one arithmetic: floats and arrays, Arb balls, terms or SymPy expressions."""
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
 
 
-class Arithmetic(ABC):
+class Arithmetic(ABC, Generic[Value]):
     """What a formula may use besides +, −, ×, ÷ and whole-number literals.
 
     Every formula takes one as its first argument, `ops`, and works in it: `FLOATS` on floats and
@@ -32,7 +51,7 @@ class Arithmetic(ABC):
     """
 
     @abstractmethod
-    def number(self, x: Value) -> Value:
+    def number(self, x: Value | float) -> Value:
         """Bring a Python number into this arithmetic. Its own values pass through."""
 
     @abstractmethod
@@ -44,29 +63,29 @@ class Arithmetic(ABC):
     def pi(self) -> Value: ...
 
     @abstractmethod
-    def log(self, x: Value) -> Value: ...
+    def log(self, x: Value | float) -> Value: ...
 
     @abstractmethod
-    def log1p(self, x: Value) -> Value: ...
+    def log1p(self, x: Value | float) -> Value: ...
 
     @abstractmethod
-    def exp(self, x: Value) -> Value: ...
+    def exp(self, x: Value | float) -> Value: ...
 
     @abstractmethod
-    def expm1(self, x: Value) -> Value: ...
+    def expm1(self, x: Value | float) -> Value: ...
 
     @abstractmethod
-    def exp_gap(self, x: Value) -> Value:
+    def exp_gap(self, x: Value | float) -> Value:
         """eˣ − 1 − x, without the cancellation near 0."""
 
     @abstractmethod
-    def sqrt(self, x: Value) -> Value: ...
+    def sqrt(self, x: Value | float) -> Value: ...
 
     @abstractmethod
-    def maximum(self, x: Value, y: Value) -> Value: ...
+    def maximum(self, x: Value | float, y: Value | float) -> Value: ...
 
     @abstractmethod
-    def minimum(self, x: Value, y: Value) -> Value: ...
+    def minimum(self, x: Value | float, y: Value | float) -> Value: ...
 
     def lower_end(self, x: Value) -> Value:
         """A number with no uncertainty that is at most x. It keeps a loop from widening a ball."""
@@ -76,28 +95,31 @@ class Arithmetic(ABC):
         # Arb's x**2 is NaN on a ball around 0.
         return x * x
 
+    def sum(self, values: Iterable[Value]) -> Value:
+        return sum(values, self.number(0))
+
 
 def formula(
-    function: Callable[Concatenate[Arithmetic, _Arguments], _Result],
-) -> Callable[Concatenate[Arithmetic, _Arguments], _Result]:
+    function: Callable[Concatenate[Arithmetic[Value], _Arguments], _Result],
+) -> Callable[Concatenate[Arithmetic[Value], _Arguments], _Result]:
     """Bring a formula's arguments into its arithmetic, so that no step silently runs in floats.
 
     A term of a claim has no value in any other arithmetic, so it brings its own.
     """
 
-    def own(ops: Arithmetic, value: Any) -> Arithmetic:
+    def own(ops: Arithmetic[Value], value: Any) -> Arithmetic[Value]:
         if isinstance(value, tuple | list):
             return functools.reduce(own, value, ops)
-        found: Arithmetic = getattr(value, "arithmetic", ops)
+        found: Arithmetic[Value] = getattr(value, "arithmetic", ops)
         return found
 
-    def lift(ops: Arithmetic, value: Any) -> Any:
+    def lift(ops: Arithmetic[Value], value: Any) -> Any:
         if isinstance(value, tuple | list):
             return tuple(lift(ops, item) for item in value)
         return ops.number(value)
 
     @functools.wraps(function)
-    def lifted(ops: Arithmetic, /, *args: Any, **kwargs: Any) -> _Result:
+    def lifted(ops: Arithmetic[Value], /, *args: Any, **kwargs: Any) -> _Result:
         ops = own(ops, (*args, *kwargs.values()))
         named = {name: lift(ops, value) for name, value in kwargs.items()}
         return function(ops, *lift(ops, args), **named)

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 from flint import arb, ctx, fmpq
 
-from riskbounds.core.arithmetic import Arithmetic, Value
+from riskbounds.core.arithmetic import Arithmetic
 
 _PRECISION_LOCK = threading.RLock()
 
@@ -20,7 +20,7 @@ def precision(bits: int = 128) -> Iterator[None]:
         yield
 
 
-def upper(ball: Value) -> float:
+def upper(ball: arb) -> float:
     """A float no smaller than any point of the ball; infinite where Arb knows nothing."""
     if not ball.is_finite():
         return math.inf
@@ -29,13 +29,13 @@ def upper(ball: Value) -> float:
     return nearest if arb(nearest) >= end else math.nextafter(nearest, math.inf)
 
 
-def lower(ball: Value) -> float:
+def lower(ball: arb) -> float:
     """A float no larger than any point of the ball."""
     return 0.0 - upper(-ball)
 
 
-class BallArithmetic(Arithmetic):
-    def number(self, x: Value) -> Value:
+class BallArithmetic(Arithmetic[arb]):
+    def number(self, x: arb | float) -> arb:
         """A float's ball holds both the float and the decimal that it was written as."""
         if isinstance(x, numbers.Rational):
             return arb(fmpq(int(x.numerator), int(x.denominator)))
@@ -44,40 +44,40 @@ class BallArithmetic(Arithmetic):
             return binary.union(arb(repr(float(x)))) if math.isfinite(x) else binary
         return x
 
-    def between(self, low: float, high: float) -> Value:
+    def between(self, low: float, high: float) -> arb:
         return self.number(low).union(self.number(high))
 
     @property
-    def pi(self) -> Value:
+    def pi(self) -> arb:
         return arb.pi()
 
-    def log(self, x: Value) -> Value:
+    def log(self, x: arb | float) -> arb:
         return self.number(x).log()
 
-    def log1p(self, x: Value) -> Value:
+    def log1p(self, x: arb | float) -> arb:
         return self.number(x).log1p()
 
-    def exp(self, x: Value) -> Value:
+    def exp(self, x: arb | float) -> arb:
         return self.number(x).exp()
 
-    def expm1(self, x: Value) -> Value:
+    def expm1(self, x: arb | float) -> arb:
         return self.number(x).expm1()
 
-    def exp_gap(self, x: Value) -> Value:
+    def exp_gap(self, x: arb | float) -> arb:
         x = self.number(x)
         # Two enclosures of the same number; the first has no cancellation near 0.
         return x * x * x.hypgeom_1f1(1, 3) / 2 if abs(x) < 0.01 else x.expm1() - x
 
-    def sqrt(self, x: Value) -> Value:
+    def sqrt(self, x: arb | float) -> arb:
         return self.number(x).sqrt()
 
-    def maximum(self, x: Value, y: Value) -> Value:
+    def maximum(self, x: arb | float, y: arb | float) -> arb:
         return self.number(x).max(self.number(y))
 
-    def lower_end(self, x: Value) -> Value:
+    def lower_end(self, x: arb | float) -> arb:
         return self.number(x).lower()
 
-    def minimum(self, x: Value, y: Value) -> Value:
+    def minimum(self, x: arb | float, y: arb | float) -> arb:
         return self.number(x).min(self.number(y))
 
 

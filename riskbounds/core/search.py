@@ -5,18 +5,20 @@ from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
-from riskbounds.core.arithmetic import Value
+from riskbounds.core.floats import Floats
 
 _GOLDEN = (math.sqrt(5) - 1) / 2
 
 
-def argmin(function: Callable[[Value], Value], low: Value, high: Value, steps: int = 44) -> Value:
+def argmin(
+    function: Callable[[Floats], Floats], low: Floats, high: Floats, steps: int = 44
+) -> Floats:
     """Where a unimodal function is least on [low, high], elementwise, by golden section.
 
     SciPy has such a search, but importing it would triple the start-up of `riskbounds bound`.
     """
     near, far = np.broadcast_arrays(low, high)
-    best = near + _GOLDEN * (far - near)
+    best: Floats = near + _GOLDEN * (far - near)
     least = function(best)
     for _ in range(steps):
         probe = far + _GOLDEN * (near - far)
@@ -27,19 +29,19 @@ def argmin(function: Callable[[Value], Value], low: Value, high: Value, steps: i
     return best
 
 
-def argmin_up_to(function: Callable[[Value], Value], top: Value, log_span: float) -> Value:
+def argmin_up_to(function: Callable[[Floats], Floats], top: Floats, log_span: float) -> Floats:
     """As `argmin`, on a log scale that ends at `top`, where the least may sit on a kink."""
     inside = top * np.exp(argmin(lambda x: function(top * np.exp(x)), -log_span, 0.0))
     return np.where(function(top) <= function(inside), top, inside)
 
 
 def least_of(
-    function: Callable[[dict[str, Value]], Value],
-    candidates: Sequence[Mapping[str, Value]],
-    like: Value,
-) -> dict[str, Value]:
+    function: Callable[[dict[str, Floats]], Floats],
+    candidates: Sequence[Mapping[str, Floats]],
+    like: Floats,
+) -> dict[str, Floats]:
     """The candidate at which a function of named numbers is least, for each entry of `like`."""
-    stacked = {
+    stacked: dict[str, Floats] = {
         name: np.stack([np.broadcast_to(each[name], np.shape(like)) for each in candidates])
         for name in candidates[0]
     }

@@ -128,7 +128,7 @@ class Term(Written):
         return self.node
 
     @property
-    def arithmetic(self) -> Arithmetic:
+    def arithmetic(self) -> "Arithmetic[Term]":
         """The library's formulas run in this when they are given a term."""
         return TERMS
 
@@ -296,7 +296,7 @@ def _applying(op: str) -> Any:
     return lambda self, *args: Term(make(op, *map(as_node, args)))
 
 
-class TermArithmetic(Arithmetic):
+class TermArithmetic(Arithmetic[Term]):
     """The library's formulas, as terms of a claim."""
 
     def number(self, x: Any) -> Term:

@@ -21,7 +21,7 @@ RELATIVE_ROUNDING = 1e-12
 
 
 @dataclass(frozen=True)
-class Step:
+class NewtonStep:
     """The minimiser over Q of the local model, and the decrease that the model predicts.
 
     `gap`, in nats, is zero just where the first-order (KKT) optimality conditions hold, and near
@@ -69,7 +69,7 @@ class Objective:
             loss.covariance_gradient + precision / 2,
         )
 
-    def step(self, q: Gaussians, at_q: Expansion) -> Step:
+    def step(self, q: Gaussians, at_q: Expansion) -> NewtonStep:
         """A Newton step in m and a natural-gradient step in V, each solved exactly within Q."""
         if self.family.is_full:
             halves, axes = self._spectrum(q, at_q, in_mean=False)
@@ -90,7 +90,7 @@ class Objective:
             current = ((axes.mT @ q.axes) ** 2 @ q.variances[:, :, None])[:, :, 0]
             saved = precisions * (current - variances) - np.log(q.variances) + np.log(variances)
             gap = gap + saved.sum(axis=1) / (2 * self.eta)
-        return Step(Gaussians(mean, variances, axes), np.maximum(gap, 0))
+        return NewtonStep(Gaussians(mean, variances, axes), np.maximum(gap, 0))
 
     @property
     def prior_curvature(self) -> float:

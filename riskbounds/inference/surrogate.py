@@ -16,7 +16,7 @@ _MEMORY = 10
 
 
 @dataclass(frozen=True)
-class _Problem:
+class _RidgeObjective:
     """One replicate's objective, of the matrix that holds V with m as a last row."""
 
     risk: SurrogateRisk
@@ -42,27 +42,29 @@ def minimise_surrogate(risk: SurrogateRisk, family: Family, ridge: float) -> Ite
     """Fit every replicate. The problem is convex, so a gap bounds the distance to the optimum."""
     if not family.is_full:
         family.check_structure(risk.dim)
-    problems = (_Problem(risk[np.array([index])], family, ridge) for index in range(len(risk)))
-    fits, values, gaps, evaluations = zip(*map(_solve, problems), strict=True)
+    objectives = (
+        _RidgeObjective(risk[np.array([index])], family, ridge) for index in range(len(risk))
+    )
+    fits, values, gaps, evaluations = zip(*map(_solve, objectives), strict=True)
     parts = ([getattr(fit, name)[0] for fit in fits] for name in ("mean", "variances", "axes"))
     q = Gaussians(*map(np.array, parts))
     return Iterates(q, q, np.array(values), np.array(gaps), np.zeros(len(q)), np.array(evaluations))
 
 
-def _solve(problem: _Problem) -> tuple[Gaussians, float, float, int]:
+def _solve(objective: _RidgeObjective) -> tuple[Gaussians, float, float, int]:
     """Spectral projected gradients (Birgin, Martínez and Raydan, 2000)."""
-    q = problem.nearest(np.zeros((problem.risk.dim + 1, problem.risk.dim)))
-    point, (value, slope) = _stacked(q), problem.evaluate(q)
-    recent, length, evaluations = [value], 1 / float(problem.risk.weights.sum()), 1
-    while (gap := problem.gap(point, slope)) > GAP_TOLERANCE and evaluations < _STEPS:
-        trial = problem.nearest(point - length * slope)
-        move, (trial_value, trial_slope) = _stacked(trial) - point, problem.evaluate(trial)
+    q = objective.nearest(np.zeros((objective.risk.dim + 1, objective.risk.dim)))
+    point, (value, slope) = _stacked(q), objective.evaluate(q)
+    recent, length, evaluations = [value], 1 / float(objective.risk.weights.sum()), 1
+    while (gap := objective.gap(point, slope)) > GAP_TOLERANCE and evaluations < _STEPS:
+        trial = objective.nearest(point - length * slope)
+        move, (trial_value, trial_slope) = _stacked(trial) - point, objective.evaluate(trial)
         evaluations += 1
         if trial_value > max(recent[-_MEMORY:]) + 1e-4 * np.sum(move * slope):
             length /= 4
             continue
         bending = max(float(np.sum(move * (trial_slope - slope))), 0.0)
-        length = float(np.sum(move**2)) / bending if bending else 1 / (2 * problem.ridge)
+        length = float(np.sum(move**2)) / bending if bending else 1 / (2 * objective.ridge)
         q, point, value, slope = trial, point + move, trial_value, trial_slope
         recent.append(value)
     return q, value, gap, evaluations

@@ -8,7 +8,7 @@ from typing import ClassVar, TypeAlias
 import numpy as np
 
 from riskbounds.core import validation
-from riskbounds.core.arithmetic import Arithmetic
+from riskbounds.core.arithmetic import Arithmetic, Value
 from riskbounds.core.floats import FLOATS
 from riskbounds.core.keywords import Part
 from riskbounds.core.options import Option
@@ -56,7 +56,7 @@ class Likelihood(Part, ABC):
         """The distance from the real line to the loss's nearest singularity in f."""
 
     @abstractmethod
-    def constants(self, ops: Arithmetic) -> LossConstants:
+    def constants(self, ops: Arithmetic[Value]) -> LossConstants[Value]:
         """The constants of ℓ as a function of f, that is for B_x = 1, valid for every y."""
 
     @abstractmethod

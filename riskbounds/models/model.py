@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from riskbounds.core.arithmetic import Arithmetic
+from riskbounds.core.arithmetic import Arithmetic, Value
 from riskbounds.core.errors import InputError
 from riskbounds.core.floats import FLOATS
 from riskbounds.core.keywords import Keywords
@@ -49,7 +49,7 @@ class Model(ABC):
         """How many numbers a row's input has."""
 
     @abstractmethod
-    def constants(self, ops: Arithmetic) -> LossConstants: ...
+    def constants(self, ops: Arithmetic[Value]) -> LossConstants[Value]: ...
 
     @abstractmethod
     def risk(self, rows: Rows, rng: "np.random.Generator") -> Risk:

@@ -3,21 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from riskbounds.core.floats import FLOATS
 from riskbounds.core.validation import Array, within_limit
 from riskbounds.models.gaussians import on_sphere
 from riskbounds.models.kernels import InducingFeatures
 from riskbounds.models.likelihood import Likelihood
 from riskbounds.models.populations import MAX_SAMPLE_ENTRIES, FinitePopulation, Population
 from riskbounds.models.score_risk import ScoreRisk
+from riskbounds.theory.criteria import Criterion
 from riskbounds.theory.first_order import Moments
-
-if TYPE_CHECKING:
-    from riskbounds.models.score_model import LinearModel
 
 # Keeps rounding from carrying an input out of the ball.
 INSIDE = 1 - 1e-12
@@ -29,8 +25,13 @@ _ANGLES = 96
 class ModelPopulation(Population):
     """Inputs uniform on a sphere, and targets from the model at the point `best`."""
 
-    model: "LinearModel"
+    likelihood: Likelihood
+    criterion: Criterion
+    input_dim: int
+    input_norm: float
     mapping: InducingFeatures | None
+    feature_norm: float
+    """A bound on the norm of an input's features."""
 
     def draw(self, n: int, generators: "Sequence[np.random.Generator]") -> ScoreRisk:
         shape = (len(generators), n)
@@ -41,7 +42,7 @@ class ModelPopulation(Population):
             features[index] = inputs.T
             if latent is not None:
                 latent[index] = variance
-            targets[index] = drawn_targets(self.model.likelihood, inputs @ self.best, variance, rng)
+            targets[index] = drawn_targets(self.likelihood, inputs @ self.best, variance, rng)
         return self._risk(np.ones(shape), features, targets, latent)
 
     def test(self, rng: "np.random.Generator") -> ScoreRisk:
@@ -50,10 +51,10 @@ class ModelPopulation(Population):
 
     @property
     def target_rms(self) -> float:
-        norm = float(self.model.constants(FLOATS).input_norm)
+        norm = self.feature_norm
         scores = np.linalg.norm(self.best) * norm * np.linspace(-1, 1, 33)
         latent = np.full(len(scores), 0 if self.mapping is None else norm * norm)
-        outcomes = self.model.likelihood.outcomes(scores, latent)
+        outcomes = self.likelihood.outcomes(scores, latent)
         assert outcomes is not None
         return float(np.sqrt(np.sum(outcomes[0] ** 2 * outcomes[1], axis=0).max()))
 
@@ -67,13 +68,13 @@ class ModelPopulation(Population):
             return self._summed_out(
                 *self._inputs(count, np.random.default_rng(0)), self.best, 1 / count
             ).moments(self.best)
-        others, length = self.model.dim - 1, float(np.linalg.norm(self.best))
+        others, length = self.input_dim - 1, float(np.linalg.norm(self.best))
         along, masses = np.array([-1.0, 1.0]), np.ones(2)
         if others:
             along, masses = roots_jacobi(_ANGLES, others / 2 - 1, others / 2 - 1)
         # One direction stands for all those across the best point.
         across = np.sqrt((1 - along * along) / max(others, 1))
-        inputs = self.model.input_norm * INSIDE * np.stack([along, across], axis=1)
+        inputs = self.input_norm * INSIDE * np.stack([along, across], axis=1)
         point = np.array([length, 0])
         plane = self._summed_out(
             inputs, np.zeros(len(along)), point, masses / masses.sum()
@@ -90,7 +91,7 @@ class ModelPopulation(Population):
         self, inputs: Array, variance: Array, point: Array, masses: Array | float
     ) -> ScoreRisk:
         """These inputs, each with every target that the model gives it at this point."""
-        outcomes = self.model.likelihood.outcomes(inputs @ point, variance)
+        outcomes = self.likelihood.outcomes(inputs @ point, variance)
         assert outcomes is not None
         targets, chances = outcomes[0].reshape(1, -1), (outcomes[1] * masses).reshape(1, -1)
         repeats = targets.size // len(inputs)
@@ -99,20 +100,20 @@ class ModelPopulation(Population):
         return self._risk(chances, features, targets, latent)
 
     def entries(self, n: int) -> int:
-        entries = n * max(len(self.best), self.model.dim)
+        entries = n * max(len(self.best), self.input_dim)
         within_limit("n × M", entries, MAX_SAMPLE_ENTRIES)
         return entries
 
     def _inputs(self, count: int, rng: "np.random.Generator") -> tuple[Array, Array]:
-        radius = self.model.input_norm * INSIDE
-        return mapped(self.mapping, radius * on_sphere(count, self.model.dim, rng))
+        radius = self.input_norm * INSIDE
+        return mapped(self.mapping, radius * on_sphere(count, self.input_dim, rng))
 
     def _risk(
         self, weights: Array, features: Array, targets: Array, latent: Array | None
     ) -> ScoreRisk:
         return ScoreRisk(
-            likelihood=self.model.likelihood,
-            criterion=self.model.criterion.gibbs,
+            likelihood=self.likelihood,
+            criterion=self.criterion.gibbs,
             weights=weights,
             features=features,
             targets=targets,

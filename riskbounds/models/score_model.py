@@ -26,7 +26,7 @@ from riskbounds.models.model_population import (
 from riskbounds.models.populations import MAX_SAMPLE_ENTRIES, FinitePopulation, Population
 from riskbounds.models.rows import Rows
 from riskbounds.models.score_risk import ScoreRisk
-from riskbounds.theory.problem import TARGET_BOUND, LossConstants
+from riskbounds.theory.problem import TARGET_BOUND, LossConstants, known
 
 DIM = Option.whole("dim", 5, "The dimension of x: M, for a linear model.")
 INPUT_NORM = Option("input_norm", 1.0, "B_x, a bound on ‖x‖.")
@@ -71,7 +71,7 @@ class LinearModel(Model):
     def input_dim(self) -> int:
         return self.dim
 
-    def constants(self, ops: Arithmetic) -> LossConstants:
+    def constants(self, ops: Arithmetic[Value]) -> LossConstants[Value]:
         scaled = in_weights(self.likelihood.constants(ops), ops.number(self.input_norm))
         return replace(
             scaled, regression_noise=None, assumptions=("‖x‖ ≤ B_x", *scaled.assumptions)
@@ -108,7 +108,11 @@ class LinearModel(Model):
             "Simulated data: x is uniform on the sphere, and y comes from the model at ‖w*‖ = ⅔B_m."
         )
         law = ModelPopulation(
-            model=self,
+            likelihood=self.likelihood,
+            criterion=self.criterion,
+            input_dim=self.dim,
+            input_norm=self.input_norm,
+            feature_norm=float(known(self.constants(FLOATS).input_norm)),
             mapping=self.features(typical, rng),
             best=truth,
             from_model=True,
@@ -142,7 +146,7 @@ class LinearModel(Model):
         if not self._has_real_targets:
             return population
         shape = self.constants(FLOATS).shape
-        linear = shape is not None and shape.plain_gaussian and not self.criterion.pools_weights
+        linear = shape is not None and shape.linear_in_target and not self.criterion.pools_weights
         return NoisyPopulation(
             best=population.best, from_model=True, nodes=population, linear=linear
         )
@@ -235,10 +239,10 @@ class LinearModel(Model):
         return inputs * factor, f"into the ball ‖x‖ ≤ {self.input_norm:g}. There is no intercept"
 
 
-def in_weights(in_score: LossConstants, norm: Value) -> LossConstants:
+def in_weights(in_score: LossConstants[Value], norm: Value) -> LossConstants[Value]:
     """From constants in the score aᵀw to constants in w, where ‖a‖ ≤ `norm`."""
 
-    def times(constant: Value, factor: Value) -> Value:
+    def times(constant: Value | None, factor: Value) -> Value | None:
         return None if constant is None else constant * factor
 
     hessian = times(in_score.hessian, norm * norm)

@@ -12,7 +12,7 @@ from riskbounds.simulation.algorithms import Fits
 from riskbounds.simulation.excess import Scorer
 from riskbounds.simulation.verdicts import Risks
 from riskbounds.theory import first_order
-from riskbounds.theory.bounds.local import facts
+from riskbounds.theory.bounds.local import facts, facts_read
 from riskbounds.theory.criteria import Criterion
 from riskbounds.theory.first_order import Moments
 from riskbounds.theory.premises import DATA_OPTIONS
@@ -75,9 +75,9 @@ def _measured(problem: Problem, population: Population, overrule: bool) -> dict[
     values: dict[str, float] = {}
     if TARGET_BOUND in problem.options and problem.shape.reads_targets:
         values[TARGET_RMS] = population.target_rms
-    if not facts.why_not_plain(problem) and (best := population.moments).features is not None:
+    if (read := facts_read(problem)) and (best := population.moments).features is not None:
         values[facts.FEATURE_FLOOR] = _least_eigenvalue(best.features)
-        if problem.shape.plain_logistic:
+        if facts.HESSIAN_FLOOR in read:
             values[facts.HESSIAN_FLOOR] = _least_eigenvalue(best.hessian)
             # A true model has its own d and γ, and allows one more theorem.
             if not population.from_model or (problem.options[facts.EFFECTIVE_DIM] and not overrule):

@@ -86,14 +86,14 @@ class PriorLosses:
             flat = bool(np.ptp(risks) < 10 * TOLERANCE)
         return cls(population, prior, points, losses, risks, rows.weights[0], hessian, flat)
 
-    def constants(self, loss: LossConstants) -> list[Ingredient]:
+    def constants(self, loss: LossConstants[Any]) -> list[Ingredient]:
         """The loss's constants, each beside the largest value at these points."""
         distances = np.linalg.norm(np.diff(self.points, axis=0), axis=1)
         with np.errstate(all="ignore"):
             changes = [np.abs(one - other).max() for one, other in itertools.pairwise(self.losses)]
             error = 10 * TOLERANCE + 1e-13 * np.abs(self.losses).max()
             slopes = np.array(changes) - error
-            seen = [
+            seen: list[tuple[str, Any, Any]] = [
                 ("the curvature B_H", loss.hessian, self.largest_hessian),
                 ("the printed curvature", loss.printed_hessian, self.largest_hessian),
                 ("the range u", loss.loss_range, np.ptp(self.losses) - error),

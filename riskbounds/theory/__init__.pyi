@@ -19,7 +19,6 @@ from .divergence import kl_divergence as kl_divergence
 from .divergence import kl_strong_convexity as kl_strong_convexity
 from .divergence import variance_cost as variance_cost
 from .evaluation import BoundValue as BoundValue
-from .evaluation import expression as expression
 from .families import DiagonalFamily as DiagonalFamily
 from .families import Family as Family
 from .heat_flow import blur_mass as blur_mass
@@ -52,6 +51,7 @@ from .psi import psi_nonnegative as psi_nonnegative
 from .psi import psi_printed as psi_printed
 from .psi import psi_sub_gamma as psi_sub_gamma
 from .psi import psi_sub_gaussian as psi_sub_gaussian
+from .symbolic import expression as expression
 from .theorems import fast_rate_factor as fast_rate_factor
 from .theorems import point_cost as point_cost
 from .theorems import theorem_1 as theorem_1

@@ -4,7 +4,7 @@ from riskbounds.core.arithmetic import Arithmetic, Value, formula
 
 
 @formula
-def eigenvalue_tail(ops: Arithmetic, shortfall: Value, count: Value, dim: Value) -> Value:
+def eigenvalue_tail(ops: Arithmetic[Value], shortfall: Value, count: Value, dim: Value) -> Value:
     """π(ε) ≥ P(λ_min < (1 − ε)n) for a sum of n random M × M matrices (Tropp 2012).
 
     They are independent and positive semidefinite, with mean I and norm at most L. `shortfall` is ε
@@ -17,7 +17,7 @@ def eigenvalue_tail(ops: Arithmetic, shortfall: Value, count: Value, dim: Value)
 
 @formula
 def norm_quantile(
-    ops: Arithmetic, surprise: Value, n: Value, trace: Value, top: Value, norm: Value
+    ops: Arithmetic[Value], surprise: Value, n: Value, trace: Value, top: Value, norm: Value
 ) -> Value:
     """A z that ‖ξ₁ + … + ξₙ‖/√n passes with probability at most e⁻ˣ (Bousquet 2002).
 
@@ -29,6 +29,6 @@ def norm_quantile(
 
 
 @formula
-def bounded_difference(ops: Arithmetic, gap: Value, n: Value, failure: Value) -> Value:
+def bounded_difference(ops: Arithmetic[Value], gap: Value, n: Value, failure: Value) -> Value:
     """McDiarmid's excess over the mean, if one of n draws moves a function by at most 2·gap/n."""
     return gap * ops.sqrt(-2 * ops.log(failure) / n)

@@ -8,7 +8,7 @@ from riskbounds.core.arithmetic import Arithmetic, Value, formula
 
 @formula
 def score_deviation(
-    ops: Arithmetic,
+    ops: Arithmetic[Value],
     bend: Value,
     slopes: tuple[Value, Value],
     spreads: tuple[Value, Value],
@@ -27,14 +27,14 @@ def score_deviation(
     def size(number: Value) -> Value:
         return ops.maximum(number, -number)
 
-    linear = size(sum(slopes)) * reach / 2 + size(sum(spreads)) * width / 2
+    linear = size(ops.sum(slopes)) * reach / 2 + size(ops.sum(spreads)) * width / 2
     rest = ops.sqrt((slopes[1] - slopes[0]) * reach) + ops.sqrt((spreads[1] - spreads[0]) * width)
     return linear + size(bend) * ops.square(reach) + ops.square(rest)
 
 
 @formula
 def poisson_deviation(
-    ops: Arithmetic, target_bound: Value, dim: Value, reach: Value, variance: Value
+    ops: Arithmetic[Value], target_bound: Value, dim: Value, reach: Value, variance: Value
 ) -> Value:
     """C as in `score_deviation`, for the Poisson loss eᶠ − yf with E y² ≤ `target_bound`²."""
     series = ops.expm1(reach + variance * ops.sqrt(dim) / 4)
@@ -42,7 +42,7 @@ def poisson_deviation(
 
 
 @formula
-def topic_share_kl(ops: Arithmetic, topics: Value, mean_norm: Value) -> Value:
+def topic_share_kl(ops: Arithmetic[Value], topics: Value, mean_norm: Value) -> Value:
     """A bound over Q on the KL from the topics' mean shares E_q h(w) to equal shares.
 
     It is log K less the binary entropy of the largest share that a topic can have, or of ½. Under
@@ -56,13 +56,15 @@ def topic_share_kl(ops: Arithmetic, topics: Value, mean_norm: Value) -> Value:
 
 
 @formula
-def topic_laplacian(ops: Arithmetic, topics: Value) -> Value:
+def topic_laplacian(ops: Arithmetic[Value], topics: Value) -> Value:
     """T₀ = sup Σ h_k(1 − h_k), over all topics but the last (docs/derivations/uniform.md)."""
     return ops.maximum(1 - 1 / (topics - 1), ops.number(1) / 4)
 
 
 @formula
-def topic_point_radius(ops: Arithmetic, dim: Value, mean_norm: Value, variance: Value) -> Value:
+def topic_point_radius(
+    ops: Arithmetic[Value], dim: Value, mean_norm: Value, variance: Value
+) -> Value:
     """How far the point whose shares are E_q h(w) can lie from (B_V/4, …, B_V/4), over Q.
 
     This is R for algorithm 2D (docs/derivations/uniform.md). `dim` is K − 1, and `variance` is B_V.

@@ -14,23 +14,25 @@ Spectrum: TypeAlias = Sequence[tuple[Value, Value]]
 
 
 @formula
-def variance_cost(ops: Arithmetic, ratio: Value) -> Value:
+def variance_cost(ops: Arithmetic[Value], ratio: Value) -> Value:
     """φ(t) = t − 1 − log t: twice the KL between centred Gaussians of variance ratio t > 0."""
     return ops.exp_gap(ops.log(ratio))
 
 
 @formula
-def kl_divergence(ops: Arithmetic, squared_distance: Value, ratios: Spectrum) -> Value:
+def kl_divergence(
+    ops: Arithmetic[Value], squared_distance: Value, ratios: Spectrum[Value]
+) -> Value:
     """KL(N(m, V) ‖ N(μ, Σ)), by equation (17).
 
     `squared_distance` is (m − μ)ᵀΣ⁻¹(m − μ), and `ratios` is the spectrum of Σ⁻¹V.
     """
-    return (squared_distance + sum(count * variance_cost(ops, t) for t, count in ratios)) / 2
+    return (squared_distance + ops.sum(count * variance_cost(ops, t) for t, count in ratios)) / 2
 
 
 @formula
 def kl_bound_isotropic(
-    ops: Arithmetic, radius: Value, variance: Value, spectrum: Spectrum
+    ops: Arithmetic[Value], radius: Value, variance: Value, spectrum: Spectrum[Value]
 ) -> Value:
     """K(ε) ≥ KL(N(m, εI) ‖ prior) for every ‖m‖ ≤ B_m. Attained if μ = 0 or Σ is isotropic.
 
@@ -42,13 +44,17 @@ def kl_bound_isotropic(
 
 @formula
 def kl_bound_sharp(
-    ops: Arithmetic, radius: Value, min_variance: Value, max_variance: Value, spectrum: Spectrum
+    ops: Arithmetic[Value],
+    radius: Value,
+    min_variance: Value,
+    max_variance: Value,
+    spectrum: Spectrum[Value],
 ) -> Value:
     """K_max ≥ KL(q ‖ prior) for every q in Q. Attained if μ = 0 or Σ is isotropic.
 
     `radius` is ‖μ‖ + B_m. See docs/derivations.md.
     """
-    worst = sum(
+    worst = ops.sum(
         count
         * ops.maximum(variance_cost(ops, min_variance / s), variance_cost(ops, max_variance / s))
         for s, count in spectrum
@@ -58,34 +64,40 @@ def kl_bound_sharp(
 
 @formula
 def kl_bound_paper(
-    ops: Arithmetic, radius: Value, min_variance: Value, max_variance: Value, spectrum: Spectrum
+    ops: Arithmetic[Value],
+    radius: Value,
+    min_variance: Value,
+    max_variance: Value,
+    spectrum: Spectrum[Value],
 ) -> Value:
     """Lemma 4 with erratum E1 repaired: B′_R − ½M log b_V ≥ KL(q ‖ prior) for every q in Q.
 
     `radius` is ‖μ‖ + B_m.
     """
-    dim = sum(count for _, count in spectrum)
+    dim = ops.sum(count for _, count in spectrum)
     spread = (dim * max_variance + ops.square(radius)) / smallest(ops, spectrum)
     return (spread + dim * ops.log(largest(ops, spectrum) / min_variance) - dim) / 2
 
 
 @formula
-def kl_strong_convexity(ops: Arithmetic, max_variance: Value, spectrum: Spectrum) -> Value:
+def kl_strong_convexity(
+    ops: Arithmetic[Value], max_variance: Value, spectrum: Spectrum[Value]
+) -> Value:
     """Lemma 19: the KL is this strongly convex in (m, V) on Q, in Euclidean and Frobenius norm."""
     return ops.minimum(1 / largest(ops, spectrum), 1 / (2 * ops.square(max_variance)))
 
 
 @formula
 def default_prior_variance(
-    ops: Arithmetic, dim: Value, mean_norm: Value, max_variance: Value
+    ops: Arithmetic[Value], dim: Value, mean_norm: Value, max_variance: Value
 ) -> Value:
     """ν* = B_V + B_m²/M: the variance of the centred isotropic prior that minimises Lemma 4."""
     return max_variance + ops.square(mean_norm) / dim
 
 
-def smallest(ops: Arithmetic, spectrum: Spectrum) -> Value:
+def smallest(ops: Arithmetic[Value], spectrum: Spectrum[Value]) -> Value:
     return reduce(ops.minimum, (s for s, _ in spectrum))
 
 
-def largest(ops: Arithmetic, spectrum: Spectrum) -> Value:
+def largest(ops: Arithmetic[Value], spectrum: Spectrum[Value]) -> Value:
     return reduce(ops.maximum, (s for s, _ in spectrum))

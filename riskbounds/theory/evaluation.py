@@ -1,4 +1,4 @@
-"""Evaluate a bound: rigorously at given n, in floats along a curve, or as a SymPy expression."""
+"""Evaluate a bound: rigorously at given n, or in floats along a curve."""
 
 import math
 from collections.abc import Sequence
@@ -7,18 +7,17 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from flint import arb
 
-from riskbounds.core import validation
 from riskbounds.core.arithmetic import Arithmetic, Value
 from riskbounds.core.balls import BALLS, lower, precision, upper
-from riskbounds.core.floats import FLOATS
+from riskbounds.core.floats import FLOATS, Floats
 from riskbounds.core.progress import tracked
 from riskbounds.core.records import Record
 from riskbounds.core.validation import Array
-from riskbounds.theory.bounds import BOUNDS
 from riskbounds.theory.bounds.record import Bound, Choices, Derivation
 from riskbounds.theory.premises import premise
-from riskbounds.theory.problem import LossConstants, Problem, Quantities
+from riskbounds.theory.problem import Problem, Quantities
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,9 +57,8 @@ def evaluate(
         return [
             min(row, key=lambda each: each.value or math.inf) for row in zip(*columns, strict=True)
         ]
-    of_data = (
-        None if reason else premise(partial(curve, bound, sizes=FLOATS.number(sizes)), problem)
-    )
+    ns = np.asarray(sizes, dtype=float)
+    of_data = None if reason else premise(partial(curve, bound, sizes=ns), problem)
     condition = ", and ".join(filter(None, (said.condition, of_data))) or None
     blank = BoundValue(
         name=bound.name,
@@ -81,8 +79,8 @@ def evaluate(
     assumptions = (*said.assumptions, condition, *problem.floats.loss.assumptions)
     blank = replace(blank, assumptions=tuple(filter(None, assumptions)))
     with np.errstate(all="ignore"):
-        choices = _per_size(_choices(bound, problem, FLOATS.number(sizes)), len(sizes))
-        better = bound.advice(problem, FLOATS.number(sizes)) if advise and bound.advice else {}
+        choices = _per_size(_choices(bound, problem, ns), len(sizes))
+        better = bound.advice(problem, ns) if advise and bound.advice else {}
     with precision():
         given = problem.quantities(BALLS)
         values = [
@@ -110,64 +108,13 @@ def curve(bound: Bound, problem: Problem, sizes: Array) -> Array:
     return np.where(applies, derived.value, np.nan)
 
 
-def expression(name: str, *, psi: str | None = None) -> Value:
-    """A bound as a SymPy expression in the papers' symbols, for a prior N(μ, νI).
-
-    Parameters
-    ----------
-    name
-        The bound. Of one with several theorems it gives one: `leave-one-out` for the logistic loss,
-        and `local` for the Gaussian.
-    psi
-        The name of the bound on Ψ.
-
-    Returns
-    -------
-    sympy.Expr
-        The formula, in which the free parameters (λ, ε, β, b_V) stay symbols.
-
-    Examples
-    --------
-    >>> from riskbounds.theory import expression
-    >>> "B_H" in map(str, expression("paper").free_symbols)
-    True
-    """
-    import sympy
-
-    from riskbounds.core.symbols import SYMBOLS
-    from riskbounds.theory.psi_rules import PSI_RULES
-
-    def symbols(**names: str) -> dict[str, Any]:
-        return {role: sympy.Symbol(name, positive=True) for role, name in names.items()}
-
-    loss = symbols(hessian="B_H", trace="T", loss_range="u", convex_lipschitz="rho")
-    loss |= symbols(growth_offset="c", input_norm="B_x", regression_noise="sigma_Y")
-    numbers = symbols(dim="M", eta="eta", mean_norm="B_m", max_variance="B_V")
-    options = symbols(delta="delta", psi_scale="c", target_bound="B_y", feature_floor="s_0")
-    free = symbols(n="n", nu="nu", s="s", epsilon="epsilon", beta="beta", min_variance="b_V")
-    free |= symbols(**{"lambda": "lambda"}, deviation="C", least_curvature="h_1", weight="R")
-    free |= symbols(squared_slope="rho2", variance_weight="omega", shortfall="epsilon")
-    free |= {"floor_binds": 1, "positive_trace": loss["trace"]}
-    given = Quantities(
-        loss=LossConstants(**loss),
-        spectrum=[(free["nu"], numbers["dim"])],
-        prior_mean_norm=sympy.Symbol("mu_norm", nonnegative=True),
-        options=options | {"psi_variance": free["s"] ** 2, "confidence": None},
-        **numbers,
-    )
-    bound = BOUNDS[validation.choice("name", name, BOUNDS)]
-    default_rule = "printed" if bound.name.startswith("paper") else "exact"
-    free["psi_rule"] = validation.choice("psi", psi or default_rule, PSI_RULES)
-    return bound.derive(SYMBOLS, given, free["n"], free).value
-
-
 def _best_point(problem: Problem) -> str:
     point, criterion = "the risk of the best point w with ‖w‖ ≤ B_m", problem.criterion
     harsher = f", both scored by the {criterion.loss_name} loss, which exceeds the log loss"
     return point if criterion.pools_latent else point + harsher
 
 
-def _choices(bound: Bound, problem: Problem, n: Value) -> Choices:
+def _choices(bound: Bound, problem: Problem, n: Floats) -> Choices:
     """The bound's free parameters. If it sets no floor, the family's stands."""
     return {"min_variance": problem.family.min_variance} | bound.choose(problem, n)
 
@@ -178,13 +125,15 @@ def _per_size(chosen: Choices, count: int) -> list[Choices]:
 
 
 def _derive(
-    ops: Arithmetic, bound: Bound, given: Quantities, n: int, chosen: Choices
-) -> Derivation:
+    ops: Arithmetic[Value], bound: Bound, given: Quantities[Value], n: int, chosen: Choices
+) -> Derivation[Value]:
     lifted = {name: ops.number(value) for name, value in chosen.items()}
     return bound.derive(ops, given, ops.number(n), lifted)
 
 
-def _enclosed(blank: BoundValue, bound: Bound, given: Quantities, chosen: Choices) -> BoundValue:
+def _enclosed(
+    blank: BoundValue, bound: Bound, given: Quantities[arb], chosen: Choices
+) -> BoundValue:
     derived = _derive(BALLS, bound, given, blank.n, chosen)
     for reason, margin in derived.conditions.items():
         if not margin > 0:
@@ -213,7 +162,7 @@ def _enclosed(blank: BoundValue, bound: Bound, given: Quantities, chosen: Choice
     )
 
 
-def _as_written(ball: Value) -> float:
+def _as_written(ball: arb) -> float:
     """A claim's value: the short decimal that its ball holds, if any, or else the upper end."""
     short = float(f"{upper(ball):.14g}")
     return short if lower(ball) <= short <= upper(ball) else upper(ball)

@@ -10,7 +10,7 @@ from riskbounds.core.arithmetic import Arithmetic, Value, formula
 
 @formula
 def gaussian_chi_squared(
-    ops: Arithmetic, distance: Value, variance: Value, base_variance: Value, dim: Value
+    ops: Arithmetic[Value], distance: Value, variance: Value, base_variance: Value, dim: Value
 ) -> Value:
     """χ²(N(m, aI) ‖ N(m′, bI)) for ‖m − m′‖₂ = `distance`. Needs a < 2b; otherwise χ² is infinite.
 
@@ -23,7 +23,9 @@ def gaussian_chi_squared(
 
 
 @formula
-def laplace_chi_squared(ops: Arithmetic, distance: Value, scale: Value, base_scale: Value) -> Value:
+def laplace_chi_squared(
+    ops: Arithmetic[Value], distance: Value, scale: Value, base_scale: Value
+) -> Value:
     """χ² of a Laplace law on the line from a base one, whose mean is `distance` away.
 
     Needs `scale` < 2·`base_scale`; otherwise χ² is infinite.
@@ -35,7 +37,7 @@ def laplace_chi_squared(ops: Arithmetic, distance: Value, scale: Value, base_sca
 
 @formula
 def laplace_chi_squared_bound(
-    ops: Arithmetic, distance: Value, max_scale: Value, min_scale: Value, dim: Value
+    ops: Arithmetic[Value], distance: Value, max_scale: Value, min_scale: Value, dim: Value
 ) -> Value:
     """A bound on χ² between products of Laplace laws with ‖m − m′‖₁ ≤ `distance`.
 
@@ -46,7 +48,7 @@ def laplace_chi_squared_bound(
 
 
 @formula
-def curvature_bound(ops: Arithmetic, chi_squared: Value) -> Value:
+def curvature_bound(ops: Arithmetic[Value], chi_squared: Value) -> Value:
     """The curvature C of KL is at most 2 sup χ², taken over ordered pairs of atoms.
 
     That is since KL ≤ χ², which is convex in q and scales as γ². See docs/boosting.md.
@@ -55,7 +57,7 @@ def curvature_bound(ops: Arithmetic, chi_squared: Value) -> Value:
 
 
 @formula
-def frank_wolfe_step(ops: Arithmetic, iteration: Value, accuracy: Value) -> Value:
+def frank_wolfe_step(ops: Arithmetic[Value], iteration: Value, accuracy: Value) -> Value:
     """γ = 2/(δt + 2), for t = 0, 1, …. The poster's 2/(t + 2) gives the rate only at δ = 1.
 
     `accuracy` is δ in (0, 1], the share of the duality gap that the oracle finds.
@@ -65,7 +67,11 @@ def frank_wolfe_step(ops: Arithmetic, iteration: Value, accuracy: Value) -> Valu
 
 @formula
 def frank_wolfe_rate(
-    ops: Arithmetic, iteration: Value, curvature: Value, initial_error: Value, accuracy: Value
+    ops: Arithmetic[Value],
+    iteration: Value,
+    curvature: Value,
+    initial_error: Value,
+    accuracy: Value,
 ) -> Value:
     """KL(q_t‖p) − min KL ≤ 2(C/δ + ε₀)/(δt + 2), for `frank_wolfe_step` or any better step.
 
@@ -74,6 +80,6 @@ def frank_wolfe_rate(
     return (curvature / accuracy + initial_error) * frank_wolfe_step(ops, iteration, accuracy)
 
 
-def _mismatch(ops: Arithmetic, ratio: Value) -> Value:
+def _mismatch(ops: Arithmetic[Value], ratio: Value) -> Value:
     """−log(r(2 − r)), without the cancellation near r = 1."""
     return -ops.log1p(-ops.square(ratio - 1))

@@ -65,13 +65,13 @@ class Prior:
     def largest_variance(self) -> float:
         return float(self._eigenvalues[0][-1])
 
-    def mean_norm(self, ops: Arithmetic) -> Value:
+    def mean_norm(self, ops: Arithmetic[Value]) -> Value:
         """‖μ‖."""
         values, counts = _distinct(self.mean, self.dim)
         pairs = zip(values.tolist(), counts.tolist(), strict=True)
-        return ops.sqrt(sum(count * ops.square(ops.number(value)) for value, count in pairs))
+        return ops.sqrt(ops.sum(count * ops.square(ops.number(value)) for value, count in pairs))
 
-    def spectrum(self, ops: Arithmetic) -> Spectrum:
+    def spectrum(self, ops: Arithmetic[Value]) -> Spectrum[Value]:
         """Σ's eigenvalues and their multiplicities. Balls include the eigensolver's error."""
         values, counts, error = self._eigenvalues
         validation.within_limit("The number of distinct prior variances", len(values), MAX_SPECTRUM)

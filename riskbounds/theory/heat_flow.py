@@ -14,7 +14,9 @@ _CELLS = 24
 
 
 @formula
-def blurred_kl(ops: Arithmetic, time: Value, dim: Value, radius: Value, variance: Value) -> Value:
+def blurred_kl(
+    ops: Arithmetic[Value], time: Value, dim: Value, radius: Value, variance: Value
+) -> Value:
     """κ(t) ≥ KL(N(m, V + tI) ‖ N(m₀, (t + c₀)I)) for t > 0, where c₀ = max(R²/M, B_V/2).
 
     `radius` is R ≥ ‖m − m₀‖, and `variance` is B_V. Attained at V = 0. See
@@ -25,7 +27,9 @@ def blurred_kl(ops: Arithmetic, time: Value, dim: Value, radius: Value, variance
 
 
 @formula
-def blur_path(ops: Arithmetic, time: Value, dim: Value, radius: Value, variance: Value) -> Value:
+def blur_path(
+    ops: Arithmetic[Value], time: Value, dim: Value, radius: Value, variance: Value
+) -> Value:
     """An upper bound on ∫√(κ(t)/2) from 0 to `time`, with κ as in `blurred_kl`.
 
     The integrand is convex, so the trapezoid rule overestimates it, by about half a percent.
@@ -34,11 +38,13 @@ def blur_path(ops: Arithmetic, time: Value, dim: Value, radius: Value, variance:
     heights = [ops.sqrt(blurred_kl(ops, t, dim, radius, variance) / 2) for t in times]
     # κ has a pole at 0, so the first cell goes by the Cauchy–Schwarz inequality.
     mean_log = 1 + ops.log1p(blur_scale(ops, dim, radius, variance) / times[0])
-    return times[0] * ops.sqrt(dim * mean_log) / 2 + _trapezoids(times, heights)
+    return times[0] * ops.sqrt(dim * mean_log) / 2 + _trapezoids(ops, times, heights)
 
 
 @formula
-def blur_mass(ops: Arithmetic, time: Value, dim: Value, radius: Value, variance: Value) -> Value:
+def blur_mass(
+    ops: Arithmetic[Value], time: Value, dim: Value, radius: Value, variance: Value
+) -> Value:
     """A bound on s·I, where √(s·I) turns the spread of a gradient into that of the blurred risk.
 
     The arguments are those of `blurred_kl`. With s = `time` + B_V/2, I is the integral of χ²(ρ)/ρ
@@ -54,15 +60,17 @@ def blur_mass(ops: Arithmetic, time: Value, dim: Value, radius: Value, variance:
         return ops.expm1(volume + share * distance / (1 - share * stretch)) / share
 
     shares = [ops.number(step) / _CELLS for step in range(_CELLS + 1)]
-    return scale * _trapezoids(shares, [distance, *map(height, shares[1:])])
+    return scale * _trapezoids(ops, shares, [distance, *map(height, shares[1:])])
 
 
 @formula
-def blur_scale(ops: Arithmetic, dim: Value, radius: Value, variance: Value) -> Value:
+def blur_scale(ops: Arithmetic[Value], dim: Value, radius: Value, variance: Value) -> Value:
     """c₀, by which the reference Gaussian is wider than the blur."""
     return ops.maximum(ops.square(radius) / dim, variance / 2)
 
 
-def _trapezoids(places: Sequence[Value], heights: Sequence[Value]) -> Value:
+def _trapezoids(ops: Arithmetic[Value], places: Sequence[Value], heights: Sequence[Value]) -> Value:
     cells = zip(pairwise(places), pairwise(heights), strict=True)
-    return sum((right - left) * (first + second) for (left, right), (first, second) in cells) / 2
+    return (
+        ops.sum((right - left) * (first + second) for (left, right), (first, second) in cells) / 2
+    )

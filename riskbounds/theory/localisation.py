@@ -7,6 +7,7 @@ to be closer still. docs/derivations/local.md has the proof.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Generic
 
 from riskbounds.core.arithmetic import Arithmetic, Value
 
@@ -14,7 +15,7 @@ _FIRST_ROUNDS = 24
 
 
 @dataclass(frozen=True, kw_only=True)
-class Neighbourhood:
+class Neighbourhood(Generic[Value]):
     """A sample of n whose Hessian at ŵ is at least (1 − ε)nH, in one arithmetic."""
 
     n: Value
@@ -31,7 +32,7 @@ class Neighbourhood:
     pull: Value
     """b, a bound on the H⁻¹-norm of the prior's gradient at ŵ."""
 
-    def excesses(self, ops: Arithmetic, levels: Sequence[Value]) -> Iterator[Value]:
+    def excesses(self, ops: Arithmetic[Value], levels: Sequence[Value]) -> Iterator[Value]:
         """For each of these falling levels z, a Θ(z) that bounds the excess risk if Z ≤ z."""
         # What is known at one level holds at those below, so each goes on from the one before.
         kept = averaged = 4 * self.least_curvature
@@ -42,7 +43,7 @@ class Neighbourhood:
             yield excess
 
     def _improved(
-        self, ops: Arithmetic, level: Value, kept: Value, averaged: Value
+        self, ops: Arithmetic[Value], level: Value, kept: Value, averaged: Value
     ) -> tuple[Value, Value, Value]:
         """Better shares c and c̄ of the curvature at ŵ, at the fit and on the way to it; and Θ."""
         count, volume = (1 - self.shortfall) * self.n, self.dim / (kept * self.eta)

@@ -1,22 +1,22 @@
 """What a bound consumes: a loss's constants and an algorithm's hyperparameters, never a model."""
 
 import numbers
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
 
 from riskbounds.core.arithmetic import Arithmetic, Value
 from riskbounds.core.balls import BALLS, precision, upper
-from riskbounds.core.floats import FLOATS
+from riskbounds.core.floats import FLOATS, Floats
 from riskbounds.core.options import Option, unchecked
 from riskbounds.theory.criteria import Criterion
 from riskbounds.theory.divergence import Spectrum
 from riskbounds.theory.families import Family
 from riskbounds.theory.gaussian import Prior
-from riskbounds.theory.shapes.shape import Region, Shape
+from riskbounds.theory.shapes.shape import Geometry, LossShape
 
 PRIOR_MEAN = Option("prior_mean", 0.0, "μ: one number for all coordinates, or a list.", unchecked)
 PRIOR_VARIANCE = Option(
@@ -29,30 +29,37 @@ ETA = Option("eta", 1.0, "η: VI minimises the summed loss plus KL/η.")
 TARGET_BOUND = Option("target_bound", None, "Y, a bound on |y|, for real targets.")
 
 TARGET_RMS = Option("target_rms", None, "Y, with E[y²|x] ≤ Y². By default `target_bound`.")
-_NO_SHAPE = Shape()
+_NO_SHAPE = LossShape()
+_Known = TypeVar("_Known")
+
+
+def known(value: _Known | None) -> _Known:
+    """A constant or option that a bound's `why_not` has made sure of."""
+    assert value is not None
+    return value
 
 
 @dataclass(frozen=True, kw_only=True)
-class LossConstants:
+class LossConstants(Generic[Value]):
     """What is known of a loss ℓ(w, z), in one arithmetic. None means infinite or not known."""
 
-    hessian: Value = None
+    hessian: Value | None = None
     """B_H: no eigenvalue of the Hessian in w exceeds it."""
-    printed_hessian: Value = None
+    printed_hessian: Value | None = None
     """B_H as the supplement gives it."""
-    trace: Value = None
+    trace: Value | None = None
     """T: the Hessian's trace does not exceed it."""
-    loss_range: Value = None
+    loss_range: Value | None = None
     """u = sup ℓ − inf ℓ."""
-    convex_lipschitz: Value = None
+    convex_lipschitz: Value | None = None
     """ρ, given only if ℓ is convex in w as well as ρ-Lipschitz."""
-    growth_offset: Value = None
+    growth_offset: Value | None = None
     """c, if 0 ≤ ℓ ≤ c + |wᵀx|."""
     quadratic: bool = False
     """Whether ℓ is a quadratic in w, so that Ψ can be infinite once λ·s_max·B_H ≥ 1."""
-    input_norm: Value = None
+    input_norm: Value | None = None
     """B_x ≥ ‖x‖, if ℓ depends on w through wᵀx alone."""
-    regression_noise: Value = None
+    regression_noise: Value | None = None
     """σ_Y, for sparse GP regression."""
     central_law: str | None = None
     """A law of the data under which E exp(ℓ(w*) − ℓ(w)) ≤ 1 for every w."""
@@ -62,7 +69,7 @@ class LossConstants:
     """Why the algorithm's loss of q is not E_q ℓ(w), if it is not."""
     assumptions: tuple[str, ...] = ()
     """What the constants rest on, in words."""
-    shape: Shape | None = None
+    shape: LossShape | None = None
     """What else the form of the loss gives the bounds."""
     latent: bool = False
     """Whether the score has a variance τ² of its own given w, with ‖x‖² + τ² ≤ B_x²."""
@@ -71,23 +78,50 @@ class LossConstants:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Quantities:
-    """Every number that a bound's formula reads, in one arithmetic."""
+class Quantities(Generic[Value]):
+    """Every number that a bound's formula reads, in one arithmetic.
 
-    loss: LossConstants
+    What may be missing is under `loss` and `options`. The properties and `option` are for a formula
+    that applies only if it is `known`.
+    """
+
+    loss: LossConstants[Value]
     dim: Value
     eta: Value
     mean_norm: Value
     max_variance: Value
     prior_mean_norm: Value
-    spectrum: Spectrum
-    options: Mapping[str, Value]
+    spectrum: Spectrum[Value]
+    options: Mapping[str, Value | None]
     """Each numeric option. It is None if it is not set, or is not one number."""
 
     @property
     def radius(self) -> Value:
         """‖μ‖ + B_m, which bounds ‖m − μ‖."""
         return self.prior_mean_norm + self.mean_norm
+
+    @property
+    def hessian(self) -> Value:
+        return known(self.loss.hessian)
+
+    @property
+    def trace(self) -> Value:
+        return known(self.loss.trace)
+
+    @property
+    def loss_range(self) -> Value:
+        return known(self.loss.loss_range)
+
+    @property
+    def input_norm(self) -> Value:
+        return known(self.loss.input_norm)
+
+    def option(self, name: str) -> Value:
+        return known(self.options[name])
+
+
+class LossInArithmetic(Protocol):
+    def __call__(self, ops: Arithmetic[Value], /) -> LossConstants[Value]: ...
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -97,7 +131,7 @@ class Problem:
     A floor of 0 in `family` leaves b_V to each bound.
     """
 
-    loss: Callable[[Arithmetic], LossConstants]
+    loss: LossInArithmetic
     prior: Prior
     family: Family
     eta: float = 1.0
@@ -107,11 +141,11 @@ class Problem:
     measured: tuple[str, ...] = ()
     """The options that a population has set, and not the user."""
 
-    def quantities(self, ops: Arithmetic) -> Quantities:
+    def quantities(self, ops: Arithmetic[Value]) -> Quantities[Value]:
         loss = self.loss(ops)
         if loss.trace is None and loss.shape is not None:
             with precision():
-                trace = loss.shape.trace(self.region)
+                trace = loss.shape.trace(self.geometry)
             loss = replace(loss, trace=None if trace is None else ops.number(trace))
         return Quantities(
             loss=loss,
@@ -122,7 +156,7 @@ class Problem:
             prior_mean_norm=self.prior.mean_norm(ops),
             spectrum=self.prior.spectrum(ops),
             options={
-                name: ops.number(value) if isinstance(value, numbers.Real) else None
+                name: ops.number(value) if _is_number(value) else None
                 for name, value in self.options.items()
                 if not isinstance(value, str)
             },
@@ -134,15 +168,15 @@ class Problem:
         return self.floats.loss.convex and not self.criterion.pools_weights
 
     @property
-    def shape(self) -> Shape:
+    def shape(self) -> LossShape:
         return self.floats.loss.shape or _NO_SHAPE
 
     @cached_property
-    def region(self) -> Region:
+    def geometry(self) -> Geometry:
         with precision():
             loss = self.loss(BALLS)
             input_norm = 1.0 if loss.input_norm is None else upper(BALLS.number(loss.input_norm))
-        return Region(
+        return Geometry(
             dim=self.prior.dim,
             mean_norm=self.family.mean_norm,
             max_variance=self.family.max_variance,
@@ -156,7 +190,11 @@ class Problem:
         )
 
     @cached_property
-    def floats(self) -> Quantities:
+    def floats(self) -> Quantities[Floats]:
         """The quantities that searches run on."""
         with np.errstate(over="ignore"):
             return self.quantities(FLOATS)
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, numbers.Real)

@@ -9,19 +9,19 @@ from riskbounds.core.arithmetic import Arithmetic, Value, formula
 
 
 @formula
-def psi_printed(ops: Arithmetic, lambda_: Value, n: Value, loss_range: Value) -> Value:
+def psi_printed(ops: Arithmetic[Value], lambda_: Value, n: Value, loss_range: Value) -> Value:
     """Section A.1: Ψ(λ, n) ≤ λ²u²/(2n) for a loss of range u."""
     return psi_sub_gaussian(ops, lambda_, n, ops.square(loss_range))
 
 
 @formula
-def psi_hoeffding(ops: Arithmetic, lambda_: Value, n: Value, loss_range: Value) -> Value:
+def psi_hoeffding(ops: Arithmetic[Value], lambda_: Value, n: Value, loss_range: Value) -> Value:
     """Ψ(λ, n) ≤ λ²u²/(8n): Hoeffding's lemma on the range u itself, where Section A.1 uses 2u."""
     return psi_sub_gaussian(ops, lambda_, n, ops.square(loss_range) / 4)
 
 
 @formula
-def psi_exact(ops: Arithmetic, lambda_: Value, n: Value, loss_range: Value) -> Value:
+def psi_exact(ops: Arithmetic[Value], lambda_: Value, n: Value, loss_range: Value) -> Value:
     """Ψ(λ, n) ≤ n·φ(t/(eᵗ − 1)) for a loss of range u, where t = λu/n and φ is `variance_cost`.
 
     A two-point loss attains it. See docs/derivations/sharp.md.
@@ -32,14 +32,14 @@ def psi_exact(ops: Arithmetic, lambda_: Value, n: Value, loss_range: Value) -> V
 
 
 @formula
-def psi_sub_gaussian(ops: Arithmetic, lambda_: Value, n: Value, variance: Value) -> Value:
+def psi_sub_gaussian(ops: Arithmetic[Value], lambda_: Value, n: Value, variance: Value) -> Value:
     """Ψ(λ, n) ≤ λ²s²/(2n), if r(w) − ℓ(w, z) is sub-Gaussian with `variance` s² for every w."""
     return ops.square(lambda_) * variance / (2 * n)
 
 
 @formula
 def psi_sub_gamma(
-    ops: Arithmetic, lambda_: Value, n: Value, variance: Value, scale: Value
+    ops: Arithmetic[Value], lambda_: Value, n: Value, variance: Value, scale: Value
 ) -> Value:
     """Ψ(λ, n) ≤ λ²s²/(2n(1 − cλ/n)), if r(w) − ℓ(w, z) is sub-gamma for every w.
 
@@ -52,7 +52,7 @@ def psi_sub_gamma(
 
 @formula
 def psi_nonnegative(
-    ops: Arithmetic, lambda_: Value, n: Value, second_moments: Sequence[tuple[Value, Value]]
+    ops: Arithmetic[Value], lambda_: Value, n: Value, second_moments: Sequence[tuple[Value, Value]]
 ) -> Value:
     """Ψ(λ, n) ≤ log E_prior exp(λ² E_D ℓ(w)²/(2n)), for ℓ ≥ 0 and a discrete prior.
 
@@ -63,12 +63,12 @@ def psi_nonnegative(
     for exponent in exponents:
         top = ops.maximum(top, exponent)
     pairs = zip(exponents, second_moments, strict=True)
-    return top + ops.log(sum(mass * ops.exp(exponent - top) for exponent, (_, mass) in pairs))
+    return top + ops.log(ops.sum(mass * ops.exp(exponent - top) for exponent, (_, mass) in pairs))
 
 
 @formula
 def psi_linear_growth(
-    ops: Arithmetic, lambda_: Value, n: Value, offset: Value, score_variance: Value
+    ops: Arithmetic[Value], lambda_: Value, n: Value, offset: Value, score_variance: Value
 ) -> Value:
     """Ψ(λ, n) ≤ 2tc² − ½ log(1 − 4tv) at t = λ²/(2n), if 0 ≤ ℓ ≤ c + |f|; infinite if 4tv ≥ 1.
 

@@ -3,17 +3,30 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Protocol
 
 from riskbounds.core.arithmetic import Arithmetic, Value
 from riskbounds.core.errors import InputError
-from riskbounds.core.floats import FLOATS
+from riskbounds.core.floats import FLOATS, Floats
 from riskbounds.core.options import Option
 from riskbounds.theory import psi
 from riskbounds.theory.divergence import largest
-from riskbounds.theory.problem import Problem, Quantities
+from riskbounds.theory.problem import Problem, Quantities, known
 
 PSI_VARIANCE = Option("psi_variance", None, "s², for an assumed bound on Ψ.")
 PSI_SCALE = Option("psi_scale", None, "c, for the sub-gamma bound on Ψ.")
+
+
+class _PsiBound(Protocol):
+    def __call__(
+        self, ops: Arithmetic[Value], given: Quantities[Value], lambda_: Value, n: Value, /
+    ) -> Value: ...
+
+
+class _PsiOfRange(Protocol):
+    def __call__(
+        self, ops: Arithmetic[Value], lambda_: Value, n: Value, loss_range: Value, /
+    ) -> Value: ...
 
 
 @dataclass(frozen=True)
@@ -22,23 +35,23 @@ class PsiRule:
 
     assumption: str
     needs: str
-    available: Callable[[Quantities], bool]
-    value: Callable[[Arithmetic, Quantities, Value, Value], Value]
-    limit: Callable[[Quantities, Value], Value] = lambda given, n: math.inf
+    available: Callable[[Quantities[Floats]], bool]
+    value: _PsiBound
+    limit: Callable[[Quantities[Floats], Floats], Floats] = lambda given, n: math.inf
     options: tuple[Option, ...] = ()
 
 
-def _for_bounded_loss(bound: Callable[[Arithmetic, Value, Value, Value], Value]) -> PsiRule:
+def _for_bounded_loss(bound: _PsiOfRange) -> PsiRule:
     return PsiRule(
         "the loss has range at most u",
         "a bounded loss, such as one with `smoothing` above 0, or an assumption stated with `psi`",
         lambda given: given.loss.loss_range is not None,
-        lambda ops, given, lambda_, n: bound(ops, lambda_, n, given.loss.loss_range),
+        lambda ops, given, lambda_, n: bound(ops, lambda_, n, given.loss_range),
     )
 
 
-def _score_variance(ops: Arithmetic, given: Quantities) -> Value:
-    return largest(ops, given.spectrum) * ops.square(given.loss.input_norm)
+def _score_variance(ops: Arithmetic[Value], given: Quantities[Value]) -> Value:
+    return largest(ops, given.spectrum) * ops.square(given.input_norm)
 
 
 PSI_RULES = {
@@ -50,7 +63,7 @@ PSI_RULES = {
         "`psi_variance`",
         lambda given: given.options[PSI_VARIANCE] is not None,
         lambda ops, given, lambda_, n: psi.psi_sub_gaussian(
-            ops, lambda_, n, given.options[PSI_VARIANCE]
+            ops, lambda_, n, given.option(PSI_VARIANCE)
         ),
         options=(PSI_VARIANCE,),
     ),
@@ -61,9 +74,9 @@ PSI_RULES = {
             given.options[PSI_VARIANCE] is not None and given.options[PSI_SCALE] is not None
         ),
         lambda ops, given, lambda_, n: psi.psi_sub_gamma(
-            ops, lambda_, n, given.options[PSI_VARIANCE], given.options[PSI_SCALE]
+            ops, lambda_, n, given.option(PSI_VARIANCE), given.option(PSI_SCALE)
         ),
-        lambda given, n: n / given.options[PSI_SCALE],
+        lambda given, n: n / given.option(PSI_SCALE),
         options=(PSI_VARIANCE, PSI_SCALE),
     ),
     "nonnegative": PsiRule(
@@ -75,7 +88,7 @@ PSI_RULES = {
             and given.loss.convex_lipschitz is None
         ),
         lambda ops, given, lambda_, n: psi.psi_nonnegative(
-            ops, lambda_, n, [(given.options[PSI_VARIANCE], 1)]
+            ops, lambda_, n, [(given.option(PSI_VARIANCE), ops.number(1))]
         ),
         options=(PSI_VARIANCE,),
     ),
@@ -84,7 +97,7 @@ PSI_RULES = {
         "the plain logistic loss and `prior_mean` 0",
         lambda given: given.loss.growth_offset is not None and given.prior_mean_norm == 0,
         lambda ops, given, lambda_, n: psi.psi_linear_growth(
-            ops, lambda_, n, given.loss.growth_offset, _score_variance(ops, given)
+            ops, lambda_, n, known(given.loss.growth_offset), _score_variance(ops, given)
         ),
         lambda given, n: FLOATS.sqrt(n / (2 * _score_variance(FLOATS, given))),
     ),
@@ -104,9 +117,9 @@ def idle_psi_options(problem: Problem) -> list[str]:
     return [f"`{option}` has no effect on the {rule} bound on Ψ." for option in idle]
 
 
-def lambda_ceiling(ops: Arithmetic, given: Quantities) -> Value:
+def lambda_ceiling(ops: Arithmetic[Value], given: Quantities[Value]) -> Value:
     """For a quadratic loss, exp(λ·r(w)) can outgrow the prior past this λ."""
-    return 1 / (largest(ops, given.spectrum) * given.loss.hessian)
+    return 1 / (largest(ops, given.spectrum) * given.hessian)
 
 
 def sharpest_rule(problem: Problem) -> str:

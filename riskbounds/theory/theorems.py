@@ -4,20 +4,22 @@ from riskbounds.core.arithmetic import Arithmetic, Value, formula
 
 
 @formula
-def regulariser_cost(ops: Arithmetic, regulariser: Value, n: Value, eta: Value) -> Value:
+def regulariser_cost(ops: Arithmetic[Value], regulariser: Value, n: Value, eta: Value) -> Value:
     """R(h)/(ηn): what Lemma 18 charges for comparing with h."""
     return regulariser / (eta * n)
 
 
 @formula
-def stability_cost(ops: Arithmetic, eta: Value, lipschitz: Value, strong_convexity: Value) -> Value:
+def stability_cost(
+    ops: Arithmetic[Value], eta: Value, lipschitz: Value, strong_convexity: Value
+) -> Value:
     """ρ²η/σ: what leaving one point out costs, for a convex ρ-Lipschitz loss."""
     return ops.square(lipschitz) * eta / strong_convexity
 
 
 @formula
 def theorem_1(
-    ops: Arithmetic,
+    ops: Arithmetic[Value],
     regulariser: Value,
     n: Value,
     eta: Value,
@@ -34,7 +36,7 @@ def theorem_1(
 
 @formula
 def theorem_1_sharp(
-    ops: Arithmetic,
+    ops: Arithmetic[Value],
     regulariser: Value,
     n: Value,
     eta: Value,
@@ -48,7 +50,13 @@ def theorem_1_sharp(
 
 @formula
 def theorem_2(
-    ops: Arithmetic, kl: Value, kl_bound: Value, psi: Value, n: Value, eta: Value, lambda_: Value
+    ops: Arithmetic[Value],
+    kl: Value,
+    kl_bound: Value,
+    psi: Value,
+    n: Value,
+    eta: Value,
+    lambda_: Value,
 ) -> Value:
     """E r(q*) − r(q) ≤ KL(q‖p)/(ηn) + (max_Q KL + Ψ(λ, n))/λ, for every q in Q: equation (15).
 
@@ -58,19 +66,19 @@ def theorem_2(
 
 
 @formula
-def unpaid_kl_weight(ops: Arithmetic, n: Value, eta: Value, lambda_: Value) -> Value:
+def unpaid_kl_weight(ops: Arithmetic[Value], n: Value, eta: Value, lambda_: Value) -> Value:
     """(1/λ − 1/(ηn))₊: the weight on KL(q*‖p) that VI's own objective has not paid for."""
     return ops.maximum(1 / lambda_ - 1 / (eta * n), 0)
 
 
 @formula
-def point_cost(ops: Arithmetic, variance: Value, trace: Value) -> Value:
+def point_cost(ops: Arithmetic[Value], variance: Value, trace: Value) -> Value:
     """Lemma 5: r(N(w, εI)) − r(w) ≤ ½εT, if the Hessian's trace is at most T (M·B_H will do)."""
     return variance * trace / 2
 
 
 @formula
-def fast_rate_factor(ops: Arithmetic, beta: Value, loss_range: Value) -> Value:
+def fast_rate_factor(ops: Arithmetic[Value], beta: Value, loss_range: Value) -> Value:
     """c(β) ≥ 1: the excess risk is at most this multiple of the annealed one, for 0 < β < 1.
 
     See docs/derivations/fast.md.

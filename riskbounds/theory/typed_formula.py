@@ -5,7 +5,7 @@ Its language is imported only once there is a formula, since every command loads
 
 import math
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from flint import arb
 
@@ -39,20 +39,21 @@ class TypedFormula:
     def __str__(self) -> str:
         return self._text
 
-    def __call__(self, ops: Arithmetic, values: Mapping[str, Value]) -> Value:
+    def __call__(self, ops: Arithmetic[Value], values: Mapping[str, Value]) -> Value:
         """NaN where it has no value."""
         point = {x: ops.number(values[x.value]) for x in self._variables}
-        return (_in_balls if ops is BALLS else _in_floats)(self._meaning, point)
+        value: Value = (_in_balls if ops is BALLS else _in_floats)(self._meaning, point)
+        return value
 
 
-def _in_floats(formula: "Node", point: dict["Node", Value]) -> Value:
+def _in_floats(formula: "Node", point: dict["Node", Any]) -> Any:
     from riskbounds.expressions.floats import float_rule
     from riskbounds.expressions.walker import fold
 
     return fold(formula, lambda part, args: float_rule(part)(*args), point)
 
 
-def _in_balls(formula: "Node", point: dict["Node", Value]) -> Value:
+def _in_balls(formula: "Node", point: dict["Node", arb]) -> arb:
     from riskbounds.expressions.exact import Exact
     from riskbounds.expressions.ranges import NoValueError, span
 

@@ -10,7 +10,7 @@ from riskbounds.core.errors import InputError
 from riskbounds.core.progress import tracked
 from riskbounds.core.validation import Seed
 from riskbounds.inference.boosting import options
-from riskbounds.inference.boosting.ascent import Search
+from riskbounds.inference.boosting.ascent import AtomOptimiser
 from riskbounds.inference.boosting.atoms import Atoms
 from riskbounds.inference.boosting.mixture import Mixture
 from riskbounds.inference.boosting.oracle import first_atom
@@ -94,18 +94,18 @@ def boost(
     effort = options.effort(
         kind, dim, has_gradient=gradient is not None, components=components, restarts=restarts
     )
-    region = options.Region.of(dim, box, scale_range)
+    given = options.GivenLimits.of(dim, box, scale_range)
 
-    search = Search(target, region.widest, effort, generator)
-    starts = region.starts(kind, restarts, generator)
+    optimiser = AtomOptimiser(target, given.widest, effort, generator)
+    starts = given.starts(kind, restarts, generator)
     if target.contradicts_gradient(starts[:1]):
         raise InputError(
             "`gradient` disagrees with differences of `log_density`: check it, or leave it out."
         )
-    first = first_atom(search, starts)
-    search = replace(search, limits=region.around(first.atoms))
+    first = first_atom(optimiser, starts)
+    optimiser = replace(optimiser, limits=given.around(first.atoms))
     loop = rounds(
-        search, first.atoms, components=components, variant=variant, entropy_weight=schedule
+        optimiser, first.atoms, components=components, variant=variant, entropy_weight=schedule
     )
     trace, mixture, gap_closed = [], first.atoms, False
     for current in tracked(loop, "Boosting", total=components, show=progress):
@@ -114,7 +114,7 @@ def boost(
         if gap_closed := max(gap.value, 0) + 2 * gap.stderr < tolerance:
             break
 
-    on_bounds = search.limits.reached(mixture) | region.widest.reached(mixture)
+    on_bounds = optimiser.limits.reached(mixture) | given.widest.reached(mixture)
     weight = mixture.weights @ on_bounds
     if on_bounds.sum() > 1 or weight > _NOTABLE_WEIGHT:
         _warn(
@@ -137,7 +137,7 @@ def boost(
 
 
 def _as_mixture(atoms: Atoms) -> Mixture:
-    return Mixture(atoms.kind, atoms.weights, atoms.means, atoms.scales)
+    return Mixture(atoms.kind.name, atoms.weights, atoms.means, atoms.scales)
 
 
 def _warn(message: str) -> None:

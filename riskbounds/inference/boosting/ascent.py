@@ -46,7 +46,7 @@ class Ascent:
 
 
 @dataclass(frozen=True)
-class Search:
+class AtomOptimiser:
     """A target, the atoms allowed for it, and the means to move them."""
 
     target: Target
@@ -126,7 +126,7 @@ class _TrustRegion:
 
 def _natural_step(atoms: Atoms, found: Derivatives, size: float) -> tuple[Array, Array]:
     """The mean's step, in units of the noise, and the new scales."""
-    curvatures, axes = np.linalg.eigh(found.hessian) if atoms.full else (found.hessian, None)
+    curvatures, axes = np.linalg.eigh(found.hessian) if atoms.correlated else (found.hessian, None)
     precisions = np.maximum(1 - size * curvatures, _PRECISION_CHANGE[0])
     widening = np.minimum(precisions, _PRECISION_CHANGE[1]) ** -0.5
     if axes is None:

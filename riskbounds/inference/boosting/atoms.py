@@ -1,17 +1,14 @@
 """Batches of weighted atoms x = mean + scale·ε, where the noise ε has mean 0 and variance 1."""
 
-import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy.special import ndtri
 
 from riskbounds.core.validation import Array
+from riskbounds.inference.boosting.kinds import AtomKind
 
-KINDS = ("full", "diagonal", "laplace")
-_ROOT_TWO = math.sqrt(2)
 _CHUNK_NUMBERS = 2**18
 
 
@@ -34,22 +31,22 @@ class Evaluation:
 
 @dataclass(frozen=True, eq=False)
 class Atoms:
-    """k atoms. `scales` is (k, dim, dim) for full Gaussians, and otherwise (k, dim).
+    """k atoms. `scales` is (k, dim, dim) if they are `correlated`, and otherwise (k, dim).
 
     Vectors that belong to the atoms have shape (k, n, dim), or (n, dim) if all share them.
     """
 
-    kind: str
+    kind: AtomKind
     means: Array
     scales: Array
     weights: Array
 
     @classmethod
-    def spherical(cls, kind: str, means: Array, scale: Array | float) -> Self:
+    def spherical(cls, kind: AtomKind, means: Array, scale: Array | float) -> Self:
         """Equal weights, and the same standard deviations for all."""
         count, dim = means.shape
         deviations = np.broadcast_to(scale, means.shape)
-        scales = deviations[:, None] * np.eye(dim) if kind == "full" else deviations.copy()
+        scales = deviations[:, None] * np.eye(dim) if kind.correlated else deviations.copy()
         return cls(kind, means, scales, np.full(count, 1 / count))
 
     def __len__(self) -> int:
@@ -72,21 +69,21 @@ class Atoms:
         return int(self.means.shape[1])
 
     @property
-    def full(self) -> bool:
-        return self.kind == "full"
+    def correlated(self) -> bool:
+        return self.kind.correlated
 
     @property
     def deviations(self) -> Array:
         """Each coordinate's standard deviation."""
-        return np.linalg.norm(self.scales, axis=2) if self.full else self.scales
+        return np.linalg.norm(self.scales, axis=2) if self.correlated else self.scales
 
     def stretch(self, vectors: Array) -> Array:
         """Steps in the noise, as steps in x."""
-        return self._times(vectors, self.scales.mT if self.full else self.scales)
+        return self._times(vectors, self.scales.mT if self.correlated else self.scales)
 
     def shrink(self, vectors: Array) -> Array:
         """Steps in x, as steps in the noise."""
-        return self._times(vectors, self._inverses.mT if self.full else self._inverses)
+        return self._times(vectors, self._inverses.mT if self.correlated else self._inverses)
 
     def pull_back(self, gradients: Array) -> Array:
         """Gradients in x, as gradients in the noise."""
@@ -102,25 +99,13 @@ class Atoms:
         return np.concatenate([half, -half])
 
     def quantiles(self, levels: Array) -> Array:
-        levels = np.clip(levels, 2.0**-53, 1 - 2.0**-53)
-        if self.kind != "laplace":
-            return np.asarray(ndtri(levels))
-        tail = np.log(2 * np.minimum(levels, 1 - levels))
-        return np.asarray(np.sign(0.5 - levels) * tail / _ROOT_TWO)
-
-    def score(self, noise: Array) -> Array:
-        """Minus the gradient of the noise's log density."""
-        return _ROOT_TWO * np.sign(noise) if self.kind == "laplace" else noise
+        return self.kind.noise.quantiles(np.clip(levels, 2.0**-53, 1 - 2.0**-53))
 
     def each(self, noise: Array, *, gradients: bool = False) -> Evaluation:
         """Each atom's own log density, at the points that `noise` stands for."""
-        if self.kind == "laplace":
-            energy = _ROOT_TWO * np.abs(noise).sum(axis=-1) + self.dim * math.log(2) / 2
-        else:
-            squares = np.einsum("...i,...i->...", noise, noise)
-            energy = (squares + self.dim * math.log(2 * math.pi)) / 2
-        slopes = self._times(-self.score(noise), self._inverses) if gradients else None
-        return Evaluation(-energy - self._log_volumes[:, None], slopes)
+        law = self.kind.noise
+        slopes = self._times(-law.score(noise), self._inverses) if gradients else None
+        return Evaluation(-law.energy(noise) - self._log_volumes[:, None], slopes)
 
     def table(self, points: Array) -> Array:
         """The log density of every atom at every point, of shape (k, n)."""
@@ -144,17 +129,19 @@ class Atoms:
         return [rows[start : start + size] for start in range(0, len(rows), size)]
 
     def _times(self, vectors: Array, factors: Array) -> Array:
-        if self.full:
+        if self.correlated:
             return np.asarray(vectors @ factors)
         return np.asarray(vectors * factors[:, None])
 
     @cached_property
     def _inverses(self) -> Array:
-        return np.linalg.inv(self.scales) if self.full else 1 / self.scales
+        return np.linalg.inv(self.scales) if self.correlated else 1 / self.scales
 
     @cached_property
     def _log_volumes(self) -> Array:
-        volumes = np.linalg.slogdet(self.scales)[1] if self.full else np.log(self.scales).sum(1)
+        volumes = (
+            np.linalg.slogdet(self.scales)[1] if self.correlated else np.log(self.scales).sum(1)
+        )
         return np.asarray(volumes)
 
 

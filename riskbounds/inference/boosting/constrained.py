@@ -12,8 +12,9 @@ import numpy as np
 from riskbounds.core import validation
 from riskbounds.core.records import Estimate, Record
 from riskbounds.core.validation import Array, Seed
-from riskbounds.inference.boosting.ascent import Effort, Search
+from riskbounds.inference.boosting.ascent import AtomOptimiser, Effort
 from riskbounds.inference.boosting.atoms import Atoms, Evaluation
+from riskbounds.inference.boosting.kinds import FULL
 from riskbounds.inference.boosting.limits import Limits
 from riskbounds.inference.boosting.objectives import alone
 from riskbounds.inference.boosting.rounds import elbo_gain, rounds
@@ -51,7 +52,7 @@ def boost_within(
     rng: Seed,
 ) -> MixtureWithin:
     """Grow the best Gaussian in Q into a mixture, or return it if there is no clear gain."""
-    single = Atoms("full", mean[None], np.linalg.cholesky(covariance)[None], np.ones(1))
+    single = Atoms(FULL, mean[None], np.linalg.cholesky(covariance)[None], np.ones(1))
     effort = Effort(
         restarts=2,
         step_pairs=max(16, 2 * single.dim),
@@ -62,24 +63,26 @@ def boost_within(
         patience=1,
     )
     target, limits = Target(log_density, gradient), _limits(family, single)
-    search = Search(target, limits, effort, validation.generator(rng))
+    optimiser = AtomOptimiser(target, limits, effort, validation.generator(rng))
     components = validation.integer("components", components)
-    *_, last = rounds(search, single, components=components if _can_improve(search, single) else 1)
+    *_, last = rounds(
+        optimiser, single, components=components if _can_improve(optimiser, single) else 1
+    )
     mixture = last.mixture
     if mixture is not single:
         # The draws that let each atom in cannot also vouch for the result.
-        gain = elbo_gain(search, mixture, over=single)
+        gain = elbo_gain(optimiser, mixture, over=single)
         if gain.value > _CRITICAL_T * gain.stderr:
-            covariances, entropy = mixture.scales @ mixture.scales.mT, _entropy(search, mixture)
+            covariances, entropy = mixture.scales @ mixture.scales.mT, _entropy(optimiser, mixture)
             return MixtureWithin(mixture.weights, mixture.means, covariances, entropy, gain)
     entropy = Estimate(float(np.linalg.slogdet(2 * math.pi * math.e * covariance)[1] / 2), 0.0)
     return MixtureWithin(np.ones(1), mean[None], covariance[None], entropy, Estimate(0.0, 0.0))
 
 
-def _can_improve(search: Search, single: Atoms) -> bool:
+def _can_improve(optimiser: AtomOptimiser, single: Atoms) -> bool:
     """Whether the Gaussian is visibly off. Near the target, KL is half the variance of log(p/q)."""
-    noise = single.noise(4 * search.effort.replicate_pairs, search.rng)
-    return bool(alone(search.target)(single, noise, False).values.var() / 2 > _LEAST_KL)
+    noise = single.noise(4 * optimiser.effort.replicate_pairs, optimiser.rng)
+    return bool(alone(optimiser.target)(single, noise, False).values.var() / 2 > _LEAST_KL)
 
 
 def _limits(family: Family, single: Atoms) -> Limits:
@@ -100,11 +103,11 @@ def _limits(family: Family, single: Atoms) -> Limits:
     )
 
 
-def _entropy(search: Search, mixture: Atoms) -> Estimate:
+def _entropy(optimiser: AtomOptimiser, mixture: Atoms) -> Estimate:
     def overlap(atoms: Atoms, noise: Array, gradients: bool) -> Evaluation:
         return atoms.each(noise) - atoms.mixed(atoms.place(noise))
 
     # Each atom's own entropy is known, so only their overlap is left to chance.
     own = np.linalg.slogdet(mixture.scales)[1] + mixture.dim * math.log(2 * math.pi * math.e) / 2
-    (overlaps,) = search.measure((mixture, overlap))
+    (overlaps,) = optimiser.measure((mixture, overlap))
     return Estimate.of_mean((own + overlaps) @ mixture.weights)

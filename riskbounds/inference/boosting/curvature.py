@@ -7,18 +7,13 @@ from fractions import Fraction
 from typing import Any
 
 from riskbounds.core import validation
-from riskbounds.core.arithmetic import Value
 from riskbounds.core.balls import BALLS, lower, upper
-from riskbounds.core.validation import Array
 from riskbounds.inference.boosting import options
-from riskbounds.inference.boosting.atoms import KINDS
+from riskbounds.inference.boosting.kinds import kind_named
 from riskbounds.report.results import Tabulated
 from riskbounds.report.rounding import rounded_down, rounded_up
 from riskbounds.report.tables import Table
 from riskbounds.theory import frank_wolfe
-
-# Covers the rounding of a box's widths, and of their sum or norm.
-_ROUNDING = 2.0**-50
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -79,16 +74,17 @@ def atom_curvature(
     >>> atom_curvature(dim=1, box=(-1, 1), scale_range=(1, 2)).finite
     False
     """
-    dim, kind = validation.integer("dim", dim), validation.choice("atoms", atoms, KINDS)
+    dim, noise = validation.integer("dim", dim), kind_named("atoms", atoms).noise
     validation.within_limit("`dim`", dim, options.MAX_NUMBERS)
     (low, high), (least, most) = options.corners(box, dim), options.scale_ends(scale_range)
-    squared_limit, limit = (4, "2") if kind == "laplace" else (2, "√2")
+    squared_limit = noise.variance_ratio_limit
+    root = math.isqrt(squared_limit)
+    limit = str(root) if root * root == squared_limit else f"√{squared_limit}"
     ratio = f"The widest atom is {most / least:.6g} times the narrowest"
     if Fraction(most) ** 2 >= squared_limit * Fraction(least) ** 2:
         reason = f"{ratio}, not under {limit}: the curvature is infinite, and gives no rate."
         return AtomCurvature(finite=False, lower=None, upper=None, reason=reason)
-    chi_squared = _laplace if kind == "laplace" else _gaussian
-    attained, supremum = chi_squared(high - low, BALLS.number(least), BALLS.number(most))
+    attained, supremum = noise.chi_squared(high - low, BALLS.number(least), BALLS.number(most))
     bound = upper(frank_wolfe.curvature_bound(BALLS, supremum))
     vast = "" if bound < math.inf else ", but too large for a float"
     return AtomCurvature(
@@ -97,22 +93,3 @@ def atom_curvature(
         upper=None if vast else bound,
         reason=f"{ratio}, under {limit}: the curvature is finite{vast}.",
     )
-
-
-def _gaussian(widths: Array, least: Value, most: Value) -> tuple[Value, Value]:
-    """χ² of one pair of atoms, and a bound on that of all pairs."""
-    distance, dim = _around(math.hypot(*widths)), len(widths)
-    extreme = frank_wolfe.gaussian_chi_squared(BALLS, distance, most * most, least * least, dim)
-    return extreme, extreme
-
-
-def _laplace(widths: Array, least: Value, most: Value) -> tuple[Value, Value]:
-    root_two, dim = BALLS.sqrt(BALLS.number(2)), len(widths)
-    scales = most / root_two, least / root_two
-    each = frank_wolfe.laplace_chi_squared(BALLS, _around(widths.min()), *scales)
-    bound = frank_wolfe.laplace_chi_squared_bound(BALLS, _around(math.fsum(widths)), *scales, dim)
-    return BALLS.expm1(dim * BALLS.log1p(each)), bound
-
-
-def _around(length: float) -> Value:
-    return BALLS.between(length * (1 - _ROUNDING), length * (1 + _ROUNDING))

@@ -18,17 +18,12 @@ class Derivatives:
     hessian: Array
 
 
-def quadratic_terms(kind: str, dim: int) -> int:
-    """How many second-order coefficients an atom has."""
-    return dim * (dim + 1) // 2 if kind == "full" else dim
-
-
 def estimate(atoms: Atoms, noise: Array, evaluation: Evaluation) -> Derivatives:
     """By reparameterisation if the evaluation has gradients, and otherwise from its values."""
     if evaluation.gradients is None:
         return _from_values(atoms, noise, evaluation.values)
     gradients = atoms.pull_back(evaluation.gradients)
-    if atoms.full:
+    if atoms.correlated:
         # Regression, unlike the plain mean, is exact for a Gaussian target however ill-conditioned.
         hessian = np.linalg.solve(noise.T @ noise, noise.T) @ gradients
         return Derivatives(gradients.mean(axis=1), (hessian + hessian.mT) / 2)
@@ -40,15 +35,15 @@ def _from_values(atoms: Atoms, noise: Array, values: Array) -> Derivatives:
     pairs = len(noise) // 2
     noise, ahead, behind = noise[:pairs], values[:, :pairs], values[:, pairs:]
     gradient, odd_rest = _regress(noise, (ahead - behind) / 2)
-    rows, columns = np.triu_indices(atoms.dim) if atoms.full else np.diag_indices(atoms.dim)
+    rows, columns = np.triu_indices(atoms.dim) if atoms.correlated else np.diag_indices(atoms.dim)
     products, even = noise[:, rows] * noise[:, columns], (ahead + behind) / 2
     fitted, even_rest = _regress(products - products.mean(0), even - even.mean(1, keepdims=True))
-    if atoms.full:
+    if atoms.correlated:
         # A Gaussian's scores are the regressors, so nothing is left for them to find.
         hessian = np.zeros_like(atoms.scales)
         hessian[:, rows, columns] = fitted
         return Derivatives(gradient, hessian + hessian.mT)
-    score = atoms.score(noise) / pairs
+    score = atoms.kind.noise.score(noise) / pairs
     return Derivatives(gradient + odd_rest @ score, 2 * fitted + even_rest @ (score * noise))
 
 

@@ -104,10 +104,10 @@ def finite_frank_wolfe(
 
     best = problem.corrected(weights)
     errors = np.array(values) - min(problem.divergence(best), *values)
-    curvature, steps = _curvature(problem.masses), np.arange(iterations + 1)
+    curvature, steps = _curvature(problem.masses), FLOATS.number(np.arange(iterations + 1))
     rates = None
     if curvature is not None:
-        rates = frank_wolfe_rate(FLOATS, steps, curvature, errors[0], accuracy)
+        rates = np.asarray(frank_wolfe_rate(FLOATS, steps, curvature, errors[0], accuracy))
     return FiniteRun(
         variant=variant,
         accuracy=accuracy,

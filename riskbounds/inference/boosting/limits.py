@@ -41,19 +41,19 @@ class Limits:
         """Which atoms sit on the box, or at an end of the range of scales."""
         room = np.minimum(atoms.means - self.low, self.high - atoms.means)
         sizes = self._relative(atoms)
-        sizes = np.linalg.svd(sizes, compute_uv=False) if atoms.full else sizes
+        sizes = np.linalg.svd(sizes, compute_uv=False) if atoms.correlated else sizes
         extreme = (sizes <= self.min_scale * (1 + _NEAR)) | (sizes >= self.max_scale * (1 - _NEAR))
         return np.asarray((extreme | (room <= _NEAR * atoms.deviations)).any(axis=1))
 
     def _relative(self, atoms: Atoms) -> Array:
         if self.unit is None:
             return atoms.scales
-        if atoms.full:
+        if atoms.correlated:
             return self.unit.shrink(atoms.scales.mT).mT
         return np.asarray(atoms.scales / self.unit.scales)
 
     def _clipped(self, atoms: Atoms) -> Array:
-        if not atoms.full:
+        if not atoms.correlated:
             unit = 1.0 if self.unit is None else self.unit.scales
             return np.clip(atoms.scales, self.min_scale * unit, self.max_scale * unit)
         if self.restrict is not None:

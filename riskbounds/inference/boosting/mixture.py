@@ -11,6 +11,7 @@ from riskbounds.core.errors import InputError
 from riskbounds.core.records import Record
 from riskbounds.core.validation import Array, Seed
 from riskbounds.inference.boosting.atoms import Atoms
+from riskbounds.inference.boosting.kinds import kind_named
 
 MAX_SAMPLED_NUMBERS = 10**9
 
@@ -76,4 +77,4 @@ class Mixture(Record):
 
     @cached_property
     def _atoms(self) -> Atoms:
-        return Atoms(self.kind, self.means, self.scales, self.weights)
+        return Atoms(kind_named("kind", self.kind), self.means, self.scales, self.weights)

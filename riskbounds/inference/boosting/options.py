@@ -9,8 +9,8 @@ import numpy as np
 from riskbounds.core import validation
 from riskbounds.core.validation import Array
 from riskbounds.inference.boosting.ascent import Effort
-from riskbounds.inference.boosting.atoms import KINDS, Atoms
-from riskbounds.inference.boosting.derivatives import quadratic_terms
+from riskbounds.inference.boosting.atoms import Atoms
+from riskbounds.inference.boosting.kinds import DIAGONAL, FULL, AtomKind, kind_named
 from riskbounds.inference.boosting.limits import Limits
 from riskbounds.inference.boosting.rounds import decaying_entropy_weight
 
@@ -26,7 +26,7 @@ _NARROWEST = 1e-4
 
 
 @dataclass(frozen=True)
-class Region:
+class GivenLimits:
     """The limits that the user gave. Those left out follow from the first atom."""
 
     widest: Limits
@@ -40,7 +40,7 @@ class Region:
         limits = Limits(low=low, high=high, min_scale=least, max_scale=most)
         return cls(limits, box is not None, scale_range is not None)
 
-    def starts(self, kind: str, count: int, rng: np.random.Generator) -> Atoms:
+    def starts(self, kind: AtomKind, count: int, rng: np.random.Generator) -> Atoms:
         """Atoms all over the box, or without one, around the origin."""
         low, high = self.widest.low, self.widest.high
         if not self.has_box:
@@ -82,10 +82,10 @@ def scale_ends(scale_range: Any) -> tuple[float, float]:
     return least, most
 
 
-def atom_kind(atoms: Any, dim: int) -> str:
+def atom_kind(atoms: Any, dim: int) -> AtomKind:
     if atoms is None:
-        return "full" if dim <= _FULL_BY_DEFAULT else "diagonal"
-    return validation.choice("atoms", atoms, KINDS)
+        return FULL if dim <= _FULL_BY_DEFAULT else DIAGONAL
+    return kind_named("atoms", atoms)
 
 
 def schedule(entropy_weight: Any) -> Callable[[int], float]:
@@ -98,19 +98,21 @@ def schedule(entropy_weight: Any) -> Callable[[int], float]:
     return lambda iteration: constant
 
 
-def effort(kind: str, dim: int, *, has_gradient: bool, components: int, restarts: int) -> Effort:
+def effort(
+    kind: AtomKind, dim: int, *, has_gradient: bool, components: int, restarts: int
+) -> Effort:
     """Enough draws for a step's regression. In high dimension fewer do, and cost more."""
     validation.within_limit("`components` + `restarts`", components + restarts, MAX_ATOMS)
     validation.within_limit("`dim` × the atoms at work", dim * (components + restarts), MAX_NUMBERS)
-    if kind == "full":
+    if kind.correlated:
         validation.within_limit("`dim` for full atoms", dim, MAX_FULL_DIM)
     if has_gradient:
-        pairs = max(16, 2 * dim) if kind == "full" else 16 if dim <= 1000 else 4
+        pairs = max(16, 2 * dim) if kind.correlated else 16 if dim <= 1000 else 4
     else:
-        terms = quadratic_terms(kind, dim)
+        terms = kind.scale_parameters(dim)
         what = "Without `gradient`, the number of an atom's scale parameters"
         validation.within_limit(what, terms, MAX_TERMS_WITHOUT_GRADIENT)
-        pairs = max(64, (2 if kind == "full" else 4) * terms)
+        pairs = max(64, (2 if kind.correlated else 4) * terms)
     return Effort(
         restarts=restarts,
         step_pairs=pairs,

@@ -48,7 +48,7 @@ class FiniteProblem:
     ) -> Array:
         """The weights after one Frank–Wolfe step towards `atom`."""
         if variant == "fixed":
-            return _towards(weights, atom, frank_wolfe_step(FLOATS, iteration, accuracy))
+            return _towards(weights, atom, float(frank_wolfe_step(FLOATS, iteration, accuracy)))
         searched = self.line_search(weights, atom)
         return searched if variant == "line-search" else self.corrected(searched)
 

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from riskbounds.core.arithmetic import Arithmetic
+from riskbounds.core.arithmetic import Arithmetic, Value
 from riskbounds.core.errors import InputError
 from riskbounds.core.keywords import Keywords
 from riskbounds.core.options import Option, probability
@@ -64,21 +64,21 @@ class TopicModel(Model):
         crowded = f"This `topic_floor` is possible only with at most {most // 1:.0f} words."
         return (crowded,) * (self.words > most)
 
-    def constants(self, ops: Arithmetic) -> LossConstants:
-        shape = (self.topics, self.topic_floor)
+    def constants(self, ops: Arithmetic[Value]) -> LossConstants[Value]:
+        topics, floor = ops.number(self.topics), ops.number(self.topic_floor)
         shared = LossConstants(
-            loss_range=losses.log_loss_range(ops, self.topic_floor),
+            loss_range=losses.log_loss_range(ops, floor),
             assumptions=("every entry of every topic is at least γ",),
             shape=TopicShape(self.topic_floor),
         )
         if not self.criterion.pools_latent:
-            hessian = losses.topic_hessian_2a(ops, *shape)
+            hessian = losses.topic_hessian_2a(ops, topics, floor)
             return replace(shared, hessian=hessian, trace=hessian)
         return replace(
             shared,
-            hessian=losses.topic_hessian(ops, *shape),
+            hessian=losses.topic_hessian(ops, topics, floor),
             printed_hessian=losses.topic_hessian_printed(ops),
-            trace=losses.topic_trace(ops, *shape),
+            trace=losses.topic_trace(ops, topics, floor),
             central_law="each word is drawn from p(y|w*)",
             not_gibbs=NOT_GIBBS if self.criterion.pools_weights else None,
         )

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from riskbounds.core.arithmetic import Arithmetic
+from riskbounds.core.arithmetic import Arithmetic, Value
 from riskbounds.core.balls import BALLS, upper
 from riskbounds.core.errors import InputError
 from riskbounds.core.keywords import Keywords
@@ -23,8 +23,8 @@ from riskbounds.models.rows import Rows
 from riskbounds.models.score_model import DIM, INPUT_NORM
 from riskbounds.models.sobol import quartered, shifted_draws, sobol_draws, sobol_net
 from riskbounds.theory.first_order import Moments
-from riskbounds.theory.problem import LossConstants
-from riskbounds.theory.shapes.shape import Deviation, Region, Shape, by_heat_flow
+from riskbounds.theory.problem import LossConstants, known
+from riskbounds.theory.shapes.shape import Deviation, Geometry, LossShape, by_heat_flow
 
 CLASSES = Option.whole("classes", 3, "softmax: K, so that M = K × dim.", at_least=2)
 
@@ -36,21 +36,23 @@ _DRAWS, _COARSE_ERROR = 128, 1e-3
 
 
 @dataclass(frozen=True)
-class SoftmaxShape(Shape):
+class SoftmaxShape(LossShape):
     """The gradient is (p − e_y)xᵀ, and the Laplacian is (1 − ‖p‖²)‖x‖²."""
 
     classes: int
     input_norm: float
 
-    def deviations(self, region: Region) -> Iterator[Deviation]:
+    def deviations(self, geometry: Geometry) -> Iterator[Deviation]:
         loss = _constants(BALLS, self.classes, self.input_norm)
-        family = region.dim, region.mean_norm, region.max_variance
+        family = geometry.dim, geometry.mean_norm, geometry.max_variance
         yield by_heat_flow(*family, laplacian_range=loss.trace, slope=loss.convex_lipschitz)
 
-    def gap(self, region: Region) -> float:
+    def gap(self, geometry: Geometry) -> float:
         loss = _constants(BALLS, self.classes, self.input_norm)
-        mean, variance = BALLS.number(region.mean_norm), BALLS.number(region.max_variance)
-        return upper(loss.convex_lipschitz * (4 * mean * mean + self.classes * variance).sqrt())
+        mean, variance = BALLS.number(geometry.mean_norm), BALLS.number(geometry.max_variance)
+        return upper(
+            known(loss.convex_lipschitz) * (4 * mean * mean + self.classes * variance).sqrt()
+        )
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -226,7 +228,7 @@ class SoftmaxModel(Model):
     def input_dim(self) -> int:
         return self.dim
 
-    def constants(self, ops: Arithmetic) -> LossConstants:
+    def constants(self, ops: Arithmetic[Value]) -> LossConstants[Value]:
         return _constants(ops, self.classes, self.input_norm)
 
     def risk(self, rows: Rows, rng: "np.random.Generator") -> SoftmaxRisk:
@@ -297,7 +299,7 @@ class SoftmaxModel(Model):
         return self.recoded(Rows.equally_likely(standardised.inputs * factor, targets)), note
 
 
-def _constants(ops: Arithmetic, classes: int, input_norm: float) -> LossConstants:
+def _constants(ops: Arithmetic[Value], classes: int, input_norm: float) -> LossConstants[Value]:
     norm = ops.number(input_norm)
     return LossConstants(
         hessian=norm * norm / 2,

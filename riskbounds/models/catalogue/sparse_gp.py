@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from riskbounds.core import validation
-from riskbounds.core.arithmetic import Arithmetic
+from riskbounds.core.arithmetic import Arithmetic, Value
 from riskbounds.core.errors import InputError
 from riskbounds.core.keywords import Keywords
 from riskbounds.core.options import Option
@@ -91,7 +91,7 @@ class SparseGPModel(LinearModel):
     def default_prior_variance(self, family: Family) -> float:
         return 1.0
 
-    def constants(self, ops: Arithmetic) -> LossConstants:
+    def constants(self, ops: Arithmetic[Value]) -> LossConstants[Value]:
         norm = ops.sqrt(ops.number(self.kernel.variance))
         scaled = in_weights(self.likelihood.constants(ops), norm)
         fixed = "the kernel and inducing points do not depend on the sample"

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from riskbounds.core.arithmetic import Arithmetic
+from riskbounds.core.arithmetic import Arithmetic, Value
 from riskbounds.core.errors import InputError
 from riskbounds.core.options import Option, unchecked
 from riskbounds.core.validation import Array
@@ -128,9 +128,9 @@ class Custom(Likelihood):
     def switches(self) -> OfScores | None:
         return self._switches if self._written.has_kinks else None
 
-    def constants(self, ops: Arithmetic) -> LossConstants:
+    def constants(self, ops: Arithmetic[Value]) -> LossConstants[Value]:
         proved = self._proved
-        numbers = {
+        numbers: dict[str, Any] = {
             name: ops.number(max(value, _LEAST_CONSTANT))
             for name in ("hessian", "loss_range", "convex_lipschitz")
             if (value := getattr(proved, name)) is not None
@@ -197,7 +197,8 @@ class Custom(Likelihood):
         return labels, chances / chances.sum(axis=0)
 
     @cached_property
-    def _proved(self) -> LossConstants:
+    def _proved(self) -> LossConstants[Any]:
+        """In floats, which `constants` brings into an arithmetic."""
         prover = self._written.prover()
         hessian, loss_range = prover.curvature.upper, prover.range.upper
         # Only an unbounded loss can be convex, or outgrow the prior.

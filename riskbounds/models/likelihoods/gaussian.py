@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from riskbounds.core import validation
-from riskbounds.core.arithmetic import Arithmetic
+from riskbounds.core.arithmetic import Arithmetic, Value
 from riskbounds.core.options import Option
 from riskbounds.core.validation import Array
 from riskbounds.models.likelihood import SMOOTHING, Derivatives, Likelihood
@@ -14,7 +14,7 @@ from riskbounds.models.quadrature import TOLERANCE, normal_rule
 from riskbounds.models.smoothed_normal import average_bump, bump_resolution
 from riskbounds.theory import losses
 from riskbounds.theory.problem import LossConstants
-from riskbounds.theory.shapes.gaussian import GaussianShape
+from riskbounds.theory.shapes.gaussian import PlainGaussianShape, SmoothedGaussianShape
 
 NOISE = Option("noise", 1.0, "σ_Y, the standard deviation of Gaussian noise.")
 
@@ -57,20 +57,24 @@ class Gaussian(Likelihood):
     def target_scale(self) -> float:
         return self.noise
 
-    def constants(self, ops: Arithmetic) -> LossConstants:
-        curvature = losses.gaussian_curvature(ops, self.smoothing, self.noise)
-        noise, shape = ops.number(self.noise), GaussianShape(self.smoothing, self.noise)
+    def constants(self, ops: Arithmetic[Value]) -> LossConstants[Value]:
+        smoothing, noise = ops.number(self.smoothing), ops.number(self.noise)
+        curvature = losses.gaussian_curvature(ops, smoothing, noise)
         if self.smoothing == 0:
             return LossConstants(
-                hessian=curvature, quadratic=True, shape=shape, convex=True, regression_noise=noise
+                hessian=curvature,
+                quadratic=True,
+                shape=PlainGaussianShape(self.noise),
+                convex=True,
+                regression_noise=noise,
             )
         return LossConstants(
             hessian=curvature,
-            printed_hessian=losses.gaussian_curvature_printed(ops, self.smoothing, self.noise),
-            loss_range=losses.gaussian_loss_range(ops, self.smoothing, self.noise),
+            printed_hessian=losses.gaussian_curvature_printed(ops, smoothing, noise),
+            loss_range=losses.gaussian_loss_range(ops, smoothing, noise),
             regression_noise=noise,
             central_law="y ~ p(y|w*, x), not smoothed",
-            shape=shape,
+            shape=SmoothedGaussianShape(self.smoothing, self.noise),
         )
 
     def loss(self, score: Array, target: Array) -> Derivatives:

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from riskbounds.core.arithmetic import Arithmetic
+from riskbounds.core.arithmetic import Arithmetic, Value
 from riskbounds.core.validation import Array
 from riskbounds.models.likelihood import SMOOTHING, Derivatives, Likelihood
 from riskbounds.models.quadrature import TOLERANCE, integrate
 from riskbounds.theory import losses
 from riskbounds.theory.problem import LossConstants
-from riskbounds.theory.shapes.logistic import LogisticShape
+from riskbounds.theory.shapes.logistic import LogisticShape, PlainLogisticShape
 
 
 def _linear_beyond(scores: Array) -> float:
@@ -63,21 +63,22 @@ class Logistic(Likelihood):
     def __post_init__(self) -> None:
         SMOOTHING.check(SMOOTHING, self.smoothing)
 
-    def constants(self, ops: Arithmetic) -> LossConstants:
-        curvature = losses.logistic_curvature(ops, self.smoothing)
+    def constants(self, ops: Arithmetic[Value]) -> LossConstants[Value]:
+        smoothing = ops.number(self.smoothing)
+        curvature = losses.logistic_curvature(ops, smoothing)
         if self.smoothing == 0:
             return LossConstants(
                 hessian=curvature,
                 convex_lipschitz=ops.number(1),
                 growth_offset=ops.log(2),
-                shape=LogisticShape(0.0),
+                shape=PlainLogisticShape(),
                 convex=True,
             )
         return LossConstants(
             hessian=curvature,
-            printed_hessian=losses.logistic_curvature_printed(ops, self.smoothing),
+            printed_hessian=losses.logistic_curvature_printed(ops, smoothing),
             shape=LogisticShape(self.smoothing),
-            loss_range=losses.log_loss_range(ops, self.smoothing),
+            loss_range=losses.log_loss_range(ops, smoothing),
             central_law="y follows the smoothed law ((1−α)p(y|w*, x) + α)/(1+α), not the plain one",
         )
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from riskbounds.core.arithmetic import Arithmetic
+from riskbounds.core.arithmetic import Arithmetic, Value
 from riskbounds.core.balls import BALLS, upper
 from riskbounds.core.validation import Array, within_limit
 from riskbounds.models.likelihood import Derivatives, Likelihood
@@ -14,7 +14,7 @@ from riskbounds.models.quadrature import TOLERANCE
 from riskbounds.models.samplers import NamedSampler
 from riskbounds.theory.deviations import poisson_deviation
 from riskbounds.theory.problem import LossConstants
-from riskbounds.theory.shapes.shape import Deviation, Region, Shape
+from riskbounds.theory.shapes.shape import Deviation, Geometry, LossShape
 
 _LARGEST_RATE = 10_000
 _NEWTON_STEPS = 60
@@ -24,27 +24,27 @@ _NARROW_NODES, _NARROW_VARIANCE = np.linspace(-7.5, 7.5, 21), 0.01
 
 
 @dataclass(frozen=True)
-class PoissonShape(Shape):
+class PoissonShape(LossShape):
     """The loss of a Gaussian score is exp(a + v/2) − ya, which is bounded on Q."""
 
     reads_targets = True
 
-    def deviations(self, region: Region) -> Iterator[Deviation]:
-        if region.target_bound is not None and not (region.latent or region.bayes):
-            box = region.dim, region.reach, region.variance
-            constant = upper(poisson_deviation(BALLS, region.target_bound, *box))
+    def deviations(self, geometry: Geometry) -> Iterator[Deviation]:
+        if geometry.target_bound is not None and not (geometry.latent or geometry.bayes):
+            box = geometry.dim, geometry.reach, geometry.variance
+            constant = upper(poisson_deviation(BALLS, geometry.target_bound, *box))
             yield Deviation(
                 constant,
                 "a power series",
                 ("E y² ≤ Y², where Y is `target_bound` or `target_rms`",),
             )
 
-    def lacks(self, region: Region) -> str:
+    def lacks(self, geometry: Geometry) -> str:
         return "`target_bound`"
 
-    def trace(self, region: Region) -> float:
-        rate = BALLS.exp(BALLS.number(region.reach) + BALLS.number(region.variance) / 2)
-        return upper(BALLS.square(BALLS.number(region.input_norm)) * rate)
+    def trace(self, geometry: Geometry) -> float:
+        rate = BALLS.exp(BALLS.number(geometry.reach) + BALLS.number(geometry.variance) / 2)
+        return upper(BALLS.square(BALLS.number(geometry.input_norm)) * rate)
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class Poisson(Likelihood):
     resolution = math.pi / 2
     allowed_targets = "a whole number, at least 0"
 
-    def constants(self, ops: Arithmetic) -> LossConstants:
+    def constants(self, ops: Arithmetic[Value]) -> LossConstants[Value]:
         return LossConstants(no_hessian="exp(f) is unbounded", convex=True, shape=PoissonShape())
 
     def nearest_targets(self, values: Array, bound: float) -> Array:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from riskbounds.core.arithmetic import Arithmetic
+from riskbounds.core.arithmetic import Arithmetic, Value
 from riskbounds.core.validation import Array
 from riskbounds.models.likelihood import Derivatives, Likelihood
 from riskbounds.models.likelihoods.logistic import Logistic, sigmoid
@@ -30,7 +30,7 @@ class Square(Likelihood):
     # The poles at ±iπ are double, which costs quadrature a little more than the logistic loss.
     resolution = 0.8 * math.pi
 
-    def constants(self, ops: Arithmetic) -> LossConstants:
+    def constants(self, ops: Arithmetic[Value]) -> LossConstants[Value]:
         return LossConstants(
             hessian=losses.square_curvature(ops),
             printed_hessian=losses.square_curvature_printed(ops),

@@ -12,10 +12,17 @@ import numpy as np
 from riskbounds.core import validation
 from riskbounds.core.arithmetic import Arithmetic, Value
 from riskbounds.core.errors import InputError
-from riskbounds.core.floats import FLOATS
+from riskbounds.core.floats import FLOATS, Floats
 from riskbounds.core.options import probability
 from riskbounds.core.text import quoted
-from riskbounds.theory.bounds.record import Bound, Choices, Derivation, Method, Statement
+from riskbounds.theory.bounds.record import (
+    Bound,
+    BoundStatement,
+    Choices,
+    Chosen,
+    Derivation,
+    Method,
+)
 from riskbounds.theory.problem import Problem, Quantities
 from riskbounds.theory.typed_formula import TypedFormula
 
@@ -68,7 +75,7 @@ def claimed_bound(
     """
     if not (isinstance(formula, str) or callable(formula)):
         validation.refuse("bounds", formula, "a formula as text, a function or a Bound")
-    written = TypedFormula(formula) if isinstance(formula, str) else _Function(formula)
+    written = TypedFormula(formula) if isinstance(formula, str) else _UsersFunction(formula)
     own_name = getattr(formula, "__name__", "<unnamed>")
     claim = _Claim(
         written,
@@ -125,7 +132,7 @@ def _read(item: Any) -> Bound:
     return claimed_bound(formula, name=name, **stated)
 
 
-class _Function:
+class _UsersFunction:
     """A user's function, which is called on plain numbers, one n at a time."""
 
     def __init__(self, function: Callable[..., float]) -> None:
@@ -141,7 +148,7 @@ class _Function:
     def __str__(self) -> str:
         return f"{getattr(self.function, '__name__', 'function')}({', '.join(self.names)})"
 
-    def at(self, known: Mapping[str, Value], n: float) -> float:
+    def at(self, known: Mapping[str, Any], n: float) -> float:
         values = {**known, "n": n}
         wanted = (name for name in self.names + self.optional if values.get(name) is not None)
         arguments = {name: float(values[name]) for name in wanted}
@@ -160,7 +167,7 @@ class _Function:
 
 @dataclass(frozen=True)
 class _Claim:
-    formula: TypedFormula | _Function
+    formula: TypedFormula | _UsersFunction
     risk: str
     confidence: float | None
     conditional: bool
@@ -171,8 +178,8 @@ class _Claim:
         qualifiers = ["bayes"] * (self.risk == "bayes") + level + ["conditional"] * self.conditional
         return "; ".join([str(self.formula), *qualifiers])
 
-    def statement(self, problem: Problem) -> Statement:
-        return Statement(
+    def statement(self, problem: Problem) -> BoundStatement:
+        return BoundStatement(
             risk=self.risk,
             confidence=self._level(problem.options),
             condition="the data come from the model" if self.conditional else None,
@@ -193,16 +200,19 @@ class _Claim:
             return "it needs data that come from the model"
         return None
 
-    def choose(self, problem: Problem, n: Value) -> Choices:
-        if not isinstance(function := self.formula, _Function):
+    def choose(self, problem: Problem, n: Floats) -> Choices:
+        if not isinstance(function := self.formula, _UsersFunction):
             return {}
         known = self._known(FLOATS, problem.floats)
         return {"claimed": np.vectorize(lambda size: function.at(known, size), [float])(n)}
 
-    def derive(self, ops: Arithmetic, given: Quantities, n: Value, chosen: Choices) -> Derivation:
-        if isinstance(self.formula, _Function):
+    def derive(
+        self, ops: Arithmetic[Value], given: Quantities[Value], n: Value, chosen: Chosen[Value]
+    ) -> Derivation[Value]:
+        if isinstance(self.formula, _UsersFunction):
             return Derivation({"claim": chosen["claimed"]}, {})
-        return Derivation({"claim": self.formula(ops, self._known(ops, given) | {"n": n})}, {})
+        values = {name: x for name, x in self._known(ops, given).items() if x is not None}
+        return Derivation({"claim": self.formula(ops, values | {"n": n})}, {})
 
     def _level(self, options: Mapping[str, Any]) -> float | None:
         by_delta = (
@@ -212,7 +222,7 @@ class _Claim:
         )
         return self.confidence or options["confidence"] or by_delta
 
-    def _known(self, ops: Arithmetic, given: Quantities) -> dict[str, Value]:
+    def _known(self, ops: Arithmetic[Value], given: Quantities[Value]) -> dict[str, Value | None]:
         loss = given.loss
         known = {"dim": given.dim, **given.options, "M": given.dim}
         known |= {"hessian": loss.hessian, "trace": loss.trace, "loss_range": loss.loss_range}

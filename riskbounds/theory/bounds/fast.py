@@ -1,16 +1,18 @@
 """The rate M log n / n, for a bounded loss and data that come from the model."""
 
 from riskbounds.core.arithmetic import Arithmetic, Value
-from riskbounds.core.floats import FLOATS
+from riskbounds.core.floats import FLOATS, Floats
 from riskbounds.core.search import argmin_up_to
 from riskbounds.theory.bounds.record import (
     EXACT_VI,
-    Bound,
+    BoundStatement,
+    BuiltInBound,
     Choices,
+    Chosen,
     Derivation,
     Method,
-    Statement,
     best_epsilon,
+    comparator_symbols,
     comparator_terms,
     curvature_missing,
     largest_kl,
@@ -32,14 +34,14 @@ def _why_not(problem: Problem) -> str | None:
     return None if problem.data_from_model else "it needs data that come from the model"
 
 
-def _choose(problem: Problem, n: Value) -> Choices:
+def _choose(problem: Problem, n: Floats) -> Choices:
     given, floor = problem.floats, natural_floor(problem, n)
     epsilon, kl = best_epsilon(given, n, floor), largest_kl(FLOATS, given, floor)
     comparator = sum(comparator_terms(FLOATS, given, n, epsilon).values())
 
-    def cost(beta: Value) -> Value:
+    def cost(beta: Floats) -> Floats:
         annealed = comparator + unpaid_kl_weight(FLOATS, n, given.eta, beta * n) * kl
-        return fast_rate_factor(FLOATS, beta, given.loss.loss_range) * annealed
+        return fast_rate_factor(FLOATS, beta, given.loss_range) * annealed
 
     # Past η the weight is zero and c(β) only grows.
     top = min(problem.eta, 1 - 1e-9)
@@ -47,28 +49,31 @@ def _choose(problem: Problem, n: Value) -> Choices:
     return {"beta": beta, "epsilon": epsilon, "min_variance": floor}
 
 
-def _derive(ops: Arithmetic, given: Quantities, n: Value, chosen: Choices) -> Derivation:
+def _derive(
+    ops: Arithmetic[Value], given: Quantities[Value], n: Value, chosen: Chosen[Value]
+) -> Derivation[Value]:
     kl = largest_kl(ops, given, chosen["min_variance"])
-    factor = fast_rate_factor(ops, chosen["beta"], given.loss.loss_range)
+    factor = fast_rate_factor(ops, chosen["beta"], given.loss_range)
     annealed = comparator_terms(ops, given, n, chosen["epsilon"]) | {
         "complexity": unpaid_kl_weight(ops, n, given.eta, chosen["beta"] * n) * kl
     }
-    constants = {"hessian": given.loss.hessian, "trace": given.loss.trace}
+    constants = {"hessian": given.hessian, "trace": given.trace}
     return Derivation(
         {name: factor * term for name, term in annealed.items()},
         constants | {"kl_bound": kl, "factor": factor},
     )
 
 
-FAST = Bound(
+FAST = BuiltInBound(
     name="fast",
     source="docs/derivations.md, by the technique of Zhang (2006) and Grünwald & Mehta (2020)",
     why_not=_why_not,
-    statement=lambda problem: Statement(
+    statement=lambda problem: BoundStatement(
         assumptions=(EXACT_VI, PSI_RULES["exact"].assumption),
         condition=f"for some ‖w*‖ ≤ B_m, {problem.floats.loss.central_law or 'the model is true'}",
     ),
     choose=_choose,
     derive=_derive,
     covers=frozenset({Method.VI, Method.BOOSTING}),
+    symbols=lambda symbol: comparator_symbols(symbol) | {"beta": symbol("beta")},
 )

@@ -1,14 +1,15 @@
 """The rate M/n, with no logarithm, for a plain logistic or Gaussian loss on any data."""
 
 from riskbounds.core.arithmetic import Arithmetic, Value
-from riskbounds.core.floats import FLOATS
+from riskbounds.core.floats import FLOATS, Floats
 from riskbounds.core.search import least_of
 from riskbounds.theory.bounds.exact_fit import (
-    NEEDS_PLAIN_LOSS,
     active_floor,
     balance_candidates,
+    by_shape,
     floor_choices,
     floor_conditions,
+    floor_symbols,
     leverages,
     prior_pull,
     training_choices,
@@ -18,68 +19,80 @@ from riskbounds.theory.bounds.record import (
     CONFIDENCE,
     Bound,
     Choices,
+    Chosen,
     Derivation,
+    SymbolMaker,
     by_markov,
     gathered,
-    trace_missing,
     vi_statement,
 )
 from riskbounds.theory.divergence import largest
 from riskbounds.theory.problem import TARGET_RMS, Problem, Quantities
-from riskbounds.theory.shapes.gaussian import BOUNDED_TARGETS
+from riskbounds.theory.shapes.gaussian import BOUNDED_TARGETS, PlainGaussianShape
+from riskbounds.theory.shapes.logistic import PlainLogisticShape
 
 _NAME, _SOURCE = "leave-one-out", "docs/derivations/leave-one-out.md"
 
 
 def _why_not_logistic(problem: Problem) -> str | None:
-    if not problem.shape.plain_logistic:
-        return trace_missing(problem) or NEEDS_PLAIN_LOSS
-    return (
-        "it needs the logistic loss averaged outside the logarithm"
-        if problem.region.pooled
-        else None
-    )
+    if problem.geometry.pooled:
+        return "it needs the logistic loss averaged outside the logarithm"
+    return None
 
 
-def _choose_logistic(problem: Problem, n: Value) -> Choices:
+def _choose_logistic(problem: Problem, n: Floats) -> Choices:
     chosen = training_choices(problem, n)
 
-    def cost(balance: Choices) -> Value:
+    def cost(balance: Choices) -> Floats:
         return _stability(FLOATS, problem.floats, n + 1, balance)
 
     return chosen | least_of(cost, balance_candidates(problem, chosen["floor_binds"]), n)
 
 
-def _stability(ops: Arithmetic, given: Quantities, points: Value, chosen: Choices) -> Value:
+def _stability(
+    ops: Arithmetic[Value], given: Quantities[Value], points: Value, chosen: Chosen[Value]
+) -> Value:
     return chosen["squared_slope"] * leverages(ops, given, points, chosen["least_curvature"])
 
 
-def _derive_logistic(ops: Arithmetic, given: Quantities, n: Value, chosen: Choices) -> Derivation:
+def _derive_logistic(
+    ops: Arithmetic[Value], given: Quantities[Value], n: Value, chosen: Chosen[Value]
+) -> Derivation[Value]:
     terms = {
         "stability": _stability(ops, given, n + 1, chosen) / (n + 1),
         "training": training_gap(ops, given, n + 1, chosen) / (n + 1),
     }
-    return Derivation(by_markov(given, terms), {}, floor_conditions(ops, given, n, chosen))
+    return Derivation(by_markov(ops, given, terms), {}, floor_conditions(ops, given, n, chosen))
+
+
+def _logistic_symbols(symbol: SymbolMaker) -> Choices:
+    return floor_symbols(symbol) | {
+        "squared_slope": symbol("rho2"),
+        "least_curvature": symbol("h_1"),
+        "variance_weight": symbol("omega"),
+    }
 
 
 def _why_not_gaussian(problem: Problem) -> str | None:
-    if problem.region.bayes:
+    if problem.geometry.bayes:
         return "it needs a loss that is an average over q"
-    return None if problem.region.target_bound else "it needs `target_bound`"
+    return None if problem.geometry.target_bound else "it needs `target_bound`"
 
 
-def _derive_gaussian(ops: Arithmetic, given: Quantities, n: Value, chosen: Choices) -> Derivation:
-    curvature, norm = given.loss.hessian / ops.square(given.loss.input_norm), given.loss.input_norm
+def _derive_gaussian(
+    ops: Arithmetic[Value], given: Quantities[Value], n: Value, chosen: Chosen[Value]
+) -> Derivation[Value]:
+    curvature, norm = given.hessian / ops.square(given.input_norm), given.input_norm
     leverage = leverages(ops, given, n + 1, curvature) * curvature / (n + 1)
     residual = chosen["target_rms"] + given.mean_norm * norm
     widest = ops.minimum(largest(ops, given.spectrum), given.max_variance)
-    spread = leverage * (1 / given.eta + widest * given.loss.hessian)
+    spread = leverage * (1 / given.eta + widest * given.hessian)
     terms = {
         "stability": ops.square(residual) * curvature * leverage,
-        "variance": (spread + active_floor(chosen) * given.loss.hessian) / 2,
+        "variance": (spread + active_floor(chosen) * given.hessian) / 2,
         "training": prior_pull(ops, given) / (4 * (n + 1)),
     }
-    return Derivation(by_markov(given, terms), {}, floor_conditions(ops, given, n, chosen))
+    return Derivation(by_markov(ops, given, terms), {}, floor_conditions(ops, given, n, chosen))
 
 
 _LOGISTIC = Bound(
@@ -96,12 +109,13 @@ _GAUSSIAN = Bound(
     why_not=_why_not_gaussian,
     statement=lambda problem: vi_statement(problem, BOUNDED_TARGETS),
     choose=lambda problem, n: (
-        floor_choices(problem, n) | {"target_rms": problem.region.target_bound}
+        floor_choices(problem, n) | {"target_rms": problem.geometry.target_bound}
     ),
     derive=_derive_gaussian,
 )
 LEAVE_ONE_OUT = gathered(
     _LOGISTIC,
-    lambda problem: [_GAUSSIAN if problem.shape.plain_gaussian else _LOGISTIC],
+    by_shape({PlainLogisticShape: [_LOGISTIC], PlainGaussianShape: [_GAUSSIAN]}),
     options=(CONFIDENCE, TARGET_RMS),
+    symbols=_logistic_symbols,
 )

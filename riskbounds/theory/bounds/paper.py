@@ -5,16 +5,20 @@ import math
 import numpy as np
 
 from riskbounds.core.arithmetic import Arithmetic, Value
-from riskbounds.core.floats import FLOATS
+from riskbounds.core.floats import FLOATS, Floats
 from riskbounds.theory.bounds.record import (
     EXACT_VI,
-    Bound,
+    BoundStatement,
+    BuiltInBound,
     Choices,
+    Chosen,
     Derivation,
-    Statement,
+    SymbolMaker,
+    comparator_symbols,
     curvature_missing,
     psi_conditions,
     psi_missing,
+    psi_symbols,
     psi_value,
 )
 from riskbounds.theory.divergence import default_prior_variance, kl_bound_paper, largest
@@ -23,17 +27,17 @@ from riskbounds.theory.psi_rules import LAMBDA, PSI_OPTIONS, PSI_RULES, printed_
 from riskbounds.theory.theorems import point_cost, regulariser_cost
 
 
-def _hessian(given: Quantities) -> Value:
+def _hessian(given: Quantities[Value]) -> Value:
     printed = given.loss.printed_hessian
-    return given.loss.hessian if printed is None else printed
+    return given.hessian if printed is None else printed
 
 
-def _best_floor(given: Quantities, n: Value, lambda_: Value) -> Value:
+def _best_floor(given: Quantities[Value], n: Value, lambda_: Value) -> Value:
     """A/B_H, where A = 1/(ηn) + 1/λ."""
     return (1 / (given.eta * n) + 1 / lambda_) / _hessian(given)
 
 
-def _choose(problem: Problem, n: Value) -> Choices:
+def _choose(problem: Problem, n: Floats) -> Choices:
     given = problem.floats
     lambda_ = problem.options[LAMBDA] or np.sqrt(n)
     best = np.minimum(given.max_variance, _best_floor(given, n, lambda_))
@@ -42,7 +46,9 @@ def _choose(problem: Problem, n: Value) -> Choices:
     return {"lambda": lambda_, "epsilon": floor, "min_variance": floor, "psi_rule": rule}
 
 
-def _derive(ops: Arithmetic, given: Quantities, n: Value, chosen: Choices) -> Derivation:
+def _derive(
+    ops: Arithmetic[Value], given: Quantities[Value], n: Value, chosen: Chosen[Value]
+) -> Derivation[Value]:
     floor, lambda_ = chosen["min_variance"], chosen["lambda"]
     kl = kl_bound_paper(ops, given.radius, floor, given.max_variance, given.spectrum)
     psi = psi_value(ops, given, n, chosen)
@@ -56,18 +62,23 @@ def _derive(ops: Arithmetic, given: Quantities, n: Value, chosen: Choices) -> De
     return Derivation(terms, constants, psi_conditions(ops, given, chosen))
 
 
-PAPER = Bound(
+def _symbols(symbol: SymbolMaker) -> Choices:
+    return comparator_symbols(symbol) | psi_symbols(symbol, "printed")
+
+
+PAPER = BuiltInBound(
     name="paper",
     source="Sheth & Khardon (2017), Theorem 6, with Lemma 4 repaired",
     why_not=lambda problem: (
         curvature_missing(problem) or psi_missing(problem, printed_rule(problem))
     ),
-    statement=lambda problem: Statement(
+    statement=lambda problem: BoundStatement(
         assumptions=(EXACT_VI, PSI_RULES[printed_rule(problem)].assumption)
     ),
     choose=_choose,
     derive=_derive,
     options=PSI_OPTIONS,
+    symbols=_symbols,
 )
 
 
@@ -86,13 +97,15 @@ def _why_not_rate(problem: Problem) -> str | None:
     return None
 
 
-def _derive_rate(ops: Arithmetic, given: Quantities, n: Value, chosen: Choices) -> Derivation:
+def _derive_rate(
+    ops: Arithmetic[Value], given: Quantities[Value], n: Value, chosen: Chosen[Value]
+) -> Derivation[Value]:
     root, hessian = ops.sqrt(n), _hessian(given)
     floor = _best_floor(given, n, root)
     logarithm = ops.log(hessian * n * largest(ops, given.spectrum))
     terms = {
         "complexity": given.dim * (1 + logarithm) / root,
-        "concentration": ops.square(given.loss.loss_range) / (2 * root),
+        "concentration": ops.square(given.loss_range) / (2 * root),
     }
 
     def equal_to_rounding(name: str, wanted: Value) -> Value:
@@ -106,11 +119,11 @@ def _derive_rate(ops: Arithmetic, given: Quantities, n: Value, chosen: Choices) 
     return Derivation(terms, _derive(ops, given, n, chosen).constants, conditions)
 
 
-PAPER_RATE = Bound(
+PAPER_RATE = BuiltInBound(
     name="paper-rate",
     source="Sheth & Khardon (2017), supplement B, the 1/√n rate, with its side condition",
     why_not=_why_not_rate,
-    statement=lambda problem: Statement(
+    statement=lambda problem: BoundStatement(
         assumptions=(
             *PAPER.statement(problem).assumptions,
             "η = 1, λ = √n, b_V = A/B_H ≤ B_V, and the prior is N(0, ν*I)",
@@ -119,4 +132,5 @@ PAPER_RATE = Bound(
     choose=_choose,
     derive=_derive_rate,
     options=PSI_OPTIONS,
+    symbols=_symbols,
 )

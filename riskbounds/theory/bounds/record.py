@@ -1,22 +1,25 @@
 """What a bound is, and the parts that several bounds share."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from enum import Enum, auto
-from typing import TypeAlias
+from typing import Any, Generic, Protocol, TypeAlias
 
 import numpy as np
 
 from riskbounds.core.arithmetic import Arithmetic, Value
-from riskbounds.core.floats import FLOATS
+from riskbounds.core.floats import FLOATS, Floats
 from riskbounds.core.options import Option, probability
 from riskbounds.theory.divergence import kl_bound_isotropic, kl_bound_sharp, smallest
 from riskbounds.theory.problem import LossConstants, Problem, Quantities
-from riskbounds.theory.psi_rules import PSI_RULES, lambda_ceiling
+from riskbounds.theory.psi_rules import PSI_RULES, PSI_SCALE, PSI_VARIANCE, lambda_ceiling
 from riskbounds.theory.theorems import point_cost, regulariser_cost
 
-Choices: TypeAlias = dict[str, Value]
-"""A bound's free parameters by name: lambda, epsilon, beta, min_variance, psi_rule."""
+Choices: TypeAlias = dict[str, Any]
+"""A bound's free parameters by name: floats or arrays, such as lambda, and words (psi_rule)."""
+Chosen: TypeAlias = Mapping[str, Value]
+"""The choices, with their numbers brought into one arithmetic."""
+SymbolMaker: TypeAlias = Callable[[str], Any]
 
 CONFIDENCE = Option(
     "confidence", None, "Ask for bounds that hold with this probability, such as 0.95.", probability
@@ -38,7 +41,7 @@ class Method(Enum):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Statement:
+class BoundStatement:
     """What a bound says on one problem. With no `confidence` it is in expectation."""
 
     assumptions: tuple[str, ...] = ()
@@ -53,7 +56,7 @@ class Statement:
 
 
 @dataclass(frozen=True)
-class Derivation:
+class Derivation(Generic[Value]):
     """A bound's terms, the constants behind them, and the conditions on n that it needs.
 
     `conditions` maps what to say if a condition fails to a margin that must be positive.
@@ -67,7 +70,16 @@ class Derivation:
 
     @property
     def value(self) -> Value:
-        return sum(self.terms.values())
+        first, *rest = self.terms.values()
+        return sum(rest, first)
+
+
+class Derive(Protocol):
+    """A bound's formula, which must run in every arithmetic."""
+
+    def __call__(
+        self, ops: Arithmetic[Value], given: Quantities[Value], n: Value, chosen: Chosen[Value], /
+    ) -> Derivation[Value]: ...
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,15 +101,15 @@ class Bound:
     """What tables and legends call it."""
     source: str
     """Where it is stated and proved."""
-    derive: Callable[[Arithmetic, Quantities, Value, Choices], Derivation]
+    derive: Derive
     """Its value and terms, from an arithmetic, the constants, n and the free parameters."""
-    statement: Callable[[Problem], Statement] = lambda problem: Statement()
+    statement: Callable[[Problem], BoundStatement] = lambda problem: BoundStatement()
     """What it bounds, at which level, and under which assumptions."""
     why_not: Callable[[Problem], str | None] = lambda problem: None
     """Why it does not apply, if it does not."""
-    choose: Callable[[Problem, Value], Choices] = lambda problem, n: {}
+    choose: Callable[[Problem, Floats], Choices] = lambda problem, n: {}
     """Its free parameters, in floats, at one n or an array of them."""
-    advice: Callable[[Problem, Value], Choices] | None = None
+    advice: Callable[[Problem, Floats], Choices] | None = None
     """The hyperparameters at which it would be least."""
     concerns: Callable[[Problem], bool] = lambda problem: True
     """Whether it is worth listing for this model at all."""
@@ -111,17 +123,35 @@ class Bound:
     """The theorems that go by this name on a problem, if several. The least at each n is given."""
 
 
+@dataclass(frozen=True, kw_only=True)
+class BuiltInBound(Bound):
+    """A bound that `expression` can write in the papers' symbols."""
+
+    symbols: Callable[[SymbolMaker], Choices]
+    """What stands for each choice and option that `derive` reads."""
+
+
 def gathered(
-    typical: Bound, theorems: Callable[[Problem], Sequence[Bound]], options: tuple[Option, ...]
-) -> Bound:
-    """Several theorems as one bound. If none applies, the first says why."""
+    typical: Bound,
+    theorems: Callable[[Problem], Sequence[Bound]],
+    *,
+    options: tuple[Option, ...],
+    symbols: Callable[[SymbolMaker], Choices],
+) -> BuiltInBound:
+    """Several theorems as one bound. If none applies, the first says why.
+
+    `expression` gives the `typical` one, so the `symbols` are those of its formula.
+    """
 
     def leader(problem: Problem) -> Bound:
         each = theorems(problem)
         return next((theorem for theorem in each if not theorem.why_not(problem)), each[0])
 
-    return replace(
-        typical,
+    return BuiltInBound(
+        name=typical.name,
+        source=typical.source,
+        derive=typical.derive,
+        symbols=symbols,
         why_not=lambda problem: leader(problem).why_not(problem),
         statement=lambda problem: leader(problem).statement(problem),
         options=options,
@@ -129,9 +159,11 @@ def gathered(
     )
 
 
-def vi_statement(problem: Problem, *assumptions: str, condition: str | None = None) -> Statement:
+def vi_statement(
+    problem: Problem, *assumptions: str, condition: str | None = None
+) -> BoundStatement:
     """Of VI's own risk, at any `confidence`, by a proof that holds in every `Family`."""
-    return Statement(
+    return BoundStatement(
         assumptions=(EXACT_VI, f"Q is the {problem.family.name} family", *assumptions),
         risk="bayes" if problem.criterion.pools_weights else "gibbs",
         confidence=problem.options[CONFIDENCE],
@@ -139,12 +171,23 @@ def vi_statement(problem: Problem, *assumptions: str, condition: str | None = No
     )
 
 
-def by_markov(given: Quantities, terms: dict[str, Value]) -> dict[str, Value]:
+def by_markov(
+    ops: Arithmetic[Value], given: Quantities[Value], terms: dict[str, Value]
+) -> dict[str, Value]:
     """The terms under any `confidence`, for a bound on the mean of an excess that is ≥ 0."""
     confidence = given.options[CONFIDENCE]
     if confidence is None:
         return terms
-    return terms | {"confidence": sum(terms.values()) * confidence / (1 - confidence)}
+    return terms | {"confidence": ops.sum(terms.values()) * confidence / (1 - confidence)}
+
+
+def comparator_symbols(symbol: SymbolMaker) -> Choices:
+    return {"epsilon": symbol("epsilon"), "min_variance": symbol("b_V")}
+
+
+def psi_symbols(symbol: SymbolMaker, rule: str) -> Choices:
+    stated: Choices = {PSI_VARIANCE: symbol("s") ** 2, PSI_SCALE: symbol("c")}
+    return stated | {"lambda": symbol("lambda"), "psi_rule": rule}
 
 
 def curvature_missing(problem: Problem) -> str | None:
@@ -164,48 +207,52 @@ def psi_missing(problem: Problem, rule: str) -> str | None:
     return None if available else f"the bound on Ψ needs {PSI_RULES[rule].needs}"
 
 
-def psi_value(ops: Arithmetic, given: Quantities, n: Value, chosen: Choices) -> Value:
-    return PSI_RULES[chosen["psi_rule"]].value(ops, given, chosen["lambda"], n)
+def psi_value(
+    ops: Arithmetic[Value], given: Quantities[Value], n: Value, chosen: Chosen[Value]
+) -> Value:
+    return PSI_RULES[str(chosen["psi_rule"])].value(ops, given, chosen["lambda"], n)
 
 
-def psi_conditions(ops: Arithmetic, given: Quantities, chosen: Choices) -> dict[str, Value]:
+def psi_conditions(
+    ops: Arithmetic[Value], given: Quantities[Value], chosen: Chosen[Value]
+) -> dict[str, Value]:
     if not given.loss.quadratic:
         return {}
     reason = "Ψ of a quadratic loss can be infinite unless λ·s_max·B_H < 1: set a smaller `lambda`"
     return {reason: lambda_ceiling(ops, given) - chosen["lambda"]}
 
 
-def natural_floor(problem: Problem, n: Value) -> Value:
+def natural_floor(problem: Problem, n: Floats) -> Floats:
     """The user's b_V, or else the highest one that an exact Gaussian optimum obeys anyway."""
     given = problem.floats
     if given.loss.hessian is None:
         return problem.family.min_variance
-    precision = 1 / smallest(FLOATS, given.spectrum) + given.eta * n * given.loss.hessian
+    precision = 1 / smallest(FLOATS, given.spectrum) + given.eta * n * given.hessian
     return problem.family.min_variance or np.minimum(given.max_variance, 1 / precision)
 
 
-def best_epsilon(given: Quantities, n: Value, min_variance: Value) -> Value:
+def best_epsilon(given: Quantities[Floats], n: Floats, min_variance: Floats) -> Floats:
     """The ε in [b_V, B_V] that minimises the convex function ½εT + K(ε)/(ηn)."""
     prior_precision = sum(count / s for s, count in given.spectrum)
-    stationary = given.dim / (given.eta * n * given.loss.trace + prior_precision)
+    stationary = given.dim / (given.eta * n * given.trace + prior_precision)
     return np.clip(stationary, min_variance, given.max_variance)
 
 
 def comparator_terms(
-    ops: Arithmetic, given: Quantities, n: Value, epsilon: Value
+    ops: Arithmetic[Value], given: Quantities[Value], n: Value, epsilon: Value
 ) -> dict[str, Value]:
     """G: the cost of standing in for the best point ŵ with N(ŵ, εI)."""
     kl = kl_bound_isotropic(ops, given.radius, epsilon, given.spectrum)
     return {
-        "curvature": point_cost(ops, epsilon, given.loss.trace),
+        "curvature": point_cost(ops, epsilon, given.trace),
         "regulariser": regulariser_cost(ops, kl, n, given.eta),
     }
 
 
-def largest_kl(ops: Arithmetic, given: Quantities, min_variance: Value) -> Value:
+def largest_kl(ops: Arithmetic[Value], given: Quantities[Value], min_variance: Value) -> Value:
     return kl_bound_sharp(ops, given.radius, min_variance, given.max_variance, given.spectrum)
 
 
-def _no_curvature(loss: LossConstants) -> str:
+def _no_curvature(loss: LossConstants[Floats]) -> str:
     why = f" ({loss.no_hessian})" if loss.no_hessian else ""
     return f"the loss's curvature has no known bound{why}"

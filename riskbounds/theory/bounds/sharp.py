@@ -3,22 +3,25 @@
 import numpy as np
 
 from riskbounds.core.arithmetic import Arithmetic, Value
-from riskbounds.core.floats import FLOATS
+from riskbounds.core.floats import FLOATS, Floats
 from riskbounds.core.search import argmin_up_to
 from riskbounds.theory.bounds.record import (
     EXACT_VI,
-    Bound,
+    BoundStatement,
+    BuiltInBound,
     Choices,
+    Chosen,
     Derivation,
     Method,
-    Statement,
     best_epsilon,
+    comparator_symbols,
     comparator_terms,
     curvature_missing,
     largest_kl,
     natural_floor,
     psi_conditions,
     psi_missing,
+    psi_symbols,
     psi_value,
 )
 from riskbounds.theory.problem import Problem, Quantities
@@ -34,10 +37,10 @@ from riskbounds.theory.theorems import unpaid_kl_weight
 _LOG_LAMBDA_SPAN = 80
 
 
-def _best_lambda(problem: Problem, n: Value, kl: Value) -> Value:
+def _best_lambda(problem: Problem, n: Floats, kl: Floats) -> Floats:
     given, rule = problem.floats, PSI_RULES[sharpest_rule(problem)]
 
-    def cost(lambda_: Value) -> Value:
+    def cost(lambda_: Floats) -> Floats:
         weight = unpaid_kl_weight(FLOATS, n, given.eta, lambda_)
         return weight * kl + rule.value(FLOATS, given, lambda_, n) / lambda_
 
@@ -48,7 +51,7 @@ def _best_lambda(problem: Problem, n: Value, kl: Value) -> Value:
     return argmin_up_to(cost, top, _LOG_LAMBDA_SPAN)
 
 
-def _choose(problem: Problem, n: Value) -> Choices:
+def _choose(problem: Problem, n: Floats) -> Choices:
     given, floor = problem.floats, natural_floor(problem, n)
     return {
         "lambda": problem.options[LAMBDA]
@@ -59,28 +62,31 @@ def _choose(problem: Problem, n: Value) -> Choices:
     }
 
 
-def _derive(ops: Arithmetic, given: Quantities, n: Value, chosen: Choices) -> Derivation:
+def _derive(
+    ops: Arithmetic[Value], given: Quantities[Value], n: Value, chosen: Chosen[Value]
+) -> Derivation[Value]:
     kl, psi = largest_kl(ops, given, chosen["min_variance"]), psi_value(ops, given, n, chosen)
     terms = comparator_terms(ops, given, n, chosen["epsilon"]) | {
         "complexity": unpaid_kl_weight(ops, n, given.eta, chosen["lambda"]) * kl,
         "concentration": psi / chosen["lambda"],
     }
-    constants = {"hessian": given.loss.hessian, "trace": given.loss.trace}
+    constants = {"hessian": given.hessian, "trace": given.trace}
     conditions = psi_conditions(ops, given, chosen)
     return Derivation(terms, constants | {"kl_bound": kl, "psi": psi}, conditions)
 
 
-SHARP = Bound(
+SHARP = BuiltInBound(
     name="sharp",
     source="Theorem 6 of Sheth & Khardon (2017) with exact constants (docs/derivations.md)",
     why_not=lambda problem: (
         curvature_missing(problem) or psi_missing(problem, sharpest_rule(problem))
     ),
-    statement=lambda problem: Statement(
+    statement=lambda problem: BoundStatement(
         assumptions=(EXACT_VI, PSI_RULES[sharpest_rule(problem)].assumption)
     ),
     choose=_choose,
     derive=_derive,
     covers=frozenset({Method.VI, Method.BOOSTING}),
     options=PSI_OPTIONS,
+    symbols=lambda symbol: comparator_symbols(symbol) | psi_symbols(symbol, "exact"),
 )

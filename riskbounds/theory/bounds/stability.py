@@ -9,20 +9,22 @@ from dataclasses import replace
 import numpy as np
 
 from riskbounds.core.arithmetic import Arithmetic, Value
-from riskbounds.core.floats import FLOATS
+from riskbounds.core.floats import FLOATS, Floats
 from riskbounds.core.search import argmin
 from riskbounds.theory.bounds.record import (
     EXACT_VI,
-    Bound,
+    BoundStatement,
+    BuiltInBound,
     Choices,
+    Chosen,
     Derivation,
-    Statement,
     best_epsilon,
+    comparator_symbols,
     comparator_terms,
     curvature_missing,
 )
 from riskbounds.theory.divergence import largest
-from riskbounds.theory.problem import Problem, Quantities
+from riskbounds.theory.problem import Problem, Quantities, known
 from riskbounds.theory.theorems import stability_cost
 
 
@@ -32,22 +34,24 @@ def _why_not(problem: Problem) -> str | None:
     return curvature_missing(problem) or (None if convex else needs)
 
 
-def _choose(problem: Problem, n: Value) -> Choices:
+def _choose(problem: Problem, n: Floats) -> Choices:
     floor = problem.family.min_variance
     return {"epsilon": best_epsilon(problem.floats, n, floor), "min_variance": floor}
 
 
-def _derive(ops: Arithmetic, given: Quantities, n: Value, chosen: Choices) -> Derivation:
-    lipschitz, convexity = given.loss.convex_lipschitz, 1 / largest(ops, given.spectrum)
+def _derive(
+    ops: Arithmetic[Value], given: Quantities[Value], n: Value, chosen: Chosen[Value]
+) -> Derivation[Value]:
+    lipschitz, convexity = known(given.loss.convex_lipschitz), 1 / largest(ops, given.spectrum)
     terms = comparator_terms(ops, given, n, chosen["epsilon"]) | {
         "stability": stability_cost(ops, given.eta, lipschitz, convexity)
     }
-    constants = {"trace": given.loss.trace, "lipschitz": lipschitz, "strong_convexity": convexity}
+    constants = {"trace": given.trace, "lipschitz": lipschitz, "strong_convexity": convexity}
     return Derivation(terms, constants, lower_bounds=("strong_convexity",))
 
 
-def _best_eta(problem: Problem, n: Value) -> Choices:
-    def cost(log_eta: Value) -> Value:
+def _best_eta(problem: Problem, n: Floats) -> Choices:
+    def cost(log_eta: Floats) -> Floats:
         given = replace(problem.floats, eta=np.exp(log_eta))
         epsilon = best_epsilon(given, n, problem.family.min_variance)
         return _derive(FLOATS, given, n, {"epsilon": epsilon}).value
@@ -55,14 +59,15 @@ def _best_eta(problem: Problem, n: Value) -> Choices:
     return {"eta": np.exp(argmin(cost, -60.0, 20.0))}
 
 
-STABILITY = Bound(
+STABILITY = BuiltInBound(
     name="stability",
     source="Sheth & Khardon (2017), Theorem 1 and Corollary 15, without the factor 4",
     why_not=_why_not,
-    statement=lambda problem: Statement(
+    statement=lambda problem: BoundStatement(
         assumptions=(EXACT_VI, "the loss is convex and ρ-Lipschitz in w")
     ),
     choose=_choose,
     derive=_derive,
     advice=_best_eta,
+    symbols=comparator_symbols,
 )

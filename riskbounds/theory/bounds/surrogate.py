@@ -1,9 +1,16 @@
 """Theorem 14: sparse GP regression by a convex surrogate of the Bayes loss (erratum E5)."""
 
 from riskbounds.core.arithmetic import Arithmetic, Value
-from riskbounds.theory.bounds.record import DELTA, Bound, Choices, Derivation, Method, Statement
+from riskbounds.theory.bounds.record import (
+    DELTA,
+    BoundStatement,
+    BuiltInBound,
+    Chosen,
+    Derivation,
+    Method,
+)
 from riskbounds.theory.losses import surrogate_lipschitz_covariance, surrogate_lipschitz_mean
-from riskbounds.theory.problem import TARGET_BOUND, Problem, Quantities
+from riskbounds.theory.problem import TARGET_BOUND, Problem, Quantities, known
 from riskbounds.theory.theorems import regulariser_cost, stability_cost
 
 
@@ -13,9 +20,11 @@ def _why_not(problem: Problem) -> str | None:
     return None if problem.options[TARGET_BOUND] else "it needs a bound on |y|: set `target_bound`"
 
 
-def _derive(ops: Arithmetic, given: Quantities, n: Value, chosen: Choices) -> Derivation:
-    norm, noise = given.loss.input_norm, given.loss.regression_noise
-    residual = given.options[TARGET_BOUND] + norm * given.mean_norm
+def _derive(
+    ops: Arithmetic[Value], given: Quantities[Value], n: Value, chosen: Chosen[Value]
+) -> Derivation[Value]:
+    norm, noise = given.input_norm, known(given.loss.regression_noise)
+    residual = given.option(TARGET_BOUND) + norm * given.mean_norm
     in_mean = surrogate_lipschitz_mean(ops, norm, residual, noise)
     in_covariance = surrogate_lipschitz_covariance(ops, norm, residual, noise)
     lipschitz = ops.sqrt(ops.square(in_mean) + ops.square(in_covariance))
@@ -23,19 +32,19 @@ def _derive(ops: Arithmetic, given: Quantities, n: Value, chosen: Choices) -> De
     # The theorem takes σ = ½ and keeps Theorem 1's factor 4; Markov's inequality divides by δ.
     eta, convexity = 1 / ops.sqrt(n), ops.number(1) / 2
     terms = {
-        "regulariser": regulariser_cost(ops, regulariser, n, eta) / given.options[DELTA],
-        "stability": 4 * stability_cost(ops, eta, lipschitz, convexity) / given.options[DELTA],
+        "regulariser": regulariser_cost(ops, regulariser, n, eta) / given.option(DELTA),
+        "stability": 4 * stability_cost(ops, eta, lipschitz, convexity) / given.option(DELTA),
     }
     constants = {"lipschitz_mean": in_mean, "lipschitz_covariance": in_covariance}
     constants |= {"strong_convexity": convexity, "eta": eta}
     return Derivation(terms, constants, lower_bounds=("strong_convexity",))
 
 
-SURROGATE = Bound(
+SURROGATE = BuiltInBound(
     name="surrogate",
     source="Sheth & Khardon (2017), Theorem 14, with the surrogate repaired",
     why_not=_why_not,
-    statement=lambda problem: Statement(
+    statement=lambda problem: BoundStatement(
         assumptions=(
             "the surrogate loss plus √n·(‖m‖² + ‖V‖_F²) is minimised exactly over Q, "
             "on n independent draws; the loss is not smoothed",
@@ -50,4 +59,5 @@ SURROGATE = Bound(
     concerns=lambda problem: "inducing" in problem.options,
     covers=frozenset({Method.SURROGATE}),
     options=(DELTA,),
+    symbols=lambda symbol: {DELTA: symbol("delta"), TARGET_BOUND: symbol("B_y")},
 )

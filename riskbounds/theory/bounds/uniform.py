@@ -5,15 +5,18 @@ from functools import lru_cache
 
 from riskbounds.core.arithmetic import Arithmetic, Value
 from riskbounds.core.balls import precision
+from riskbounds.core.floats import Floats
 from riskbounds.theory.bounds.exact_fit import floor_conditions, training_choices, training_gap
 from riskbounds.theory.bounds.record import (
     CONFIDENCE,
     Bound,
+    BoundStatement,
     Choices,
+    Chosen,
     Derivation,
-    Statement,
     best_epsilon,
     by_markov,
+    comparator_symbols,
     comparator_terms,
     gathered,
     natural_floor,
@@ -22,62 +25,71 @@ from riskbounds.theory.bounds.record import (
 )
 from riskbounds.theory.concentration import bounded_difference
 from riskbounds.theory.problem import TARGET_RMS, Problem, Quantities
-from riskbounds.theory.shapes.shape import Deviation, Region, Shape
+from riskbounds.theory.shapes.logistic import PlainLogisticShape
+from riskbounds.theory.shapes.shape import Deviation, Geometry, LossShape
 
 
 @lru_cache(maxsize=64)
-def _enclosed(shape: Shape, region: Region) -> tuple[Deviation | None, float | None]:
+def _enclosed(shape: LossShape, geometry: Geometry) -> tuple[Deviation | None, float | None]:
     """The least C, and the gap w."""
     with precision():
-        return min(shape.deviations(region), default=None), shape.gap(region)
+        return min(shape.deviations(geometry), default=None), shape.gap(geometry)
 
 
 def _why_not(problem: Problem) -> str | None:
     loss = problem.floats.loss
     if reason := trace_missing(problem):
         return reason
-    deviation, gap = _enclosed(problem.shape, problem.region)
+    deviation, gap = _enclosed(problem.shape, problem.geometry)
     if deviation is None:
-        return f"it needs {problem.shape.lacks(problem.region)}"
+        return f"it needs {problem.shape.lacks(problem.geometry)}"
     if problem.options[CONFIDENCE] and gap is None and not loss.convex:
         return "with `confidence` it needs a loss that is bounded on Q, or convex"
     return None
 
 
-def _statement(problem: Problem) -> Statement:
-    deviation, _ = _enclosed(problem.shape, problem.region)
+def _statement(problem: Problem) -> BoundStatement:
+    deviation, _ = _enclosed(problem.shape, problem.geometry)
     return vi_statement(problem, *(deviation.assumptions if deviation else ()))
 
 
 def _deviation_choices(problem: Problem) -> Choices:
-    deviation, gap = _enclosed(problem.shape, problem.region)
+    deviation, gap = _enclosed(problem.shape, problem.geometry)
     assert deviation is not None
     chosen = {"deviation": deviation.constant, "method": deviation.method}
     return chosen | ({"gap": gap} if problem.options[CONFIDENCE] and gap is not None else {})
 
 
 def _with_deviation(
-    ops: Arithmetic, given: Quantities, n: Value, chosen: Choices, training: dict[str, Value]
+    ops: Arithmetic[Value],
+    given: Quantities[Value],
+    n: Value,
+    chosen: Chosen[Value],
+    training: dict[str, Value],
 ) -> dict[str, Value]:
     terms = training | {"deviation": chosen["deviation"] / ops.sqrt(n)}
     if "gap" not in chosen:
-        return by_markov(given, terms)
-    failure = 1 - given.options[CONFIDENCE]
+        return by_markov(ops, given, terms)
+    failure = 1 - given.option(CONFIDENCE)
     return terms | {"confidence": bounded_difference(ops, chosen["gap"], n, failure)}
 
 
-def _choose(problem: Problem, n: Value) -> Choices:
+def _choose(problem: Problem, n: Floats) -> Choices:
     floor = natural_floor(problem, n)
     epsilon = best_epsilon(problem.floats, n, floor)
     return _deviation_choices(problem) | {"epsilon": epsilon, "min_variance": floor}
 
 
-def _derive(ops: Arithmetic, given: Quantities, n: Value, chosen: Choices) -> Derivation:
+def _derive(
+    ops: Arithmetic[Value], given: Quantities[Value], n: Value, chosen: Chosen[Value]
+) -> Derivation[Value]:
     training = comparator_terms(ops, given, n, chosen["epsilon"])
-    return Derivation(_with_deviation(ops, given, n, chosen, training), {"trace": given.loss.trace})
+    return Derivation(_with_deviation(ops, given, n, chosen, training), {"trace": given.trace})
 
 
-def _derive_exact(ops: Arithmetic, given: Quantities, n: Value, chosen: Choices) -> Derivation:
+def _derive_exact(
+    ops: Arithmetic[Value], given: Quantities[Value], n: Value, chosen: Chosen[Value]
+) -> Derivation[Value]:
     training = {"training": training_gap(ops, given, n, chosen) / n}
     terms = _with_deviation(ops, given, n, chosen, training)
     return Derivation(terms, {}, floor_conditions(ops, given, n, chosen))
@@ -99,8 +111,13 @@ _EXACT = replace(
 
 
 def _theorems(problem: Problem) -> list[Bound]:
-    exact = problem.shape.plain_logistic and not problem.region.pooled
+    exact = isinstance(problem.shape, PlainLogisticShape) and not problem.geometry.pooled
     return [_ADEQUATE, _EXACT] if exact else [_ADEQUATE]
 
 
-UNIFORM = gathered(_ADEQUATE, _theorems, options=(CONFIDENCE, TARGET_RMS))
+UNIFORM = gathered(
+    _ADEQUATE,
+    _theorems,
+    options=(CONFIDENCE, TARGET_RMS),
+    symbols=lambda symbol: comparator_symbols(symbol) | {"deviation": symbol("C")},
+)

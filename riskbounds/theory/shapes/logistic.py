@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
+from flint import arb
 
-from riskbounds.core.arithmetic import Value
 from riskbounds.core.balls import BALLS, upper
 from riskbounds.core.floats import FLOATS
 from riskbounds.theory import losses
@@ -15,7 +15,7 @@ from riskbounds.theory.enclosed.arrays import balls, greatest, least, midpoints
 from riskbounds.theory.enclosed.logistic_box import SlopeTable, slope_table
 from riskbounds.theory.enclosed.logistic_factor import factor_at_every_score, factor_on_box
 from riskbounds.theory.shapes.score import Ranges, ScoreShape, by_contraction
-from riskbounds.theory.shapes.shape import Deviation, Region
+from riskbounds.theory.shapes.shape import Deviation, Geometry
 from riskbounds.theory.theorems import fast_rate_factor
 
 _BENDS = np.linspace(0, 0.14, 141)
@@ -28,13 +28,6 @@ class LogisticShape(ScoreShape):
     """−log((1−α)σ(yf) + α), where α is `smoothing`."""
 
     smoothing: float
-
-    @property
-    def plain_logistic(self) -> bool:
-        return not self.smoothing
-
-    def central_law(self, region: Region) -> str | None:
-        return None if self.smoothing or region.latent else "P(y|x) = σ(y·w*ᵀx)"
 
     def ranges(self) -> Ranges:
         curvature, root = (
@@ -52,44 +45,56 @@ class LogisticShape(ScoreShape):
             bayes_spreads=(-slope / 2, 1 / 16),
         )
 
-    def deviations(self, region: Region) -> Iterator[Deviation]:
-        yield from super().deviations(region)
-        if region.bayes or not region.pooled:
-            table = slope_table(region.reach, region.deviation, self.smoothing, region.bayes)
+    def deviations(self, geometry: Geometry) -> Iterator[Deviation]:
+        yield from super().deviations(geometry)
+        if geometry.bayes or not geometry.pooled:
+            table = slope_table(geometry.reach, geometry.deviation, self.smoothing, geometry.bayes)
             if table is not None:
-                yield _by_table(region, table)
+                yield _by_table(geometry, table)
 
-    def gap(self, region: Region) -> float:
-        on_box = upper(_largest_loss(region.reach, region.deviation, self.smoothing))
-        return min(on_box, super().gap(region) or math.inf)
+    def gap(self, geometry: Geometry) -> float:
+        on_box = upper(_largest_loss(geometry.reach, geometry.deviation, self.smoothing))
+        return min(on_box, super().gap(geometry) or math.inf)
 
-    def central_factor(self, region: Region, eta: float) -> tuple[float, float]:
+    def central_factor(self, geometry: Geometry, eta: float) -> tuple[float, float]:
         # c(β) is about that of any loss with this range, which is enough to choose β by.
         full = -math.log(self.smoothing) if self.smoothing else _WIDEST_RANGE
-        felt = full if region.latent else 0.65 * min(full, region.reach + region.deviation + 0.1)
+        felt = (
+            full if geometry.latent else 0.65 * min(full, geometry.reach + geometry.deviation + 0.1)
+        )
         beta = min(eta, float(_BETAS[np.argmin(fast_rate_factor(FLOATS, _BETAS, felt) / _BETAS)]))
-        factors = [factor_at_every_score(region.reach, self.smoothing, beta)]
-        if not region.latent:
-            factors.append(factor_on_box(region.reach, region.deviation, self.smoothing, beta))
+        factors = [factor_at_every_score(geometry.reach, self.smoothing, beta)]
+        if not geometry.latent:
+            factors.append(factor_on_box(geometry.reach, geometry.deviation, self.smoothing, beta))
         return beta, min(factors)
 
 
-def _largest_loss(reach: float, deviation: float, smoothing: float = 0.0) -> Value:
+@dataclass(frozen=True)
+class PlainLogisticShape(LogisticShape):
+    """log(1 + exp(−yf))."""
+
+    smoothing: float = field(default=0.0, init=False)
+
+    def central_law(self, geometry: Geometry) -> str | None:
+        return None if geometry.latent else "P(y|x) = σ(y·w*ᵀx)"
+
+
+def _largest_loss(reach: float, deviation: float, smoothing: float) -> arb:
     """A ball above the loss of every Gaussian score in the box. No such loss is negative."""
     odds = BALLS.exp(reach)
     at_point = BALLS.log1p(odds) - BALLS.log1p(BALLS.number(smoothing) * odds)
     return at_point + BALLS.square(BALLS.number(deviation)) / 8
 
 
-def _by_table(region: Region, table: SlopeTable) -> Deviation:
+def _by_table(geometry: Geometry, table: SlopeTable) -> Deviation:
     """Take out of the loss the parabola that leaves the least constant."""
     tilts = np.multiply.outer(2 * _BENDS, midpoints(table.means))
     slopes = (
         np.min(table.least_slopes - tilts, axis=1),
         np.max(table.greatest_slopes - tilts, axis=1),
     )
-    box = region.dim, region.reach, region.variance
+    box = geometry.dim, geometry.reach, geometry.variance
     bend = float(_BENDS[np.argmin(score_deviation(FLOATS, _BENDS, slopes, table.spread, *box))])
     tilt = table.means * (2 * BALLS.number(bend))
     ends = least(balls(table.least_slopes) - tilt), greatest(balls(table.greatest_slopes) - tilt)
-    return by_contraction(region, bend, ends, table.spread)
+    return by_contraction(geometry, bend, ends, table.spread)

@@ -5,69 +5,70 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from riskbounds.core.arithmetic import Value
+from flint import arb
+
 from riskbounds.core.balls import BALLS, upper
 from riskbounds.theory import losses
 from riskbounds.theory.deviations import score_deviation
-from riskbounds.theory.shapes.shape import Deviation, Region, Shape, by_heat_flow
+from riskbounds.theory.shapes.shape import Deviation, Geometry, LossShape, by_heat_flow
 
 
 @dataclass(frozen=True, kw_only=True)
 class Ranges:
     """Bounds that hold at every score and target, as balls or floats. None means infinite."""
 
-    curvature: Value
+    curvature: arb | float
     """At least ℓ″, and 0."""
-    concavity: Value
+    concavity: arb | float
     """At least −ℓ″, and 0."""
-    loss_range: Value = None
-    slope: Value = None
+    loss_range: arb | float | None = None
+    slope: arb | float | None = None
     """At least |ℓ′|."""
-    slope_at_zero: Value = None
+    slope_at_zero: arb | float | None = None
     """At least |ℓ′(0)|, for a loss whose slope grows with the score."""
-    collapsed_concavity: Value = None
+    collapsed_concavity: arb | float | None = None
     """`concavity` for −log E exp(−ℓ) over a Gaussian score, if known better than from the rest."""
-    bayes_slopes: tuple[Value, Value] | None = None
+    bayes_slopes: tuple[arb | float, arb | float] | None = None
     """An interval for ℓ′, in the margin if it is a loss of one. None if this is no log loss."""
-    bayes_spreads: tuple[Value, Value] | None = None
+    bayes_spreads: tuple[arb | float, arb | float] | None = None
     """An interval for (ℓ″ − ℓ′²)/2."""
 
 
-class ScoreShape(Shape, ABC):
+class ScoreShape(LossShape, ABC):
     """Averaging over a latent variance keeps each range, but for the collapsed loss's concavity."""
 
     @abstractmethod
     def ranges(self) -> Ranges | None: ...
 
-    def deviations(self, region: Region) -> Iterator[Deviation]:
-        known, norm = self.ranges(), BALLS.number(region.input_norm)
+    def deviations(self, geometry: Geometry) -> Iterator[Deviation]:
+        known, norm = self.ranges(), BALLS.number(geometry.input_norm)
         if known is None:
             return
-        if region.bayes:
+        if geometry.bayes:
             if known.bayes_slopes and known.bayes_spreads:
-                yield by_contraction(region, 0, known.bayes_slopes, known.bayes_spreads)
+                yield by_contraction(geometry, 0, known.bayes_slopes, known.bayes_spreads)
             return
-        concavity = _concavity(known, region)
+        concavity = _concavity(known, geometry)
         slope, growth = known.slope, 0
-        if slope is None and not region.latent:
+        if slope is None and not geometry.latent:
             slope, growth = known.slope_at_zero, BALLS.maximum(known.curvature, known.concavity)
         if concavity is not None and not (slope is None and known.loss_range is None):
             yield by_heat_flow(
-                region.dim,
-                region.mean_norm,
-                region.max_variance,
+                geometry.dim,
+                geometry.mean_norm,
+                geometry.max_variance,
                 laplacian_range=(BALLS.number(known.curvature) + concavity) * norm * norm,
                 loss_range=known.loss_range,
                 slope=None if slope is None else BALLS.number(slope) * norm,
                 slope_growth=growth * norm * norm,
             )
 
-    def gap(self, region: Region) -> float | None:
+    def gap(self, geometry: Geometry) -> float | None:
         known, gaps = self.ranges(), []
         if known and known.loss_range is not None:
             gaps.append(BALLS.number(known.loss_range))
-        if known and known.slope is not None and not region.bayes:
-            distance = 2 * BALLS.number(region.reach) + BALLS.sqrt(region.variance)
+        if known and known.slope is not None and not geometry.bayes:
+            distance = 2 * BALLS.number(geometry.reach) + BALLS.sqrt(geometry.variance)
             gaps.append(BALLS.number(known.slope) * distance)
         return min(map(upper, gaps), default=None)
 
@@ -84,22 +85,25 @@ class SquareShape(ScoreShape):
             slope=BALLS.number(4) / 27,
         )
 
-    def central_factor(self, region: Region, eta: float) -> tuple[float, float]:
+    def central_factor(self, geometry: Geometry, eta: float) -> tuple[float, float]:
         beta = BALLS.number(min(eta, 2.0))
         return min(eta, 2.0), upper(-beta / (2 * BALLS.expm1(-beta * (4 - beta) / 8)))
 
 
 def by_contraction(
-    region: Region, bend: float, slopes: tuple[Value, Value], spreads: tuple[Value, Value]
+    geometry: Geometry,
+    bend: float,
+    slopes: tuple[arb | float, arb | float],
+    spreads: tuple[arb | float, arb | float],
 ) -> Deviation:
     """C from intervals for a loss's derivatives in the mean and the variance of the score."""
-    box = region.dim, region.reach, region.variance
+    box = geometry.dim, geometry.reach, geometry.variance
     constant = upper(score_deviation(BALLS, bend, slopes, spreads, *box))
     return Deviation(constant if constant >= 0 else math.inf, "contraction")
 
 
-def _concavity(known: Ranges, region: Region) -> Value:
-    if not region.pooled:
+def _concavity(known: Ranges, geometry: Geometry) -> arb:
+    if not geometry.pooled:
         return BALLS.number(known.concavity)
     if known.collapsed_concavity is not None:
         return BALLS.number(known.collapsed_concavity)

@@ -4,8 +4,10 @@ import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
+from flint import arb
 
 from riskbounds.core.arithmetic import Arithmetic, Value
 from riskbounds.core.balls import BALLS, precision, upper
@@ -16,7 +18,7 @@ _TIMES = np.geomspace(1e-4, 1e6, 241)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Region:
+class Geometry:
     """The family Q and the inputs, as plain numbers, and how the algorithm scores a Gaussian."""
 
     dim: int
@@ -63,77 +65,69 @@ class Deviation:
     assumptions: tuple[str, ...] = ()
 
 
-class Shape:
+class LossShape:
     """The form of a loss. A method gives None, or nothing, where the form is of no help.
 
     Methods run at Arb's raised precision, and round their floats to the safe side.
     """
 
-    @property
-    def plain_logistic(self) -> bool:
-        """Whether the loss is log(1 + exp(−yf))."""
-        return False
+    reads_targets: ClassVar[bool] = False
+    """Whether a bound on the targets' size is of use."""
+    linear_in_target: ClassVar[bool] = False
+    """Whether k real targets at one score may be replaced by their mean, as no fit could tell."""
 
-    @property
-    def plain_gaussian(self) -> bool:
-        """Whether the loss is (y − f)²/(2σ_Y²) plus a constant."""
-        return False
-
-    @property
-    def reads_targets(self) -> bool:
-        """Whether a bound on the targets' size is of use."""
-        return self.plain_gaussian
-
-    def deviations(self, region: Region) -> Iterable[Deviation]:
+    def deviations(self, geometry: Geometry) -> Iterable[Deviation]:
         """A constant for `uniform` by each method that applies."""
         return ()
 
-    def lacks(self, region: Region) -> str:
+    def lacks(self, geometry: Geometry) -> str:
         """What `deviations` would need, if it gives none."""
         return "bounds on the loss's curvature from both sides, and on its range or its slope"
 
-    def gap(self, region: Region) -> float | None:
+    def gap(self, geometry: Geometry) -> float | None:
         """A bound on how far the loss of any q in Q is from that of any point of the ball."""
         return None
 
-    def trace(self, region: Region) -> float | None:
+    def trace(self, geometry: Geometry) -> float | None:
         """T for the means of the Hessian over Q, where the Hessian itself has no bound."""
         return None
 
-    def central_law(self, region: Region) -> str | None:
+    def central_law(self, geometry: Geometry) -> str | None:
         """What `central` assumes of w* and the data, if less than the loss's own `central_law`."""
         return None
 
-    def central_factor(self, region: Region, eta: float) -> tuple[float, float] | None:
+    def central_factor(self, geometry: Geometry, eta: float) -> tuple[float, float] | None:
         """A β and its c(β) for `central`, where the law of the data is the loss's `central_law`."""
         return None
 
-    def point_radius(self, region: Region) -> float | None:
+    def point_radius(self, geometry: Geometry) -> float | None:
         """R, if the Bayes loss of each q in Q is the loss of a point within R of a fixed one."""
         return None
 
-    def laplacian(self, region: Region) -> float | None:
+    def laplacian(self, geometry: Geometry) -> float | None:
         """T₀, if the Hessian is a difference of positive semidefinite matrices of trace ≤ T₀."""
         return None
 
 
 def by_heat_flow(
     dim: int,
-    radius: Value,
-    variance: Value,
+    radius: arb | float,
+    variance: arb | float,
     *,
-    laplacian_range: Value,
-    loss_range: Value = None,
-    slope: Value = None,
-    slope_growth: Value = 0,
+    laplacian_range: arb | float,
+    loss_range: arb | float | None = None,
+    slope: arb | float | None = None,
+    slope_growth: arb | float = 0,
 ) -> Deviation:
     """C for a smooth loss, from the range A of its Laplacian, and its range u or its slope L.
 
-    The numbers are balls or floats. Under N(m₀, sI) the root mean square of ∇ℓ − ∇r is at most
+    Under N(m₀, sI) the root mean square of ∇ℓ − ∇r is at most
     `slope` + `slope_growth`·√s.
     """
 
-    def constant(ops: Arithmetic, lift: Callable[[Value], Value], time: Value) -> Value:
+    def constant(
+        ops: Arithmetic[Value], lift: Callable[[arb | float], Value], time: Value
+    ) -> Value:
         family = (ops.number(dim), lift(radius), lift(variance))
         ends = []
         if loss_range is not None:
@@ -147,7 +141,7 @@ def by_heat_flow(
     with np.errstate(all="ignore"):
         # By the slope, the best blur is as wide as the ball; by the range, as one axis of it.
         scales = [blur_scale(FLOATS, size, float(radius), float(variance)) for size in (dim, 1)]
-        times = np.multiply.outer(scales, _TIMES).ravel()
+        times = np.multiply.outer(np.array(scales), _TIMES).ravel()
         time = times[np.argmin(np.nan_to_num(constant(FLOATS, float, times), nan=math.inf))]
     return Deviation(upper(constant(BALLS, BALLS.number, BALLS.number(time))), "the heat flow")
 

@@ -4,7 +4,8 @@ from scipy import integrate, stats
 
 from riskbounds import InputError
 from riskbounds.inference.boosting import Mixture, objectives
-from riskbounds.inference.boosting.atoms import KINDS, Atoms
+from riskbounds.inference.boosting.atoms import Atoms
+from riskbounds.inference.boosting.kinds import FULL, KINDS
 from riskbounds.inference.boosting.target import Target
 
 WEIGHTS, MEANS = np.array([0.3, 0.7]), np.array([[0.0, 1.0], [2.0, -1.0]])
@@ -43,7 +44,7 @@ def test_samples_follow_the_marginals(kind):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_mixtures_gradient_is_its_slope(kind):
-    atoms = Atoms(kind, MEANS, example(kind).scales, WEIGHTS)
+    atoms = Atoms(KINDS[kind], MEANS, example(kind).scales, WEIGHTS)
     points, logpdf = np.random.default_rng(0).normal(size=(20, 2)), example(kind).logpdf
     slopes = [(logpdf(points + step) - logpdf(points - step)) / 2e-6 for step in 1e-6 * np.eye(2)]
     assert pytest.approx(np.array(slopes), 1e-5) == atoms.mixed(points, gradients=True).gradients.T
@@ -56,8 +57,8 @@ def test_points_of_the_wrong_shape_are_refused():
 
 def relbo(means, weight):
     """For s = p = N(0, 1), and q an even mixture of unit Gaussians."""
-    atom = Atoms.spherical("full", np.zeros((1, 1)), 1.0)
-    mixture = Atoms.spherical("full", np.array(means)[:, None], 1.0)
+    atom = Atoms.spherical(FULL, np.zeros((1, 1)), 1.0)
+    mixture = Atoms.spherical(FULL, np.array(means)[:, None], 1.0)
     objective = objectives.relbo(Target(lambda x: stats.norm.logpdf(x[:, 0])), mixture, weight)
     noise = atom.noise(50_000, np.random.default_rng(0))
     return weight * objective(atom, noise, False).values.mean()

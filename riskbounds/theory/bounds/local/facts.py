@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from riskbounds.core.arithmetic import Value
+from riskbounds.core.floats import Floats
 from riskbounds.core.options import Option
-from riskbounds.theory.bounds.exact_fit import INACTIVE_FLOOR, NEEDS_PLAIN_LOSS
+from riskbounds.theory.bounds.exact_fit import INACTIVE_FLOOR
 from riskbounds.theory.bounds.record import (
-    Statement,
-    trace_missing,
+    BoundStatement,
     vi_statement,
 )
 from riskbounds.theory.problem import Problem
@@ -29,32 +28,29 @@ FACTS = (FEATURE_FLOOR, HESSIAN_FLOOR, EFFECTIVE_DIM, GRADIENT_RATIO)
 _ROUNDING = 1 + 1e-12
 
 
-def why_not_plain(problem: Problem) -> str | None:
+def why_not_linear(problem: Problem) -> str | None:
     """What in the model rules out all three theorems."""
-    shape, region = problem.shape, problem.region
-    if not (shape.plain_logistic or shape.plain_gaussian):
-        return trace_missing(problem) or NEEDS_PLAIN_LOSS
-    two_level = region.latent or region.bayes
+    two_level = problem.geometry.latent or problem.geometry.bayes
     return "it needs a linear model, under the Gibbs loss" if two_level else None
 
 
 def why_not_local(problem: Problem) -> str | None:
     """That, or a stated fact that no population could have."""
-    if reason := why_not_plain(problem):
+    if reason := why_not_linear(problem):
         return reason
     given = problem.floats
-    highest = {FEATURE_FLOOR: given.loss.input_norm**2, HESSIAN_FLOOR: given.loss.hessian}
+    highest = {FEATURE_FLOOR: given.input_norm**2, HESSIAN_FLOOR: given.hessian}
     for option, trace in highest.items():
         if (problem.options[option] or 0) > _ROUNDING * trace / given.dim:
             return f"no inputs with ‖x‖ ≤ B_x have a `{option}` above {trace / given.dim:.6g}"
     return None
 
 
-def statement(problem: Problem, condition: str) -> Statement:
+def statement(problem: Problem, condition: str) -> BoundStatement:
     return vi_statement(problem, INACTIVE_FLOOR, condition=condition)
 
 
-def shortfall_for(chance: Value, count: Value, dim: Value) -> Value:
+def shortfall_for(chance: Floats, count: Floats, dim: Floats) -> Floats:
     """An ε in (0, 1) at which the matrix Chernoff bound is at most about this chance."""
     # The bound's rate is at least ε²/(2 − 2ε/3).
     rate = np.log(np.maximum(dim / chance, 2)) / count

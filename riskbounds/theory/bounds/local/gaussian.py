@@ -3,10 +3,18 @@
 from itertools import pairwise
 
 from riskbounds.core.arithmetic import Arithmetic, Value
-from riskbounds.theory.bounds.exact_fit import floor_conditions, prior_pull, ridge
+from riskbounds.core.floats import Floats
+from riskbounds.theory.bounds.exact_fit import floor_conditions, floor_symbols, prior_pull, ridge
 from riskbounds.theory.bounds.local import facts
 from riskbounds.theory.bounds.local.facts import FEATURE_FLOOR
-from riskbounds.theory.bounds.record import Bound, Choices, Derivation, by_markov
+from riskbounds.theory.bounds.record import (
+    Bound,
+    Choices,
+    Chosen,
+    Derivation,
+    SymbolMaker,
+    by_markov,
+)
 from riskbounds.theory.concentration import eigenvalue_tail
 from riskbounds.theory.divergence import smallest
 from riskbounds.theory.problem import Problem, Quantities
@@ -23,16 +31,18 @@ def _why_not(problem: Problem) -> str | None:
     return None if problem.options[FEATURE_FLOOR] else "it needs `feature_floor`"
 
 
-def _choose(problem: Problem, n: Value) -> Choices:
+def _choose(problem: Problem, n: Floats) -> Choices:
     """The last ε of the grid below 1."""
     given = problem.floats
-    count = n * given.options[FEATURE_FLOOR] / given.loss.input_norm**2
+    count = n * given.option(FEATURE_FLOOR) / given.input_norm**2
     return {"shortfall": facts.shortfall_for(1e-2 / (n * n), count, given.dim)}
 
 
-def _derive(ops: Arithmetic, given: Quantities, n: Value, chosen: Choices) -> Derivation:
-    least, norm = given.options[FEATURE_FLOOR], ops.square(given.loss.input_norm)
-    noise, greatest = norm / given.loss.hessian, norm - (given.dim - 1) * least
+def _derive(
+    ops: Arithmetic[Value], given: Quantities[Value], n: Value, chosen: Chosen[Value]
+) -> Derivation[Value]:
+    least, norm = given.option(FEATURE_FLOOR), ops.square(given.input_norm)
+    noise, greatest = norm / given.hessian, norm - (given.dim - 1) * least
     prior_points, pull = ridge(ops, given) * noise / greatest, prior_pull(ops, given)
     prior_reach = noise / (given.eta * smallest(ops, given.spectrum) * least)
 
@@ -43,13 +53,17 @@ def _derive(ops: Arithmetic, given: Quantities, n: Value, chosen: Choices) -> De
         return (given.dim + given.dim / given.eta + bias) / (2 * points)
 
     grid = [chosen["shortfall"] * step / _CELLS for step in range(_CELLS + 1)]
-    excesses = [*map(excess, grid), excess(1)]
-    spread = sum(
+    excesses = [*map(excess, grid), excess(ops.number(1))]
+    spread = ops.sum(
         (higher - lower) * eigenvalue_tail(ops, shortfall, n * least / norm, given.dim)
         for shortfall, (lower, higher) in zip(grid, pairwise(excesses), strict=True)
     )
     terms = {"typical": excesses[0], "atypical": spread}
-    return Derivation(by_markov(given, terms), {}, floor_conditions(ops, given, n, chosen))
+    return Derivation(by_markov(ops, given, terms), {}, floor_conditions(ops, given, n, chosen))
+
+
+def symbols(symbol: SymbolMaker) -> Choices:
+    return floor_symbols(symbol) | {"shortfall": symbol("epsilon"), FEATURE_FLOOR: symbol("s_0")}
 
 
 BY_LINEAR_MEAN = Bound(
@@ -59,4 +73,5 @@ BY_LINEAR_MEAN = Bound(
     statement=lambda problem: facts.statement(problem, _LINEAR_MEAN),
     choose=_choose,
     derive=_derive,
+    options=(FEATURE_FLOOR,),
 )

@@ -7,8 +7,9 @@ import numpy as np
 
 from riskbounds.core.arithmetic import Arithmetic, Value
 from riskbounds.core.balls import BALLS, lower, precision
-from riskbounds.core.floats import FLOATS
+from riskbounds.core.floats import FLOATS, Floats
 from riskbounds.core.search import least_of
+from riskbounds.core.validation import Array
 from riskbounds.theory.bounds import exact_fit
 from riskbounds.theory.bounds.local import facts
 from riskbounds.theory.bounds.local.facts import (
@@ -20,9 +21,10 @@ from riskbounds.theory.bounds.local.facts import (
 from riskbounds.theory.bounds.record import (
     CONFIDENCE,
     Bound,
+    BoundStatement,
     Choices,
+    Chosen,
     Derivation,
-    Statement,
     by_markov,
 )
 from riskbounds.theory.concentration import eigenvalue_tail, norm_quantile
@@ -38,7 +40,7 @@ _SMALL_N = "n is too small for what is known of the population"
 
 
 def _least_curvature(problem: Problem) -> float:
-    return least_curvature(problem.region.reach, problem.region.deviation)
+    return least_curvature(problem.geometry.reach, problem.geometry.deviation)
 
 
 def _why_not_hessian(problem: Problem) -> str | None:
@@ -52,13 +54,13 @@ def _why_not_hessian(problem: Problem) -> str | None:
     return None if _least_curvature(problem) > 0 else "the scores can be too large"
 
 
-def _hessian_statement(problem: Problem) -> Statement:
+def _hessian_statement(problem: Problem) -> BoundStatement:
     return facts.statement(
         problem, _FLAT_AT_BEST if problem.options[EFFECTIVE_DIM] else _TRUE_MODEL
     )
 
 
-def _noise(ops: Arithmetic, given: Quantities) -> tuple[Value, Value]:
+def _noise(ops: Arithmetic[Value], given: Quantities[Value]) -> tuple[Value, Value]:
     """d and γ."""
     trace, top = given.options[EFFECTIVE_DIM], given.options[GRADIENT_RATIO]
     if trace is None:
@@ -66,22 +68,24 @@ def _noise(ops: Arithmetic, given: Quantities) -> tuple[Value, Value]:
     return trace, trace if top is None else ops.minimum(top, trace)
 
 
-def _neighbourhood(ops: Arithmetic, given: Quantities, n: Value, chosen: Choices) -> Neighbourhood:
+def _neighbourhood(
+    ops: Arithmetic[Value], given: Quantities[Value], n: Value, chosen: Chosen[Value]
+) -> Neighbourhood[Value]:
     root = ops.sqrt(chosen["least_hessian"])
     return Neighbourhood(
         n=n,
         shortfall=chosen["shortfall"],
         dim=given.dim,
         eta=given.eta,
-        variance=given.max_variance * ops.square(given.loss.input_norm),
+        variance=given.max_variance * ops.square(given.input_norm),
         least_curvature=chosen["box_curvature"],
-        leverage=given.loss.input_norm / root,
+        leverage=given.input_norm / root,
         pull=given.radius / (given.eta * smallest(ops, given.spectrum) * root),
     )
 
 
 def _staircase(
-    ops: Arithmetic, given: Quantities, near: Neighbourhood, surprise: Value
+    ops: Arithmetic[Value], given: Quantities[Value], near: Neighbourhood[Value], surprise: Value
 ) -> list[tuple[Value, Value]]:
     """For each cell of Z, from the top down: its least Z², and its greatest excess less Z²/2n."""
     top = norm_quantile(ops, surprise, near.n, *_noise(ops, given), near.leverage)
@@ -90,18 +94,20 @@ def _staircase(
     return [(low * low, excess - high * high / (2 * near.n)) for (high, low), excess in cells]
 
 
-def _fourth_moment(ops: Arithmetic, given: Quantities, near: Neighbourhood) -> Value:
+def _fourth_moment(
+    ops: Arithmetic[Value], given: Quantities[Value], near: Neighbourhood[Value]
+) -> Value:
     trace, top = _noise(ops, given)
     return trace * (trace + 2 * top + ops.square(near.leverage) / near.n)
 
 
-def _choose_hessian(problem: Problem, n: Value) -> Choices:
+def _choose_hessian(problem: Problem, n: Floats) -> Choices:
     given, curvature = problem.floats, _least_curvature(problem)
     with precision():
         implied = lower(BALLS.number(curvature) * BALLS.number(problem.options[FEATURE_FLOOR] or 0))
     hessian = max(problem.options[HESSIAN_FLOOR] or 0.0, implied)
     chosen: Choices = {"box_curvature": curvature, "least_hessian": hessian}
-    count = n * hessian / given.loss.hessian
+    count = n * hessian / given.hessian
     if confidence := problem.options[CONFIDENCE]:
         return chosen | {"shortfall": facts.shortfall_for((1 - confidence) / 8, count, given.dim)}
     # Each rare event is to cost about what making it rarer would add elsewhere, which is o(1/n).
@@ -117,7 +123,7 @@ def _choose_hessian(problem: Problem, n: Value) -> Choices:
     return chosen | _parabola(squares, excesses, *moments)
 
 
-def _parabola(squares: Value, excesses: Value, mean: Value, second: Value) -> Choices:
+def _parabola(squares: Array, excesses: Array, mean: Floats, second: Floats) -> Choices:
     """a₁ and a₂ for a low parabola in Z² above the staircase.
 
     The worst law with these two moments sits on the top cell and on one other, so the parabola
@@ -137,12 +143,14 @@ def _parabola(squares: Value, excesses: Value, mean: Value, second: Value) -> Ch
     return {"square_weight": np.nan_to_num(linear), "fourth_weight": np.nan_to_num(bend)}
 
 
-def _largest_loss(ops: Arithmetic, given: Quantities) -> Value:
-    reach, norm = given.mean_norm * given.loss.input_norm, ops.square(given.loss.input_norm)
+def _largest_loss(ops: Arithmetic[Value], given: Quantities[Value]) -> Value:
+    reach, norm = given.mean_norm * given.input_norm, ops.square(given.input_norm)
     return reach + ops.log1p(ops.exp(-reach)) + given.max_variance * norm / 8
 
 
-def _derive_hessian(ops: Arithmetic, given: Quantities, n: Value, chosen: Choices) -> Derivation:
+def _derive_hessian(
+    ops: Arithmetic[Value], given: Quantities[Value], n: Value, chosen: Chosen[Value]
+) -> Derivation[Value]:
     near = _neighbourhood(ops, given, n, chosen)
     count = 4 * n / ops.square(near.leverage)
     singular = eigenvalue_tail(ops, chosen["shortfall"], count, given.dim)
@@ -155,7 +163,9 @@ def _derive_hessian(ops: Arithmetic, given: Quantities, n: Value, chosen: Choice
 
     linear, bend = chosen["square_weight"], chosen["fourth_weight"]
     cells = _staircase(ops, given, near, chosen["surprise"])
-    offset = reduce(ops.maximum, (excess - (linear + bend * z) * z for z, excess in cells), 0)
+    offset = reduce(
+        ops.maximum, (excess - (linear + bend * z) * z for z, excess in cells), ops.number(0)
+    )
     terms = {
         "typical": offset
         + (linear + 1 / (2 * n)) * _noise(ops, given)[0]
@@ -172,28 +182,30 @@ def _why_not_features(problem: Problem) -> str | None:
     return "it needs data from the model, and `feature_floor`"
 
 
-def _choose_features(problem: Problem, n: Value) -> Choices:
+def _choose_features(problem: Problem, n: Floats) -> Choices:
     given = problem.floats
     fixed = exact_fit.training_choices(problem, n) | {"floor_binds": 0}
     fixed["box_curvature"] = _least_curvature(problem)
-    count = (n + 1) * given.options[FEATURE_FLOOR] / given.loss.input_norm**2
+    count = (n + 1) * given.option(FEATURE_FLOOR) / given.input_norm**2
     candidates = [
         balance | {"shortfall": facts.shortfall_for(chance, count, given.dim)}
         for balance in exact_fit.balance_candidates(problem, False)
         for chance in (1e-4, 1e-3, 1e-2, 0.05, 0.3)
     ]
 
-    def cost(candidate: Choices) -> Value:
-        trial = fixed | candidate | {"min_variance": 0.0}
+    def cost(candidate: Choices) -> Floats:
+        trial: Choices = fixed | candidate | {"min_variance": 0.0}
         derived = _derive_features(FLOATS, given, n, trial)
         return np.where(derived.conditions[_SMALL_N] > 0, derived.value, np.inf)
 
     return fixed | least_of(cost, candidates, n)
 
 
-def _derive_features(ops: Arithmetic, given: Quantities, n: Value, chosen: Choices) -> Derivation:
-    points, norm, ridge = n + 1, ops.square(given.loss.input_norm), exact_fit.ridge(ops, given)
-    mass = points * given.options[FEATURE_FLOOR]
+def _derive_features(
+    ops: Arithmetic[Value], given: Quantities[Value], n: Value, chosen: Chosen[Value]
+) -> Derivation[Value]:
+    points, norm, ridge = n + 1, ops.square(given.input_norm), exact_fit.ridge(ops, given)
+    mass = points * given.option(FEATURE_FLOOR)
     least = (1 - chosen["shortfall"]) * mass
     kept = 1 - norm / (2 * (chosen["least_curvature"] * least + ridge))
     precision = given.eta * (chosen["box_curvature"] * ops.maximum(least - norm, 0) + ridge)
@@ -207,7 +219,7 @@ def _derive_features(ops: Arithmetic, given: Quantities, n: Value, chosen: Choic
     }
     shared = {name: term / (points * kept) for name, term in terms.items()}
     conditions = exact_fit.floor_conditions(ops, given, n, chosen) | {_SMALL_N: kept}
-    return Derivation(by_markov(given, shared), {}, conditions)
+    return Derivation(by_markov(ops, given, shared), {}, conditions)
 
 
 BY_HESSIAN = Bound(
@@ -217,6 +229,7 @@ BY_HESSIAN = Bound(
     statement=_hessian_statement,
     choose=_choose_hessian,
     derive=_derive_hessian,
+    options=facts.FACTS,
 )
 BY_FEATURES = Bound(
     name=facts.NAME,
@@ -225,4 +238,5 @@ BY_FEATURES = Bound(
     statement=lambda problem: facts.statement(problem, _TRUE_MODEL),
     choose=_choose_features,
     derive=_derive_features,
+    options=(FEATURE_FLOOR,),
 )
