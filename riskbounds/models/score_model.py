@@ -26,6 +26,7 @@ from riskbounds.models.model_population import (
 from riskbounds.models.populations import MAX_SAMPLE_ENTRIES, FinitePopulation, Population
 from riskbounds.models.rows import Rows
 from riskbounds.models.score_risk import ScoreRisk
+from riskbounds.report.typesetting import typeset
 from riskbounds.theory.problem import TARGET_BOUND, LossConstants, known
 
 DIM = Option.whole("dim", 5, "The dimension of x: M, for a linear model.")
@@ -74,7 +75,7 @@ class LinearModel(Model):
     def constants(self, ops: Arithmetic[Value]) -> LossConstants[Value]:
         scaled = in_weights(self.likelihood.constants(ops), ops.number(self.input_norm))
         return replace(
-            scaled, regression_noise=None, assumptions=("‖x‖ ≤ B_x", *scaled.assumptions)
+            scaled, regression_noise=None, assumptions=(typeset("$‖x‖ ≤ B_x$"), *scaled.assumptions)
         )
 
     def features(self, inputs: Array, rng: "np.random.Generator") -> InducingFeatures | None:
@@ -104,8 +105,9 @@ class LinearModel(Model):
     def simulated(self, truth: Array, radius: float, rng: "np.random.Generator") -> Population:
         within_limit("`dim`", self.dim, MAX_SAMPLE_ENTRIES / _SIMULATED_ROWS)
         typical = self.input_norm * on_sphere(_SIMULATED_ROWS, self.dim, rng)
-        note = (
-            "Simulated data: x is uniform on the sphere, and y comes from the model at ‖w*‖ = ⅔B_m."
+        note = typeset(
+            "Simulated data: $x$ is uniform on the sphere, and $y$ comes from the model at "
+            "$‖w*‖ = ⅔B_m$."
         )
         law = ModelPopulation(
             likelihood=self.likelihood,

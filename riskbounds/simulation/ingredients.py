@@ -12,6 +12,7 @@ from riskbounds.core.validation import Array
 from riskbounds.models.gaussians import Gaussians
 from riskbounds.models.populations import Population
 from riskbounds.models.quadrature import TOLERANCE
+from riskbounds.report.typesetting import typeset
 from riskbounds.simulation.confidence import student_limit
 from riskbounds.theory.evaluation import BoundValue
 from riskbounds.theory.gaussian import Prior
@@ -94,10 +95,10 @@ class PriorLosses:
             error = 10 * TOLERANCE + 1e-13 * np.abs(self.losses).max()
             slopes = np.array(changes) - error
             seen: list[tuple[str, Any, Any]] = [
-                ("the curvature B_H", loss.hessian, self.largest_hessian),
+                (typeset("the curvature $B_H$"), loss.hessian, self.largest_hessian),
                 ("the printed curvature", loss.printed_hessian, self.largest_hessian),
-                ("the range u", loss.loss_range, np.ptp(self.losses) - error),
-                ("the slope ρ", loss.convex_lipschitz, np.max(slopes / distances)),
+                (typeset("the range $u$"), loss.loss_range, np.ptp(self.losses) - error),
+                (typeset("the slope $ρ$"), loss.convex_lipschitz, np.max(slopes / distances)),
             ]
         return [Ingredient.observed(*each) for each in seen if each[1] is not None]
 

@@ -15,6 +15,7 @@ from riskbounds.core.floats import FLOATS, Floats
 from riskbounds.core.progress import tracked
 from riskbounds.core.records import Record
 from riskbounds.core.validation import Array
+from riskbounds.report.typesetting import joined, typeset
 from riskbounds.theory.bounds.record import Bound, Choices, Derivation
 from riskbounds.theory.premises import premise
 from riskbounds.theory.problem import Problem, Quantities
@@ -59,7 +60,7 @@ def evaluate(
         ]
     ns = np.asarray(sizes, dtype=float)
     of_data = None if reason else premise(partial(curve, bound, sizes=ns), problem)
-    condition = ", and ".join(filter(None, (said.condition, of_data))) or None
+    condition = joined(", and ", filter(None, (said.condition, of_data))) or None
     blank = BoundValue(
         name=bound.name,
         n=0,
@@ -109,7 +110,7 @@ def curve(bound: Bound, problem: Problem, sizes: Array) -> Array:
 
 
 def _best_point(problem: Problem) -> str:
-    point, criterion = "the risk of the best point w with ‖w‖ ≤ B_m", problem.criterion
+    point, criterion = typeset("the risk of the best point $w$ with $‖w‖ ≤ B_m$"), problem.criterion
     harsher = f", both scored by the {criterion.loss_name} loss, which exceeds the log loss"
     return point if criterion.pools_latent else point + harsher
 

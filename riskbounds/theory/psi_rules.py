@@ -9,6 +9,7 @@ from riskbounds.core.arithmetic import Arithmetic, Value
 from riskbounds.core.errors import InputError
 from riskbounds.core.floats import FLOATS, Floats
 from riskbounds.core.options import Option
+from riskbounds.report.typesetting import typeset
 from riskbounds.theory import psi
 from riskbounds.theory.divergence import largest
 from riskbounds.theory.problem import Problem, Quantities, known
@@ -43,7 +44,7 @@ class PsiRule:
 
 def _for_bounded_loss(bound: _PsiOfRange) -> PsiRule:
     return PsiRule(
-        "the loss has range at most u",
+        typeset("the loss has range at most $u$"),
         "a bounded loss, such as one with `smoothing` above 0, or an assumption stated with `psi`",
         lambda given: given.loss.loss_range is not None,
         lambda ops, given, lambda_, n: bound(ops, lambda_, n, given.loss_range),
@@ -59,7 +60,9 @@ PSI_RULES = {
     "hoeffding": _for_bounded_loss(psi.psi_hoeffding),
     "printed": _for_bounded_loss(psi.psi_printed),
     "sub-gaussian": PsiRule(
-        "as you state, Ψ is no larger than for a sub-Gaussian loss with variance factor s²",
+        typeset(
+            "as you state, $Ψ$ is no larger than for a sub-Gaussian loss with variance factor $s²$"
+        ),
         "`psi_variance`",
         lambda given: given.options[PSI_VARIANCE] is not None,
         lambda ops, given, lambda_, n: psi.psi_sub_gaussian(
@@ -68,7 +71,7 @@ PSI_RULES = {
         options=(PSI_VARIANCE,),
     ),
     "sub-gamma": PsiRule(
-        "as you state, Ψ is no larger than for a sub-gamma (s², c) loss",
+        typeset("as you state, $Ψ$ is no larger than for a sub-gamma $(s², c)$ loss"),
         "`psi_variance` and `psi_scale`",
         lambda given: (
             given.options[PSI_VARIANCE] is not None and given.options[PSI_SCALE] is not None
@@ -80,7 +83,7 @@ PSI_RULES = {
         options=(PSI_VARIANCE, PSI_SCALE),
     ),
     "nonnegative": PsiRule(
-        "as you state, ℓ ≥ 0 and E ℓ(w, z)² ≤ s² for every w",
+        typeset("as you state, $ℓ ≥ 0$ and $E ℓ(w, z)² ≤ s²$ for every $w$"),
         "`psi_variance`, and a loss that is not convex, since E ℓ² then grows with ‖w‖",
         lambda given: (
             given.options[PSI_VARIANCE] is not None
@@ -93,7 +96,7 @@ PSI_RULES = {
         options=(PSI_VARIANCE,),
     ),
     "linear-growth": PsiRule(
-        "0 ≤ ℓ ≤ c + |wᵀx|, and the prior has mean 0",
+        typeset("$0 ≤ ℓ ≤ c + |wᵀx|$, and the prior has mean 0"),
         "the plain logistic loss and `prior_mean` 0",
         lambda given: given.loss.growth_offset is not None and given.prior_mean_norm == 0,
         lambda ops, given, lambda_, n: psi.psi_linear_growth(

@@ -16,6 +16,7 @@ from riskbounds.models.populations import MAX_SAMPLE_ENTRIES, FinitePopulation, 
 from riskbounds.models.rows import Rows
 from riskbounds.models.sobol import sobol_draws, sobol_net
 from riskbounds.models.topic_risk import TopicRisk, proportions
+from riskbounds.report.typesetting import typeset
 from riskbounds.theory import losses
 from riskbounds.theory.criteria import Criterion
 from riskbounds.theory.problem import LossConstants
@@ -68,7 +69,7 @@ class TopicModel(Model):
         topics, floor = ops.number(self.topics), ops.number(self.topic_floor)
         shared = LossConstants(
             loss_range=losses.log_loss_range(ops, floor),
-            assumptions=("every entry of every topic is at least γ",),
+            assumptions=(typeset("every entry of every topic is at least $γ$"),),
             shape=TopicShape(self.topic_floor),
         )
         if not self.criterion.pools_latent:
@@ -79,7 +80,7 @@ class TopicModel(Model):
             hessian=losses.topic_hessian(ops, topics, floor),
             printed_hessian=losses.topic_hessian_printed(ops),
             trace=losses.topic_trace(ops, topics, floor),
-            central_law="each word is drawn from p(y|w*)",
+            central_law=typeset("each word is drawn from $p(y|w*)$"),
             not_gibbs=NOT_GIBBS if self.criterion.pools_weights else None,
         )
 
@@ -104,7 +105,10 @@ class TopicModel(Model):
     def simulated(self, truth: Array, radius: float, rng: "np.random.Generator") -> Population:
         rows = self.risk(self.typical(truth, rng), rng)
         notes = (
-            "Simulated data: topics are Dirichlet(0.1) above γ, and words come from ‖w*‖ = ⅔B_m.",
+            typeset(
+                "Simulated data: topics are Dirichlet(0.1) above $γ$, and words come from "
+                "$‖w*‖ = ⅔B_m$."
+            ),
         )
         if self.criterion.pools_latent:
             return FinitePopulation(rows=rows, best=truth, from_model=True, notes=notes)

@@ -22,6 +22,7 @@ from riskbounds.models.risk import Expansion, Risk, Sketch
 from riskbounds.models.rows import Rows
 from riskbounds.models.score_model import DIM, INPUT_NORM
 from riskbounds.models.sobol import quartered, shifted_draws, sobol_draws, sobol_net
+from riskbounds.report.typesetting import typeset
 from riskbounds.theory.first_order import Moments
 from riskbounds.theory.problem import LossConstants, known
 from riskbounds.theory.shapes.shape import Deviation, Geometry, LossShape, by_heat_flow
@@ -253,9 +254,9 @@ class SoftmaxModel(Model):
     def simulated(self, truth: Array, radius: float, rng: "np.random.Generator") -> Population:
         rows = self.typical(truth, rng)
         count = len(rows) // self.classes
-        note = (
-            f"Simulated data: x is one of {count:,} points on the sphere, and y comes from the "
-            "model at ‖w*‖ = ⅔B_m."
+        note = typeset(
+            f"Simulated data: $x$ is one of {count:,} points on the sphere, and $y$ comes from "
+            "the model at $‖w*‖ = ⅔B_m$."
         )
         return FinitePopulation(
             rows=self.risk(rows, rng), best=truth, from_model=True, notes=(note,)
@@ -307,7 +308,7 @@ def _constants(ops: Arithmetic[Value], classes: int, input_norm: float) -> LossC
         convex_lipschitz=ops.sqrt(2) * norm,
         convex=True,
         shape=SoftmaxShape(classes, input_norm),
-        assumptions=("‖x‖ ≤ B_x",),
+        assumptions=(typeset("$‖x‖ ≤ B_x$"),),
     )
 
 

@@ -15,6 +15,7 @@ from riskbounds.models.averages import Averages, OfScores
 from riskbounds.models.likelihood import SMOOTHING, Derivatives, Likelihood
 from riskbounds.models.resolution import coarsest_resolution, measured_resolution
 from riskbounds.models.samplers import NamedSampler
+from riskbounds.report.typesetting import typeset
 from riskbounds.theory.problem import LossConstants
 
 # Bounds divide by their constants, and any larger number is a valid constant too.
@@ -209,7 +210,7 @@ class Custom(Likelihood):
             convex_lipschitz=prover.slope.upper if unbounded and prover.convex else None,
             convex=loss_range is None and bool(prover.convex),
             quadratic=unbounded and prover.slope.upper is None,
-            central_law="P(y|x) ∝ exp(−ℓ(w*ᵀx, y))" if self._own_law else None,
+            central_law=typeset("$P(y|x) ∝ exp(−ℓ(w*ᵀx, y))$") if self._own_law else None,
             shape=self._written.shape(prover),
             no_hessian=prover.curvature.reason if hessian is None else None,
             assumptions=(f"the data and the loss keep to {' and '.join(self._options['where'])}",),

@@ -12,6 +12,7 @@ from riskbounds.core.validation import Array
 from riskbounds.models.likelihood import SMOOTHING, Derivatives, Likelihood
 from riskbounds.models.quadrature import TOLERANCE, normal_rule
 from riskbounds.models.smoothed_normal import average_bump, bump_resolution
+from riskbounds.report.typesetting import typeset
 from riskbounds.theory import losses
 from riskbounds.theory.problem import LossConstants
 from riskbounds.theory.shapes.gaussian import PlainGaussianShape, SmoothedGaussianShape
@@ -73,7 +74,7 @@ class Gaussian(Likelihood):
             printed_hessian=losses.gaussian_curvature_printed(ops, smoothing, noise),
             loss_range=losses.gaussian_loss_range(ops, smoothing, noise),
             regression_noise=noise,
-            central_law="y ~ p(y|w*, x), not smoothed",
+            central_law=typeset("$y ~ p(y|w*, x)$, not smoothed"),
             shape=SmoothedGaussianShape(self.smoothing, self.noise),
         )
 

@@ -10,6 +10,7 @@ from riskbounds.core.arithmetic import Arithmetic, Value
 from riskbounds.core.validation import Array
 from riskbounds.models.likelihood import SMOOTHING, Derivatives, Likelihood
 from riskbounds.models.quadrature import TOLERANCE, integrate
+from riskbounds.report.typesetting import typeset
 from riskbounds.theory import losses
 from riskbounds.theory.problem import LossConstants
 from riskbounds.theory.shapes.logistic import LogisticShape, PlainLogisticShape
@@ -79,7 +80,9 @@ class Logistic(Likelihood):
             printed_hessian=losses.logistic_curvature_printed(ops, smoothing),
             shape=LogisticShape(self.smoothing),
             loss_range=losses.log_loss_range(ops, smoothing),
-            central_law="y follows the smoothed law ((1−α)p(y|w*, x) + α)/(1+α), not the plain one",
+            central_law=typeset(
+                "$y$ follows the smoothed law $((1−α)p(y|w*, x) + α)/(1+α)$, not the plain one"
+            ),
         )
 
     def loss(self, score: Array, target: Array) -> Derivatives:

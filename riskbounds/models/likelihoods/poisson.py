@@ -12,6 +12,7 @@ from riskbounds.core.validation import Array, within_limit
 from riskbounds.models.likelihood import Derivatives, Likelihood
 from riskbounds.models.quadrature import TOLERANCE
 from riskbounds.models.samplers import NamedSampler
+from riskbounds.report.typesetting import typeset
 from riskbounds.theory.deviations import poisson_deviation
 from riskbounds.theory.problem import LossConstants
 from riskbounds.theory.shapes.shape import Deviation, Geometry, LossShape
@@ -36,7 +37,7 @@ class PoissonShape(LossShape):
             yield Deviation(
                 constant,
                 "a power series",
-                ("E y² ≤ Y², where Y is `target_bound` or `target_rms`",),
+                (typeset("$E y² ≤ Y²$, where $Y$ is `target_bound` or `target_rms`"),),
             )
 
     def lacks(self, geometry: Geometry) -> str:

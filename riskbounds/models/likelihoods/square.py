@@ -10,6 +10,7 @@ from riskbounds.core.validation import Array
 from riskbounds.models.likelihood import Derivatives, Likelihood
 from riskbounds.models.likelihoods.logistic import Logistic, sigmoid
 from riskbounds.models.quadrature import integrate
+from riskbounds.report.typesetting import typeset
 from riskbounds.theory import losses
 from riskbounds.theory.problem import LossConstants
 from riskbounds.theory.shapes.score import SquareShape
@@ -35,7 +36,7 @@ class Square(Likelihood):
             hessian=losses.square_curvature(ops),
             printed_hessian=losses.square_curvature_printed(ops),
             loss_range=losses.square_loss_range(ops),
-            central_law="P(y|x) = σ(y w*ᵀx)",
+            central_law=typeset("$P(y|x) = σ(y w*ᵀx)$"),
             shape=SquareShape(),
         )
 

@@ -10,6 +10,7 @@ from riskbounds.core.arithmetic import Arithmetic, Value
 from riskbounds.core.balls import BALLS, precision, upper
 from riskbounds.core.floats import FLOATS, Floats
 from riskbounds.core.search import argmin_up_to
+from riskbounds.report.typesetting import typeset
 from riskbounds.theory.bounds.record import (
     CONFIDENCE,
     Bound,
@@ -54,7 +55,9 @@ def _why_not(problem: Problem) -> str | None:
     if reason := trace_missing(problem):
         return reason
     if loss.hessian is None or _law(problem) is None:
-        return "it needs E exp(ℓ(w*) − ℓ(w)) ≤ 1, which is not known to hold for this loss"
+        return typeset(
+            "it needs $E exp(ℓ(w*) − ℓ(w)) ≤ 1$, which is not known to hold for this loss"
+        )
     if not problem.data_from_model:
         return "it needs data that come from the model"
     if loss.loss_range is None and not _own_factor(problem.shape, problem.geometry, problem.eta):
@@ -64,7 +67,7 @@ def _why_not(problem: Problem) -> str | None:
 
 def _statement(problem: Problem) -> BoundStatement:
     law = _law(problem) or "the model is true"
-    return vi_statement(problem, condition=f"for some ‖w*‖ ≤ B_m, {law}")
+    return vi_statement(problem, condition=typeset("for some $‖w*‖ ≤ B_m$, {}", law))
 
 
 def _comparator_choices(problem: Problem, n: Floats) -> Choices:

@@ -8,6 +8,7 @@ import numpy as np
 from riskbounds.core.arithmetic import Arithmetic, Value
 from riskbounds.core.balls import BALLS, lower, precision, upper
 from riskbounds.core.floats import FLOATS, Floats
+from riskbounds.report.typesetting import typeset
 from riskbounds.theory.bounds.record import Bound, Choices, Chosen, SymbolMaker, trace_missing
 from riskbounds.theory.divergence import largest, smallest
 from riskbounds.theory.enclosed.logistic_box import balances, least_curvature
@@ -16,8 +17,10 @@ from riskbounds.theory.problem import Problem, Quantities
 from riskbounds.theory.shapes.shape import LossShape
 
 _NEEDS_PLAIN_LOSS = "it needs the logistic or Gaussian loss, with `smoothing` 0"
-INACTIVE_FLOOR = "the floor b_V is inactive (checked)"
-_ACTIVE_FLOOR = "it needs an inactive floor, b_V < 1/(1/s_min + ηn·B_H): lower `min_variance`"
+INACTIVE_FLOOR = typeset("the floor $b_V$ is inactive (checked)")
+_ACTIVE_FLOOR = typeset(
+    "it needs an inactive floor, $b_V < 1/(1/s_min + ηn·B_H)$: lower `min_variance`"
+)
 
 
 def by_shape(

@@ -3,6 +3,7 @@
 from riskbounds.core.arithmetic import Arithmetic, Value
 from riskbounds.core.floats import FLOATS, Floats
 from riskbounds.core.search import argmin_up_to
+from riskbounds.report.typesetting import typeset
 from riskbounds.theory.bounds.record import (
     EXACT_VI,
     BoundStatement,
@@ -30,7 +31,9 @@ def _why_not(problem: Problem) -> str | None:
     if loss.loss_range is None:
         return "it needs a bounded loss"
     if loss.central_law is None:
-        return "it needs E exp(ℓ(w*) − ℓ(w)) ≤ 1, which is not known to hold for this loss"
+        return typeset(
+            "it needs $E exp(ℓ(w*) − ℓ(w)) ≤ 1$, which is not known to hold for this loss"
+        )
     return None if problem.data_from_model else "it needs data that come from the model"
 
 
@@ -70,7 +73,9 @@ FAST = BuiltInBound(
     why_not=_why_not,
     statement=lambda problem: BoundStatement(
         assumptions=(EXACT_VI, PSI_RULES["exact"].assumption),
-        condition=f"for some ‖w*‖ ≤ B_m, {problem.floats.loss.central_law or 'the model is true'}",
+        condition=typeset(
+            "for some $‖w*‖ ≤ B_m$, {}", problem.floats.loss.central_law or "the model is true"
+        ),
     ),
     choose=_choose,
     derive=_derive,

@@ -6,6 +6,7 @@ import numpy as np
 
 from riskbounds.core.arithmetic import Arithmetic, Value
 from riskbounds.core.floats import FLOATS, Floats
+from riskbounds.report.typesetting import typeset
 from riskbounds.theory.bounds.record import (
     EXACT_VI,
     BoundStatement,
@@ -91,9 +92,9 @@ def _why_not_rate(problem: Problem) -> str | None:
     if given.loss.loss_range is None:
         return "it needs a bounded loss"
     if problem.eta != 1:
-        return "it needs η = 1"
+        return typeset("it needs $η = 1$")
     if given.prior_mean_norm != 0 or not is_default:
-        return "it needs the prior N(0, ν*I), where ν* = B_V + B_m²/M"
+        return typeset("it needs the prior $N(0, ν*I)$, where $ν* = B_V + B_m²/M$")
     return None
 
 
@@ -112,9 +113,12 @@ def _derive_rate(
         return ops.number(1e-24) - ops.square(chosen[name] / wanted - 1)
 
     conditions = {
-        "it needs λ = √n": equal_to_rounding("lambda", root),
-        "it needs A/B_H ≤ B_V, where A = 1/n + 1/√n (erratum E2)": given.max_variance - floor,
-        "it needs b_V = A/B_H, where A = 1/n + 1/√n": equal_to_rounding("min_variance", floor),
+        typeset("it needs $λ = √n$"): equal_to_rounding("lambda", root),
+        typeset("it needs $A/B_H ≤ B_V$, where $A = 1/n + 1/√n$ (erratum E2)"): given.max_variance
+        - floor,
+        typeset("it needs $b_V = A/B_H$, where $A = 1/n + 1/√n$"): equal_to_rounding(
+            "min_variance", floor
+        ),
     }
     return Derivation(terms, _derive(ops, given, n, chosen).constants, conditions)
 
@@ -126,7 +130,7 @@ PAPER_RATE = BuiltInBound(
     statement=lambda problem: BoundStatement(
         assumptions=(
             *PAPER.statement(problem).assumptions,
-            "η = 1, λ = √n, b_V = A/B_H ≤ B_V, and the prior is N(0, ν*I)",
+            typeset("$η = 1$, $λ = √n$, $b_V = A/B_H ≤ B_V$, and the prior is $N(0, ν*I)$"),
         )
     ),
     choose=_choose,

@@ -10,6 +10,7 @@ import numpy as np
 from riskbounds.core.arithmetic import Arithmetic, Value
 from riskbounds.core.floats import FLOATS, Floats
 from riskbounds.core.options import Option, probability
+from riskbounds.report.typesetting import typeset
 from riskbounds.theory.divergence import kl_bound_isotropic, kl_bound_sharp, smallest
 from riskbounds.theory.problem import LossConstants, Problem, Quantities
 from riskbounds.theory.psi_rules import PSI_RULES, PSI_SCALE, PSI_VARIANCE, lambda_ceiling
@@ -25,7 +26,9 @@ CONFIDENCE = Option(
     "confidence", None, "Ask for bounds that hold with this probability, such as 0.95.", probability
 )
 DELTA = Option("delta", 0.05, "δ, the chance that a bound stated with δ fails.", probability)
-EXACT_VI = "VI over Q with this η and b_V is solved exactly, on n independent draws"
+EXACT_VI = typeset(
+    "VI over $Q$ with this $η$ and $b_V$ is solved exactly, on $n$ independent draws"
+)
 
 
 class Method(Enum):
@@ -164,7 +167,7 @@ def vi_statement(
 ) -> BoundStatement:
     """Of VI's own risk, at any `confidence`, by a proof that holds in every `Family`."""
     return BoundStatement(
-        assumptions=(EXACT_VI, f"Q is the {problem.family.name} family", *assumptions),
+        assumptions=(EXACT_VI, typeset("$Q$ is the {} family", problem.family.name), *assumptions),
         risk="bayes" if problem.criterion.pools_weights else "gibbs",
         confidence=problem.options[CONFIDENCE],
         condition=condition,
@@ -218,7 +221,9 @@ def psi_conditions(
 ) -> dict[str, Value]:
     if not given.loss.quadratic:
         return {}
-    reason = "Ψ of a quadratic loss can be infinite unless λ·s_max·B_H < 1: set a smaller `lambda`"
+    reason = typeset(
+        "$Ψ$ of a quadratic loss can be infinite unless $λ·s_max·B_H < 1$: set a smaller `lambda`"
+    )
     return {reason: lambda_ceiling(ops, given) - chosen["lambda"]}
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from riskbounds.core.arithmetic import Arithmetic, Value
 from riskbounds.core.floats import FLOATS, Floats
 from riskbounds.core.search import argmin
+from riskbounds.report.typesetting import typeset
 from riskbounds.theory.bounds.record import (
     EXACT_VI,
     BoundStatement,
@@ -64,7 +65,7 @@ STABILITY = BuiltInBound(
     source="Sheth & Khardon (2017), Theorem 1 and Corollary 15, without the factor 4",
     why_not=_why_not,
     statement=lambda problem: BoundStatement(
-        assumptions=(EXACT_VI, "the loss is convex and ρ-Lipschitz in w")
+        assumptions=(EXACT_VI, typeset("the loss is convex and $ρ$-Lipschitz in $w$"))
     ),
     choose=_choose,
     derive=_derive,

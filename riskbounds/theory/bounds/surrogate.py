@@ -1,6 +1,7 @@
 """Theorem 14: sparse GP regression by a convex surrogate of the Bayes loss (erratum E5)."""
 
 from riskbounds.core.arithmetic import Arithmetic, Value
+from riskbounds.report.typesetting import typeset
 from riskbounds.theory.bounds.record import (
     DELTA,
     BoundStatement,
@@ -46,13 +47,15 @@ SURROGATE = BuiltInBound(
     why_not=_why_not,
     statement=lambda problem: BoundStatement(
         assumptions=(
-            "the surrogate loss plus √n·(‖m‖² + ‖V‖_F²) is minimised exactly over Q, "
-            "on n independent draws; the loss is not smoothed",
+            typeset(
+                "the surrogate loss plus $√n·(‖m‖² + ‖V‖_F²)$ is minimised exactly over $Q$, "
+                "on $n$ independent draws; the loss is not smoothed"
+            ),
             f"|y| ≤ {problem.options.get(TARGET_BOUND)}",
         ),
         risk="bayes",
         confidence=1 - problem.options[DELTA],
-        comparator="the least surrogate risk in Q",
+        comparator=typeset("the least surrogate risk in $Q$"),
         unsmoothed=True,
     ),
     derive=_derive,

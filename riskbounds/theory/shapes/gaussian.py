@@ -6,12 +6,15 @@ from dataclasses import dataclass, replace
 from flint import arb
 
 from riskbounds.core.balls import BALLS, lower, upper
+from riskbounds.report.typesetting import typeset
 from riskbounds.theory import losses
 from riskbounds.theory.enclosed import gaussian
 from riskbounds.theory.shapes.score import Ranges, ScoreShape
 from riskbounds.theory.shapes.shape import Deviation, Geometry, LossShape, by_heat_flow
 
-BOUNDED_TARGETS = "E[y²|x] ≤ Y² at every x, where Y is `target_bound` or `target_rms`"
+BOUNDED_TARGETS = typeset(
+    "$E[y²|x] ≤ Y²$ at every $x$, where $Y$ is `target_bound` or `target_rms`"
+)
 
 
 @dataclass(frozen=True)

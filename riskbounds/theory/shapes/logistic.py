@@ -9,6 +9,7 @@ from flint import arb
 
 from riskbounds.core.balls import BALLS, upper
 from riskbounds.core.floats import FLOATS
+from riskbounds.report.typesetting import typeset
 from riskbounds.theory import losses
 from riskbounds.theory.deviations import score_deviation
 from riskbounds.theory.enclosed.arrays import balls, greatest, least, midpoints
@@ -76,7 +77,7 @@ class PlainLogisticShape(LogisticShape):
     smoothing: float = field(default=0.0, init=False)
 
     def central_law(self, geometry: Geometry) -> str | None:
-        return None if geometry.latent else "P(y|x) = σ(y·w*ᵀx)"
+        return None if geometry.latent else typeset("$P(y|x) = σ(y·w*ᵀx)$")
 
 
 def _largest_loss(reach: float, deviation: float, smoothing: float) -> arb:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from riskbounds.core.balls import BALLS, upper
+from riskbounds.report.typesetting import typeset
 from riskbounds.theory.deviations import topic_laplacian, topic_point_radius, topic_share_kl
 from riskbounds.theory.losses import log_loss_range
 from riskbounds.theory.shapes.shape import Deviation, Geometry, LossShape, by_heat_flow
@@ -35,7 +36,11 @@ class TopicShape(LossShape):
         return upper(log_loss_range(BALLS, self.floor))
 
     def central_law(self, geometry: Geometry) -> str | None:
-        return "no mixture of the topics has a lower risk than w*'s" if geometry.collapsed else None
+        return (
+            typeset("no mixture of the topics has a lower risk than $w*$'s")
+            if geometry.collapsed
+            else None
+        )
 
     def laplacian(self, geometry: Geometry) -> float | None:
         return upper(topic_laplacian(BALLS, geometry.dim + 1)) if geometry.collapsed else None

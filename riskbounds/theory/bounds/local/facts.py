@@ -4,6 +4,7 @@ import numpy as np
 
 from riskbounds.core.floats import Floats
 from riskbounds.core.options import Option
+from riskbounds.report.typesetting import typeset
 from riskbounds.theory.bounds.exact_fit import INACTIVE_FLOOR
 from riskbounds.theory.bounds.record import (
     BoundStatement,
@@ -42,7 +43,9 @@ def why_not_local(problem: Problem) -> str | None:
     highest = {FEATURE_FLOOR: given.input_norm**2, HESSIAN_FLOOR: given.hessian}
     for option, trace in highest.items():
         if (problem.options[option] or 0) > _ROUNDING * trace / given.dim:
-            return f"no inputs with ‖x‖ ≤ B_x have a `{option}` above {trace / given.dim:.6g}"
+            return typeset(
+                f"no inputs with $‖x‖ ≤ B_x$ have a `{option}` above {trace / given.dim:.6g}"
+            )
     return None
 
 

@@ -4,6 +4,7 @@ from itertools import pairwise
 
 from riskbounds.core.arithmetic import Arithmetic, Value
 from riskbounds.core.floats import Floats
+from riskbounds.report.typesetting import typeset
 from riskbounds.theory.bounds.exact_fit import floor_conditions, floor_symbols, prior_pull, ridge
 from riskbounds.theory.bounds.local import facts
 from riskbounds.theory.bounds.local.facts import FEATURE_FLOOR
@@ -20,7 +21,7 @@ from riskbounds.theory.divergence import smallest
 from riskbounds.theory.problem import Problem, Quantities
 
 _CELLS = 48
-_LINEAR_MEAN = "for some ‖w*‖ ≤ B_m, E[y|x] = w*ᵀx and Var(y|x) ≤ σ_Y²"
+_LINEAR_MEAN = typeset("for some $‖w*‖ ≤ B_m$, $E[y|x] = w*ᵀx$ and $Var(y|x) ≤ σ_Y²$")
 
 
 def _why_not(problem: Problem) -> str | None:

@@ -10,6 +10,7 @@ from riskbounds.core.balls import BALLS, lower, precision
 from riskbounds.core.floats import FLOATS, Floats
 from riskbounds.core.search import least_of
 from riskbounds.core.validation import Array
+from riskbounds.report.typesetting import typeset
 from riskbounds.theory.bounds import exact_fit
 from riskbounds.theory.bounds.local import facts
 from riskbounds.theory.bounds.local.facts import (
@@ -34,7 +35,7 @@ from riskbounds.theory.localisation import Neighbourhood
 from riskbounds.theory.problem import Problem, Quantities
 
 _LEVELS = 128
-_TRUE_MODEL = "for some ‖w*‖ ≤ B_m, P(y|x) = σ(y·w*ᵀx)"
+_TRUE_MODEL = typeset("for some $‖w*‖ ≤ B_m$, $P(y|x) = σ(y·w*ᵀx)$")
 _FLAT_AT_BEST = "the risk has no slope at the best point, as when that lies inside the ball"
 _SMALL_N = "n is too small for what is known of the population"
 
