@@ -147,7 +147,7 @@ def heading(
         if value is not None and name not in ("model", "n", "excess", "bounds")
     ]
     exact, printed = constants["hessian"]["sharp"], constants["hessian"]["printed"]
-    known = [typeset(f"$M = {constants['dim']}$")]
+    known: list[str] = [typeset(f"$M = {constants['dim']}$")]
     if exact is not None:
         as_printed = "" if printed is None else f" (printed: {rounded_up(printed)})"
         known.append(typeset(f"$B_H ≤ {rounded_up(exact)}${as_printed}"))
