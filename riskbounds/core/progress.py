@@ -1,6 +1,6 @@
 """Show on standard error what is being done, once it has taken a second.
 
-A step with `show` opens the display, if standard error is a terminal. Every step that runs
+A task with `show` opens the display, if standard error is a terminal. Every task that runs
 meanwhile joins it, so code far down can report progress without being told to.
 """
 
@@ -23,7 +23,7 @@ _DELAY_SECONDS = 1.0
 
 
 @dataclass(eq=False)
-class Step:
+class Task:
     """Work in progress, of which `done` parts out of `total` are finished."""
 
     description: str
@@ -32,30 +32,30 @@ class Step:
     started: float = field(default_factory=time.monotonic)
 
 
-_steps: list[Step] = []
+_tasks: list[Task] = []
 _display_open = threading.Lock()
 
 
 @contextmanager
-def working(description: str, *, total: int | None = None, show: bool = False) -> Iterator[Step]:
+def working(description: str, *, total: int | None = None, show: bool = False) -> Iterator[Task]:
     """A line with a spinner and the time so far, and a bar if there is a `total`."""
-    step = Step(description, total)
-    _steps.append(step)
+    task = Task(description, total)
+    _tasks.append(task)
     try:
         with _display() if show and sys.stderr and sys.stderr.isatty() else nullcontext():
-            yield step
+            yield task
     finally:
-        _steps.remove(step)
+        _tasks.remove(task)
 
 
 def tracked(
     items: Iterable[_Item], description: str, *, total: int, show: bool = False
 ) -> Iterator[_Item]:
     """`items`, with a bar that advances as they are consumed."""
-    with working(description, total=total, show=show) as step:
+    with working(description, total=total, show=show) as task:
         for item in items:
             yield item
-            step.done += 1
+            task.done += 1
 
 
 @contextmanager
@@ -99,10 +99,10 @@ def _lines() -> "Table":
     from rich.text import Text
 
     grid, now = Table.grid(padding=(0, 1)), time.monotonic()
-    for step in [step for step in _steps if now - step.started > _DELAY_SECONDS / 2]:
+    for task in [task for task in _tasks if now - task.started > _DELAY_SECONDS / 2]:
         spinner = Spinner("line")
-        spinner.start_time = step.started
-        row = [Text(printable(step.description)), str(timedelta(seconds=int(now - step.started)))]
-        bar = [ProgressBar(step.total, step.done, width=30), f"{step.done}/{step.total}"]
-        grid.add_row(spinner, *row, *(bar if step.total else []))  # type: ignore[arg-type]
+        spinner.start_time = task.started
+        row = [Text(printable(task.description)), str(timedelta(seconds=int(now - task.started)))]
+        bar = [ProgressBar(task.total, task.done, width=30), f"{task.done}/{task.total}"]
+        grid.add_row(spinner, *row, *(bar if task.total else []))  # type: ignore[arg-type]
     return grid

@@ -74,7 +74,7 @@ def supremum(
         )
 
     with precision(bits):
-        search = _Search(term, Box(box), constraints)
+        search = _BoxQueue(term, Box(box), constraints)
         search.add(search.whole, math.inf)
         while not settled(search.top) and search.boxes < budget and search.halve():
             pass
@@ -83,7 +83,7 @@ def supremum(
     return Supremum(search.best, search.top, *points, search.boxes, settled(search.top))
 
 
-class _Search:
+class _BoxQueue:
     def __init__(self, term: Term, box: Box, constraints: Sequence[Term]) -> None:
         charts = {x: _chart(x, *ends) for x, ends in box.items()}
         self.charts = {x: chart for x, (chart, _) in charts.items()}

@@ -16,7 +16,7 @@ from riskbounds.enclosure.boxes import Box, inner_points
 from riskbounds.enclosure.curvature import domains as where_
 from riskbounds.enclosure.curvature.cases import Case, jumps, resolved, side, smoothed
 from riskbounds.enclosure.curvature.constants import Prover, derivative
-from riskbounds.enclosure.curvature.domains import LINE, SIGNS, Domain, Domains
+from riskbounds.enclosure.curvature.domains import LINE, SIGNS, Domains, SymbolDomain
 from riskbounds.enclosure.curvature.pieces import kinks
 from riskbounds.enclosure.curvature.reading import SCORE, TARGET, read, refusing_excess, term_of
 from riskbounds.enclosure.tidying import put, tidy
@@ -25,11 +25,11 @@ from riskbounds.expressions.translation import from_checker
 from riskbounds.models.expression_values import ExpressionValues
 from riskbounds.theory.shapes.score import Ranges, ScoreShape
 
-BITS = Domain((ZERO, ONE))
+BITS = SymbolDomain((ZERO, ONE))
 LABELS = (SIGNS, BITS)
 
 _F, _Y = variable("f"), variable("y")
-_AT_ZERO = Domain((ZERO, number(fmpq(1, 2**50))), interval=True)
+_AT_ZERO = SymbolDomain((ZERO, number(fmpq(1, 2**50))), interval=True)
 # A larger log loss is that of a probability so small that cancellation may have spoiled it.
 _TRUSTED_UP_TO = 10.0
 
@@ -89,7 +89,7 @@ class WrittenLoss:
         return cls(plain, domains, validation.real("smoothing", smoothing, at_least=0, below=1))
 
     @property
-    def targets(self) -> Domain:
+    def targets(self) -> SymbolDomain:
         return self.domains["y"]
 
     @property
@@ -192,7 +192,9 @@ class WrittenLoss:
                 raise InputError(f"To fit a model, `where` must give {name} a single value.")
         loss = substitute(self.expression, {variable(x): d.values[0] for x, d in others.items()})
         ends = sorted(self.targets.values, key=where_.as_float)
-        box = Box({SCORE: side(LINE), TARGET: side(Domain((ends[0], ends[-1]), interval=True))})
+        box = Box(
+            {SCORE: side(LINE), TARGET: side(SymbolDomain((ends[0], ends[-1]), interval=True))}
+        )
         return Case(resolved(term_of("loss", loss), walls(box)), box)
 
     @cached_property

@@ -8,11 +8,11 @@ from riskbounds.core import validation
 from riskbounds.core.errors import InputError
 from riskbounds.guarantees.sample_sizes import SamplesReport
 from riskbounds.plots import style, surfaces
+from riskbounds.plots.charts import Chart, ChartPoint, Drawable, axis_label
 from riskbounds.plots.curves import Panel, remarks
 from riskbounds.plots.legends import add_legend
 from riskbounds.plots.looks import BOUND_LOOKS, TERM_LOOKS, Look, looks_for
 from riskbounds.plots.measurements import draw_measurements
-from riskbounds.plots.stations import Chart, Drawable, Station, axis_label
 from riskbounds.theory.bounds.sharp import SHARP
 from riskbounds.theory.evaluation import BoundValue
 
@@ -94,10 +94,10 @@ def plot_terms(report: Drawable, name: str, *, ax: Axes | None = None) -> Axes:
     'total'
     """
     chart = Chart.of(report)
-    name = validation.choice("name", name, chart.stations[0].entries)
-    caption, stations = list(chart.slices().items())[-1]
-    panel = Panel(style.prepared(ax), chart.axes[0], stations)
-    draw_terms(panel, name, term_looks(stations, [name]))
+    name = validation.choice("name", name, chart.points[0].entries)
+    caption, points = list(chart.slices().items())[-1]
+    panel = Panel(style.prepared(ax), chart.axes[0], points)
+    draw_terms(panel, name, term_looks(points, [name]))
     title = ", ".join(filter(None, [style.literal(name), caption]))
     return _finished(panel.ax, chart, title, [panel])
 
@@ -111,25 +111,25 @@ def draw_bounds(panels: Sequence[Panel], looks: Mapping[str, Look]) -> None:
     for panel in panels:
         if not panel.ax.has_data():
             panel.ax.text(0.5, 0.5, "No bound applies.", transform=panel.ax.transAxes, ha="center")
-        elif "n" in panel.stations[0].place:
+        elif "n" in panel.points[0].place:
             panel.shade_vacuous()
 
 
 def draw_terms(panel: Panel, name: str, looks: Mapping[str, Look]) -> None:
     """One bound, and those of these terms that it has."""
-    panel.curve("total", (station.height(name) for station in panel.stations), _TOTAL)
+    panel.curve("total", (point.height(name) for point in panel.points), _TOTAL)
     for term, look in looks.items():
-        panel.curve(style.literal(term), (_terms(s, name).get(term) for s in panel.stations), look)
+        panel.curve(style.literal(term), (_terms(p, name).get(term) for p in panel.points), look)
 
 
-def term_looks(stations: Sequence[Station], names: Iterable[str]) -> dict[str, Look]:
+def term_looks(points: Sequence[ChartPoint], names: Iterable[str]) -> dict[str, Look]:
     """A look for each term of these bounds."""
-    return looks_for((t for name in names for s in stations for t in _terms(s, name)), TERM_LOOKS)
+    return looks_for((t for name in names for p in points for t in _terms(p, name)), TERM_LOOKS)
 
 
 def chosen_looks(chart: Chart, names: Iterable[str] | str | None) -> dict[str, Look]:
     """The bounds to draw, each with a look that does not depend on that choice."""
-    entries = [entry for station in chart.stations for entry in station.entries.values()]
+    entries = [entry for point in chart.points for entry in point.entries.values()]
     looks = looks_for((entry.name for entry in entries), BOUND_LOOKS)
     wanted = {entry.name for entry in entries if entry.applies}
     if names is None:
@@ -141,8 +141,8 @@ def chosen_looks(chart: Chart, names: Iterable[str] | str | None) -> dict[str, L
     return {name: look for name, look in looks.items() if name in wanted}
 
 
-def _terms(station: Station, name: str) -> Mapping[str, float]:
-    entry = station.entries.get(name)
+def _terms(point: ChartPoint, name: str) -> Mapping[str, float]:
+    entry = point.entries.get(name)
     if not isinstance(entry, BoundValue):
         return {}
     # A term that is only rounding would stretch the axis.

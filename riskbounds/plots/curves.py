@@ -10,8 +10,8 @@ from matplotlib.ticker import NullFormatter
 
 from riskbounds.core.validation import Array
 from riskbounds.plots import style
+from riskbounds.plots.charts import ChartPoint, label
 from riskbounds.plots.looks import Look
-from riskbounds.plots.stations import Station, label
 
 MARKER_POINTS = 3.5
 _MOST_MARKERS = 7
@@ -24,7 +24,7 @@ class Panel:
 
     ax: Axes
     along: str
-    stations: Sequence[Station]
+    points: Sequence[ChartPoint]
     slopes: dict[str, float] = field(default_factory=dict)
     minima: dict[str, float] = field(default_factory=dict)
 
@@ -34,10 +34,10 @@ class Panel:
 
     @property
     def xs(self) -> Array:
-        return np.array([station.place[self.along] for station in self.stations], dtype=float)
+        return np.array([point.place[self.along] for point in self.points], dtype=float)
 
     def curve(self, name: str, heights: Iterable[float | None], look: Look) -> None:
-        """A line through a height at each station, with gaps where it is missing or 0."""
+        """A line through a height at each point, with gaps where it is missing or 0."""
         ys = positive(heights)
         shown = np.flatnonzero(~np.isnan(ys))
         if not len(shown):
@@ -56,26 +56,26 @@ class Panel:
     def bounds(self, looks: Mapping[str, Look]) -> None:
         """A curve for each of these bounds, and a cross wherever one is violated."""
         for name, look in looks.items():
-            entries = (station.entries.get(name) for station in self.stations)
+            entries = (point.entries.get(name) for point in self.points)
             if first := next((entry for entry in entries if entry and entry.applies), None):
-                self.curve(label(first), (s.height(name) for s in self.stations), look)
+                self.curve(label(first), (p.height(name) for p in self.points), look)
         violated = [
             (x, height)
-            for x, station in zip(self.xs, self.stations, strict=True)
+            for x, point in zip(self.xs, self.points, strict=True)
             for name in looks
-            if station.violates(name) and (height := station.height(name) or 0) > 0
+            if point.violates(name) and (height := point.height(name) or 0) > 0
         ]
         mark_violations(self.ax, violated)
 
     def shade_vacuous(self) -> None:
         """Shade what lies above the loss's range, if a bound comes near it. Call this last."""
-        ranges = positive(s.report.constants["loss_range"] for s in self.stations)
+        ranges = positive(p.report.constants["loss_range"] for p in self.points)
         low, high = self.ax.get_ylim()
         if not (self.ax.has_data() and (ranges < 3 * high).any()):
             return
         high = max(high, 3 * np.nanmin(ranges))
         # A bound on the unsmoothed loss has no range to exceed.
-        exempt = any(e.applies and e.unsmoothed for s in self.stations for e in s.entries.values())
+        exempt = any(e.applies and e.unsmoothed for p in self.points for e in p.entries.values())
         name = "vacuous for the smoothed loss" if exempt else "vacuous"
         shade: dict[str, Any] = {"color": "0.9", "lw": 0, "zorder": 0, "label": name}
         # Far above the axes, which may yet grow to make room for the legend or another panel.

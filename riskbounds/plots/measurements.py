@@ -7,9 +7,9 @@ import numpy as np
 
 from riskbounds.core.records import Estimate
 from riskbounds.plots import style
+from riskbounds.plots.charts import ChartPoint
 from riskbounds.plots.curves import MARKER_POINTS, Panel, positive
 from riskbounds.plots.looks import Look
-from riskbounds.plots.stations import Station
 from riskbounds.simulation.attack.report import AttackReport, Bracket
 from riskbounds.simulation.verdicts import Measured
 
@@ -19,11 +19,11 @@ _PREDICTION: dict[str, Any] = {"color": "0.45", "linewidth": 0.7, "linestyle": (
 
 
 def draw_measurements(panel: Panel, looks: Mapping[str, Look]) -> None:
-    """An attack's bracket; or each station's first fit in black, and others in a bound's colour."""
-    main = [station.fits[0] if station.fits else None for station in panel.stations]
+    """An attack's bracket; or each point's first fit in black, and others in a bound's colour."""
+    main = [point.fits[0] if point.fits else None for point in panel.points]
     if not any(main):
         return
-    report = panel.stations[0].report
+    report = panel.points[0].report
     if isinstance(report, AttackReport):
         _brackets(panel, sorted(report.brackets, key=lambda bracket: bracket.n))
     else:
@@ -90,17 +90,17 @@ def _own_fits(panel: Panel, looks: Mapping[str, Look]) -> None:
     """The fits of a bound that speaks of another algorithm, unless they look just the same."""
     drawn: set[int] = set()
     for name, look in looks.items():
-        fits = [_other_fit(station, name) for station in panel.stations]
+        fits = [_other_fit(point, name) for point in panel.points]
         fresh = [fit.gibbs if fit and id(fit) not in drawn else None for fit in fits]
         drawn |= set(map(id, fits))
         key = f"measured Gibbs ({style.literal(name, 24)}'s own fit)"
         _error_bars(panel, key, fresh, "o", look.colour, hollow=True)
 
 
-def _other_fit(station: Station, name: str) -> Measured | None:
-    bound = station.checked(name)
-    own = next((fit for fit in station.fits[1:] if bound and fit.id == bound.measured_id), None)
-    same = own and np.isclose(own.gibbs.value, station.fits[0].gibbs.value, rtol=0.02, atol=0)
+def _other_fit(point: ChartPoint, name: str) -> Measured | None:
+    bound = point.checked(name)
+    own = next((fit for fit in point.fits[1:] if bound and fit.id == bound.measured_id), None)
+    same = own and np.isclose(own.gibbs.value, point.fits[0].gibbs.value, rtol=0.02, atol=0)
     return None if same else own
 
 
@@ -108,7 +108,7 @@ def _quantiles(panel: Panel, looks: Mapping[str, Look]) -> None:
     """A bound in probability is to be set against a quantile, and not against the mean."""
     kinds = {}
     for name in looks:
-        bounds = [station.checked(name) for station in panel.stations]
+        bounds = [point.checked(name) for point in panel.points]
         if level := next((b.confidence for b in bounds if b and b.excess is not None), None):
             kinds[level] = positive(bound.excess if bound else None for bound in bounds)
     for level, heights in kinds.items():
@@ -128,7 +128,7 @@ def _predictions(panel: Panel, fits: Sequence[Measured | None]) -> None:
 
 
 def _exceptions(panel: Panel) -> None:
-    fits = [(x, fit) for x, s in zip(panel.xs, panel.stations, strict=True) for fit in s.fits]
+    fits = [(x, fit) for x, p in zip(panel.xs, panel.points, strict=True) for fit in p.fits]
     # An estimate below zero has no place on the axis, so a triangle on its edge stands for it.
     if below := sorted({x for x, fit in fits if min(fit.gibbs.value, fit.bayes.value) <= 0}):
         edge: dict[str, Any] = {"transform": panel.ax.get_xaxis_transform(), "clip_on": False}

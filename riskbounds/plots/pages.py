@@ -10,9 +10,9 @@ from matplotlib.figure import Figure
 
 from riskbounds.core import validation
 from riskbounds.plots import bounds, style, surfaces
+from riskbounds.plots.charts import Chart, Drawable, axis_label
 from riskbounds.plots.curves import Panel, remarks
 from riskbounds.plots.legends import add_legend_below
-from riskbounds.plots.stations import Chart, Drawable, axis_label
 
 # STIX comes with Matplotlib, and matches the Times of most proceedings.
 _PAPER: Any = {
@@ -54,11 +54,11 @@ def terms_page(report: Drawable, curves: Any = "") -> Figure:
     names = list(bounds.chosen_looks(chart, _names(chart, curves)))
     if not names:
         return bounds_page(report)
-    caption, stations = list(chart.slices().items())[-1]
-    looks = bounds.term_looks(stations, names)
+    caption, points = list(chart.slices().items())[-1]
+    looks = bounds.term_looks(points, names)
     figure, axes = _grid(chart, [style.literal(name, 24) for name in names], caption)
     for name, ax in zip(names, axes, strict=True):
-        bounds.draw_terms(Panel(ax, chart.axes[0], stations), name, looks)
+        bounds.draw_terms(Panel(ax, chart.axes[0], points), name, looks)
     add_legend_below(figure, {})
     return figure
 
@@ -67,7 +67,7 @@ def _names(chart: Chart, curves: Any) -> list[str] | str | None:
     """From the flag: nothing, "all", or names in a list or between commas."""
     if not curves or curves == "all":
         return curves or None
-    known = dict.fromkeys(name for station in chart.stations for name in station.entries)
+    known = dict.fromkeys(name for point in chart.points for name in point.entries)
     listed = curves if isinstance(curves, list) else str(curves).split(",")
     return [validation.choice("curves", str(name).strip(), known) for name in listed]
 

@@ -11,11 +11,11 @@ from matplotlib.colors import LogNorm
 from matplotlib.ticker import LogLocator, NullFormatter
 
 from riskbounds.plots import style
+from riskbounds.plots.charts import Chart, ChartPoint, axis_label, label
 from riskbounds.plots.curves import Panel, mark_violations, positive, scale_axis
 from riskbounds.plots.looks import Look
-from riskbounds.plots.stations import Chart, Station, axis_label, label
 
-Height: TypeAlias = Callable[[Station], float | None]
+Height: TypeAlias = Callable[[ChartPoint], float | None]
 
 MOST_SLICES = 6
 _MARKERS = "oDs^Px"
@@ -24,15 +24,15 @@ _DASHES = ("-", "--", ":", "-.")
 
 def quantities(chart: Chart, names: Sequence[str] | None) -> dict[str, Height]:
     """These bounds; or by default our best one, the user's, and the measured risk."""
-    entries = {e.name: e for s in chart.stations for e in s.entries.values() if e.applies}
+    entries = {e.name: e for p in chart.points for e in p.entries.values() if e.applies}
     chosen = [e for e in entries.values() if (e.name in names if names else not e.proven)]
-    heights: dict[str, Height] = {label(e): partial(Station.height, name=e.name) for e in chosen}
+    heights: dict[str, Height] = {label(e): partial(ChartPoint.height, name=e.name) for e in chosen}
     if names is None:
-        heights = {"our best bound": Station.guarantee, **heights, "measured Gibbs": _measured}
+        heights = {"our best bound": ChartPoint.guarantee, **heights, "measured Gibbs": _measured}
     return {
         name: height
         for name, height in heights.items()
-        if not np.isnan(positive(map(height, chart.stations))).all()
+        if not np.isnan(positive(map(height, chart.points))).all()
     }
 
 
@@ -40,20 +40,20 @@ def draw_families(ax: Axes, chart: Chart, heights: Mapping[str, Height]) -> list
     """A colour and a marker for each slice, and dashes for each quantity."""
     panels = []
     slices = zip(chart.slices().items(), style.COLOURS, _MARKERS, strict=False)
-    for (caption, stations), colour, marker in slices:
-        panels.append(panel := Panel(ax, chart.axes[0], stations))
+    for (caption, points), colour, marker in slices:
+        panels.append(panel := Panel(ax, chart.axes[0], points))
         for (name, height), dashes in zip(heights.items(), itertools.cycle(_DASHES)):
-            panel.curve(f"{caption}: {name}", map(height, stations), Look(colour, dashes, marker))
+            panel.curve(f"{caption}: {name}", map(height, points), Look(colour, dashes, marker))
     return panels
 
 
 def draw_map(ax: Axes, chart: Chart, name: str, height: Height) -> None:
     """One quantity over the first two axes, at the largest value of any third."""
-    caption, stations = list(chart.slices(along=2).items())[-1]
+    caption, points = list(chart.slices(along=2).items())[-1]
     across, up = chart.axes[:2]
-    xs, ys = (np.unique([float(s.place[axis]) for s in stations]) for axis in (across, up))
-    places = [(float(s.place[across]), float(s.place[up])) for s in stations]
-    known = dict(zip(places, positive(map(height, stations)), strict=True))
+    xs, ys = (np.unique([float(p.place[axis]) for p in points]) for axis in (across, up))
+    places = [(float(p.place[across]), float(p.place[up])) for p in points]
+    known = dict(zip(places, positive(map(height, points)), strict=True))
     grid = np.array([[known.get((x, y), np.nan) for x in xs] for y in ys])
     ax.grid(visible=False)
     ax.set(xlabel=axis_label(across), ylabel=axis_label(up))
@@ -73,12 +73,12 @@ def draw_map(ax: Axes, chart: Chart, name: str, height: Height) -> None:
     bar.ax.tick_params(which="both", labelsize=style.text_points(ax) - 1)
     row, column = np.unravel_index(np.nanargmin(grid), grid.shape)
     ax.plot(xs[column], ys[row], "w*", markeredgecolor="black", markersize=8, label="least")
-    violated = (any(map(station.violates, station.entries)) for station in stations)
+    violated = (any(map(point.violates, point.entries)) for point in points)
     mark_violations(ax, list(itertools.compress(places, violated)))
 
 
-def _measured(station: Station) -> float | None:
-    return station.fits[0].gibbs.value if station.fits else None
+def _measured(point: ChartPoint) -> float | None:
+    return point.fits[0].gibbs.value if point.fits else None
 
 
 def _edges(centres: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from riskbounds.checker.terms import ZERO, Term, make, substitute, subterms
 from riskbounds.core.validation import within_limit
 from riskbounds.enclosure.algebra import Facts, condensed, normal, shows, walls
 from riskbounds.enclosure.boxes import Box, Side
-from riskbounds.enclosure.curvature.domains import LINE, MAX_CASES, Domain, Domains
+from riskbounds.enclosure.curvature.domains import LINE, MAX_CASES, Domains, SymbolDomain
 from riskbounds.enclosure.curvature.reading import SCORE, term_of
 from riskbounds.enclosure.tidying import put, tidy
 from riskbounds.expressions import nodes
@@ -68,7 +68,7 @@ def written_cases(loss: Node, domains: Domains) -> list[Case]:
     return [Case(resolved(term, walls(box)), box) for term in terms]
 
 
-def side(domain: Domain) -> Side:
+def side(domain: SymbolDomain) -> Side:
     low, high = (
         Translation()(end) if end.op == "infinity" else tidy(term_of("where", end))
         for end in domain.values

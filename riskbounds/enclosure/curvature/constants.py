@@ -17,9 +17,9 @@ from riskbounds.core.errors import InputError
 from riskbounds.core.progress import tracked
 from riskbounds.core.records import Record
 from riskbounds.enclosure.curvature.cases import Case, jumps, written_cases
-from riskbounds.enclosure.curvature.domains import LINE, Domain, Domains, as_float
+from riskbounds.enclosure.curvature.domains import LINE, Domains, SymbolDomain, as_float
 from riskbounds.enclosure.curvature.landmarks import Patch, patches
-from riskbounds.enclosure.curvature.line import Found, Line
+from riskbounds.enclosure.curvature.line import Line, LineSupremum
 from riskbounds.enclosure.curvature.pieces import Joint, Partition, cut_at_kinks, kinks
 from riskbounds.enclosure.curvature.reading import SCORE, refusing_excess
 from riskbounds.enclosure.curvature.regions import Region
@@ -35,7 +35,7 @@ MAX_OPERATIONS = 800
 """In one derivative, where a product of n factors counts n times."""
 # A supremum of zero has no relative width.
 _ABSOLUTE_WIDTH = 1e-12
-# For one supremum, in the units of `Found.work`: a few seconds.
+# For one supremum, in the units of `LineSupremum.work`: a few seconds.
 _WORK = 1_200_000
 _NAMES = ("curvature", "slope", "range")
 _WINDOWS = (32, 8)
@@ -123,7 +123,7 @@ class Prover:
             low = lower(arb(top.lower) + arb(bottom.lower))
             high = upper(arb(top.upper) + arb(bottom.upper))
         place = (top if top.upper > bottom.upper else bottom).place
-        return self._judged("ℓ", Found(max(low, 0.0), high, place))
+        return self._judged("ℓ", LineSupremum(max(low, 0.0), high, place))
 
     @cached_property
     @refusing_excess()
@@ -151,7 +151,7 @@ class Prover:
         return _sampled(self._losses), _sampled(_negated(self._losses))
 
     @cached_property
-    def _extremes(self) -> tuple[Found, Found]:
+    def _extremes(self) -> tuple[LineSupremum, LineSupremum]:
         """sup ℓ and sup −ℓ."""
         top, bottom = self._sampled_extremes
         tolerance = _tolerance(top + bottom) / 2
@@ -227,7 +227,7 @@ class Prover:
             found = _search(parts, found.lower, _tolerance(found.lower))
         return self._judged(name, found)
 
-    def _judged(self, name: str, found: Found) -> Constant:
+    def _judged(self, name: str, found: LineSupremum) -> Constant:
         low = found.lower if math.isfinite(found.lower) else None
         if found.upper == math.inf:
             reason = f"{name} could not be bounded {found.place}"
@@ -246,14 +246,14 @@ def constants(prover: Prover) -> dict[str, Constant]:
     found = {name: getattr(prover, name) for name in tracked(_NAMES, "Bounding the loss", total=3)}
     # A symbol that only shifts f would undo any limit on f, so it is put to 0.
     shifts = [name for name in prover.domains if any(name in case.shifts for case in prover.cases)]
-    fixed = {**prover.domains, **dict.fromkeys(shifts, Domain((number(0),)))}
+    fixed = {**prover.domains, **dict.fromkeys(shifts, SymbolDomain((number(0),)))}
     at = "".join(f", at {name} = 0" for name in shifts)
     low, high = scores = prover.domains.get("f", LINE).values
     for reach in _WINDOWS:
         window = max(low, number(-reach), key=as_float), min(high, number(reach), key=as_float)
         missing = [name for name, constant in found.items() if constant.status == "unknown"]
         if missing and window != scores and as_float(window[0]) < as_float(window[1]):
-            nearby = Prover(prover.loss, fixed | {"f": Domain(window, interval=True)})
+            nearby = Prover(prover.loss, fixed | {"f": SymbolDomain(window, interval=True)})
             for name in tracked(missing, f"Bounding it for |f| ≤ {reach}", total=len(missing)):
                 # At 0 a shift may leave the loss without a value.
                 with suppress(InputError):
@@ -301,8 +301,8 @@ def _sampled(parts: _Parts) -> float:
     return max(line.sampled(term) for term, line in parts)
 
 
-def _search(parts: _Parts, seen: float, tolerance: float) -> Found:
-    highest, left = Found(seen, -math.inf, ""), float(_WORK)
+def _search(parts: _Parts, seen: float, tolerance: float) -> LineSupremum:
+    highest, left = LineSupremum(seen, -math.inf, ""), float(_WORK)
     for term, line in parts:
         # Most parts need little, so a hard one may take half of what is left.
         found = line.search(term, seen, tolerance, max(left, _WORK / len(parts)) / 2)
@@ -310,7 +310,7 @@ def _search(parts: _Parts, seen: float, tolerance: float) -> Found:
         seen, highest = max(seen, found.lower), max(highest, found, key=lambda each: each.upper)
         if highest.upper == math.inf:
             break
-    return Found(seen, highest.upper, highest.place)
+    return LineSupremum(seen, highest.upper, highest.place)
 
 
 def _undefined_at(parts: _Parts) -> str | None:

@@ -23,7 +23,7 @@ _INFINITIES = {"inf": INFINITY, "+inf": INFINITY, "-inf": -INFINITY}
 
 
 @dataclass(frozen=True)
-class Domain:
+class SymbolDomain:
     """A finite set of values, or else the closed interval between two."""
 
     values: tuple[Node, ...]
@@ -36,12 +36,12 @@ class Domain:
         return (":" if self.interval else ",").join(texts)
 
 
-Domains: TypeAlias = Mapping[str, Domain]
-LINE = Domain((-INFINITY, INFINITY), interval=True)
-SIGNS = Domain((-ONE, ONE))
+Domains: TypeAlias = Mapping[str, SymbolDomain]
+LINE = SymbolDomain((-INFINITY, INFINITY), interval=True)
+SIGNS = SymbolDomain((-ONE, ONE))
 
 
-def read_domains(where: Any) -> dict[str, Domain]:
+def read_domains(where: Any) -> dict[str, SymbolDomain]:
     """The option `where`: a mapping from symbols to values, or a list of "name=value" texts."""
     given = [where] if isinstance(where, str) else () if where is None else where
     if isinstance(given, Mapping):
@@ -88,26 +88,26 @@ def as_float(value: Node) -> float:
         return float(span(Exact({})(meaning(value))).ball())
 
 
-def _domain(value: Any) -> Domain:
+def _domain(value: Any) -> SymbolDomain:
     if isinstance(value, str):
         words = value.strip().replace("+-", "±", 1) if value.strip()[:2] == "+-" else value.strip()
         if words.lower() == "real":
             return LINE
         if words.startswith("±"):
-            return Domain((-_number(words[1:]), _number(words[1:])))
+            return SymbolDomain((-_number(words[1:]), _number(words[1:])))
         value = tuple(words.split(":")) if ":" in words else set(words.split(","))
     if isinstance(value, tuple | list) and len(value) == 2:
         low, high = (_number(end, infinite=True) for end in value)
         with precision():
             if Exact({}).sign(meaning(high), meaning(low)) != 1:
-                ends = str(Domain((low, high), interval=True))
+                ends = str(SymbolDomain((low, high), interval=True))
                 refuse("where", ends, "an interval whose lower end comes first")
-        return Domain((low, high), interval=True)
+        return SymbolDomain((low, high), interval=True)
     if isinstance(value, set | frozenset) and value:
         within_limit("The number of cases in `where`", len(value), MAX_CASES)
         found = {_number(item) for item in value}
-        return Domain(tuple(sorted(found, key=lambda x: (as_float(x), text(x)))))
-    return Domain((_number(value),))
+        return SymbolDomain(tuple(sorted(found, key=lambda x: (as_float(x), text(x)))))
+    return SymbolDomain((_number(value),))
 
 
 def _number(value: Any, infinite: bool = False) -> Node:

@@ -21,7 +21,7 @@ _NEAR_ENDS = tuple(x for k in range(3, 40) for x in (0.5**k, 1 - 0.5**k))
 
 
 @dataclass(frozen=True)
-class Found:
+class LineSupremum:
     """lower ≤ the supremum ≤ upper. `place` says in words where `upper` comes from."""
 
     lower: float
@@ -57,7 +57,7 @@ class Line:
                     best = max(best, self._limit(term, variable, direction, corner))
         return best
 
-    def search(self, term: Term, attained: float, tolerance: float, work: float) -> Found:
+    def search(self, term: Term, attained: float, tolerance: float, work: float) -> LineSupremum:
         """Bound the supremum to within `tolerance` of itself or of `attained`, if possible."""
         term = self.region.on_box(term)
         ends, beyond = list[End](self.box[SCORE]), -math.inf
@@ -65,7 +65,7 @@ class Line:
             if variable is SCORE and SCORE in term.variables:
                 start, bound = self._tail(term, direction, attained + tolerance)
                 if bound == math.inf:
-                    return Found(-math.inf, bound, self._towards(direction))
+                    return LineSupremum(-math.inf, bound, self._towards(direction))
                 ends[direction > 0], beyond = direction * start, max(beyond, bound)
         nodes = max(count_parts(term), 15)
         found = supremum(
@@ -77,7 +77,7 @@ class Line:
             budget=int(work / nodes),
         )
         place = self._near(found.hardest or {})
-        return Found(found.lower, max(found.upper, beyond), place, found.boxes * nodes)
+        return LineSupremum(found.lower, max(found.upper, beyond), place, found.boxes * nodes)
 
     def _towards(self, direction: int) -> str:
         step = differentiated(self.region.on_box(SCORE), SCORE)

@@ -20,7 +20,7 @@ Drawable: TypeAlias = BoundReport | SamplesReport | Sweep
 
 
 @dataclass(frozen=True)
-class Station:
+class ChartPoint:
     """What a report says at one `place`: a value of n and of each swept option."""
 
     place: Mapping[str, float]
@@ -51,37 +51,37 @@ class Station:
 
 @dataclass(frozen=True)
 class Chart:
-    """Stations, and the names of the quantities that vary among them, the most finely first."""
+    """Points, and the names of the quantities that vary among them, the most finely first."""
 
-    stations: Sequence[Station]
+    points: Sequence[ChartPoint]
     axes: Sequence[str]
     reports: Sequence[BoundReport | SamplesReport]
 
     @classmethod
     def of(cls, report: Drawable) -> Self:
         swept = report.points if isinstance(report, Sweep) else ()
-        points: list[tuple[Mapping[str, float], object]] = [(p.values, p.result) for p in swept]
-        stations: list[Station] = []
+        results: list[tuple[Mapping[str, float], object]] = [(p.values, p.result) for p in swept]
+        points: list[ChartPoint] = []
         reports = []
-        for values, result in points or [({}, report)]:
+        for values, result in results or [({}, report)]:
             if not isinstance(result, BoundReport | SamplesReport):
                 raise InputError(
                     "Only a result of samples, attack, bound or check can be drawn, "
                     f"got {type(result)}."
                 )
-            stations += _stations(result, values)
+            points += _points(result, values)
             reports.append(result)
-        counts = {name: len({s.place[name] for s in stations}) for name in stations[0].place}
+        counts = {name: len({p.place[name] for p in points}) for name in points[0].place}
         ranked = sorted(counts, key=lambda name: -counts[name])
-        return cls(stations, [name for name in ranked if counts[name] > 1] or ranked[:1], reports)
+        return cls(points, [name for name in ranked if counts[name] > 1] or ranked[:1], reports)
 
-    def slices(self, *, along: int = 1) -> dict[str, list[Station]]:
-        """The stations along the first axes, under a caption for each value of the others."""
+    def slices(self, *, along: int = 1) -> dict[str, list[ChartPoint]]:
+        """The points along the first axes, under a caption for each value of the others."""
         moving, fixed = self.axes[:along], self.axes[along:]
-        groups: dict[str, list[Station]] = {}
-        for station in sorted(self.stations, key=lambda s: [s.place[a] for a in [*fixed, *moving]]):
-            caption = ", ".join(_equation(name, station.place[name]) for name in fixed)
-            groups.setdefault(caption, []).append(station)
+        groups: dict[str, list[ChartPoint]] = {}
+        for point in sorted(self.points, key=lambda s: [s.place[a] for a in [*fixed, *moving]]):
+            caption = ", ".join(_equation(name, point.place[name]) for name in fixed)
+            groups.setdefault(caption, []).append(point)
         return groups
 
     @property
@@ -90,7 +90,7 @@ class Chart:
 
     def title(self, *more: str) -> str:
         """The model, the data, and what is held fixed."""
-        setting, first = self.reports[0].setting, self.stations[0]
+        setting, first = self.reports[0].setting, self.points[0]
         source = setting.get("data") or setting.get("population")
         words = [setting["model"], setting.get("algorithm")]
         words += [each for each in ("boosted", "diagonal") if each in map(str, setting.values())]
@@ -122,16 +122,16 @@ def label(entry: Entry) -> str:
     return style.literal(entry.name, 24) + f" ({proviso})" * bool(proviso)
 
 
-def _stations(report: BoundReport | SamplesReport, values: Mapping[str, float]) -> list[Station]:
+def _points(report: BoundReport | SamplesReport, values: Mapping[str, float]) -> list[ChartPoint]:
     if isinstance(report, SamplesReport):
         place = {"excess": report.setting["excess"], **values}
-        return [Station(place, report, {size.name: size for size in report.samples})]
+        return [ChartPoint(place, report, {size.name: size for size in report.samples})]
     by_size: dict[int, dict[str, Entry]] = {}
     for bound in report.bounds:
         by_size.setdefault(bound.n, {})[bound.name] = bound
     fits = report.measured if isinstance(report, CheckReport) else ()
     return [
-        Station({"n": float(n), **values}, report, entries, [fit for fit in fits if fit.n == n])
+        ChartPoint({"n": float(n), **values}, report, entries, [fit for fit in fits if fit.n == n])
         for n, entries in by_size.items()
     ]
 
