@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import linalg, optimize
 
-from riskbounds import InputError, gaussian_kl
+from riskbounds import InputError
 from riskbounds.inference import fit_linear, fit_sparse_gp, fit_topics
 from riskbounds.inference.boosting.constrained import boost_within
 from riskbounds.models import Gaussian, Logistic
@@ -36,6 +36,13 @@ COVARIANCES = {
     IsotropicFamily: lambda x: np.exp(x[0]) * np.eye(3),
     BlockFamily: turned,
 }
+
+
+def kl_to_centred(mean, covariance, prior):
+    ratio = np.linalg.solve(prior, covariance)
+    return (
+        ratio.trace() + mean @ np.linalg.solve(prior, mean) - np.linalg.slogdet(ratio)[1] - 3
+    ) / 2
 
 
 def assert_optimal(fit, family, objective):
@@ -77,7 +84,7 @@ def test_logistic_regression_with_a_correlated_prior(kind):
     def objective(mean, covariance):
         spread = np.sqrt(np.sum(margins @ covariance * margins, axis=1))
         losses = np.logaddexp(0, -(margins @ mean + nodes[:, None] * spread))
-        return np.sum(masses @ losses) / masses.sum() + gaussian_kl(mean, covariance, 0, prior)
+        return np.sum(masses @ losses) / masses.sum() + kl_to_centred(mean, covariance, prior)
 
     fit = fit_linear(Logistic(), inputs, targets > 0, family=family, prior_variance=prior)
     assert_optimal(fit, family, objective)
@@ -102,7 +109,7 @@ def test_sparse_gp_regression(kind, algorithm):
             "2D": squares / total + np.log(total),
             "surrogate": squares / total + latent + spread,
         }[algorithm]
-        ridge, kl = mean @ mean + np.sum(covariance**2), gaussian_kl(mean, covariance, 0, 1)
+        ridge, kl = mean @ mean + np.sum(covariance**2), kl_to_centred(mean, covariance, np.eye(3))
         return np.sum(doubled + np.log(2 * np.pi)) / 2 + (ridge if algorithm == "surrogate" else kl)
 
     assert_optimal(fit, family, objective)
@@ -117,14 +124,15 @@ def test_topics(kind, algorithm):
     draws = sobol_draws(3, 64, np.random.default_rng(1))
 
     def objective(mean, covariance):
-        odds = np.exp(np.pad(mean + draws @ linalg.sqrtm(covariance), [(0, 0), (0, 1)]))
+        variances, axes = np.linalg.eigh(covariance)
+        odds = np.exp((mean + draws @ (axes * np.sqrt(variances)) @ axes.T) @ np.eye(3, 4))
         shares = odds / odds.sum(axis=1, keepdims=True)
         logs = {
             "2A": shares.mean(axis=0) @ np.log(topics),
             "2Bi": np.log(shares @ topics).mean(axis=0),
             "2D": np.log(shares.mean(axis=0) @ topics),
         }[algorithm]
-        return gaussian_kl(mean, covariance, 0, 1) - counts @ logs
+        return kl_to_centred(mean, covariance, np.eye(3)) - counts @ logs
 
     assert_optimal(fit, family, objective)
 

@@ -13,14 +13,14 @@ OWN_LOSS = {"2A": "2A", "2Bi": "2Gib", "2D": "2Bay"}
 TOPICS = np.array([[0.6, 0.2, 0.1, 0.1], [0.1, 0.5, 0.3, 0.1], [0.05, 0.15, 0.2, 0.6]])
 COUNTS = np.array([9, 4, 0, 7])
 PRIOR = {"prior_mean": [0.5, -0.3], "prior_variance": [[1.0, 0.4], [0.4, 0.8]]}
+NODES, MASSES = np.polynomial.hermite_e.hermegauss(30)
+GRID = np.stack(np.meshgrid(NODES, NODES), axis=-1).reshape(-1, 2)
 
 
 def exact_losses(mean, covariance, counts):
     """(30)–(32) for the three topics, by a product Gauss–Hermite rule."""
-    nodes, weights = np.polynomial.hermite_e.hermegauss(30)
-    grid = np.stack(np.meshgrid(nodes, nodes), axis=-1).reshape(-1, 2)
-    weights = np.outer(weights, weights).ravel() / (2 * np.pi)
-    points = mean + grid @ np.linalg.cholesky(covariance).T
+    weights = np.outer(MASSES, MASSES).ravel() / (2 * np.pi)
+    points = mean + GRID @ np.linalg.cholesky(covariance).T
     shares = special.softmax(np.pad(points, [(0, 0), (0, 1)]), axis=1)
     return {
         "2A": -weights @ shares @ np.log(TOPICS) @ counts,

@@ -12,9 +12,9 @@ from riskbounds.core.records import Estimate
 from riskbounds.core.validation import Array
 from riskbounds.inference.boosting import derivatives
 from riskbounds.inference.boosting.atoms import Atoms
-from riskbounds.inference.boosting.derivatives import Derivatives
+from riskbounds.inference.boosting.derivatives import ExpectedDerivatives
 from riskbounds.inference.boosting.limits import Limits
-from riskbounds.inference.boosting.objectives import Objective
+from riskbounds.inference.boosting.objectives import AtomObjective
 from riskbounds.inference.boosting.target import Target
 
 _MOMENTUM = 0.9
@@ -55,7 +55,7 @@ class AtomOptimiser:
     rng: np.random.Generator
 
     def ascend(
-        self, atoms: Atoms, objective: Objective, steps: int, *, update_weights: bool = False
+        self, atoms: Atoms, objective: AtomObjective, steps: int, *, update_weights: bool = False
     ) -> Atoms:
         """Move the atoms, and their weights if `update_weights`, up the objective."""
         region = _TrustRegion(atoms)
@@ -74,7 +74,7 @@ class AtomOptimiser:
                 atoms = _updated_weights(atoms, evaluation.values.mean(axis=1), size)
         return atoms
 
-    def converge(self, atoms: Atoms, elbo: Objective, refits: int) -> Ascent:
+    def converge(self, atoms: Atoms, elbo: AtomObjective, refits: int) -> Ascent:
         """Ascend again and again, until the ELBO stops rising."""
         steps = self.effort.refine_steps
         for _ in range(refits):
@@ -87,7 +87,7 @@ class AtomOptimiser:
             steps = min(2 * steps, 4 * self.effort.refine_steps)
         return Ascent(atoms, converged=False)
 
-    def measure(self, *pairs: tuple[Atoms, Objective]) -> list[Array]:
+    def measure(self, *pairs: tuple[Atoms, AtomObjective]) -> list[Array]:
         """Independent estimates of each atom's E_s f, as (replicates, k), on shared fresh noise."""
         rows = []
         for _ in range(_REPLICATES):
@@ -95,7 +95,7 @@ class AtomOptimiser:
             rows.append([f(atoms, noise, False).values.mean(axis=1) for atoms, f in pairs])
         return [np.array(column) for column in zip(*rows, strict=True)]
 
-    def best(self, atoms: Atoms, objective: Objective) -> int:
+    def best(self, atoms: Atoms, objective: AtomObjective) -> int:
         """Which atom is highest on the objective, by one estimate."""
         noise = atoms.noise(2 * self.effort.replicate_pairs, self.rng)
         return int(objective(atoms, noise, False).values.mean(axis=1).argmax())
@@ -124,7 +124,7 @@ class _TrustRegion:
         return np.asarray(self.velocity[:, 0])
 
 
-def _natural_step(atoms: Atoms, found: Derivatives, size: float) -> tuple[Array, Array]:
+def _natural_step(atoms: Atoms, found: ExpectedDerivatives, size: float) -> tuple[Array, Array]:
     """The mean's step, in units of the noise, and the new scales."""
     curvatures, axes = np.linalg.eigh(found.hessian) if atoms.correlated else (found.hessian, None)
     precisions = np.maximum(1 - size * curvatures, _PRECISION_CHANGE[0])

@@ -13,12 +13,12 @@ from riskbounds.inference.boosting.atoms import Atoms, Evaluation
 
 
 @dataclass(frozen=True)
-class Derivatives:
+class ExpectedDerivatives:
     gradient: Array
     hessian: Array
 
 
-def estimate(atoms: Atoms, noise: Array, evaluation: Evaluation) -> Derivatives:
+def estimate(atoms: Atoms, noise: Array, evaluation: Evaluation) -> ExpectedDerivatives:
     """By reparameterisation if the evaluation has gradients, and otherwise from its values."""
     if evaluation.gradients is None:
         return _from_values(atoms, noise, evaluation.values)
@@ -26,11 +26,11 @@ def estimate(atoms: Atoms, noise: Array, evaluation: Evaluation) -> Derivatives:
     if atoms.correlated:
         # Regression, unlike the plain mean, is exact for a Gaussian target however ill-conditioned.
         hessian = np.linalg.solve(noise.T @ noise, noise.T) @ gradients
-        return Derivatives(gradients.mean(axis=1), (hessian + hessian.mT) / 2)
-    return Derivatives(gradients.mean(axis=1), (gradients * noise).mean(axis=1))
+        return ExpectedDerivatives(gradients.mean(axis=1), (hessian + hessian.mT) / 2)
+    return ExpectedDerivatives(gradients.mean(axis=1), (gradients * noise).mean(axis=1))
 
 
-def _from_values(atoms: Atoms, noise: Array, values: Array) -> Derivatives:
+def _from_values(atoms: Atoms, noise: Array, values: Array) -> ExpectedDerivatives:
     """The score-function estimate, with a fitted quadratic as its control variate."""
     pairs = len(noise) // 2
     noise, ahead, behind = noise[:pairs], values[:, :pairs], values[:, pairs:]
@@ -42,9 +42,11 @@ def _from_values(atoms: Atoms, noise: Array, values: Array) -> Derivatives:
         # A Gaussian's scores are the regressors, so nothing is left for them to find.
         hessian = np.zeros_like(atoms.scales)
         hessian[:, rows, columns] = fitted
-        return Derivatives(gradient, hessian + hessian.mT)
+        return ExpectedDerivatives(gradient, hessian + hessian.mT)
     score = atoms.kind.noise.score(noise) / pairs
-    return Derivatives(gradient + odd_rest @ score, 2 * fitted + even_rest @ (score * noise))
+    return ExpectedDerivatives(
+        gradient + odd_rest @ score, 2 * fitted + even_rest @ (score * noise)
+    )
 
 
 def _regress(design: Array, responses: Array) -> tuple[Array, Array]:

@@ -13,11 +13,11 @@ from riskbounds.core.validation import Array
 from riskbounds.inference.boosting.atoms import Atoms, Evaluation, blend
 from riskbounds.inference.boosting.target import Target
 
-Objective: TypeAlias = Callable[[Atoms, Array, bool], Evaluation]
+AtomObjective: TypeAlias = Callable[[Atoms, Array, bool], Evaluation]
 """From atoms, their shared noise, and whether gradients are wanted, to f at each atom's points."""
 
 
-def alone(target: Target) -> Objective:
+def alone(target: Target) -> AtomObjective:
     """log p − log s: the ELBO of each atom by itself."""
 
     def objective(atoms: Atoms, noise: Array, gradients: bool) -> Evaluation:
@@ -27,7 +27,7 @@ def alone(target: Target) -> Objective:
     return objective
 
 
-def residual(target: Target, mixture: Atoms | None = None) -> Objective:
+def residual(target: Target, mixture: Atoms | None = None) -> AtomObjective:
     """log p − log q. Without a `mixture`, q is made of the moving atoms: the joint ELBO."""
 
     def objective(atoms: Atoms, noise: Array, gradients: bool) -> Evaluation:
@@ -38,7 +38,7 @@ def residual(target: Target, mixture: Atoms | None = None) -> Objective:
     return objective
 
 
-def relbo(target: Target, mixture: Atoms, entropy_weight: float) -> Objective:
+def relbo(target: Target, mixture: Atoms, entropy_weight: float) -> AtomObjective:
     """The RELBO over λ: (log p − log q)/λ − log s."""
     unexplained = residual(target, mixture)
 
@@ -49,7 +49,7 @@ def relbo(target: Target, mixture: Atoms, entropy_weight: float) -> Objective:
     return objective
 
 
-def added(target: Target, mixture: Atoms, shares: Array) -> Objective:
+def added(target: Target, mixture: Atoms, shares: Array) -> AtomObjective:
     """log p − log((1−γ)q + γs): the ELBO once each atom has joined q with its own share γ.
 
     Unlike the RELBO it is bounded, so no atom runs off into a tail where q is too thin.

@@ -22,9 +22,9 @@ from riskbounds.theory.bounds.record import (
     best_epsilon,
     comparator_symbols,
     comparator_terms,
-    gathered,
     largest_kl,
     natural_floor,
+    tightest_of,
     trace_missing,
     vi_statement,
 )
@@ -191,4 +191,4 @@ def _symbols(symbol: SymbolMaker) -> Choices:
     return comparator_symbols(symbol) | {"beta": symbol("beta"), "positive_trace": symbol("T")}
 
 
-CENTRAL = gathered(_BOUNDED, _theorems, options=(CONFIDENCE,), symbols=_symbols)
+CENTRAL = tightest_of(_BOUNDED, _theorems, options=(CONFIDENCE,), symbols=_symbols)

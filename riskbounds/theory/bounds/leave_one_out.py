@@ -23,7 +23,7 @@ from riskbounds.theory.bounds.record import (
     Derivation,
     SymbolMaker,
     by_markov,
-    gathered,
+    tightest_of,
     vi_statement,
 )
 from riskbounds.theory.divergence import largest
@@ -113,7 +113,7 @@ _GAUSSIAN = Bound(
     ),
     derive=_derive_gaussian,
 )
-LEAVE_ONE_OUT = gathered(
+LEAVE_ONE_OUT = tightest_of(
     _LOGISTIC,
     by_shape({PlainLogisticShape: [_LOGISTIC], PlainGaussianShape: [_GAUSSIAN]}),
     options=(CONFIDENCE, TARGET_RMS),

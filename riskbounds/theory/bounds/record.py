@@ -134,7 +134,7 @@ class BuiltInBound(Bound):
     """What stands for each choice and option that `derive` reads."""
 
 
-def gathered(
+def tightest_of(
     typical: Bound,
     theorems: Callable[[Problem], Sequence[Bound]],
     *,

@@ -18,8 +18,8 @@ from riskbounds.theory.bounds.record import (
     by_markov,
     comparator_symbols,
     comparator_terms,
-    gathered,
     natural_floor,
+    tightest_of,
     trace_missing,
     vi_statement,
 )
@@ -115,7 +115,7 @@ def _theorems(problem: Problem) -> list[Bound]:
     return [_ADEQUATE, _EXACT] if exact else [_ADEQUATE]
 
 
-UNIFORM = gathered(
+UNIFORM = tightest_of(
     _ADEQUATE,
     _theorems,
     options=(CONFIDENCE, TARGET_RMS),

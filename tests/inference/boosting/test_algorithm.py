@@ -1,3 +1,4 @@
+import functools
 import json
 import tracemalloc
 
@@ -10,13 +11,24 @@ from riskbounds.inference.boosting import BoostingWarning
 with_and_without = pytest.mark.parametrize("hidden", [{}, {"gradient": None}], ids=["grad", "none"])
 
 
+@pytest.fixture(scope="module")
+def two_modes(targets):
+    """The arguments of a run, and its result. Odd seeds go without the gradient."""
+
+    @functools.cache
+    def run(name, seed):
+        case = getattr(targets, name) | {"rng": seed} | ({"gradient": None} if seed % 2 else {})
+        return case, boost(**case)
+
+    return run
+
+
 @pytest.mark.parametrize("seed", range(10))
 @pytest.mark.parametrize(("name", "goal"), [("poster", 0.002), ("distant", 0.01)])
-def test_two_modes_are_fitted(targets, divergence, name, goal, seed):
-    case, hidden = getattr(targets, name), {"gradient": None} if seed % 2 else {}
-    mixture = boost(**case | hidden, rng=seed).mixture
-    assert divergence(mixture, case["log_density"]) <= goal
-    assert len(mixture.weights) <= 10
+def test_two_modes_are_fitted(two_modes, divergence, name, goal, seed):
+    case, result = two_modes(name, seed)
+    assert divergence(result.mixture, case["log_density"]) <= goal
+    assert len(result.mixture.weights) <= 10
 
 
 def test_one_atom_is_the_best_gaussian(targets, divergence):
@@ -37,12 +49,11 @@ def test_hard_shapes_improve_and_the_trace_tells_the_truth(targets, divergence, 
     assert abs(result.elbo.value + last) < 5 * result.elbo.stderr
 
 
-@with_and_without
+@pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize("name", ["poster", "distant"])
-def test_a_constant_changes_only_the_elbo(targets, name, hidden):
-    case = getattr(targets, name) | hidden
-    shifted = case | {"log_density": lambda x: case["log_density"](x) + 1e4}
-    plain, raised = boost(**case, rng=1), boost(**shifted, rng=1)
+def test_a_constant_changes_only_the_elbo(two_modes, name, seed):
+    case, plain = two_modes(name, seed)
+    raised = boost(**case | {"log_density": lambda x: case["log_density"](x) + 1e4})
     points = plain.mixture.sample(100, rng=0)
     assert raised.mixture.logpdf(points) == pytest.approx(plain.mixture.logpdf(points), abs=1e-6)
     assert raised.elbo.value - plain.elbo.value == pytest.approx(1e4, abs=1e-6)
@@ -54,6 +65,9 @@ def test_plain_variants_improve_and_leave_old_atoms_alone(targets, divergence, v
     result = boost(**targets.poster, variant=variant, rng=0)
     assert divergence(result.mixture, targets.poster["log_density"]) < 0.117 / 2
     assert result.mixture.means[0] == result.first_atom.means[0]
+    assert [step.entropy_weight for step in result.trace[:3]] == pytest.approx(
+        [2**-0.5, 3**-0.5, 0.5]
+    )
     if variant == "fixed":
         assert result.mixture.weights == pytest.approx(np.arange(1, 11) / 55)
 
@@ -107,13 +121,12 @@ def test_an_improper_target_warns_and_stays_finite(log_density):
 
 def test_the_schedule_is_followed(targets):
     options = targets.poster | {"components": 3, "variant": "fixed", "rng": 0}
-    for given, expected in ((None, [2**-0.5, 3**-0.5, 0.5]), (lambda t: 1 / t, [1, 1 / 2, 1 / 3])):
-        trace = boost(**options, entropy_weight=given).trace
-        assert [step.entropy_weight for step in trace] == pytest.approx(expected)
+    trace = boost(**options, entropy_weight=lambda t: 1 / t).trace
+    assert [step.entropy_weight for step in trace] == pytest.approx([1, 1 / 2, 1 / 3])
 
 
-def test_a_result_survives_json(targets):
-    result = boost(**targets.distant, rng=0)
+def test_a_result_survives_json(two_modes):
+    _, result = two_modes("distant", 0)
     again = type(result).from_dict(json.loads(json.dumps(result.to_dict(), allow_nan=False)))
     assert repr(again) == repr(result)
     assert again.mixture.logpdf(3.0) == result.mixture.logpdf(3.0)

@@ -64,6 +64,11 @@ def relbo(means, weight):
     return weight * objective(atom, noise, False).values.mean()
 
 
+def test_an_unknown_kind_is_not_taken_for_a_gaussian():
+    with pytest.raises(InputError, match="`kind` must be one of full, diagonal, laplace"):
+        Mixture("student", WEIGHTS, MEANS, np.ones(MEANS.shape)).sample(1)
+
+
 def test_the_relbo_of_a_perfect_fit_is_the_entropy():
     assert relbo([0.0], 1.0) == pytest.approx(1.41894, abs=1e-4)
 

@@ -5,7 +5,7 @@ from riskbounds.theory.bounds.exact_fit import by_shape
 from riskbounds.theory.bounds.local.facts import FACTS, why_not_linear
 from riskbounds.theory.bounds.local.gaussian import BY_LINEAR_MEAN, symbols
 from riskbounds.theory.bounds.local.logistic import BY_FEATURES, BY_HESSIAN
-from riskbounds.theory.bounds.record import CONFIDENCE, gathered
+from riskbounds.theory.bounds.record import CONFIDENCE, tightest_of
 from riskbounds.theory.problem import Problem
 from riskbounds.theory.shapes.gaussian import PlainGaussianShape
 from riskbounds.theory.shapes.logistic import PlainLogisticShape
@@ -13,7 +13,7 @@ from riskbounds.theory.shapes.logistic import PlainLogisticShape
 _THEOREMS = by_shape(
     {PlainLogisticShape: [BY_HESSIAN, BY_FEATURES], PlainGaussianShape: [BY_LINEAR_MEAN]}
 )
-LOCAL = gathered(BY_LINEAR_MEAN, _THEOREMS, options=(CONFIDENCE, *FACTS), symbols=symbols)
+LOCAL = tightest_of(BY_LINEAR_MEAN, _THEOREMS, options=(CONFIDENCE, *FACTS), symbols=symbols)
 
 
 def facts_read(problem: Problem) -> set[Option]:
