@@ -15,10 +15,10 @@ from riskbounds.models.gaussians import Gaussians
 from riskbounds.models.populations import FinitePopulation, Population
 from riskbounds.models.quadrature import TOLERANCE
 from riskbounds.simulation.algorithms import Algorithm, Surrogate
+from riskbounds.simulation.assumptions import Assumption, PriorLosses
 from riskbounds.simulation.best_fit import prediction
 from riskbounds.simulation.enumeration import all_samples, rare_samples
 from riskbounds.simulation.floors import least_excess
-from riskbounds.simulation.ingredients import Ingredient, PriorLosses
 from riskbounds.simulation.replicates import RISKS, Study
 from riskbounds.simulation.scenarios import Scenario
 from riskbounds.simulation.verdicts import CheckedBound, Measured, Outcomes, is_close, judged
@@ -45,7 +45,7 @@ class Findings:
 
     measured: tuple[Measured, ...]
     bounds: tuple[CheckedBound, ...]
-    ingredients: tuple[Ingredient, ...]
+    assumptions: tuple[Assumption, ...]
     largest_hessian: float
     notes: tuple[str, ...]
     outcomes: dict[str, Outcomes]
@@ -193,8 +193,8 @@ class Measurement:
     ) -> Findings:
         problem = scenario.setup.problem
         losses = PriorLosses.of(scenario.population, problem.prior, rng)
-        ingredients = losses.constants(problem.floats.loss)
-        of_loss = tuple(ingredients)
+        assumptions = losses.constants(problem.floats.loss)
+        of_loss = tuple(assumptions)
         measured = {n: _measured(scenario, n, outcomes) for n, outcomes in results.items()}
         checked = []
         for bound, algorithm in pairs:
@@ -203,7 +203,7 @@ class Measurement:
                 continue
             fits = results[bound.n][algorithm].fits
             own, psi = losses.of_bound(bound, fits, self.error_rate, rng)
-            ingredients += own
+            assumptions += own
             verdict = replace(
                 self._judged(bound, algorithm, results),
                 measured_id=measured[bound.n][algorithm].id,
@@ -219,7 +219,7 @@ class Measurement:
             outcomes={
                 fit.id: results[n][each] for n in measured for each, fit in measured[n].items()
             },
-            ingredients=tuple(ingredients),
+            assumptions=tuple(assumptions),
             largest_hessian=losses.largest_hessian,
             notes=scenario.population.notes + scenario.notes + (_FLAT,) * losses.flat,
         )
@@ -292,9 +292,9 @@ def _measured(
     return records
 
 
-def _resting_on(bound: CheckedBound, ingredients: Sequence[Ingredient]) -> CheckedBound:
+def _resting_on(bound: CheckedBound, assumptions: Sequence[Assumption]) -> CheckedBound:
     """A bound does not hold beside an assumption of its own that is refuted, or in doubt."""
-    if refuted := [each for each in ingredients if each.holds is False]:
+    if refuted := [each for each in assumptions if each.holds is False]:
         return replace(bound, holds=False, refuted=str(refuted[0]))
-    doubtful = bound.holds and any(each.holds is None for each in ingredients)
+    doubtful = bound.holds and any(each.holds is None for each in assumptions)
     return replace(bound, holds=None) if doubtful else bound

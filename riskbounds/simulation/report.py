@@ -13,7 +13,7 @@ from riskbounds.guarantees.sweeps import Figure
 from riskbounds.report.rounding import rounded_down, rounded_up
 from riskbounds.report.tables import Table
 from riskbounds.simulation import report_tables
-from riskbounds.simulation.ingredients import Ingredient
+from riskbounds.simulation.assumptions import Assumption
 from riskbounds.simulation.verdicts import CheckedBound, Measured, verdict_on
 from riskbounds.theory.evaluation import BoundValue
 
@@ -32,7 +32,8 @@ class CheckReport(BoundReport):
     measured: tuple[Measured, ...]
     largest_hessian: float
     samples: tuple[SampleSize, ...]
-    ingredients: tuple[Ingredient, ...] = ()
+    ingredients: tuple[Assumption, ...] = ()
+    """The assumptions that were put to the test. The name is a key of stored results."""
 
     @classmethod
     def of(
@@ -53,7 +54,7 @@ class CheckReport(BoundReport):
             notes=tuple(dict.fromkeys((*joined("notes"), *setup.notes, *notes))),
             measured=joined("measured"),
             largest_hessian=max(each.largest_hessian for each in findings),
-            ingredients=joined("ingredients"),
+            ingredients=joined("assumptions"),
             setting={**setup.setting, **run},
             **more,
         )
@@ -93,7 +94,7 @@ class CheckReport(BoundReport):
             report_tables.measurements(self.bounds, self.measured, self.setting),
             report_tables.verdicts(self.bounds, self.measured, LEVEL),
             *wanted,
-            report_tables.ingredients(self.ingredients, self.largest_hessian),
+            report_tables.assumptions(self.ingredients, self.largest_hessian),
             summaries.assumptions(self.bounds),
         ]
 

@@ -11,7 +11,7 @@ from riskbounds.report.rounding import rounded_down, rounded_up
 from riskbounds.report.tables import Table
 from riskbounds.report.typesetting import typeset
 from riskbounds.report.views import SCREEN_WIDTH
-from riskbounds.simulation.ingredients import Ingredient
+from riskbounds.simulation.assumptions import Assumption
 from riskbounds.simulation.verdicts import CheckedBound, Measured, verdict_on
 from riskbounds.theory.criteria import Criterion
 from riskbounds.theory.evaluation import BoundValue
@@ -170,7 +170,7 @@ def verdicts(bounds: Sequence[CheckedBound], fits: Sequence[Measured], level: fl
     return Table(f"Bounds against the measurements, at the {level:.1%} level", columns, rows, notes)
 
 
-def ingredients(checked: Sequence[Ingredient], largest_hessian: float) -> Table:
+def assumptions(checked: Sequence[Assumption], largest_hessian: float) -> Table:
     rows = [
         [
             *(each.name, each.bound or "all", f"{each.n:,}" if each.n else "all"),

@@ -10,7 +10,7 @@ import numpy as np
 from riskbounds.core.records import Estimate, Record
 from riskbounds.core.validation import Array
 from riskbounds.simulation import confidence
-from riskbounds.simulation.ingredients import PsiEstimate
+from riskbounds.simulation.assumptions import PsiEstimate
 from riskbounds.simulation.replicates import RISKS
 from riskbounds.theory.evaluation import BoundValue
 

@@ -48,7 +48,7 @@ def table():
         ("sparse-gp", {"inducing": 4, "target_bound": 2}, {"sharp", "surrogate"}),
     ],
 )
-def test_bounds_and_their_ingredients_stand(model, options, expected):
+def test_bounds_and_their_assumptions_stand(model, options, expected):
     report = check(model, **options)
     applying = [bound for bound in report.bounds if bound.applies]
     fits = {fit.id: fit for fit in report.measured}

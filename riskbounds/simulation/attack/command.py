@@ -21,7 +21,7 @@ from riskbounds.models.populations import FinitePopulation
 from riskbounds.models.rows import Rows
 from riskbounds.simulation.algorithms import Algorithm
 from riskbounds.simulation.attack import effort as work
-from riskbounds.simulation.attack.objective import Excess, Goal, some_population
+from riskbounds.simulation.attack.objective import Excess, Statistic, some_population
 from riskbounds.simulation.attack.report import AttackReport, Bracket, Witness
 from riskbounds.simulation.attack.search import Search
 from riskbounds.simulation.cross_check import (
@@ -163,18 +163,18 @@ class _Attack:
         """Judge a population for each kind of claim, and the typical one. Keep the worst."""
         problem, claims = self.setup.problem, self._claims(n)
         risk = "bayes" if problem.criterion.pools_weights else "gibbs"
-        aims = claims or {Goal(risk, problem.options[CONFIDENCE]): 0.0}
+        aims = claims or {Statistic(risk, problem.options[CONFIDENCE]): 0.0}
         uppers = {goal: self._upper(n, goal) for goal in aims}
         # The typical population may be judged twice.
         shared = replace(self.measure, error_rate=self.measure.error_rate / (len(aims) + 2))
         measure = replace(shared, persists=bool(claims))
 
-        def outcomes(trial: _Trial, goal: Goal) -> Outcomes:
+        def outcomes(trial: _Trial, goal: Statistic) -> Outcomes:
             served = {bound.name: bound.measured_id for bound in trial.findings.bounds}
             name = served.get(upper.name) if (upper := uppers[goal]) else None
             return trial.findings.outcomes[name or trial.findings.measured[0].id]
 
-        def nearness(trial: _Trial, goal: Goal) -> tuple[float, float]:
+        def nearness(trial: _Trial, goal: Statistic) -> tuple[float, float]:
             value = outcomes(trial, goal).statistic(*goal)
             return (value - aims[goal]) / (abs(value) + abs(aims[goal]) or 1), value
 
@@ -267,7 +267,7 @@ class _Attack:
             return None
         return rows[rows.weights > 0].merged()
 
-    def _searched(self, n: int, goal: Goal, share: float) -> Rows:
+    def _searched(self, n: int, goal: Statistic, share: float) -> Rows:
         excess = Excess(
             model=self.setup.model,
             problem=self.setup.problem,
@@ -286,17 +286,17 @@ class _Attack:
         assert rows is not None
         return rows[rows.weights > 0]
 
-    def _claims(self, n: int) -> dict[Goal, float]:
+    def _claims(self, n: int) -> dict[Statistic, float]:
         """The least of the user's bounds of each kind."""
         users = [bound for bound in self.setup.bounds if not bound.proven]
-        claims: dict[Goal, float] = {}
+        claims: dict[Statistic, float] = {}
         for bound in all_bounds(users, self.setup.problem, [n]):
             if bound.value is not None:
-                goal = Goal(bound.risk, bound.confidence)
+                goal = Statistic(bound.risk, bound.confidence)
                 claims[goal] = min(bound.value, claims.get(goal, bound.value))
         return claims
 
-    def _upper(self, n: int, goal: Goal) -> BoundValue | None:
+    def _upper(self, n: int, goal: Statistic) -> BoundValue | None:
         """Our best bound from the options alone, which covers every population searched."""
         unassumed: dict[str, float | None] = dict.fromkeys((*DATA_OPTIONS, PSI))
         unassumed[CONFIDENCE] = goal.confidence

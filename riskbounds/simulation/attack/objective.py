@@ -16,7 +16,7 @@ from riskbounds.models.risk import Risk
 from riskbounds.models.rows import Rows
 from riskbounds.simulation.algorithms import Algorithm
 from riskbounds.simulation.attack.balancing import balanced_weights
-from riskbounds.simulation.attack.shapes import Free, Layout
+from riskbounds.simulation.attack.shapes import Arrangement, Free
 from riskbounds.simulation.replicates import RISKS, Study
 from riskbounds.theory.problem import Problem
 
@@ -25,7 +25,7 @@ _NEARLY_NORMAL = 4.0
 _FARTHEST_BEST = 1.25
 
 
-class Goal(NamedTuple):
+class Statistic(NamedTuple):
     """The excess of this risk: its mean, or its quantile at this `confidence`."""
 
     risk: str
@@ -46,18 +46,18 @@ class Excess:
     model: Model
     problem: Problem
     algorithm: Algorithm
-    goal: Goal
+    goal: Statistic
     n: int
     well_specified: bool
 
-    def candidate(self, layout: Layout) -> Candidate:
-        weights = np.exp(layout.log_weights - layout.log_weights.max())
-        unit = Rows(layout.inputs, layout.targets, weights / weights.sum())
+    def candidate(self, arrangement: Arrangement) -> Candidate:
+        weights = np.exp(arrangement.log_weights - arrangement.log_weights.max())
+        unit = Rows(arrangement.inputs, arrangement.targets, weights / weights.sum())
         radius = self.problem.family.mean_norm
         rows = self.model.from_cube(unit, radius)
         if self.well_specified:
-            return Candidate(rows, radius * within_ball(layout.point, 1.0))
-        share = _FARTHEST_BEST * (1 + layout.point[0]) / 2
+            return Candidate(rows, radius * within_ball(arrangement.point, 1.0))
+        share = _FARTHEST_BEST * (1 + arrangement.point[0]) / 2
         with np.errstate(all="ignore"):
             weights = balanced_weights(self._risk(rows), radius, share)
         return Candidate(replace(rows, weights=weights), None)
@@ -112,10 +112,12 @@ class Excess:
 def some_population(model: Model, problem: Problem, well_specified: bool) -> Rows:
     """A population of the kind that is searched, if there can be one."""
     dims, radius = (model.input_dim, problem.prior.dim), problem.family.mean_norm
-    layout = Free.scattered(dims[0] + 1, *dims, np.random.default_rng(0)).start
-    rows = model.from_cube(Rows.equally_likely(layout.inputs, layout.targets), radius)
+    arrangement = Free.scattered(dims[0] + 1, *dims, np.random.default_rng(0)).start
+    rows = model.from_cube(Rows.equally_likely(arrangement.inputs, arrangement.targets), radius)
     law = (
-        model.from_model(rows, radius * within_ball(layout.point, 1.0)) if well_specified else rows
+        model.from_model(rows, radius * within_ball(arrangement.point, 1.0))
+        if well_specified
+        else rows
     )
     if law is None:
         raise InputError(

@@ -11,7 +11,7 @@ import numpy as np
 from riskbounds.core.validation import Array
 from riskbounds.simulation.attack.effort import Cost
 from riskbounds.simulation.attack.objective import Candidate, Excess
-from riskbounds.simulation.attack.shapes import SYMMETRIES, Free, Symmetric, frames
+from riskbounds.simulation.attack.shapes import SYMMETRIES, Free, Orbits, frames
 from riskbounds.simulation.attack.simplifying import simplified
 from riskbounds.simulation.workers import Workers
 
@@ -29,15 +29,15 @@ _MOST_FOR_FULL_COVARIANCE = 100
 class Climb(NamedTuple):
     """One run of CMA-ES. With no `start`, it begins at the best of some random parameters."""
 
-    shape: Symmetric | Free
+    shape: Orbits | Free
     start: Array | None
     step: float
     work: float
     seed: int
 
 
-class Found(NamedTuple):
-    shape: Symmetric | Free
+class Finalist(NamedTuple):
+    shape: Orbits | Free
     parameters: Array
 
 
@@ -59,17 +59,17 @@ class Search:
             return int(rng.integers(2**62))
 
         def climbed(
-            starts: Sequence[tuple[Symmetric | Free, Array | None]],
+            starts: Sequence[tuple[Orbits | Free, Array | None]],
             step: float,
             share: float,
             what: str,
-        ) -> list[Found]:
+        ) -> list[Finalist]:
             work = share * self.work / len(starts)
             climbs = [Climb(shape, start, step, work, seed()) for shape, start in starts]
             ends = pool.map(self.climb, climbs, stage + what, key=key)
-            return [Found(climb.shape, end) for climb, end in zip(climbs, ends, strict=True)]
+            return [Finalist(climb.shape, end) for climb, end in zip(climbs, ends, strict=True)]
 
-        def ranked(found: Sequence[Found]) -> list[Found]:
+        def ranked(found: Sequence[Finalist]) -> list[Finalist]:
             work, common = _RANKING * self.work / len(found), seed()
             tasks = [(each, work, common) for each in found]
             scores = pool.map(self.score, tasks, stage + "comparing", key=key)
@@ -78,10 +78,10 @@ class Search:
         scouts = [(shape, None) for shape in self._shapes(rng)]
         leaders = ranked(climbed(scouts, 0.12, _SCOUTING, "scouting"))[:_LEADERS]
         shape, parameters = leaders[0]
-        variants = [shape.one_sided(parameters)] if isinstance(shape, Symmetric) else []
+        variants = [shape.one_sided(parameters)] if isinstance(shape, Orbits) else []
         leaders = ranked([*leaders, *climbed([*leaders, *variants], 0.07, _REFINING, "refining")])
-        layout = leaders[0].shape(leaders[0].parameters)
-        loose = [Free.around(layout, extra, rng) for extra in (0, _EXTRA_POINTS)]
+        arrangement = leaders[0].shape(leaders[0].parameters)
+        loose = [Free.around(arrangement, extra, rng) for extra in (0, _EXTRA_POINTS)]
         freed = climbed([(free, np.zeros(free.size)) for free in loose], 0.02, _FREEING, "freeing")
         candidate = self._candidate(ranked([leaders[0], *freed])[0])
         replicates = self._cost(candidate).replicates(_SIMPLIFYING * self.work / 12, 2000)
@@ -92,13 +92,13 @@ class Search:
 
     def climb(self, climb: Climb) -> Array:
         rng, size = np.random.default_rng(climb.seed), climb.shape.size
-        cost = self._cost(self._candidate(Found(climb.shape, np.zeros(size))))
+        cost = self._cost(self._candidate(Finalist(climb.shape, np.zeros(size))))
         evaluations, replicates = cost.split(climb.work)
 
         def values(trials: Sequence[Array]) -> Array:
             # Each generation has samples of its own, so the search cannot adapt to their noise.
             common = int(rng.integers(2**62))
-            candidates = (self._candidate(Found(climb.shape, trial)) for trial in trials)
+            candidates = (self._candidate(Finalist(climb.shape, trial)) for trial in trials)
             return np.array([self.excess(each, replicates, common) for each in candidates])
 
         start = climb.start
@@ -118,7 +118,7 @@ class Search:
                 strategy.tell(generation, np.nan_to_num(-values(generation), posinf=1e100).tolist())
         return np.array(strategy.mean)
 
-    def score(self, task: tuple[Found, float, int]) -> Array:
+    def score(self, task: tuple[Finalist, float, int]) -> Array:
         """The excess on many samples, less a little for all that makes it hard to read."""
         found, work, seed = task
         candidate = self._candidate(found)
@@ -128,20 +128,20 @@ class Search:
         )
         return np.array(value - abs(value) * min(price, 0.5))
 
-    def _shapes(self, rng: np.random.Generator) -> list[Symmetric | Free]:
+    def _shapes(self, rng: np.random.Generator) -> list[Orbits | Free]:
         dim, prior = self.excess.model.input_dim, self.excess.problem.prior
         point_dim = prior.dim if self.excess.well_specified else 1
         first, *others = frames(dim, prior, structured=not self.excess.problem.family.is_full)
-        shapes = [Symmetric(orbits, first, point_dim, self.excess.n) for orbits in SYMMETRIES]
+        shapes = [Orbits(orbits, first, point_dim, self.excess.n) for orbits in SYMMETRIES]
         turned = [replace(shapes[0], frame=frame) for frame in others]
         few, many = (Free.scattered(count, dim, point_dim, rng) for count in (3, min(dim + 2, 12)))
-        ordered: list[Symmetric | Free] = [*shapes[:3], *turned, many, *shapes[3:], few]
+        ordered: list[Orbits | Free] = [*shapes[:3], *turned, many, *shapes[3:], few]
         # With little work, a few shapes that are climbed beat many that are only sampled.
-        cost = self._cost(self._candidate(Found(shapes[0], np.zeros(shapes[0].size))))
+        cost = self._cost(self._candidate(Finalist(shapes[0], np.zeros(shapes[0].size))))
         affordable = cost.split(_SCOUTING * self.work / len(ordered))[0] * len(ordered)
         return ordered[: max(_FEWEST_SHAPES, affordable // _EVALUATIONS_A_SHAPE)]
 
-    def _candidate(self, found: Found) -> Candidate:
+    def _candidate(self, found: Finalist) -> Candidate:
         return self.excess.candidate(found.shape(found.parameters))
 
     def _cost(self, candidate: Candidate) -> Cost:

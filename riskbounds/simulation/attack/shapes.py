@@ -14,7 +14,7 @@ from riskbounds.theory.gaussian import Prior
 _EXTREME = 0.85
 
 
-class Layout(NamedTuple):
+class Arrangement(NamedTuple):
     """A population on no model's scale: inputs and targets in [−1, 1], and log weights.
 
     `point` places the best point: in full for data from the model, and otherwise by its norm.
@@ -64,8 +64,8 @@ rare ones that it gets confidently wrong alone inform the other directions."""
 
 
 @dataclass(frozen=True, eq=False)
-class Symmetric:
-    """Some orbits, turned by `frame`. `point_dim` is the size of the layout's `point`."""
+class Orbits:
+    """Some orbits, turned by `frame`. `point_dim` is the size of the arrangement's `point`."""
 
     orbits: tuple[Orbit, ...]
     frame: Array
@@ -99,7 +99,7 @@ class Symmetric:
         )
         return np.asarray(np.arcsin([*parts[1:], *point]) * 2 / math.pi)
 
-    def one_sided(self, parameters: Array) -> tuple["Symmetric", Array]:
+    def one_sided(self, parameters: Array) -> tuple["Orbits", Array]:
         """With a star for each cross. Half the points can be harder, if samples are few."""
         ends = np.cumsum([orbit.value + 2 for orbit in self.orbits]) - 1
         crosses = [orbit is Orbit.CROSS for orbit in self.orbits]
@@ -110,7 +110,7 @@ class Symmetric:
     def _point_size(self) -> int:
         return 1 if self.point_dim == len(self.frame) else self.point_dim
 
-    def __call__(self, parameters: Array) -> Layout:
+    def __call__(self, parameters: Array) -> Arrangement:
         # The sine makes an optimum on the cube's surface an ordinary one.
         unit = np.concatenate([[0.0], np.sin(math.pi / 2 * parameters)])
         *own, point = np.split(unit, np.cumsum([orbit.value + 2 for orbit in self.orbits]))
@@ -125,28 +125,30 @@ class Symmetric:
             )
         inputs, targets, log_weights = map(np.concatenate, zip(*parts, strict=True))
         on_axis = self.point_dim == len(self.frame)
-        return Layout(inputs, targets, log_weights, point * self.frame[0] if on_axis else point)
+        return Arrangement(
+            inputs, targets, log_weights, point * self.frame[0] if on_axis else point
+        )
 
 
 @dataclass(frozen=True, eq=False)
 class Free:
     """Every point of `start` moves by itself, and so do its target and its weight."""
 
-    start: Layout
+    start: Arrangement
 
     @classmethod
     def scattered(cls, count: int, dim: int, point_dim: int, rng: np.random.Generator) -> "Free":
         inputs = rng.uniform(-1, 1, (count, dim)) * rng.random((count, 1))
         targets, point = rng.uniform(-1, 1, count), rng.uniform(-1, 1, point_dim)
-        return cls(Layout(inputs, targets, 1.5 * rng.standard_normal(count), point))
+        return cls(Arrangement(inputs, targets, 1.5 * rng.standard_normal(count), point))
 
     @classmethod
-    def around(cls, layout: Layout, extra: int, rng: np.random.Generator) -> "Free":
+    def around(cls, arrangement: Arrangement, extra: int, rng: np.random.Generator) -> "Free":
         """With `extra` more points, which start too light to matter."""
-        more = cls.scattered(extra, layout.inputs.shape[1], 0, rng).start
-        light = np.full(extra, layout.log_weights.min() - 4)
-        columns = zip(layout[:3], (more.inputs, more.targets, light), strict=True)
-        return cls(Layout(*map(np.concatenate, columns), layout.point))  # type: ignore[call-arg]
+        more = cls.scattered(extra, arrangement.inputs.shape[1], 0, rng).start
+        light = np.full(extra, arrangement.log_weights.min() - 4)
+        columns = zip(arrangement[:3], (more.inputs, more.targets, light), strict=True)
+        return cls(Arrangement(*map(np.concatenate, columns), arrangement.point))  # type: ignore[call-arg]
 
     @property
     def size(self) -> int:
@@ -155,10 +157,10 @@ class Free:
     def random(self, rng: np.random.Generator) -> Array:
         return rng.uniform(-1, 1, self.size)
 
-    def __call__(self, parameters: Array) -> Layout:
+    def __call__(self, parameters: Array) -> Arrangement:
         moves = np.split(parameters, np.cumsum([part.size for part in self.start])[:-1])
         inputs, targets, log_weights, point = self.start
-        return Layout(
+        return Arrangement(
             np.clip(inputs + moves[0].reshape(inputs.shape), -1, 1),
             np.clip(targets + moves[1], -1, 1),
             log_weights + 4 * moves[2],

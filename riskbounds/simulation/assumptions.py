@@ -26,7 +26,7 @@ _ROUNDING = 1e-6
 
 
 @dataclass(frozen=True, kw_only=True)
-class Ingredient(Record):
+class Assumption(Record):
     """A quantity that is `claimed` to be at most some number, and the most that was `seen`.
 
     It is the loss's own, unless it names a `bound` and an `n`.
@@ -87,7 +87,7 @@ class PriorLosses:
             flat = bool(np.ptp(risks) < 10 * TOLERANCE)
         return cls(population, prior, points, losses, risks, rows.weights[0], hessian, flat)
 
-    def constants(self, loss: LossConstants[Any]) -> list[Ingredient]:
+    def constants(self, loss: LossConstants[Any]) -> list[Assumption]:
         """The loss's constants, each beside the largest value at these points."""
         distances = np.linalg.norm(np.diff(self.points, axis=0), axis=1)
         with np.errstate(all="ignore"):
@@ -100,39 +100,39 @@ class PriorLosses:
                 (typeset("the range $u$"), loss.loss_range, np.ptp(self.losses) - error),
                 (typeset("the slope $ρ$"), loss.convex_lipschitz, np.max(slopes / distances)),
             ]
-        return [Ingredient.observed(*each) for each in seen if each[1] is not None]
+        return [Assumption.observed(*each) for each in seen if each[1] is not None]
 
     def of_bound(
         self, bound: BoundValue, fits: Array, error_rate: float, rng: np.random.Generator
-    ) -> tuple[list[Ingredient], PsiEstimate | None]:
-        """The bound's own ingredients, and Ψ. A mixture's KL, being an estimate, is left out."""
+    ) -> tuple[list[Assumption], PsiEstimate | None]:
+        """The bound's own assumptions, and Ψ. A mixture's KL, being an estimate, is left out."""
         place: dict[str, Any] = {"bound": bound.name, "n": bound.n}
         found = []
         singles = fits["atoms"] == 1
         if "kl_bound" in bound.constants and singles.any():
             largest = fits["kl"][singles].max()
             found.append(
-                Ingredient.observed("the KL", bound.constants["kl_bound"], largest, **place)
+                Assumption.observed("the KL", bound.constants["kl_bound"], largest, **place)
             )
         psi = None
         if {"psi", "lambda"} <= bound.constants.keys():
             psi = self.psi(bound.constants["lambda"], bound.n)
-            first = Ingredient.observed(
+            first = Assumption.observed(
                 "Ψ", bound.constants["psi"], psi.value, reliable=psi.reliable, **place
             )
             found.append(first if first.holds else self._confirmed(first, bound, error_rate, rng))
         return found, psi
 
     def _confirmed(
-        self, first: Ingredient, bound: BoundValue, error_rate: float, rng: np.random.Generator
-    ) -> Ingredient:
+        self, first: Assumption, bound: BoundValue, error_rate: float, rng: np.random.Generator
+    ) -> Assumption:
         """Ψ is an estimate, so fresh draws decide. Each is the log of a mean, so it runs low."""
         fresh = (self.of(self.population, self.prior, rng) for _ in range(_CONFIRMATIONS))
         values = np.array([each.psi(bound.constants["lambda"], bound.n).value for each in fresh])
         by_markov = values.mean() + math.log(error_rate / 2) / len(values)
         limit = max(by_markov, student_limit(values, error_rate / 2))
-        again = Ingredient.observed(first.name, first.claimed, values.mean())
-        refuted = not Ingredient.observed(first.name, first.claimed, limit).holds
+        again = Assumption.observed(first.name, first.claimed, values.mean())
+        refuted = not Assumption.observed(first.name, first.claimed, limit).holds
         return replace(first, seen=again.seen, holds=False if refuted else again.holds or None)
 
     def psi(self, lambda_: float, n: int) -> PsiEstimate:
