@@ -14,6 +14,7 @@ import pytest
 
 from riskbounds import theory
 from riskbounds.expressions.nodes import make
+from riskbounds.expressions.terms import as_node
 from riskbounds.inference import boosting
 from riskbounds.verify import Choice, Rational
 from riskbounds.verify.discovery import claim_files, opened
@@ -57,8 +58,8 @@ class Use:
     has_equation: bool
 
 
-def as_node(value):
-    return make("tuple", *map(as_node, value)) if isinstance(value, tuple) else value.node
+def as_tree(value):
+    return make("tuple", *map(as_tree, value)) if isinstance(value, tuple) else as_node(value)
 
 
 def use_of(claim):
@@ -69,7 +70,7 @@ def use_of(claim):
             def recorded(*arguments, **named):
                 bound = inspect.signature(body).bind(*arguments, **named).arguments
                 for parameter, value in list(bound.items())[1:]:
-                    calls[name][parameter].add(as_node(value))
+                    calls[name][parameter].add(as_tree(value))
                 calls[name]
                 return body(*arguments, **named)
 

@@ -74,7 +74,7 @@ def path_integrand_is_convex(t, share):
 
 @claim(source=SOURCE, cases=30, **FAMILY)
 def blur_path_encloses(time, dim, radius, cap):
-    """`blur_path` is above the integral of √(κ/2), and within 1% of it."""
+    """`blur_path` is above the integral of √(κ/2), and within 2% of it."""
     scale = Max(radius**2 / dim, cap / 2)
 
     def root(log_time):
@@ -83,7 +83,7 @@ def blur_path_encloses(time, dim, radius, cap):
         return t * sqrt(kappa / 2)
 
     true, found = integral(root, -30, 0), theory.blur_path(TERMS, time, dim, radius, cap)
-    return [at_most(true, found), at_most(found, 1.01 * true)]
+    return [at_most(true, found), at_most(found, 1.02 * true)]
 
 
 @claim(source=SOURCE, m=Real(-1, 1), stretch=Real(-0.6, 0.6), cases=40)

@@ -1,5 +1,6 @@
 """Search one branch of a claim, and put what looks wrong to an exact judge."""
 
+import itertools
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -162,9 +163,9 @@ def _suspects(scores: Scores) -> Iterator[int]:
     order = np.argsort(_wildness(scores.points), kind="stable")
     close = scores.usable & ~scores.satisfied & ~scores.violated
     highest = [index for index in scores.objectives.argmax(axis=1) if scores.usable[index]]
-    yield from dict.fromkeys(
-        [*order[scores.violated[order]][:3], *highest, *order[close[order]][:2]]
-    )
+    kinds = (scores.violated, 3), (close, 2), (close & scores.seems_violated, 1)
+    worst, *doubtful = (order[kind[order]][:count] for kind, count in kinds)
+    yield from dict.fromkeys(itertools.chain(worst, highest, *doubtful))
 
 
 def _mildest(points: Array, count: int) -> Array:

@@ -39,6 +39,8 @@ class Scores:
     """Whether they hold and every side is finite."""
     violated: Array
     """Whether a conclusion fails by more than the rounding error."""
+    seems_violated: Array
+    """Whether one fails as computed, however large that error is."""
     satisfied: Array
     """Whether every conclusion holds by more than the rounding error."""
     objectives: Array
@@ -149,6 +151,7 @@ class FloatSearch:
                 | (admitted & ~usable),
                 usable=usable,
                 violated=usable & (excess > 0).any(axis=0),
+                seems_violated=usable & (gaps > 0).any(axis=0),
                 satisfied=usable & (gaps + noise < 0).all(axis=0),
                 objectives=np.where(usable, heights, fallback),
                 ratios=np.fmax.reduce(np.where(reliable, ratios, np.nan), axis=0),

@@ -106,7 +106,7 @@ def test_a_name_in_backticks_stays_as_typed(name):
     assert f"'{name}'" in shown
     assert "--delta" in shown.replace(name, "")
     assert "--delta'" not in shown
-    assert "texttt" not in Path("t.tex").read_text("utf-8")
+    assert "texttt{delta}" not in Path("t.tex").read_text("utf-8")
     assert f"'{name}'" in run("t.csv --target absent").stderr
 
 

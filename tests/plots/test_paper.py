@@ -45,7 +45,7 @@ def test_at_a_columns_width_the_axes_keep_the_room_and_the_legend_hides_nothing(
 
 @pytest.mark.parametrize("page", [pages.bounds_page, pages.terms_page])
 def test_a_page_is_a_column_wide_and_holds_all_of_its_text(checked, page):
-    figure = page(checked, details=True)
+    figure = page(checked, "all")
     figure.draw_without_rendering()
     box = figure.get_tightbbox()
     assert figure.get_figwidth() == 3.25

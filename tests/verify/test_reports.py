@@ -146,7 +146,7 @@ def test_means_probabilities_and_sums_are_set_as_mathematics(tmp_path, compiled)
 
 def test_a_mean_is_shown_as_one_only_if_that_is_what_was_summed():
     def sly(value):
-        return 1 if isinstance(value, int) else 0
+        return int(str(value).isdigit())
 
     made = claim(lambda p: Finite([0, 1], [1 - p, p]).mean(sly) == 1, p=Real(0, 1))
     assert made.check().formula == "1 - p + p = 1"

@@ -200,7 +200,7 @@ class Simplex(Shaped):
     def place(self, units: Floats) -> Floats:
         shares = np.where(units.any(axis=0), units, 1).clip(0 if self.side.has_low else EDGE)
         floor = self.side.floats[0]
-        placed: Floats = floor + (1 - self.size * floor) * shares / shares.sum(axis=0)
+        placed: Floats = floor + (1 - self.size * floor) * (shares / shares.sum(axis=0))
         return placed
 
     def constraints(self, entries: Sequence[Node]) -> list[Node]:

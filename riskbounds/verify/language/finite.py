@@ -80,7 +80,7 @@ class Finite:
     def _images(self, function: Callable[[Any], Any]) -> tuple[list[Any], list[Any]]:
         """At the values as given, and as terms: in floats, 3/5 − 0.5 ≥ 0.1 would be false."""
         images = [function(value) for value in self.values]
-        # A function of NumPy's takes no term, and its result counts as a rounded float.
+        # Values that are not all numbers stay as they are, and so do those for NumPy's functions.
         with contextlib.suppress(Exception):
             return images, [function(_as_terms(value)) for value in self.values]
         return images, images
@@ -100,7 +100,8 @@ class Finite:
         nodes = [as_node(image) for image in images]
         total = add(*map(mul, map(as_node, self.weights), nodes))
         if not total.variables:
-            return Term(total)
+            plain = meaning(total)
+            return Term(plain if plain.op == "number" else total)
         # The function may well refuse a symbol, if it looks its argument up.
         with contextlib.suppress(Exception):
             slot = _placeholder(self.values[0], argument_name(function, "x"))
@@ -129,8 +130,7 @@ def _like_operands(term: Term, operands: Sequence[Any]) -> Any:
 def _as_terms(value: Any) -> Any:
     if type(value) is tuple:
         return tuple(map(_as_terms, value))
-    is_number = isinstance(value, int | float | np.number) and not isinstance(value, bool)
-    return Term(as_node(value)) if is_number else value
+    return value if isinstance(value, bool | Term | Matrix) else Term(as_node(value))
 
 
 def _as_tree(value: Any) -> Node:

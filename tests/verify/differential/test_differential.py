@@ -11,8 +11,7 @@ import pytest
 
 from riskbounds import verify
 from riskbounds.expressions.functions import FUNCTIONS
-from riskbounds.verify import Integer, Matrix, Real, claim, implies
-from riskbounds.verify.proof import attempts
+from riskbounds.verify import Integer, Matrix, Real, attempts, claim, implies
 from tests.verify.differential.oracle import DIGITS, OF_ONE, OF_TWO, ORACLE, UnsureError, Value
 
 DOMAINS = {"x": Real(-2, 2), "y": Real(0, 1), "n": Integer(0, 3)}

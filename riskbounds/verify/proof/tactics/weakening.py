@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
+from flint import fmpq
 
 from riskbounds.checker.calculus import Goal
 from riskbounds.checker.context import Fact, context
@@ -26,7 +27,7 @@ def repeated_parts(goal: Goal) -> Iterator[Move]:
     sums = [t for t in subterms(goal.term, within=needed) if t.op == "add" and len(t.variables) > 2]
     if context(goal.facts).normal(goal.term) is goal.term:
         return
-    tables = {t: dict(coefficient_of(each)[::-1] for each in t.args) for t in sums[:12]}
+    tables = {t: _coefficients(t) for t in sums[:12]}
     pairs = itertools.combinations(tables.values(), 2)
     shared = Counter(tuple(k for k in a if k in b and len(k.variables) > 1) for a, b in pairs)
     y, sample = fresh("real", "y", *goal.terms()), points(goal.facts)
@@ -42,6 +43,15 @@ def repeated_parts(goal: Goal) -> Iterator[Move]:
         if is_lost.sum() <= sample.count / 20 and is_plausible(general):
             value = add(*(key * first[key] for key in common))
             yield Move("instance", ((y,), (value,), goal.facts, general.term))
+
+
+def _coefficients(total: Term) -> dict[Term, fmpq]:
+    """Of each summand, with the brackets of a − 2(b + c) opened."""
+    found: dict[Term, fmpq] = defaultdict(fmpq)
+    for scale, rest in map(coefficient_of, total.args):
+        for key, share in (_coefficients(rest) if rest.op == "add" else {rest: fmpq(1)}).items():
+            found[key] += scale * share
+    return {key: share for key, share in found.items() if share}
 
 
 def coordinates(goal: Goal) -> Iterator[Move]:
