@@ -8,15 +8,16 @@ import dataclasses
 import inspect
 import itertools
 from collections import defaultdict
+from fractions import Fraction
 from pathlib import Path
 
 import pytest
 
 from riskbounds import theory
+from riskbounds.expressions import terms
 from riskbounds.expressions.nodes import make
-from riskbounds.expressions.terms import as_node
 from riskbounds.inference import boosting
-from riskbounds.verify import Choice, Rational
+from riskbounds.verify import Choice
 from riskbounds.verify.discovery import claim_files, opened
 from riskbounds.verify.instance import Instance
 
@@ -58,8 +59,10 @@ class Use:
     has_equation: bool
 
 
-def as_tree(value):
-    return make("tuple", *map(as_tree, value)) if isinstance(value, tuple) else as_node(value)
+def as_node(value):
+    if isinstance(value, tuple):
+        return make("tuple", *map(as_node, value))
+    return terms.as_node(value)
 
 
 def use_of(claim):
@@ -70,7 +73,7 @@ def use_of(claim):
             def recorded(*arguments, **named):
                 bound = inspect.signature(body).bind(*arguments, **named).arguments
                 for parameter, value in list(bound.items())[1:]:
-                    calls[name][parameter].add(as_tree(value))
+                    calls[name][parameter].add(as_node(value))
                 calls[name]
                 return body(*arguments, **named)
 
@@ -118,7 +121,7 @@ def test_a_formula_that_is_off_by_a_hundredth_is_refuted(uses, name, percent):
     for use in sorted((u for u in uses if name in u.calls), key=lambda u: not u.has_equation):
         if refuted and not any(is_varied(seen[x] | use.calls[name][x]) for x in fixed):
             continue
-        with replaced(formula, scaled(Rational(percent, 100))):
+        with replaced(formula, scaled(Fraction(percent, 100))):
             verdict = dataclasses.replace(use.claim, prove=False, cases=100).check()
         if verdict.status == "refuted":
             refuted = True
