@@ -5,6 +5,7 @@ Where those are too many, some samples that random draws would miss.
 
 import itertools
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -37,23 +38,34 @@ def all_samples(n: int, weights: Array) -> tuple[Array, Array] | None:
     return (counts[kept], chances[kept] / chances.sum()) if kept.sum() <= _MOST_FITTED else None
 
 
-def rare_samples(n: int, rows: Rows, rarer_than: float) -> tuple[Array, Array]:
-    """A sample for each rare event, and the event's chance, the likeliest first.
+def rare_samples(n: int, rows: Rows, sway: Array, rarer_than: float) -> tuple[Array, Array]:
+    """A sample for each rare event, and the event's chance.
 
     The events are that a row is drawn, that an input is not, and that only the commonest are.
+    Of too many, those are kept that promise most harm, by how hard each row can `sway` a fit.
     """
     weights, rng = rows.weights, np.random.default_rng(0)
     places = np.unique(rows.inputs, axis=0, return_inverse=True)[1].ravel()
     masses = np.bincount(places, weights)
-    ranks = np.argsort(np.argsort(masses))[places]
-    events = []
-    for row in np.argsort(weights)[:_MOST_RARE]:
-        counts = rng.multinomial(n - 1, weights) + (np.arange(len(weights)) == row)
-        events.append((min(n * weights[row], 1), counts))
-    for rank in range(min(len(masses), _MOST_RARE)):
-        for kept in (weights * (ranks != rank), weights * (ranks > rank))[: 1 + bool(rank)]:
-            if kept.any():
-                events.append((kept.sum() ** n, rng.multinomial(n, kept / kept.sum())))
-    rare = [event for event in events if _NEGLIGIBLE < event[0] < rarer_than]
-    rare = sorted(rare, key=lambda event: -event[0])[:_MOST_RARE]
-    return np.array([counts for _, counts in rare]), np.array([chance for chance, _ in rare])
+    order = np.argsort(masses)
+    ranks = np.argsort(order)[places]
+
+    def chosen(chances: Array, harms: Array | float) -> Iterator[tuple[int, float]]:
+        rare = np.flatnonzero((chances > _NEGLIGIBLE) & (chances < rarer_than))
+        worst = rare[np.argsort(-(chances * harms)[rare], kind="stable")[:_MOST_RARE]]
+        return zip(worst, chances[worst], strict=True)
+
+    def among(kept: Array) -> Array:
+        return rng.multinomial(n, weights * kept / weights[kept].sum())
+
+    events = [
+        (chance, rng.multinomial(n - 1, weights) + (np.arange(len(weights)) == row))
+        for row, chance in chosen(np.minimum(n * weights, 1), sway**2)
+    ]
+    if len(masses) > 1:
+        absent = chosen(np.maximum(1 - masses, 0) ** n, np.bincount(places, weights * sway) ** 2)
+        events += [(chance, among(places != place)) for place, chance in absent]
+        # The mass of the inputs from the third rarest on, from the fourth on, and so on.
+        commonest = np.minimum(np.cumsum(masses[order][::-1])[::-1][2:], 1)
+        events += [(chance, among(ranks >= i + 2)) for i, chance in chosen(commonest**n, 1.0)]
+    return np.array([counts for _, counts in events]), np.array([chance for chance, _ in events])

@@ -30,6 +30,7 @@ RESTARTS = 6
 _MORE_REPLICATES, _MOST_REPLICATES = (6, 40), 20_000
 _MEANS_SEARCHED_FROM = 4
 _FEW_SIGHTINGS = 5
+_MEANS_COMPARED = 16
 _FLAT = (
     "Warning: the risk is the same for every w drawn from the prior, so this check tests nothing. "
     "A smoothed loss is flat where the targets lie far from all scores: rescale them."
@@ -96,7 +97,9 @@ class Measurement:
                 and is_close(self._judged(bound, algorithm, results), results[bound.n][algorithm])
             }
             results |= self._results(scenario, pairs, close)
-        if self.wary and isinstance(scenario.population, FinitePopulation):
+        # A table, or a simulated one, may hold an outlier as well as a population made to mislead.
+        may_hide = self.wary or not scenario.as_given
+        if may_hide and isinstance(scenario.population, FinitePopulation):
             results = self._with_rare_samples(scenario, pairs, results)
         return self._findings(scenario, pairs, results, rng)
 
@@ -152,7 +155,7 @@ class Measurement:
                 continue
             assert isinstance(population, FinitePopulation)
             rows, seldom = population.rows.observed(0), _FEW_SIGHTINGS / len(outcomes.fits)
-            counts, chances = rare_samples(bound.n, rows, seldom)
+            counts, chances = rare_samples(bound.n, rows, _sway(population, outcomes), seldom)
             if chunks := study.chunks(bound.n, range(len(counts)), [algorithm], counts):
                 fits = np.hstack(self.pool.map(study.run, chunks, "Fitting rare samples"))[0]
                 # Up to the largest excess drawn, the standard error already speaks for them.
@@ -249,6 +252,12 @@ def covering(bounds: Sequence[Bound], asked: Algorithm) -> list[Bound]:
         reason = "it covers our algorithm, and not your `fit`"
         return [replace(b, why_not=lambda problem: reason) if b.proven else b for b in bounds]
     return [b for b in bounds if asked.method in b.covers or asked.method is Method.VI]
+
+
+def _sway(population: FinitePopulation, outcomes: Outcomes) -> np.ndarray:
+    """How far each row's loss moves between the best point and some fits: its pull on a fit."""
+    points = np.vstack([population.best, outcomes.fits["mean"][:_MEANS_COMPARED]])
+    return np.asarray(np.ptp(population.rows.row_losses(Gaussians.points(points)), axis=0))
 
 
 def _with_better_point(scenario: Scenario, results: _Results) -> FinitePopulation | None:

@@ -17,6 +17,8 @@ from riskbounds.theory.evaluation import BoundValue
 _ROUNDING = 1e-14
 _SHOWN_DIGITS = 1e-5
 _STANDARD_ERRORS = 3
+# With few replicates, standard errors mislead. A claim must then clear a limit at this error rate.
+_FEW_REPLICATES_RATE = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,12 +71,20 @@ class Outcomes:
         with np.errstate(invalid="ignore"):
             values = self.fits[risk] + self.fits[f"error_{risk}"]
         values = np.where(self.fits["converged"] & ~np.isnan(values), values, np.inf)
+        if self.chances is not None:
+            if level is None:
+                return self._mean(values).value
+            return confidence.quantile(values, level, self.chances)
         if level is None:
-            mean = self._mean(values)
-            return mean.value + _STANDARD_ERRORS * mean.stderr + self.unseen.get(risk, 0)
-        if self.chances is None:
-            level = min(1, level + _STANDARD_ERRORS * math.sqrt(level * (1 - level) / len(values)))
-        return confidence.quantile(values, level, self.chances)
+            if not math.isfinite((mean := self._mean(values)).value):
+                return math.inf
+            limit = -confidence.student_limit(-values, _FEW_REPLICATES_RATE)
+            return max(mean.value + _STANDARD_ERRORS * mean.stderr, limit) + self.unseen.get(
+                risk, 0
+            )
+        raised = min(1, level + _STANDARD_ERRORS * math.sqrt(level * (1 - level) / len(values)))
+        limit = -confidence.quantile_limit(-values, 1 - level, _FEW_REPLICATES_RATE)
+        return max(confidence.quantile(values, raised, None), limit)
 
     def _mean(self, values: Array) -> Estimate:
         with np.errstate(all="ignore"):
@@ -201,11 +211,11 @@ def judged(bound: BoundValue, outcomes: Outcomes, error_rate: float) -> CheckedB
 
 
 def is_close(bound: CheckedBound, outcomes: Outcomes) -> bool:
-    """Whether more replicates might well refute the bound."""
+    """Whether more replicates might well refute the bound, or settle a claim on a quantile."""
     if bound.holds is False or bound.value is None or outcomes.chances is not None:
         return False
     if bound.violations is not None:
-        return bound.violations > 0
+        return bound.violations > 0 or not (bound.holds or bound.proven)
     mean = outcomes.mean(bound.risk)
     return mean.value + 4 * mean.stderr - outcomes.mean(f"error_{bound.risk}").value > bound.value
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pytest
 from click.testing import CliRunner
+from scipy import stats
 
 import riskbounds
 from riskbounds.cli.main import cli
@@ -311,3 +312,30 @@ def test_a_size_at_which_a_claim_has_no_value_is_not_said_to_hold():
     report = check(n=[20, 60], bounds=["mine=sqrt(n - 30)"])
     assert "mine was NOT judged at n = 20" in report.headline()
     assert [report.verdict(n) for n in (20, 60)] == ["not judged", "holds"]
+
+
+@pytest.mark.parametrize(("level", "replicates"), [(0.999, 100), (0.95, 20), (None, 2), (None, 3)])
+def test_too_few_replicates_do_not_let_a_false_claim_hold(level, replicates):
+    """The excess is 1 + χ²₁, as for a Gaussian mean, and the claim is a tenth too low."""
+    truth = 2 if level is None else 1 + stats.chi2.ppf(level, 1)
+    rng, held = np.random.default_rng(0), 0
+    for _ in range(400):
+        fits = np.zeros(replicates, outcome_type(1))
+        fits["converged"], fits["gibbs"] = True, 1 + rng.chisquare(1, replicates)
+        held += Outcomes(fits, {"gibbs": 0}).upper_estimate("gibbs", level) <= 0.9 * truth
+    # Student's t does not allow for the skew of a mean.
+    assert held <= (0 if level else 60)
+
+
+@pytest.mark.parametrize("source", ["data", "population"])
+def test_one_outlier_among_thousands_of_rows_keeps_a_false_claim_from_holding(source):
+    rng = np.random.default_rng(0)
+    inputs, targets = rng.choice([-1.0, 1.0], (3000, 1)), rng.normal(0, 0.01, 3000)
+    targets[1500] = 300
+    given = {source: (inputs, targets, np.ones(3000))[: 2 + (source == "population")]}
+    options = dict(smoothing=0, mean_norm=100, n=10, replicates=10, jobs=1, **given)
+    # The excess is (1 + Var y)/2n, which is at least 0.1, and about 0.05 without the outlier.
+    for seed in range(3):
+        report = riskbounds.check("gaussian", bounds=["low=0.07", "high=9"], seed=seed, **options)
+        assert not report["low"][0].holds
+        assert report["high"][0].holds or report.measured[0].gibbs.value > 1
