@@ -71,7 +71,7 @@ class BoundReport(Sweepable):
             yield Figure(bound.name, label, bound.n, bound.value, shown, proven=bound.proven)
 
     def sweep_notes(self) -> list[str]:
-        return [*summaries.marks(self.featured()), *self.notes]
+        return [*summaries.provisos(self.featured()), *self.notes]
 
     def _rows(self) -> Sequence[Mapping[str, Any]]:
         names = ("n", "name", "value", "vacuous", "conditional", "reason")

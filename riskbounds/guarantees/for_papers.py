@@ -5,31 +5,40 @@ from collections.abc import Mapping
 from typing import Any
 
 from riskbounds.core.errors import InputError
-from riskbounds.report.latex import number_latex
+from riskbounds.report.latex import escape_latex, number_latex
+from riskbounds.report.rounding import as_level
 from riskbounds.report.tables import Table
 from riskbounds.report.typesetting import Math, Typeset, joined, literal, typeset
 
-SYMBOLS = {
+_SYMBOLS = {
     "n": "n", "dim": "M", "input_norm": "B_x", "smoothing": r"\alpha", "noise": r"\sigma_Y",
     "mean_norm": "B_m", "max_variance": "B_V", "min_variance": "b_V", "prior_mean": r"\mu",
     "prior_variance": r"\Sigma", "eta": r"\eta", "lambda": r"\lambda", "delta": r"\delta",
-    "topics": "K", "topic_floor": r"\gamma", "inducing": "U", "target_bound": "B_y",
-    "psi_variance": "s^2",
+    "topics": "K", "topic_floor": r"\gamma", "inducing": "M", "target_bound": "B_y",
+    "psi_variance": "s^2", "classes": "K",
 }  # fmt: skip
-"""The options that the paper has symbols for, in LaTeX."""
+_CONSTANTS = {"hessian": "B_H", "trace": "T", "loss_range": "u", "lipschitz": r"\rho"}
+_M_IS_NOT_DIM = ("softmax", "sparse-gp")
 
 _SHOWN_ELSEWHERE = ("model", "n", "excess", "bounds", "sweep")
 
 
-def symbol(option: str) -> str:
-    return Math(option, SYMBOLS[option]) if option in SYMBOLS else option
+def symbols(setting: Mapping[str, Any]) -> dict[str, str]:
+    """The options that the paper has symbols for, in LaTeX. M is the dimension of w, not of x."""
+    unlike = setting["model"] in _M_IS_NOT_DIM
+    return {name: each for name, each in _SYMBOLS.items() if not (unlike and name == "dim")}
+
+
+def symbol(option: str, setting: Mapping[str, Any]) -> str:
+    known = symbols(setting)
+    return Math(option, known[option]) if option in known else option
 
 
 def for_paper(table: Table, setting: Mapping[str, Any]) -> Table:
     """Without its empty columns, and with the formulas of the user's bounds."""
     filled = [i for i, _ in enumerate(table.columns) if any(row[i] != "–" for row in table.rows)]
     rows = [[_cell(row[i]) for i in filled] for row in table.rows]
-    notes = [*map(_claim, setting.get("bounds") or ()), *table.notes]
+    notes = [*(_claim(each, setting) for each in setting.get("bounds") or ()), *table.notes]
     title = typeset("{}. {}", table.title, _described(setting))
     return Table(title, [table.columns[i] for i in filled], rows, notes)
 
@@ -39,33 +48,44 @@ def _cell(cell: str) -> str:
     return Math(cell, f"10^{{{cell.count('0')}}}") if is_power else cell
 
 
-def _claim(stated: str) -> Typeset:
+def _claim(stated: str, setting: Mapping[str, Any]) -> Typeset:
     """From NAME=FORMULA and any qualifiers. A function's name stays text."""
     # `bound` starts without the language of formulas.
     from riskbounds.expressions.nodes import make, name_of, substitute
     from riskbounds.expressions.parser import parse
     from riskbounds.expressions.printer import printed
 
-    name, _, rest = stated.partition("=")
-    written, *qualifiers = (part.strip() for part in rest.split(";"))
+    head, *qualifiers = (part.strip() for part in stated.strip().rstrip(";").split(";"))
+    name, _, written = (part.strip() for part in head.rpartition("="))
+    levels = (each.partition("=")[2] for each in qualifiers if each.lower().startswith("conf"))
+    if (level := next(levels, setting.get("confidence"))) and re.search(r"\bdelta\b", written):
+        # The caption's δ is the option, which a level overrides.
+        delta = f"{1 - float(level):.6g}"
+        qualifiers.append(Math(f"delta {delta}", rf"\delta = {number_latex(delta)}"))
     try:
         node = parse("bounds", written, "")
     except InputError:
         formula = literal(written)
     else:
-        options = {x: option for x in node.variables if (option := name_of(x)) in SYMBOLS}
-        letters = {x: make("name", value=(each, SYMBOLS[each])) for x, each in options.items()}
+        known = symbols(setting) | _CONSTANTS
+        # An option's underscore is no subscript.
+        known = {each: rf"\text{{{escape_latex(each)}}}" for each in setting} | known
+        options = {x: option for x in node.variables if (option := name_of(x)) in known}
+        letters = {x: make("name", value=(each, known[each])) for x, each in options.items()}
         formula = printed(substitute(node, letters))
-    return typeset("{} is the claim {}.", literal(name), joined("; ", [formula, *qualifiers]))
+    return typeset(
+        "{} is the claim {}.", literal(name or "claim"), joined("; ", [formula, *qualifiers])
+    )
 
 
 def _described(setting: Mapping[str, Any]) -> Typeset:
     given = {k: v for k, v in setting.items() if v is not None and v is not False}
-    options = [_equation(name, given[name]) for name in given if name not in _SHOWN_ELSEWHERE]
+    known, shown = symbols(setting), (name for name in given if name not in _SHOWN_ELSEWHERE)
+    options = [_equation(name, given[name], known.get(name)) for name in shown]
     return typeset("The model is {}, with {}.", literal(str(given["model"])), joined(", ", options))
 
 
-def _equation(name: str, value: Any) -> Typeset:
+def _equation(name: str, value: Any, letter: str | None) -> Typeset:
     words = name.replace("_", " ")
     if value is True:
         return literal(words)
@@ -73,8 +93,9 @@ def _equation(name: str, value: Any) -> Typeset:
         texts = isinstance(value, list) and all(isinstance(each, str) for each in value)
         shown = " and ".join(value) if texts else str(value)
         return literal(f"{words} {shown if len(shown) <= 60 else 'as in the saved setting'}")
-    number = number_latex(f"{value:g}" if isinstance(value, float) else str(value))
+    shown = f"{value:g}" if isinstance(value, float) else str(value)
+    number = number_latex(as_level(value) if name == "confidence" else shown)
     identity = " I" * (name == "prior_variance")
-    if name in SYMBOLS:
-        return Math(f"{words} {value}", f"{SYMBOLS[name]} = {number}{identity}")
+    if letter:
+        return Math(f"{words} {value}", f"{letter} = {number}{identity}")
     return literal(f"{words} ") + Math(str(value), number)

@@ -61,7 +61,7 @@ class SamplesReport(Sweepable):
             yield Figure(size.name, summaries.label(size), None, size.n, size.name in featured)
 
     def sweep_notes(self) -> list[str]:
-        return [*summaries.marks(self.featured()), *self.notes]
+        return [*summaries.provisos(self.featured()), *self.notes]
 
     def _rows(self) -> Sequence[Mapping[str, Any]]:
         names = (

@@ -76,7 +76,9 @@ class Setup:
         """The arguments that give this setup again, with the default prior spelled out."""
         claims = self.claims if isinstance(self.claims, list | tuple) else [self.claims]
         texts = [
-            claim if isinstance(claim, str) else f"{bound.name}={bound.source.removeprefix(SOURCE)}"
+            claim
+            if isinstance(claim, str) and claim.partition("=")[0].strip() == bound.name
+            else f"{bound.name}={bound.source.removeprefix(SOURCE)}"
             for claim, bound in zip(claims, (b for b in self.bounds if not b.proven), strict=False)
         ]
         return {"model": self.name, **storable(self.problem.options), "bounds": texts or None}

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from riskbounds.core.records import Record
 from riskbounds.guarantees.entries import Entry
-from riskbounds.report.rounding import rounded_up
+from riskbounds.report.rounding import as_level, rounded_up
 from riskbounds.report.tables import Table
 from riskbounds.report.typesetting import joined, typeset
 from riskbounds.theory.bounds.paper import PAPER
@@ -66,7 +66,7 @@ def subject(pair: Sequence[_Entry | None], setting: Mapping[str, Any]) -> str:
     """What these bounds are bounds on."""
     risk = "Bayes risk" if any(entry and entry.risk == "bayes" for entry in pair) else "risk"
     if level := setting.get("confidence"):
-        return f"VI's excess {risk}, with probability {level:g},"
+        return f"VI's excess {risk}, with probability {as_level(level)},"
     return f"VI's expected excess {risk}"
 
 
@@ -222,8 +222,19 @@ def in_short(entries: Sequence[_Entry], notes: Iterable[str]) -> Table:
     return Table("", notes=[*meanings, *claimed, *[assumed] * bool(ours), *notes])
 
 
+def provisos(entries: Sequence[_Entry]) -> list[str]:
+    """For a sweep: the conditions, and what is bounded where that is not the mean Gibbs risk."""
+    unusual = [entry for entry in entries if entry.confidence or entry.risk != "gibbs"]
+    meanings = (
+        typeset("{}: {}.", entry.name, _meaning(entry)) for entry in unusual if entry.applies
+    )
+    return [*marks(entries), *dict.fromkeys(meanings)]
+
+
 def _meaning(entry: Entry) -> str:
-    sense = f"with probability {entry.confidence:g}" if entry.confidence else "in expectation"
+    sense = (
+        f"with probability {as_level(entry.confidence)}" if entry.confidence else "in expectation"
+    )
     risk = "Gibbs risk, and so the Bayes risk," if entry.risk == "gibbs" else "Bayes risk"
     return typeset("how far the {} can exceed {}, {}", risk, entry.comparator, sense)
 

@@ -5,7 +5,7 @@ import inspect
 import itertools
 import math
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple, ParamSpec, TypeVar, cast
 
@@ -60,8 +60,8 @@ class Sweepable(Report):
     def _paper_table(self) -> Table:
         return for_paper(super()._paper_table(), self.setting)
 
-    def verdict(self, n: int | None) -> str | None:
-        """What measurements say of the bounds at this n, if there are any."""
+    def verdict(self, n: int | None, names: Container[str] | None = None) -> str | None:
+        """What measurements say of these bounds, or of all, at this n, if there are any."""
         return None
 
     @property
@@ -144,7 +144,7 @@ class Sweep(Report):
         ]
 
     def _paper_table(self) -> Table:
-        return for_paper(super()._paper_table(), self.setting)
+        return for_paper(self._grid(self._featured(), each_verdict=True), self.setting)
 
     def _rows(self) -> Sequence[Mapping[str, Any]]:
         return [{**point.values, **row} for point in self.points for row in point.result._rows()]
@@ -163,25 +163,37 @@ class Sweep(Report):
                 least[figure.name, figure.n] = figure, point
         return list(least.values())
 
-    def _grid(self, names: set[str]) -> Table:
-        labels = {
-            f.name: f.label for _, f in self._figures() if f.name in names and f.value is not None
-        }
-        sized = any(figure.n for _, figure in self._figures())
-        checked = self.points[0].result.verdict(None) is not None
+    def _grid(self, names: set[str], *, each_verdict: bool = False) -> Table:
+        """With one verdict on a row; or with one on our bounds, and one after each claim."""
+        figures = [figure for _, figure in self._figures()]
+        labels: dict[str, str] = {}
+        for f in (f for f in figures if f.name in names and f.value is not None):
+            # A bound keeps its asterisk if it has one at any point.
+            labels[f.name] = max(labels.get(f.name, ""), f.label, key=len)
+        sized = any(figure.n for figure in figures)
+        # A column is a figure's name, or the set of bounds that a verdict is on.
+        columns: list[str | set[str]] = [*labels]
+        if self.points[0].result.verdict(None) is not None:
+            claims = [f.name for f in figures if each_verdict and not f.proven]
+            columns = [name for name in labels if name not in claims]
+            columns.append({f.name for f in figures if f.name not in claims})
+            columns += [each for name in labels if name in claims for each in (name, {name})]
         rows = []
         for point in self.points:
             at_size: dict[int | None, dict[str, str]] = {}
             for figure in point.result.figures():
                 at_size.setdefault(figure.n, {})[figure.name] = str(figure)
-            for n, cells in at_size.items():
+            for n, known in at_size.items():
                 place = [f"{value:g}" for value in point.values.values()] + [f"{n or 0:,}"] * sized
-                verdict = [str(point.result.verdict(n))] if checked else []
-                rows.append([*place, *(cells.get(name, "–") for name in labels), *verdict])
-        options = map(symbol, [*self.points[0].values, *["n"] * sized])
-        columns = [*options, *labels.values(), *["verdict"] * checked]
+                cells = (
+                    known.get(each, "–") if isinstance(each, str) else point.result.verdict(n, each)
+                    for each in columns
+                )
+                rows.append([*place, *map(str, cells)])
+        head = [symbol(name, self.setting) for name in [*self.points[0].values, *["n"] * sized]]
+        head += [labels[each] if isinstance(each, str) else "verdict" for each in columns]
         title = "Bounds on the excess risk" if sized else "The least n by each bound"
-        return Table(title, columns, rows, list(self._notes()))
+        return Table(title, head, rows, list(self._notes()))
 
     def _notes(self) -> Iterator[str]:
         """Each note once. Of those that differ only in their numbers, the first, with its place."""

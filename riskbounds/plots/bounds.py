@@ -8,7 +8,7 @@ from riskbounds.core import validation
 from riskbounds.core.errors import InputError
 from riskbounds.guarantees.sample_sizes import SamplesReport
 from riskbounds.plots import style, surfaces
-from riskbounds.plots.charts import Chart, ChartPoint, Drawable, axis_label
+from riskbounds.plots.charts import Chart, ChartPoint, Drawable
 from riskbounds.plots.curves import Panel, remarks
 from riskbounds.plots.legends import add_legend
 from riskbounds.plots.looks import BOUND_LOOKS, TERM_LOOKS, Look, looks_for
@@ -150,7 +150,7 @@ def _terms(point: ChartPoint, name: str) -> Mapping[str, float]:
 
 
 def _finished(ax: Axes, chart: Chart, title: str, panels: Sequence[Panel]) -> Axes:
-    ax.set(xlabel=axis_label(chart.axes[0]), ylabel=chart.height_label)
+    ax.set(xlabel=chart.axis_label(chart.axes[0]), ylabel=chart.height_label)
     ax.set_title(title, loc="left", fontsize=style.text_points(ax))
     add_legend(ax, remarks(panels))
     return ax

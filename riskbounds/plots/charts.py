@@ -9,10 +9,11 @@ from riskbounds.core.errors import InputError
 from riskbounds.guarantees import summaries
 from riskbounds.guarantees.bounds import BoundReport
 from riskbounds.guarantees.entries import Entry, SampleSize
-from riskbounds.guarantees.for_papers import SYMBOLS
+from riskbounds.guarantees.for_papers import symbols
 from riskbounds.guarantees.sample_sizes import SamplesReport
 from riskbounds.guarantees.sweeps import Sweep
 from riskbounds.plots import style
+from riskbounds.report.rounding import as_level
 from riskbounds.simulation.report import CheckReport
 from riskbounds.simulation.verdicts import CheckedBound, Measured
 
@@ -80,7 +81,7 @@ class Chart:
         moving, fixed = self.axes[:along], self.axes[along:]
         groups: dict[str, list[ChartPoint]] = {}
         for point in sorted(self.points, key=lambda s: [s.place[a] for a in [*fixed, *moving]]):
-            caption = ", ".join(_equation(name, point.place[name]) for name in fixed)
+            caption = ", ".join(_equation(name, point.place[name], self._symbols) for name in fixed)
             groups.setdefault(caption, []).append(point)
         return groups
 
@@ -96,19 +97,22 @@ class Chart:
         words += [each for each in ("boosted", "diagonal") if each in map(str, setting.values())]
         words.append(PurePath(source).name if isinstance(source, str) else None)
         fixed: dict[str, Any] = {k: v for k, v in first.place.items() if k not in self.axes}
+        numbers = [_equation(name, value, self._symbols) for name, value in fixed.items()]
         if len(dims := {report.constants["dim"] for report in self.reports}) == 1:
-            fixed = {"dim": dims.pop()} | fixed
-        numbers = [_equation(name, value) for name, value in fixed.items()]
+            numbers = list(dict.fromkeys([f"$M$ = {style.number(dims.pop())}", *numbers]))
         parts = [style.literal(", ".join(filter(None, words)), 30), *numbers, *more]
         return ", ".join(filter(None, parts))
 
+    def axis_label(self, name: str) -> str:
+        """An option's name, and its symbol if it has one."""
+        words = "sample size" if name == "n" else style.literal(name.replace("_", "-"))
+        if not (symbol := self._symbols.get(name)):
+            return words
+        return f"{words} " * (symbol != f"\\{name}") + f"${symbol}$"
 
-def axis_label(name: str) -> str:
-    """An option's name, and its symbol if it has one."""
-    words = "sample size" if name == "n" else style.literal(name.replace("_", "-"))
-    if name not in SYMBOLS:
-        return words
-    return f"{words} " * (SYMBOLS[name] != f"\\{name}") + f"${SYMBOLS[name]}$"
+    @property
+    def _symbols(self) -> dict[str, str]:
+        return symbols(self.reports[0].setting)
 
 
 def label(entry: Entry) -> str:
@@ -116,7 +120,7 @@ def label(entry: Entry) -> str:
     provisos = [
         "your claim" * (not entry.proven),
         "conditional" * entry.conditional,
-        f"probability {entry.confidence:g}" if entry.confidence else "",
+        f"probability {as_level(entry.confidence)}" if entry.confidence else "",
     ]
     proviso = ", ".join(filter(None, provisos))
     return style.literal(entry.name, 24) + f" ({proviso})" * bool(proviso)
@@ -140,6 +144,6 @@ def _height(entry: Entry) -> float | None:
     return entry.n if isinstance(entry, SampleSize) else entry.value
 
 
-def _equation(name: str, value: float) -> str:
-    symbol = f"${SYMBOLS[name]}$" if name in SYMBOLS else style.literal(name.replace("_", "-"))
+def _equation(name: str, value: float, known: Mapping[str, str]) -> str:
+    symbol = f"${known[name]}$" if name in known else style.literal(name.replace("_", "-"))
     return f"{symbol} = {style.number(value)}"

@@ -10,6 +10,7 @@ from riskbounds.plots import style
 from riskbounds.plots.charts import ChartPoint
 from riskbounds.plots.curves import MARKER_POINTS, Panel, positive
 from riskbounds.plots.looks import Look
+from riskbounds.report.rounding import as_level
 from riskbounds.simulation.attack.report import AttackReport, Bracket
 from riskbounds.simulation.verdicts import Measured
 
@@ -37,7 +38,7 @@ def draw_measurements(panel: Panel, looks: Mapping[str, Look]) -> None:
 def _brackets(panel: Panel, brackets: Sequence[Bracket]) -> None:
     """The band in which the worst case lies, with the worst case found and the typical one."""
     first = brackets[0]
-    what = f" {first.confidence:g} quantile" if first.confidence else " case"
+    what = f" {as_level(first.confidence)} quantile" if first.confidence else " case"
     what += " (Bayes)" * (first.risk == "bayes")
     lower, upper = positive(b.lower for b in brackets), positive(b.upper for b in brackets)
     known = ~np.isnan(lower + upper)
@@ -112,7 +113,9 @@ def _quantiles(panel: Panel, looks: Mapping[str, Look]) -> None:
         if level := next((b.confidence for b in bounds if b and b.excess is not None), None):
             kinds[level] = positive(bound.excess if bound else None for bound in bounds)
     for level, heights in kinds.items():
-        panel.ax.plot(panel.xs, heights, "k_", markersize=7, label=f"measured {level:g} quantile")
+        panel.ax.plot(
+            panel.xs, heights, "k_", markersize=7, label=f"measured {as_level(level)} quantile"
+        )
 
 
 def _predictions(panel: Panel, fits: Sequence[Measured | None]) -> None:

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from riskbounds.core import validation
 from riskbounds.plots import bounds, style, surfaces
-from riskbounds.plots.charts import Chart, Drawable, axis_label
+from riskbounds.plots.charts import Chart, Drawable
 from riskbounds.plots.curves import Panel, remarks
 from riskbounds.plots.legends import add_legend_below
 
@@ -94,7 +94,7 @@ def _grid(chart: Chart, titles: Sequence[str], fixed: str = "") -> tuple[Figure,
     figure = style.new_figure((style.COLUMN_INCHES, height))
     axes = list(figure.subplots(rows, columns, sharex=True, sharey=True, squeeze=False).flat)
     for ax in axes[-columns:]:
-        ax.set_xlabel(axis_label(chart.axes[0]))
+        ax.set_xlabel(chart.axis_label(chart.axes[0]))
     for ax in axes[::columns]:
         ax.set_ylabel(chart.height_label)
     if len(axes) > len(titles):

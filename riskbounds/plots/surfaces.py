@@ -11,7 +11,7 @@ from matplotlib.colors import LogNorm
 from matplotlib.ticker import LogLocator, NullFormatter
 
 from riskbounds.plots import style
-from riskbounds.plots.charts import Chart, ChartPoint, axis_label, label
+from riskbounds.plots.charts import Chart, ChartPoint, label
 from riskbounds.plots.curves import Panel, mark_violations, positive, scale_axis
 from riskbounds.plots.looks import Look
 
@@ -56,7 +56,7 @@ def draw_map(ax: Axes, chart: Chart, name: str, height: Height) -> None:
     known = dict(zip(places, positive(map(height, points)), strict=True))
     grid = np.array([[known.get((x, y), np.nan) for x in xs] for y in ys])
     ax.grid(visible=False)
-    ax.set(xlabel=axis_label(across), ylabel=axis_label(up))
+    ax.set(xlabel=chart.axis_label(across), ylabel=chart.axis_label(up))
     ax.set_title(chart.title(caption), loc="left", fontsize=style.text_points(ax))
     if np.isnan(grid).all():
         return

@@ -9,14 +9,16 @@ PREAMBLE = "% For \\input, after \\usepackage{amsmath,amssymb,booktabs,graphicx,
 
 _FLOAT_WIDTH, _FLOAT_ROWS, _RUNNING_WIDTH = 120, 45, 80
 """In characters and rows. A float shrinks to fit, and past these widths a grid is stacked."""
-_FLOAT = r"""\begin{table}[htbp]
+_COLUMN_WIDTH, _SHORTEST_PROSE = 80, 40
+"""A wider float would shrink past reading in one of two columns, so it spans both."""
+_FLOAT = r"""\begin{%s}[htbp]
 \centering
 \caption{%s}
 \smallskip\footnotesize\setlength{\tabcolsep}{4pt}
 %s
 \par\smallskip\raggedright
 %s
-\end{table}
+\end{%s}
 """
 _FITTED = r"""\sbox0{\begin{tabular}{@{}%s@{}}
 %s
@@ -34,10 +36,12 @@ _RUNNING = r"""{\scriptsize\setlength{\tabcolsep}{3pt}
 
 def table(caption: str, grid: Grid, notes: Sequence[str]) -> str:
     """A float if it is short and holds no prose, and otherwise a table that runs over pages."""
-    layout = Layout.of(grid, _FLOAT_WIDTH)
+    layout = Layout.of(grid, _FLOAT_WIDTH, unfolded=_SHORTEST_PROSE)
     if len(grid) * len(layout.panels) <= _FLOAT_ROWS and not any(layout.folded):
         tabulars = (_FITTED % (kinds, head + body) for kinds, head, body in _panels(grid, layout))
-        return _FLOAT % (to_latex(caption), "\n\\par\\medskip\n".join(tabulars), _notes(notes))
+        kind = "table" + "*" * (layout.width > _COLUMN_WIDTH)
+        stacked = "\n\\par\\medskip\n".join(tabulars)
+        return _FLOAT % (kind, to_latex(caption), stacked, _notes(notes), kind)
     running = (
         _RUNNING % (kinds, "Continued." if i else to_latex(caption), head, head, body)
         for i, (kinds, head, body) in enumerate(_panels(grid, Layout.of(grid, _RUNNING_WIDTH)))

@@ -26,7 +26,8 @@ class Layout:
     panels: Sequence[Sequence[int]]
 
     @classmethod
-    def of(cls, grid: Grid, width: int | None) -> Self:
+    def of(cls, grid: Grid, width: int | None, unfolded: int = _NARROWEST_PROSE) -> Self:
+        """No column is folded to less than `unfolded` characters."""
         columns = list(zip(*grid, strict=True))
         natural = [max(map(len, column)) for column in columns]
         if width is None:
@@ -35,11 +36,16 @@ class Layout:
         prose = [index for index, column in enumerate(columns) if not is_numeric(column[1:])]
         while prose and _total(widths) > width:
             widest = max(prose, key=widths.__getitem__)
-            if widths[widest] <= _NARROWEST_PROSE:
+            if widths[widest] <= unfolded:
                 break
             widths[widest] -= 1
         folded = [now < before for now, before in zip(widths, natural, strict=True)]
-        return cls(widths, folded, _panels(widths, width, _key_columns(grid)))
+        return cls(widths, folded, _panels(grid[0], widths, width, _key_columns(grid)))
+
+    @property
+    def width(self) -> int:
+        """That of the widest panel."""
+        return max(_total([self.widths[i] for i in panel]) for panel in self.panels)
 
 
 def _key_columns(grid: Grid) -> list[int]:
@@ -50,11 +56,18 @@ def _key_columns(grid: Grid) -> list[int]:
     return [0]
 
 
-def _panels(widths: Sequence[int], width: int, keys: list[int]) -> list[list[int]]:
-    """Groups of columns that each fit, and are each led by the keys."""
-    groups = [keys.copy()]
+def _panels(
+    head: Sequence[str], widths: Sequence[int], width: int, keys: list[int]
+) -> list[list[int]]:
+    """Groups of columns that each fit, and are each led by the keys.
+
+    A column whose heading is repeated speaks of the one before it, and so stays beside it.
+    """
+    groups, follows = [keys.copy()], [i for i, name in enumerate(head) if head.count(name) > 1]
     for column in range(len(keys), len(widths)):
-        if groups[-1] != keys and _total([widths[i] for i in [*groups[-1], column]]) > width:
+        joining = [column, *(i for i in follows if i == column + 1)]
+        full = _total([widths[i] for i in [*groups[-1], *joining]]) > width
+        if full and groups[-1] != keys and column not in follows:
             groups.append(keys.copy())
         groups[-1].append(column)
     return groups

@@ -1,6 +1,6 @@
 """A cross-check's result, and what it says first."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
@@ -10,7 +10,7 @@ from riskbounds.guarantees.entries import SampleSize
 from riskbounds.guarantees.sample_sizes import enough_samples, samples_table
 from riskbounds.guarantees.setup import Setup
 from riskbounds.guarantees.sweeps import Figure
-from riskbounds.report.rounding import rounded_down, rounded_up
+from riskbounds.report.rounding import as_level, rounded_down, rounded_up
 from riskbounds.report.tables import Table
 from riskbounds.simulation import report_tables
 from riskbounds.simulation.assumptions import Assumption
@@ -74,8 +74,8 @@ class CheckReport(BoundReport):
         names |= {bound.name for bound in self.bounds if bound.applies and not bound.holds}
         return [bound for bound in self.bounds if bound.name in names]
 
-    def verdict(self, n: int | None) -> str:
-        return verdict_on(self.bounds, n)
+    def verdict(self, n: int | None, names: Container[str] | None = None) -> str:
+        return verdict_on((b for b in self.bounds if names is None or b.name in names), n)
 
     def headline(self) -> str:
         return f"{self._verdict_sentence()} {self._measurement_sentence()}"
@@ -149,7 +149,7 @@ class CheckReport(BoundReport):
         whose = {"user": "your fit's", "boosted": "boosted VI's"}.get(fit.posterior, "VI's")
         measured = f"At n = {fit.n:,}, {whose} mean excess risk is {report_tables.short(fit.gibbs)}"
         level = self.setting.get("confidence")
-        sense = f"with probability {level:g} " if level else ""
+        sense = f"with probability {as_level(level)} " if level else ""
         return measured + (f"; {sense}we guarantee {best}." if best else ".")
 
     def _rows(self) -> Sequence[Mapping[str, Any]]:

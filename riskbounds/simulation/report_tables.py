@@ -7,7 +7,7 @@ from typing import Any
 
 from riskbounds.core.records import Estimate
 from riskbounds.guarantees import summaries
-from riskbounds.report.rounding import rounded_down, rounded_up
+from riskbounds.report.rounding import as_level, rounded_down, rounded_up
 from riskbounds.report.tables import Table
 from riskbounds.report.typesetting import typeset
 from riskbounds.report.views import SCREEN_WIDTH
@@ -48,7 +48,7 @@ def overview(
             b.n: b.excess for b in bounds if (b.confidence, b.risk) == (level, risk) and b.excess
         }
         cells = [f"{found[fit.n]:.3g}" if fit.n in found else "–" for fit in fits]
-        columns[f"{risk.title()} at {level:g}"] = cells
+        columns[f"{risk.title()} at {as_level(level)}"] = cells
     if any(fit.predicted for fit in fits):
         columns["predicted"] = [f"{f.predicted.gibbs:.3g}" if f.predicted else "–" for f in fits]
     for group in groups:
@@ -80,7 +80,8 @@ def with_each_verdict(table: Table, bounds: Sequence[CheckedBound]) -> Table:
     ours = [column for column in columns if not column[0].endswith(summaries.YOURS)]
     parted = [*ours, verdicts([bound for bound in bounds if bound.proven])]
     for name, values in claims.items():
-        parted += [(name, *(summaries.marked(value, 3) for value in values)), verdicts(values)]
+        starred = name + "*" * any(value.conditional and value.applies for value in values)
+        parted += [(starred, *(summaries.marked(value, 3) for value in values)), verdicts(values)]
     head, *rows = zip(*parted, strict=True)
     return replace(table, columns=head, rows=rows)
 

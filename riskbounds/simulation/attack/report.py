@@ -7,7 +7,7 @@ from typing import Any, Self
 from riskbounds.core.records import Estimate, Record
 from riskbounds.guarantees import summaries
 from riskbounds.models.rows import Rows
-from riskbounds.report.rounding import rounded_down, rounded_up
+from riskbounds.report.rounding import as_level, rounded_down, rounded_up
 from riskbounds.report.tables import Table
 from riskbounds.simulation import report_tables
 from riskbounds.simulation.report import CheckReport
@@ -59,7 +59,7 @@ class AttackReport(CheckReport):
 
     def headline(self) -> str:
         last = self.brackets[-1]
-        what = f"{last.confidence:g} quantile of the" if last.confidence else "mean"
+        what = f"{as_level(last.confidence)} quantile of the" if last.confidence else "mean"
         lower, upper = rounded_down(last.lower, 3), rounded_up(last.upper, 3)
         if last.lower is None:
             place = "has no lower bound from so few `replicates`"
