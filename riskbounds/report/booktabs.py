@@ -16,7 +16,7 @@ _FLOAT = r"""\begin{%s}[htbp]
 \caption{%s}
 \smallskip\footnotesize\setlength{\tabcolsep}{4pt}
 %s
-\par\smallskip\raggedright
+\par\smallskip\raggedright\lineskiplimit=2pt\lineskip=2pt
 %s
 \end{%s}
 """

@@ -52,4 +52,9 @@ def quantile_limit(values: Array, level: float, error_rate: float) -> float:
 
 def quantile(values: Array, level: float, chances: Array | None) -> float:
     """The least number that is exceeded with probability at most 1 − `level`."""
-    return float(np.quantile(values, level - 1e-12, method="inverted_cdf", weights=chances))
+    order = np.argsort(values)[::-1]
+    weights = np.ones(len(values)) if chances is None else chances[order]
+    # Summed from the top, so that a tail of any size is told from rounding.
+    tails = np.cumsum(weights) / weights.sum()
+    allowed = (1 - level) * (1 + 1e-12) + np.spacing(level)
+    return float(values[order][np.count_nonzero(tails[:-1] <= allowed)])

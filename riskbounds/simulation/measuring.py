@@ -17,7 +17,7 @@ from riskbounds.models.quadrature import TOLERANCE
 from riskbounds.simulation.algorithms import Algorithm, Surrogate
 from riskbounds.simulation.assumptions import Assumption, PriorLosses
 from riskbounds.simulation.best_fit import prediction
-from riskbounds.simulation.enumeration import all_samples, rare_samples
+from riskbounds.simulation.enumeration import all_samples, negligible_chance, rare_samples
 from riskbounds.simulation.floors import least_excess
 from riskbounds.simulation.replicates import RISKS, Study
 from riskbounds.simulation.scenarios import Scenario
@@ -155,7 +155,8 @@ class Measurement:
                 continue
             assert isinstance(population, FinitePopulation)
             rows, seldom = population.rows.observed(0), _FEW_SIGHTINGS / len(outcomes.fits)
-            counts, chances = rare_samples(bound.n, rows, _sway(population, outcomes), seldom)
+            between = negligible_chance(population.rows, study.family), seldom
+            counts, chances = rare_samples(bound.n, rows, _changes(population, outcomes), between)
             if chunks := study.chunks(bound.n, range(len(counts)), [algorithm], counts):
                 fits = np.hstack(self.pool.map(study.run, chunks, "Fitting rare samples"))[0]
                 # Up to the largest excess drawn, the standard error already speaks for them.
@@ -171,7 +172,9 @@ class Measurement:
         finite = scenario.as_given and isinstance(scenario.population, FinitePopulation)
         if rows is None or not (finite and self.algorithm.deterministic):
             return None
-        return all_samples(n, rows.weights[0])
+        return all_samples(
+            n, rows.weights[0], negligible_chance(rows, scenario.setup.problem.family)
+        )
 
     def _algorithms(self, study: Study, pairs: _Pairs, n: int) -> list[Algorithm]:
         """Those that the bounds cover; and the one asked for, if no bound covers it."""
@@ -254,10 +257,11 @@ def covering(bounds: Sequence[Bound], asked: Algorithm) -> list[Bound]:
     return [b for b in bounds if asked.method in b.covers or asked.method is Method.VI]
 
 
-def _sway(population: FinitePopulation, outcomes: Outcomes) -> np.ndarray:
-    """How far each row's loss moves between the best point and some fits: its pull on a fit."""
+def _changes(population: FinitePopulation, outcomes: Outcomes) -> np.ndarray:
+    """Each row's loss at the means of some fits, less its loss at the best point."""
     points = np.vstack([population.best, outcomes.fits["mean"][:_MEANS_COMPARED]])
-    return np.asarray(np.ptp(population.rows.row_losses(Gaussians.points(points)), axis=0))
+    losses = population.rows.row_losses(Gaussians.points(points))
+    return np.asarray(losses[1:] - losses[0])
 
 
 def _with_better_point(scenario: Scenario, results: _Results) -> FinitePopulation | None:

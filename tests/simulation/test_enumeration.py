@@ -148,3 +148,30 @@ def test_psi_is_estimated_near_its_definition():
 
     peak = -optimize.minimize_scalar(concavity, bounds=(-1, 2), method="bounded").fun
     assert 0.95 * peak < report.largest_hessian <= peak + 1e-6
+
+
+def test_a_sample_of_any_chance_counts_where_its_loss_is_huge():
+    population = ([[1.0], [1.0]], [0, 1e15], [1, 1e-27])
+    options = {"smoothing": 0, "prior_variance": 1e40, "mean_norm": 1e16, "n": 2, "jobs": 1}
+    (fit,) = riskbounds.check("gaussian", population=population, **options).measured
+    # The excess is (1 + Var y)/2n.
+    assert fit.gibbs.value == pytest.approx(1001 / 4)
+
+
+def test_no_claim_holds_that_a_separable_sample_breaks():
+    """With one label only, of chance 2⁻¹⁹, the fit's exponential loss exceeds 10⁴⁰."""
+    population = (np.linspace(1, 0.99, 5).repeat(2)[:, None], [1, -1] * 5, np.ones(10))
+    options = {"smoothing": 0, "mean_norm": 100, "max_variance": 100, "n": 20, "replicates": 10}
+    report = riskbounds.check(
+        "custom", loss="exp(-y*f)", population=population, bounds=["mine=1"], jobs=1, **options
+    )
+    assert not report["mine"][0].holds
+
+
+def test_a_quantile_sees_a_tail_of_any_size():
+    population = ([[1.0], [1.0]], [0, 2], [1 - 1e-13, 1e-13])
+    options = {"smoothing": 0, "prior_variance": 1e9, "n": 2, "confidence": 1 - 1e-13, "jobs": 1}
+    report = riskbounds.check("gaussian", population=population, bounds=["mine=0.3"], **options)
+    # The rare row is drawn with chance 2e-13, and then the mean is 1 and the variance ½.
+    assert report["mine"][0].excess == pytest.approx(0.75)
+    assert report["mine"][0].holds is False
