@@ -84,3 +84,9 @@ def test_by_default_only_the_papers_bounds_and_the_best_are_drawn():
     assert [line.get_label() for line in drawn(report).lines] == ["paper", "best"]
     with pytest.raises(riskbounds.InputError, match="middling"):
         drawn(report, names=["absent"])
+
+
+def test_a_swept_dim_is_called_m_only_where_it_is_the_dimension_of_w():
+    for model, label in {"logistic": "dim $M$", "softmax": "dim"}.items():
+        figure = pages.bounds_page(riskbounds.bound(model, n=100, sweep={"dim": [1, 2]}))
+        assert figure.axes[0].get_xlabel() == label

@@ -68,7 +68,7 @@ def attack(
     """Search the populations that the options allow for the largest excess risk.
 
     Every bound, ours and yours, is then judged on what was found, by fresh samples or exact sums.
-    All verdicts and lower ends together are right with probability 99.9%.
+    All violations and lower ends together are right with probability 99.9%.
 
     Parameters
     ----------

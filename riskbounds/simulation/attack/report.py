@@ -96,7 +96,7 @@ class AttackReport(CheckReport):
         columns["verdict"] = [self.verdict(each.n) for each in brackets]
         notes = [
             "typical: the mean on simulated data. found: on the worst population, which has so "
-            "many points. Verdicts and lower ends come from fresh samples or exact sums, at the "
+            "many points. Violations and lower ends come from fresh samples or exact sums, at the "
             "99.9% level for all of them together.",
             *summaries.footnotes(claims),
             *[report_tables.UNDECIDED] * ("undecided" in columns["verdict"]),
