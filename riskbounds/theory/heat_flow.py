@@ -32,7 +32,8 @@ def blur_path(
 ) -> Value:
     """An upper bound on ∫√(κ(t)/2) from 0 to `time`, with κ as in `blurred_kl`.
 
-    The integrand is convex, so the trapezoid rule overestimates it, by a percent or so.
+    The integrand is convex, so the trapezoid rule overestimates it: typically by half a percent,
+    and by more where `time` is far above c₀.
     """
     times = [time * step**3 / _CELLS**3 for step in range(1, _CELLS + 1)]
     heights = [ops.sqrt(blurred_kl(ops, t, dim, radius, variance) / 2) for t in times]
