@@ -112,7 +112,7 @@ def _derive_rate(
     def equal_to_rounding(name: str, wanted: Value) -> Value:
         return ops.number(1e-24) - ops.square(chosen[name] / wanted - 1)
 
-    conditions = {
+    conditions: dict[str, Value] = {
         typeset("it needs $λ = √n$"): equal_to_rounding("lambda", root),
         typeset("it needs $A/B_H ≤ B_V$, where $A = 1/n + 1/√n$ (erratum E2)"): given.max_variance
         - floor,
