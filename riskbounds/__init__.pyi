@@ -18,6 +18,7 @@ from .inference.boosting.algorithm import boost as boost
 from .saved import load as load
 from .simulation.attack.command import attack as attack
 from .simulation.cross_check import check as check
+from .theorems.command import referee as referee
 from .theory.bounds.claimed import claimed_bound as claimed_bound
 from .theory.gaussian import gaussian_kl as gaussian_kl
 from .verify.curvature.report import curvature as curvature

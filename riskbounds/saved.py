@@ -14,6 +14,7 @@ _REPORTS = {
     "check": "simulation.report.CheckReport",
     "attack": "simulation.attack.report.AttackReport",
     "verify": "verify.report.VerifyReport",
+    "referee": "theorems.report.RefereeReport",
     "curvature": "verify.curvature.report.CurvatureReport",
     "certify": "certificates.certificate.Certificate",
     "predict": "certificates.prediction.Predictions",

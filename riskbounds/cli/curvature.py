@@ -1,29 +1,20 @@
 """`riskbounds curvature`."""
 
-import re
 from typing import Any
 
 import click
 
 import riskbounds
 from riskbounds.cli.shell import option, shell
-from riskbounds.cli.terminal import Command
+from riskbounds.cli.terminal import TakesFormula
 from riskbounds.report.results import Report
-
-
-class _MinusIsNoFlag(Command):
-    """A log loss often starts with a minus sign. A space before it keeps it an argument."""
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        spaced = [" " + word if re.match(r"-(?!-|h$)", word) else word for word in args]
-        return super().parse_args(ctx, spaced)
 
 
 def _run(loss: Any = None, **options: Any) -> Report:
     return riskbounds.curvature(loss, **options)
 
 
-_shell = shell(
+command = shell(
     "curvature",
     "Prove bounds on the curvature, slope and range of LOSS, an expression in the score f.",
     [
@@ -38,7 +29,5 @@ _shell = shell(
         option("smoothing", "α: study −log((1−α)exp(−LOSS) + α) instead.  [default: 0]"),
     ],
     _run,
-)
-command = _MinusIsNoFlag(
-    _shell.name, callback=_shell.callback, params=_shell.params, help=_shell.help
+    kind=TakesFormula,
 )

@@ -14,7 +14,7 @@ from riskbounds.cli.terminal import Command
 from riskbounds.core.garbage import collect_rarely
 from riskbounds.core.version import VERSION
 
-COMMANDS = ("bound", "samples", "check", "attack", "verify", "curvature", "certify")
+COMMANDS = ("bound", "samples", "check", "attack", "verify", "referee", "curvature", "certify")
 
 
 class _LazyGroup(Command, click.Group):

@@ -75,6 +75,7 @@ def shell(
     *,
     failed: Callable[[Any], bool] = lambda report: False,
     shared_config: Iterable[str] = (),
+    kind: type[Command] = Command,
 ) -> click.Command:
     """A command that calls `run` with the options that were given, and delivers what it returns.
 
@@ -125,7 +126,7 @@ def shell(
         option("output", "Also save the result, as .json, .md, .tex or .csv.", PATH),
     ]
     everything = [*parameters, source, *delivery]
-    command = Command(name, callback=callback, params=everything, help=summary)
+    command = kind(name, callback=callback, params=everything, help=summary)
     return command
 
 

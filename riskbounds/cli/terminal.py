@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import shutil
 import sys
 from collections.abc import Iterable, Iterator
@@ -87,3 +88,11 @@ def _writing() -> Iterator[None]:
 
 def _on_terminal() -> bool:
     return sys.stdout.isatty() or bool(os.environ.get("FORCE_COLOR"))
+
+
+class TakesFormula(Command):
+    """A formula may start with a minus sign. A space before it keeps it an argument."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        spaced = [" " + word if re.match(r"-(?!-|h$)", word) else word for word in args]
+        return super().parse_args(ctx, spaced)

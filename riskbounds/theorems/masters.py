@@ -1,0 +1,135 @@
+"""The known theorems that a proof may cite, for a loss in [0, 1]. They are trusted as written here.
+
+Each says that a divergence between the two risks is at most a budget c. Its forms are weaker
+statements that are easier to reduce to, and `paper_checks/` derives each from its theorem.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from riskbounds.core.records import Record
+from riskbounds.expressions.functions import exp, log
+from riskbounds.expressions.nodes import HALF, Node, make
+from riskbounds.theorems.statement import KL, N
+
+
+@dataclass(frozen=True)
+class Citation(Record):
+    """A result that a proof rests on, and whether the proof checker has accepted it too."""
+
+    name: str
+    source: str
+    checked: bool = False
+
+
+class Terms(NamedTuple):
+    """What a form speaks of."""
+
+    risk: Node
+    empirical: Node
+    variance: Node
+    budget: Node
+    rate: Node
+    """u > 0. Papers often write λ = n·u."""
+
+
+class Form(NamedTuple):
+    """An upper limit on the risk. `lemma` leads to it, unless it is the theorem's own statement."""
+
+    limit: Callable[[Terms], Node]
+    lemma: Citation | None = None
+    has_rate: bool = True
+
+
+class Master(NamedTuple):
+    """With probability 1 − δ, or in the mean, all its forms hold for all posteriors."""
+
+    citation: Citation
+    budget: Callable[[Node], Node]
+    """c, from δ."""
+    forms: tuple[Form, ...]
+    rate_is_fixed: bool = False
+    """Whether u must be chosen before the sample."""
+    bounds_kl: bool = False
+    """Whether it says that kl(empirical, risk) ≤ c, which is two-sided."""
+
+
+def _lemma(name: str) -> Citation:
+    return Citation(name, "paper_checks/reductions.py")
+
+
+PINSKER = Form(
+    lambda x: x.empirical + (x.budget / 2) ** HALF, _lemma("Pinsker's inequality"), False
+)
+POISSON = Form(
+    lambda x: x.empirical + (2 * x.empirical * x.budget) ** HALF + x.budget,
+    _lemma("klinv(q, c) ≤ q + √(2qc) + c"),
+    False,
+)
+RELATIVE = Form(
+    lambda x: x.empirical + (2 * x.risk * x.budget) ** HALF,
+    _lemma("kl(q, p) ≥ (p − q)²/(2p) for p ≥ q"),
+    False,
+)
+CATONI = Form(lambda x: (1 - exp(-x.rate * x.empirical - x.budget)) / (1 - exp(-x.rate)))
+HOEFFDING = Form(
+    lambda x: x.empirical + x.rate / 8 + x.budget / x.rate, _lemma("Hoeffding's lemma")
+)
+LINEAR = Form(
+    lambda x: (x.rate * x.empirical + x.budget) / (1 - exp(-x.rate)), _lemma("1 − exp(−x) ≤ x")
+)
+QUADRATIC = Form(
+    lambda x: x.empirical + x.rate * x.risk / 2 + x.budget / x.rate,
+    _lemma("u − u²/2 ≤ 1 − exp(−u)"),
+)
+BENNETT = Form(
+    lambda x: x.empirical + (x.variance * (exp(x.rate) - 1 - x.rate) + x.budget) / x.rate
+)
+BERNSTEIN = Form(
+    lambda x: x.empirical + (2 * x.variance * x.budget) ** HALF + x.budget / 3,
+    _lemma("the best u in Bernstein's inequality"),
+    False,
+)
+
+_OF_CATONI = (HOEFFDING, QUADRATIC, CATONI, LINEAR)
+# kl(q, p) is the supremum over u of Catoni's −log(1 − p + p·exp(−u)) − u·q.
+_OF_KL = (PINSKER, POISSON, RELATIVE, *_OF_CATONI)
+
+IN_PROBABILITY = (
+    Master(
+        Citation("Catoni's bound, at a fixed parameter", "Catoni (2007)"),
+        lambda delta: (KL + log(1 / delta)) / N,
+        _OF_CATONI,
+        rate_is_fixed=True,
+    ),
+    Master(
+        Citation("Maurer's kl bound", "Maurer (2004)"),
+        lambda delta: (KL + log(2 * N**HALF / delta)) / N,
+        _OF_KL,
+        bounds_kl=True,
+    ),
+    Master(
+        Citation("the PAC-Bayes-Bernstein bound, at a fixed parameter", "docs/referee.md"),
+        lambda delta: (KL + log(1 / delta)) / N,
+        (BENNETT,),
+        rate_is_fixed=True,
+    ),
+)
+IN_THE_MEAN = (
+    Master(
+        Citation("the kl bound in the mean", "docs/referee.md"),
+        lambda _: KL / N,
+        _OF_KL,
+        bounds_kl=True,
+    ),
+    Master(
+        Citation("Bernstein's bound in the mean", "docs/referee.md"),
+        lambda _: KL / N,
+        (BERNSTEIN, BENNETT),
+    ),
+)
+
+
+def holds(form: Form, terms: Terms) -> Node:
+    return make("le", terms.risk, form.limit(terms))

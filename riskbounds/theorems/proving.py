@@ -1,0 +1,158 @@
+"""Choose a reduction, and have it proved. A mistake here loses a proof, and makes none."""
+
+import contextlib
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import expit, rel_entr
+
+from riskbounds.checker.polynomials import together
+from riskbounds.checker.proofs import check
+from riskbounds.checker.work import ExhaustedError, RejectedError, budget
+from riskbounds.core.balls import precision
+from riskbounds.core.validation import Array
+from riskbounds.expressions.divergences import Formulas, Point
+from riskbounds.expressions.nodes import ONE, ZERO, Node, substitute
+from riskbounds.expressions.translation import Algebra
+from riskbounds.expressions.walker import parts
+from riskbounds.theorems.domain import Domain, geometric
+from riskbounds.theorems.masters import Citation
+from riskbounds.theorems.reductions import DIVERGENCE, Reduction, reductions, rescaled
+from riskbounds.theorems.statement import (
+    EMPIRICAL,
+    EMPIRICAL_VARIANCE,
+    KL,
+    RISK,
+    VARIANCE,
+    N,
+    Theorem,
+)
+from riskbounds.verify.proof.search import prove
+
+_POINTS, _MOST_RATES, _MOST_ATTEMPTS, _ALGEBRA_WORK = 600, 4, 4, 20_000
+
+
+class Derivation(NamedTuple):
+    """The results that are cited, and the checker's proofs that the theorem follows."""
+
+    rests_on: tuple[Citation, ...]
+    proofs: tuple[dict[str, Any], ...]
+
+
+def derived(theorem: Theorem, screen: "Screen") -> Derivation | None:
+    for reduction in itertools.islice(screen.passed(theorem), _MOST_ATTEMPTS):
+        with contextlib.suppress(RejectedError, RecursionError):
+            statements = reduction.statements(theorem)
+            proofs = list(itertools.takewhile(bool, (prove(each).proof for each in statements)))
+            if len(proofs) == len(statements):
+                return Derivation(reduction.rests_on, tuple(filter(None, proofs)))
+    return None
+
+
+def rechecked(theorem: Theorem, proofs: Sequence[Any]) -> Derivation | None:
+    """If the checker accepts the proofs, and they are of a reduction of this very theorem."""
+    with contextlib.suppress(RejectedError), precision():
+        shown = [check(each).statement for each in proofs]
+        for reduction in reductions(theorem, _rates(theorem)):
+            if reduction.statements(theorem) == shown:
+                return Derivation(reduction.rests_on, tuple(proofs))
+    return None
+
+
+class Screen:
+    """Drops the reductions whose facts allow a point, in floats, at which the claim fails."""
+
+    def __init__(self, theorem: Theorem) -> None:
+        domain = Domain(theorem)
+        units = np.random.default_rng(0).random((domain.dim + 4, _POINTS))
+        # Crowded towards 0 and 1, where bounds are often tight, and with some at each.
+        empirical = np.where(
+            abs(units[0] - 0.5) > 0.44, units[0] > 0.5, expit(140 * (units[0] - 0.5) ** 3)
+        )
+        self._shares = np.clip(2 * units[2:4] - 0.5, 0, 1)
+        self._point = domain.at(units[4:], 10**9) | {
+            EMPIRICAL: empirical,
+            KL: geometric(units[1], 1e-3, 1e5) - 1e-3,
+        }
+        self._edges: dict[tuple[Node, ...], tuple[Point, Array]] = {}
+
+    def passed(self, theorem: Theorem) -> Iterator[Reduction]:
+        for reduction in reductions(theorem, _rates(theorem)):
+            with np.errstate(all="ignore"):
+                point, allowed = self._edge(reduction.facts)
+                (left, right, rate), errors = Formulas(
+                    *reduction.claim.args, reduction.rate
+                ).in_floats(point)
+                fails = ~(
+                    left <= right + np.nan_to_num(errors[:2].sum(axis=0)) + 1e-12 * abs(right)
+                )
+            if np.any(allowed) and not np.any((fails & allowed) | (rate <= 0)):
+                yield reduction
+
+    def _edge(self, facts: tuple[Node, ...]) -> tuple[Point, Array]:
+        """Points with the highest and the lowest risk that the facts allow, and which are valid."""
+        if facts not in self._edges:
+            slacks = Formulas(*(fact.args[1] - fact.args[0] for fact in facts))
+
+            def is_allowed(risk: Array) -> Array:
+                found: Array = np.all(slacks.in_floats(self._at(risk))[0] >= 0, axis=0)
+                return found
+
+            inner, outer = np.broadcast_arrays(self._point[EMPIRICAL], [[1.0], [0.0]])
+            for step in range(32):
+                middle = (inner + outer) / 2 if step else outer
+                within = is_allowed(middle)
+                inner, outer = np.where(within, middle, inner), np.where(within, outer, middle)
+            self._edges[facts] = self._at(inner), is_allowed(inner)
+        return self._edges[facts]
+
+    def _at(self, risk: Array) -> Point:
+        empirical = self._point[EMPIRICAL]
+        return self._point | {
+            RISK: risk,
+            VARIANCE: self._shares[0] * risk * (1 - risk),
+            EMPIRICAL_VARIANCE: self._shares[1] * empirical * (1 - empirical),
+            DIVERGENCE: rel_entr(empirical, risk) + rel_entr(1 - empirical, 1 - risk),
+        }
+
+
+def _rates(theorem: Theorem) -> list[Node]:
+    """Guesses at u: the masters weigh the empirical risk n·u times as much as the KL."""
+    claim = rescaled(theorem)
+    found = []
+    for part in (*parts(*claim.args), claim.args[1] - claim.args[0]):
+        if KL in part.variables and (weight := _slope(part, KL)):
+            slopes = [_slope(part, x) for x in (EMPIRICAL, RISK) if x in part.variables]
+            for slope in filter(None, slopes):
+                found += [_tidied(sign * slope / (N * weight)) for sign in (1, -1)]
+            found.append(_tidied(1 / (N * weight)))
+    found += [_tidied(p.name / scale) for p in theorem.parameters for scale in (ONE, N)]
+    sample = {RISK, EMPIRICAL, VARIANCE, EMPIRICAL_VARIANCE, KL}
+    rates = [u for u in dict.fromkeys(found) if u and u.variables.isdisjoint(sample)]
+    return [u for u in rates if _may_be_positive(theorem, u)][:_MOST_RATES]
+
+
+def _slope(node: Node, x: Node) -> Node | None:
+    """If the node is linear in x."""
+    if any(part.op in ("kl", "klinv") for part in parts(node)):
+        return None
+    slope = _tidied(substitute(node, {x: x + 1}) - node)
+    return slope if slope and slope is not ZERO and x not in slope.variables else None
+
+
+def _tidied(node: Node) -> Node | None:
+    with (
+        contextlib.suppress(RejectedError, ExhaustedError, ZeroDivisionError),
+        budget(_ALGEBRA_WORK),
+    ):
+        algebra = Algebra()
+        return algebra.back(together(algebra(node)))
+    return None
+
+
+def _may_be_positive(theorem: Theorem, rate: Node) -> bool:
+    domain = Domain(theorem)
+    point = domain.at(np.random.default_rng(0).random((domain.dim, 50)), 10**6)
+    return not np.any(Formulas(rate).in_floats(point)[0] <= 0)

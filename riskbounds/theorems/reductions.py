@@ -1,0 +1,121 @@
+"""What must be shown, point by point, for a theorem to follow from a master. This is trusted."""
+
+import contextlib
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from riskbounds.checker.proofs import Statement
+from riskbounds.checker.work import RejectedError
+from riskbounds.expressions.divergences import kl
+from riskbounds.expressions.nodes import ONE, Node, make, substitute, variable
+from riskbounds.expressions.translation import Translation, is_identity, relation_facts
+from riskbounds.expressions.walker import fold, parts
+from riskbounds.theorems.masters import IN_PROBABILITY, IN_THE_MEAN, Citation, Master, Terms, holds
+from riskbounds.theorems.statement import (
+    DELTA,
+    EMPIRICAL,
+    EMPIRICAL_VARIANCE,
+    KL,
+    RISK,
+    VARIANCE,
+    N,
+    Theorem,
+)
+
+DIVERGENCE = variable("kl", tag=0)
+"""Stands for kl(empirical, risk), where a master shows that it is finite."""
+
+
+class Reduction(NamedTuple):
+    """The `facts` hold as surely as the theorem claims to. They are to imply `claim`.
+
+    Both speak of the loss rescaled to [0, 1].
+    """
+
+    rests_on: tuple[Citation, ...]
+    facts: tuple[Node, ...]
+    claim: Node
+    rate: Node
+
+    def statements(self, theorem: Theorem) -> list[Statement]:
+        """For the checker. Raises `RejectedError` at a function that it does not know."""
+        names = {x for node in (*self.facts, self.claim) for x in node.variables}
+        known = [*theorem.conditions(), *_always(names)]
+        positive = [] if self.rate is ONE else [_statement(known, make("lt", 0, self.rate))]
+        return [*positive, _statement([*known, *self.facts], self.claim)]
+
+
+def reductions(theorem: Theorem, rates: Sequence[Node]) -> Iterator[Reduction]:
+    """Every way to cite a master, at each of the `rates` that it allows."""
+    claim = rescaled(theorem)
+    before_sample = {N, DELTA, *(each.name for each in theorem.parameters if not each.tuned)}
+    for master in IN_THE_MEAN if theorem.mean else IN_PROBABILITY:
+        if master.bounds_kl:
+            yield from _by_kl(master, claim)
+        allowed = [u for u in rates if u.variables <= before_sample or not master.rate_is_fixed]
+        with contextlib.suppress(RejectedError):
+            yield from _by_forms(master, _spelled_out(claim, {}), allowed)
+
+
+def rescaled(theorem: Theorem) -> Node:
+    """The relation, with its names standing for those of the loss in [0, 1]."""
+    low, high = theorem.losses
+    changes = {x: low + (high - low) * x for x in (RISK, EMPIRICAL)}
+    changes |= {x: (high - low) ** 2 * x for x in (VARIANCE, EMPIRICAL_VARIANCE)}
+    return substitute(theorem.relation, changes)
+
+
+def _by_kl(master: Master, claim: Node) -> Iterator[Reduction]:
+    left, right = claim.args
+    if claim.op == "le" and right.op == "klinv":
+        # By its definition, klinv(q, c) is at least every p with kl(q, p) ≤ c.
+        claim = make("le", make("kl", right.args[0], left), right.args[1])
+    same = {part: DIVERGENCE for part in parts(claim) if _is_divergence(part)}
+    if same:
+        facts = make("le", 0, DIVERGENCE), make("le", DIVERGENCE, master.budget(DELTA))
+        with contextlib.suppress(RejectedError):
+            yield Reduction((master.citation,), facts, _spelled_out(claim, same), ONE)
+
+
+def _is_divergence(node: Node) -> bool:
+    """Arguments that could lack a value must not be taken for the risks."""
+    if node.op != "kl":
+        return False
+    is_plain = all(part.op in ("add", "mul", "number", "real") for part in parts(*node.args))
+    return is_plain and all(map(is_identity, node.args, (EMPIRICAL, RISK)))
+
+
+def _by_forms(master: Master, claim: Node, rates: Sequence[Node]) -> Iterator[Reduction]:
+    # The loss 1 − ℓ gives the other tail. Both at once cost half of δ each, if u is fixed.
+    upper, mirrored = (RISK, EMPIRICAL), (1 - RISK, 1 - EMPIRICAL)
+    shared = DELTA if master.bounds_kl else DELTA / 2
+    sides = ([upper], DELTA), ([mirrored], DELTA), ([upper, mirrored], shared)
+    for (pairs, delta), form in itertools.product(sides, master.forms):
+        for rate in rates if form.has_rate else [ONE]:
+            terms = (Terms(*pair, VARIANCE, master.budget(delta), rate) for pair in pairs)
+            cited = (master.citation, *([form.lemma] if form.lemma else []))
+            yield Reduction(cited, tuple(holds(form, each) for each in terms), claim, rate)
+
+
+def _spelled_out(claim: Node, known: dict[Node, Node]) -> Node:
+    def rebuilt(node: Node, args: list[Node]) -> Node:
+        if node.op == "klinv":
+            raise RejectedError("klinv is known only as a whole side")
+        return kl(*args) if node.op == "kl" else make(node.op, *args, value=node.value)
+
+    return fold(claim, rebuilt, dict(known))
+
+
+def _always(names: set[Node]) -> Iterator[Node]:
+    yield make("le", 0, KL)
+    for mean, variance in (RISK, VARIANCE), (EMPIRICAL, EMPIRICAL_VARIANCE):
+        yield from (make("le", 0, mean), make("le", mean, 1))
+        if variance in names:
+            yield from (make("le", 0, variance), make("le", variance, mean * (1 - mean)))
+
+
+def _statement(assumed: Sequence[Node], claim: Node) -> Statement:
+    term = Translation()
+    given = tuple(fact for relation in assumed for fact in relation_facts(relation, term))
+    return Statement(given, tuple(relation_facts(claim, term)))

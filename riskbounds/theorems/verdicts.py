@@ -1,0 +1,160 @@
+"""From a theorem to its verdict, and to the least value of its constant."""
+
+import contextlib
+import itertools
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from riskbounds.core.balls import precision
+from riskbounds.core.errors import InputError
+from riskbounds.core.progress import working
+from riskbounds.core.records import Record
+from riskbounds.expressions.divergences import Formulas
+from riskbounds.expressions.ranges import NoValueError, UndefinedError
+from riskbounds.report.rounding import rounded_down, rounded_up
+from riskbounds.theorems.proving import Derivation, Screen, derived
+from riskbounds.theorems.refuting import Refuter
+from riskbounds.theorems.statement import Theorem, spelling
+from riskbounds.theorems.witness import Witness, at_count, at_mean, confirmed, decimal, given_values
+
+SMALLEST_CONSTANT, LARGEST_CONSTANT = 1e-6, 1e6
+_NARROW = 1.02
+"""The ratio of a bracket's ends at which its search stops."""
+
+
+@dataclass(frozen=True)
+class Least(Record):
+    """Every positive value up to `lower` is refuted, and `upper` is proved."""
+
+    name: str
+    lower: float
+    upper: float | None
+
+
+class Verdict(NamedTuple):
+    derivation: Derivation | None = None
+    witness: Witness | None = None
+    undefined: Witness | None = None
+    """A problem, with one count of heads at which a side has no value."""
+    closest: float | None = None
+    least: Least | None = None
+
+    @property
+    def status(self) -> str:
+        if self.derivation:
+            return "proved"
+        if self.witness and (self.least is None or self.least.lower >= LARGEST_CONSTANT):
+            return "refuted"
+        return "inconclusive" if self.undefined else "tested"
+
+
+def judged(theorem: Theorem, seed: int) -> Verdict:
+    """Small problems are tried first, then a proof, and last the tails, which cost most."""
+    if theorem.constant is not None:
+        return _bracketed(theorem, seed)
+    refuter = _surveyed(theorem, seed)
+    if witness := _first_confirmed(theorem, refuter.in_small_problems()):
+        return Verdict(witness=witness)
+    with working("Searching for a proof"):
+        if derivation := derived(theorem, Screen(theorem)):
+            return Verdict(derivation)
+    if witness := _first_confirmed(theorem, refuter.in_the_tails()):
+        return Verdict(witness=witness)
+    return _unsettled(theorem, refuter)
+
+
+def _first_confirmed(theorem: Theorem, proposals: Iterable[Witness]) -> Witness | None:
+    return next(filter(None, (confirmed(theorem, each) for each in proposals)), None)
+
+
+def _surveyed(theorem: Theorem, seed: int) -> Refuter:
+    """With an empty range, a proof would say nothing."""
+    refuter = Refuter(theorem, seed)
+    if not refuter.has_values():
+        raise InputError(
+            "A side of the statement has no value at any point that was tried, or the range of a "
+            "parameter is empty."
+        )
+    return refuter
+
+
+def _unsettled(theorem: Theorem, refuter: Refuter) -> Verdict:
+    undefined = next((each for each in refuter.gaps() if _has_no_value(theorem, each)), None)
+    return Verdict(undefined=undefined, closest=None if theorem.mean else float(refuter.closest))
+
+
+def _has_no_value(theorem: Theorem, gap: Witness) -> bool:
+    sides = Formulas(theorem.left, theorem.right)
+    with precision(), contextlib.suppress(NoValueError):
+        try:
+            risks = at_mean(gap) if theorem.mean else at_count(gap, gap.counts[0])
+            exact = sides.exactly(given_values(theorem, gap) | risks)
+            for side in sides.nodes:
+                exact(side)
+        except UndefinedError:
+            return True
+    return False
+
+
+def _bracketed(theorem: Theorem, seed: int) -> Verdict:
+    assert theorem.constant is not None
+    name, start = spelling(theorem.constant), theorem.at(decimal(1.0))
+    surveyor = _surveyed(start, seed)
+    with working(f"Searching for a value of {name} that can be proved"):
+        upper, derivation = _least_proved(theorem)
+
+    def refuted_at(value: float) -> Witness | None:
+        with working(f"Trying {name} = {value:g}"):
+            refuter = Refuter(theorem.at(decimal(value)), seed)
+            proposals = itertools.chain(refuter.in_small_problems(), refuter.in_the_tails())
+            named = (replace(w, parameters=w.parameters | {name: value}) for w in proposals)
+            return _first_confirmed(theorem, named)
+
+    low, high, witness = 0.0, upper or math.inf, None
+    # A reduction is often tight, so the first value tried is just below it.
+    value = float(rounded_up(upper / _NARROW, 3)) if upper else 1.0
+    while high > _NARROW * low and low < value < high:
+        if found := refuted_at(value):
+            low, witness = value, found
+        else:
+            high = value
+        value = _next_value(low, high)
+    undefined = None if derivation else _unsettled(start, surveyor).undefined
+    return Verdict(derivation, witness, undefined, least=Least(name, low, upper))
+
+
+def _next_value(low: float, high: float) -> float:
+    if math.isinf(high):
+        return min(max(4 * low, low**2), LARGEST_CONSTANT)
+    if not low:
+        return max(float(rounded_down(min(high / 2, high**2), 3)), SMALLEST_CONSTANT)
+    return float(rounded_down(math.sqrt(low * high), 3))
+
+
+def _least_proved(theorem: Theorem) -> tuple[float | None, Derivation | None]:
+    """Floats find where a reduction starts to look true. The checker gets round numbers above."""
+    screen = Screen(theorem)
+
+    def seems_true(value: float) -> bool:
+        return any(screen.passed(theorem.at(decimal(value))))
+
+    # A constant that stands on both sides of a trade-off may pass only in a window.
+    high = next(filter(seems_true, (1.0, 2.0, 8.0, 100.0, LARGEST_CONSTANT)), None)
+    if high is None:
+        return None, None
+    low, passing = SMALLEST_CONSTANT, high
+    while high > 1.002 * low:
+        middle = float(f"{math.sqrt(low * high):.5g}")
+        low, high = (low, middle) if seems_true(middle) else (middle, high)
+    candidates = [_shortest(low, room * low) for room in (1.01, 1.03, 1.2, 2)]
+    for value in sorted({*candidates, passing}):
+        if derivation := derived(theorem.at(decimal(value)), screen):
+            return value, derivation
+    return None, None
+
+
+def _shortest(low: float, high: float) -> float:
+    """The decimal with the fewest digits between two numbers."""
+    return next(x for digits in range(1, 9) if (x := float(rounded_up(low, digits))) <= high)
