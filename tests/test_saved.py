@@ -9,7 +9,7 @@ from riskbounds.theory import evaluation
 
 FIXTURES = Path(__file__).with_name("fixtures")
 COMMANDS = {"bound", "samples", "check", "attack", "verify", "curvature", "certify"}
-COMMANDS |= {"predict", "recheck"}
+COMMANDS |= {"predict", "recheck", "referee"}
 STORED = sorted(FIXTURES.glob("*.json"))
 
 

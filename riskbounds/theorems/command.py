@@ -70,7 +70,7 @@ def referee(
     """
     if not isinstance(mean, bool):
         refuse("mean", mean, "true or false")
-    setting = {
+    setting: dict[str, Any] = {
         "statement": " ".join(statement.split()) if isinstance(statement, str) else statement,
         "fixed": _declarations("fixed", fixed),
         "any": _declarations("any", any),
@@ -160,7 +160,7 @@ def _confirmed_again(theorem: Theorem, saved: RefereeReport) -> Verdict:
     witness = saved.witness and confirmed(theorem, saved.witness)
     if theorem.constant is None:
         return Verdict(rechecked(theorem, saved.proofs), witness)
-    name, upper = spelling(theorem.constant), saved.least and saved.least.upper
+    name, upper = spelling(theorem.constant), saved.least.upper if saved.least else None
     derivation = rechecked(theorem.at(decimal(upper)), saved.proofs) if upper else None
     least = Least(name, witness.parameters[name] if witness else 0.0, upper if derivation else None)
     return Verdict(derivation, witness, least=least)

@@ -13,6 +13,8 @@ from riskbounds.expressions.functions import exp, log
 from riskbounds.expressions.nodes import HALF, Node, make
 from riskbounds.theorems.statement import KL, N
 
+_DERIVED = "docs/referee.md"
+
 
 @dataclass(frozen=True)
 class Citation(Record):
@@ -56,7 +58,7 @@ class Master(NamedTuple):
 
 
 def _lemma(name: str) -> Citation:
-    return Citation(name, "paper_checks/reductions.py")
+    return Citation(name, _DERIVED)
 
 
 PINSKER = Form(
@@ -98,19 +100,19 @@ _OF_KL = (PINSKER, POISSON, RELATIVE, *_OF_CATONI)
 
 IN_PROBABILITY = (
     Master(
-        Citation("Catoni's bound, at a fixed parameter", "Catoni (2007)"),
+        Citation("Catoni's bound, at a fixed parameter", _DERIVED),
         lambda delta: (KL + log(1 / delta)) / N,
         _OF_CATONI,
         rate_is_fixed=True,
     ),
     Master(
-        Citation("Maurer's kl bound", "Maurer (2004)"),
+        Citation("Maurer's kl bound", _DERIVED),
         lambda delta: (KL + log(2 * N**HALF / delta)) / N,
         _OF_KL,
         bounds_kl=True,
     ),
     Master(
-        Citation("the PAC-Bayes-Bernstein bound, at a fixed parameter", "docs/referee.md"),
+        Citation("the PAC-Bayes-Bernstein bound, at a fixed parameter", _DERIVED),
         lambda delta: (KL + log(1 / delta)) / N,
         (BENNETT,),
         rate_is_fixed=True,
@@ -118,13 +120,13 @@ IN_PROBABILITY = (
 )
 IN_THE_MEAN = (
     Master(
-        Citation("the kl bound in the mean", "docs/referee.md"),
+        Citation("the kl bound in the mean", _DERIVED),
         lambda _: KL / N,
         _OF_KL,
         bounds_kl=True,
     ),
     Master(
-        Citation("Bernstein's bound in the mean", "docs/referee.md"),
+        Citation("Bernstein's bound in the mean", _DERIVED),
         lambda _: KL / N,
         (BERNSTEIN, BENNETT),
     ),

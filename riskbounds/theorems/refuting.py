@@ -185,21 +185,17 @@ class Refuter:
 
     def _simplified(self, trial: Trial, counts: Array) -> tuple[Trial, Array]:
         """Each number in turn gets the fewest digits with which the theorem still fails."""
+        low, high = map(nearest_float, self._theorem.losses)
         share = (counts[0] + counts[-1]) / 2 / trial.given[N]
-        for key in ("tails", "heads", N, "chance", *trial.given, "copies"):
+        keys: list[str | Node] = ["tails", "heads", N, "chance", *trial.given, "copies"]
+        for key in keys:
             value = getattr(trial, key) if isinstance(key, str) else trial.given[key]
             for shorter in _roundings(value):
-                change = (
-                    {key: shorter}
-                    if isinstance(key, str)
-                    else {"given": {**trial.given, key: shorter}}
-                )
-                other = replace(trial, **change)
+                other = _changed(trial, key, shorter)
                 window = _window(other, round(share * shorter)) if key is N else counts
-                low, high = map(nearest_float, self._theorem.losses)
                 inside = all(low <= loss <= high for loss in (other.tails, other.heads))
-                if shorter == value or (inside and self._refutes(other, window)):
-                    trial, counts = other, counts if shorter == value else window
+                if inside and self._refutes(other, window):
+                    trial, counts = other, window
                     break
         return trial, counts
 
@@ -220,6 +216,12 @@ def _one_of(trials: Trial, index: int) -> Trial:
     return Trial(tails, heads, chance, copies, {x: row[index] for x, row in trials.given.items()})
 
 
+def _changed(trial: Trial, key: str | Node, value: Any) -> Trial:
+    if isinstance(key, str):
+        return replace(trial, **{key: value})
+    return replace(trial, given={**trial.given, key: value})
+
+
 def _window(trial: Trial, centre: float) -> Array:
     """The counts of heads that matter, near one that fails."""
     n = trial.given[N]
@@ -232,8 +234,10 @@ def _window(trial: Trial, centre: float) -> Array:
 
 
 def _roundings(value: float) -> Iterator[float]:
+    """Either way, to ever more digits, while that is shorter than the value."""
     for digits in range(7):
-        nearest = float(f"{value:.{digits}e}")
+        if (nearest := float(f"{value:.{digits}e}")) == value:
+            return
         step = 10.0 ** (int(f"{value:e}".partition("e")[2]) - digits)
         yield nearest
         yield float(f"{nearest + np.sign(value - nearest) * step:.{digits}e}")

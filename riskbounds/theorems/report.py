@@ -60,8 +60,7 @@ class RefereeReport(Report):
         rows = [("statement", literal(self.setting["statement"])), *self._claimed_for()]
         rows.append(("verdict", self.status + self._at_constant()))
         for each in self.rests_on:
-            trust = "checked" if each.checked else "cited, not checked"
-            rows.append(("rests on", f"{each.name} ({each.source}; {trust})"))
+            rows.append(("rests on", f"{each.name}: {'checked' if each.checked else 'cited'}"))
         notes = [wording.counterexample(self.witness)] if self.witness and self.least else []
         return [Table("", ("what", "as judged"), rows, notes)]
 

@@ -1,0 +1,215 @@
+import json
+import math
+import random
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from scipy.optimize import brentq
+from scipy.special import rel_entr
+from scipy.stats import binom
+
+import riskbounds
+from riskbounds import InputError, referee
+from riskbounds.cli.main import cli
+from riskbounds.theorems.proving import Screen, derived
+from riskbounds.theorems.reductions import reductions
+from riskbounds.theorems.refuting import Refuter
+from riskbounds.theorems.statement import read_theorem
+from riskbounds.theorems.witness import confirmed
+
+MAURER, CATONI = "(KL + log(2*sqrt(n)/delta))/n", "(KL + log(1/delta))"
+HOEFFDING = f"risk <= empirical + t/(8*n) + {CATONI}/t"
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+SHARED = Path(__file__).parents[3] / "shared" / "statements.json"
+PLAIN = dict.fromkeys(["n", "delta", "least"]) | {"fixed": [], "any": [], "mean": False}
+
+TRUE = [
+    (f"risk <= klinv(empirical, {MAURER})", {}, "Maurer"),
+    (f"abs(risk - empirical) <= 2*sqrt({MAURER}/2)", {"loss_range": (-1, 1)}, "Maurer"),
+    (f"empirical + t/(8*n) + {CATONI}/t >= risk", {"fixed": {"t": (0, math.inf)}}, "Catoni"),
+    (f"empirical <= risk + 1/sqrt(n)/8 + {CATONI}/sqrt(n)", {}, "Catoni"),
+    (f"risk <= empirical + lambda/8 + {MAURER}/lambda", {"any": "lambda=0:inf"}, "Maurer"),
+    (f"risk - empirical <= t*variance + {CATONI}/(n*t)", {"fixed": "t=0:1"}, "Bernstein"),
+    ("kl(empirical, risk) <= KL/n", {"mean": True}, "mean"),
+]
+FALSE = [
+    (f"kl(empirical, risk) <= {CATONI}/n", {}),
+    (f"risk <= klinv(empirical, {CATONI}/(2*n))", {"n": "3:20", "delta": 0.1}),
+    (f"abs(risk - empirical) <= sqrt({CATONI}/n/3)", {"loss_range": "2,4"}),
+    (f"risk <= empirical + t/(20*n) + {CATONI}/t", {"fixed": "t=0:3*n"}),
+    (f"risk <= empirical + sqrt(empirical_variance*{CATONI}/n)", {"n": 12}),
+    ("risk <= empirical + KL/n/10", {"mean": True}),
+    ("risk <= empirical + sqrt(2*empirical_variance*KL/n)", {"mean": True, "n": 5}),
+]
+
+
+def kl(a, b):
+    return rel_entr(a, b) + rel_entr(1 - a, 1 - b)
+
+
+def klinv(a, c):
+    return 1.0 if kl(a, 1 - 1e-15) <= c else brentq(lambda b: kl(a, b) - c, a, 1 - 1e-15)
+
+
+def simulated(report, runs=4000):
+    """Whether the statement, run as Python, fails on sampled tables of losses."""
+    witness, coins = report.witness, report.witness.problem
+    tosses = np.random.default_rng(0).random((runs, coins.hypotheses, witness.n)) < coins.chance
+    losses = np.where(tosses, coins.heads, coins.tails)
+    names = {"empirical": losses.mean(axis=2), "empirical_variance": losses.var(axis=2)}
+    if witness.delta is None:
+        picked = tosses.sum(axis=2).argmin(axis=1)
+        names = {key: rows[np.arange(runs), picked].mean() for key, rows in names.items()}
+    names |= {"risk": coins.tails + coins.chance * (coins.heads - coins.tails)}
+    names |= {"n": witness.n, "delta": witness.delta, "KL": math.log(coins.hypotheses)}
+    names |= {"kl": kl, "klinv": np.vectorize(klinv), "log": np.log, "sqrt": np.sqrt}
+    return ~eval(report.setting["statement"], names | witness.parameters)
+
+
+@pytest.mark.parametrize(("statement", "options", "master"), TRUE)
+def test_a_true_statement_is_proved_and_its_proof_rechecks(statement, options, master, tmp_path):
+    report = referee(statement, **options)
+    assert report.status == "proved"
+    assert master in report.rests_on[0].name
+    report.save(tmp_path / "proof.json")
+    assert referee(recheck=tmp_path / "proof.json").rests_on == report.rests_on
+
+
+@pytest.mark.parametrize(("statement", "options"), FALSE)
+def test_sampling_reproduces_a_small_witness(statement, options):
+    report = referee(statement, **options)
+    assert report.status == "refuted"
+    fails, claimed = simulated(report), report.witness.failure_probability
+    if claimed is None:
+        assert fails
+    else:
+        error = math.sqrt(claimed * (1 - claimed) / len(fails))
+        assert fails.any(axis=1).mean() == pytest.approx(claimed, abs=4 * error + 1e-12)
+        assert claimed > report.witness.delta
+
+
+def test_a_slip_that_needs_many_hypotheses_is_found():
+    witness = referee(f"risk <= empirical + sqrt({MAURER}/2.1)").witness
+    n, coins = witness.n, witness.problem
+    gap = math.sqrt((math.log(coins.hypotheses * 2 / witness.delta) + math.log(n) / 2) / n / 2.1)
+    step = coins.heads - coins.tails
+
+    counts = np.arange(n + 1)
+    one = binom.pmf(counts, n, coins.chance)[step * (coins.chance - counts / n) > gap].sum()
+    assert -math.expm1(coins.hypotheses * math.log1p(-one)) == pytest.approx(
+        witness.failure_probability, rel=1e-6
+    )
+
+
+def test_a_tuned_parameter_never_gets_the_proof_of_a_fixed_one():
+    theorem = read_theorem(
+        PLAIN | {"statement": HOEFFDING, "any": ["t=0:inf"], "loss_range": "0,1"}
+    )
+    cited = {each.rests_on[0].name for each in reductions(theorem, [theorem.parameters[0].name])}
+    assert cited == {"Maurer's kl bound"}
+    report = referee(HOEFFDING, any="t=0:inf")
+    assert report.status == "tested"
+    assert 0.1 < report.closest <= 1
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_no_mutant_is_both_proved_and_refuted(seed):
+    rng = random.Random(seed)
+    statement, options = rng.choice(
+        [
+            (f"risk <= 1*empirical + 1*t/(8*n) + 1*{CATONI}/t", {"fixed": ["t=0:inf"]}),
+            (f"1*risk <= empirical + sqrt(1*{MAURER}/2)", {}),
+            ("risk <= 1*empirical + sqrt(2*variance*KL/n) + 1*KL/n/3", {"mean": True}),
+        ]
+    )
+    digit = rng.choice(list(re.finditer(r"\d", statement)))
+    factor = rng.choice([0.5, 0.9, 1.1, 2])
+    mutant = f"{statement[: digit.start()]}({factor}*{digit[0]}){statement[digit.end() :]}"
+    theorem = read_theorem(PLAIN | options | {"statement": mutant, "loss_range": "0,1"})
+    refuter = Refuter(theorem, seed)
+    searches = refuter.in_small_problems(), refuter.in_the_tails()
+    refuted = any(confirmed(theorem, each) for search in searches for each in search)
+    assert not (refuted and derived(theorem, Screen(theorem)))
+
+
+def test_the_least_constant_is_bracketed():
+    report = referee("risk <= empirical + sqrt(C*KL/n)", mean=True, least="C")
+    assert 0.5 / 1.03 <= report.least.lower < report.least.upper == 0.5
+    assert report.witness.parameters == {"C": report.least.lower}
+
+
+def test_a_side_without_a_value_is_named():
+    report = referee("risk <= empirical + sqrt((KL + log(n/delta) + 2)/(n - 1))")
+    assert report.status == "inconclusive"
+    assert "n = 1 " in report.reason
+
+
+@pytest.mark.parametrize(
+    ("statement", "options", "cause"),
+    [
+        ("risk <= empirical + m", {}, "unknown name 'm'"),
+        ("risk + empirical", {}, "one inequality"),
+        ("0 <= risk <= 1", {}, "one inequality"),
+        ("risk <= log(-n)", {}, "no value"),
+        ("risk <= __import__(os)", {}, "function"),
+        ("risk <= t", {"fixed": "t=2:1"}, "empty"),
+        ("risk <= t", {"fixed": "t=n + 1:n"}, "empty"),
+        ("risk <= t", {"fixed": "t=0:risk"}, "only n and delta"),
+        ("risk <= t", {"fixed": "t=0:1", "any": "t=0:1"}, "twice"),
+        ("risk <= 1", {"fixed": "t=0:1"}, "not in the statement"),
+        ("risk <= n", {"least": "n"}, "no meaning yet"),
+        ("risk <= delta", {"mean": True}, "no `delta`"),
+        ("risk <= 1", {"n": 0}, "whole number"),
+        ("risk <= 1", {"delta": 1}, "between 0 and 1"),
+        ("risk <= 1", {"loss_range": "0,inf"}, "finite"),
+    ],
+)
+def test_bad_input_names_its_cause(statement, options, cause):
+    with pytest.raises(InputError, match=cause):
+        referee(statement, **options)
+
+
+@pytest.mark.parametrize(
+    ("path", "value"),
+    [
+        (("setting", "fixed"), ["t=0:1"]),
+        (("setting", "statement"), HOEFFDING.replace("t/(8*n)", "C*t/(2*n)")),
+        (("setting", "loss_range"), "0,2"),
+        (("least", "upper"), 0.124),
+        (("witness", "parameters", "C"), 0.125),
+        (("witness", "problem", "heads"), 2.0),
+        (("witness", "problem", "hypotheses"), 1),
+    ],
+)
+def test_an_edited_file_is_rejected(path, value, tmp_path):
+    stored = part = json.loads((FIXTURES / "referee.json").read_text("utf-8"))
+    for key in path[:-1]:
+        part = part[key]
+    part[path[-1]] = value
+    (tmp_path / "edited.json").write_text(json.dumps(stored))
+    with pytest.raises(InputError, match="rejected"):
+        referee(recheck=tmp_path / "edited.json")
+
+
+def test_a_stored_bracket_rechecks():
+    path = FIXTURES / "referee.json"
+    assert referee(recheck=path).least == riskbounds.load(path).least
+
+
+def test_the_command_exits_with_the_verdict_and_runs_again_from_its_result(tmp_path):
+    saved = str(tmp_path / "why.json")
+    words = ["referee", "-empirical <= t/n - risk", "--fixed", "t=0:2", "--n", "2:9"]
+    first = CliRunner().invoke(cli, [*words, "--json", "--output", saved])
+    again = CliRunner().invoke(cli, ["referee", "--config", saved, "--json"])
+    assert (first.exit_code, again.exit_code, first.stdout) == (1, 1, again.stdout)
+    assert CliRunner().invoke(cli, ["referee", "--recheck", saved]).exit_code == 1
+
+
+@pytest.mark.skipif(not SHARED.exists(), reason="needs ../shared/statements.json")
+def test_the_collected_statements_get_their_verdicts():
+    for entry in json.loads(SHARED.read_text("utf-8")):
+        name, right = entry.pop("id"), entry.pop("right")
+        assert referee(**entry).status == right, name
