@@ -101,12 +101,14 @@ def test_repeated_measures_are_refused_with_the_flag_that_settles_it():
 
 @pytest.mark.parametrize("name", ["`delta`", "it's `delta`", "dogs' `delta`"])
 def test_a_name_in_backticks_stays_as_typed(name):
+    run("t.csv --details --output plain.tex")
     Path("t.csv").write_text(Path("t.csv").read_text().replace("yield", name))
     shown = run("t.csv --details --output t.tex").stdout
     assert f"'{name}'" in shown
     assert "--delta" in shown.replace(name, "")
     assert "--delta'" not in shown
-    assert "texttt{delta}" not in Path("t.tex").read_text("utf-8")
+    ours, found = (Path(file).read_text("utf-8").count("texttt") for file in ("plain.tex", "t.tex"))
+    assert found == ours
     assert f"'{name}'" in run("t.csv --target absent").stderr
 
 
