@@ -14,7 +14,7 @@ from riskbounds.expressions.derivatives import provided
 from riskbounds.expressions.exact import Exact
 from riskbounds.expressions.floats import FloatsWithErrors
 from riskbounds.expressions.meaning import meaning
-from riskbounds.expressions.nodes import HALF, Node, make, variable
+from riskbounds.expressions.nodes import HALF, INFINITY, Node, make, variable
 from riskbounds.expressions.ranges import Number, UndefinedError, UnknownError, span
 from riskbounds.expressions.walker import fold
 
@@ -23,10 +23,16 @@ Point = Mapping[Node, Any]
 """A number or an array for each name."""
 
 
-def kl(a: Node, b: Node) -> Node:
+def finite_kl(a: Node, b: Node) -> Node:
     """The KL of two coins, with 0 log 0 = 0. It has no value where it would be infinite."""
     heads, tails = (make("xlogy", p, p) - make("xlogy", p, q) for p, q in [(a, b), (1 - a, 1 - b)])
     return provided(meaning(heads + tails), (b * (1 - b)) ** HALF)
+
+
+def kl(a: Node, b: Node) -> Node:
+    at_an_end = make("if", make("abs", a - b), INFINITY, 0)
+    value = make("if", b * (1 - b), finite_kl(a, b), at_an_end)
+    return provided(value, *((p * (1 - p)) ** HALF for p in (a, b)))
 
 
 def kl_inverse(a: Any, budget: Any) -> Array:

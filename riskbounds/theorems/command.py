@@ -14,7 +14,7 @@ from riskbounds.theorems import wording
 from riskbounds.theorems.proving import rechecked
 from riskbounds.theorems.report import RefereeReport
 from riskbounds.theorems.statement import Theorem, read_theorem, spelling
-from riskbounds.theorems.verdicts import Least, Verdict, judged
+from riskbounds.theorems.verdicts import Least, Verdict, judged, require_values
 from riskbounds.theorems.witness import confirmed, decimal
 
 
@@ -158,6 +158,7 @@ def _rechecked(path: PathLike) -> RefereeReport:
 
 def _confirmed_again(theorem: Theorem, saved: RefereeReport) -> Verdict:
     witness = saved.witness and confirmed(theorem, saved.witness)
+    require_values(theorem if theorem.constant is None else theorem.at(decimal(1.0)))
     if theorem.constant is None:
         return Verdict(rechecked(theorem, saved.proofs), witness)
     name, upper = spelling(theorem.constant), saved.least.upper if saved.least else None

@@ -91,6 +91,15 @@ class Screen:
             if np.any(allowed) and not np.any((fails & allowed) | (rate <= 0)):
                 yield reduction
 
+    def is_stronger(self, theorem: Theorem, other: Theorem) -> bool:
+        """Whether it seems nowhere to leave more room than the other, and somewhere less."""
+        gaps = Formulas(
+            *(claim.args[1] - claim.args[0] for claim in map(rescaled, (theorem, other)))
+        )
+        (room, before), errors = gaps.in_floats(self._at(self._point[EMPIRICAL][::-1]))
+        doubt = errors.sum(axis=0)
+        return bool(np.any(room < before - doubt) and not np.any(room > before + doubt))
+
     def _edge(self, facts: tuple[Node, ...]) -> tuple[Point, Array]:
         """Points with the highest and the lowest risk that the facts allow, and which are valid."""
         if facts not in self._edges:

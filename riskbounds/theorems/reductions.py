@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from riskbounds.checker.proofs import Statement
 from riskbounds.checker.work import RejectedError
-from riskbounds.expressions.divergences import kl
+from riskbounds.expressions.divergences import finite_kl
 from riskbounds.expressions.nodes import ONE, Node, make, substitute, variable
 from riskbounds.expressions.translation import Translation, is_identity, relation_facts
 from riskbounds.expressions.walker import fold, parts
@@ -48,9 +48,11 @@ class Reduction(NamedTuple):
 
 def reductions(theorem: Theorem, rates: Sequence[Node]) -> Iterator[Reduction]:
     """Every way to cite a master, at each of the `rates` that it allows."""
-    claim = rescaled(theorem)
+    claims = [rescaled(theorem)]
+    if theorem.losses[0] >= 0 and theorem.losses[1] <= 1 and theorem.relation not in claims:
+        claims.append(theorem.relation)
     before_sample = {N, DELTA, *(each.name for each in theorem.parameters if not each.tuned)}
-    for master in IN_THE_MEAN if theorem.mean else IN_PROBABILITY:
+    for claim, master in itertools.product(claims, IN_THE_MEAN if theorem.mean else IN_PROBABILITY):
         if master.bounds_kl:
             yield from _by_kl(master, claim)
         allowed = [u for u in rates if u.variables <= before_sample or not master.rate_is_fixed]
@@ -102,7 +104,7 @@ def _spelled_out(claim: Node, known: dict[Node, Node]) -> Node:
     def rebuilt(node: Node, args: list[Node]) -> Node:
         if node.op == "klinv":
             raise RejectedError("klinv is known only as a whole side")
-        return kl(*args) if node.op == "kl" else make(node.op, *args, value=node.value)
+        return finite_kl(*args) if node.op == "kl" else make(node.op, *args, value=node.value)
 
     return fold(claim, rebuilt, dict(known))
 

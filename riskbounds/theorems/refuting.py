@@ -36,7 +36,7 @@ _SCALES = (
     (10**10, None),
 )
 """The largest n of each search of the tails, and its δ unless that is free."""
-_POPULATION, _GENERATIONS, _CANDIDATES = 160, 60, 3
+_POPULATION, _GENERATIONS, _CANDIDATES, _EXAMPLES = 160, 60, 3, 30
 _SURE = 0.99
 """In the mean, a count stands for the fewest heads if some hypothesis is this likely to have it."""
 
@@ -50,13 +50,15 @@ class Refuter:
         self.closest = 0.0
         """The largest ratio of a failure probability to δ."""
 
-    def has_values(self) -> bool:
-        """Whether the ranges hold a point at which both sides have one."""
+    def examples(self) -> Iterator[Witness]:
+        """A few problems from all over the ranges: first those at which floats give a value."""
         with np.errstate(all="ignore"):
             units = self._rng.random((self._domain.dim + 4, _SMALL_TRIALS))
             trials, counts = self._tail_trials(units, LARGEST_N, None)
-            excess = self._judge.excess(trials.point(counts / trials.given[N]))
-        return bool(np.any(~np.isnan(excess + sum(trials.given.values()))))
+            lacks = np.isnan(self._judge.excess(trials.point(counts / trials.given[N])))
+        known = np.flatnonzero(np.isfinite(trials.copies + trials.chance))
+        for index in known[np.argsort(lacks[known], kind="stable")][:_EXAMPLES]:
+            yield self._witness(_one_of(trials, index), counts[[index]])
 
     def gaps(self) -> Iterator[Witness]:
         """Small problems, each with one count of heads at which a side seems to have no value."""
@@ -123,7 +125,7 @@ class Refuter:
         if self._theorem.mean:
             return self._judge.excess(trials.point(*fewest_heads(trials, counts))) > 0
         ratios: Array = self._judge.failure(trials, counts) / trials.given[DELTA]
-        self.closest = max(self.closest, np.max(ratios, where=ratios <= 1, initial=0))
+        self.closest = max(self.closest, np.max(ratios, where=ratios > 0, initial=0))
         return ratios > 1 + 1e-9
 
     def _tails(self) -> Iterator[tuple[Trial, Array]]:

@@ -156,7 +156,7 @@ def _parameter(option: str, text: str) -> Parameter:
         raise InputError(f"The ends in `{option}` may hold only n and delta, got {quoted(text)}.")
     if low is high and ":" in limits:
         raise InputError(f"`{option}` has the empty range {quoted(text)}: its ends are left out.")
-    return Parameter(_name(option, name), low, high, tuned=option == "any")
+    return Parameter(_name(option, name), low, high, tuned=option == "any" and low is not high)
 
 
 def _sizes(text: str | None) -> tuple[int, int | None]:
@@ -173,6 +173,8 @@ def _levels(text: str | None) -> tuple[fmpq, fmpq]:
     low, high = _ends("delta", text or "0:1", "0:0.5")
     if not (low.op == high.op == "number" and 0 <= low.value < 1 and 0 < high.value <= 1):
         refuse("delta", text, "a number between 0 and 1, or a range such as 0:0.5")
+    if high.value < fmpq(1, 10**250) or low.value > 1 - fmpq(1, 10**12):
+        raise InputError("`delta` must allow a value between 1e-250 and 1 − 1e-12.")
     return low.value, high.value
 
 
@@ -180,4 +182,8 @@ def _losses(text: str) -> tuple[fmpq, fmpq]:
     low, high = _ends("loss_range", text, "0,1", ":,")
     if not (low.op == high.op == "number" and -(10**100) < low.value < high.value < 10**100):
         refuse("loss_range", text, "two different finite numbers, such as 0,1")
+    if (high.value - low.value) * 10**6 < max(abs(low.value), abs(high.value), fmpq(1, 10**94)):
+        raise InputError(
+            "`loss_range` must be wider than 1e-100, and than a millionth of its ends."
+        )
     return low.value, high.value

@@ -17,7 +17,15 @@ from riskbounds.report.rounding import rounded_down, rounded_up
 from riskbounds.theorems.proving import Derivation, Screen, derived
 from riskbounds.theorems.refuting import Refuter
 from riskbounds.theorems.statement import Theorem, spelling
-from riskbounds.theorems.witness import Witness, at_count, at_mean, confirmed, decimal, given_values
+from riskbounds.theorems.witness import (
+    Witness,
+    at_count,
+    at_mean,
+    confirmed,
+    decimal,
+    given_values,
+    is_allowed,
+)
 
 SMALLEST_CONSTANT, LARGEST_CONSTANT = 1e-6, 1e6
 _NARROW = 1.02
@@ -54,7 +62,8 @@ def judged(theorem: Theorem, seed: int) -> Verdict:
     """Small problems are tried first, then a proof, and last the tails, which cost most."""
     if theorem.constant is not None:
         return _bracketed(theorem, seed)
-    refuter = _surveyed(theorem, seed)
+    require_values(theorem)
+    refuter = Refuter(theorem, seed)
     if witness := _first_confirmed(theorem, refuter.in_small_problems()):
         return Verdict(witness=witness)
     with working("Searching for a proof"):
@@ -62,48 +71,61 @@ def judged(theorem: Theorem, seed: int) -> Verdict:
             return Verdict(derivation)
     if witness := _first_confirmed(theorem, refuter.in_the_tails()):
         return Verdict(witness=witness)
-    return _unsettled(theorem, refuter)
+    # A ratio above 1 is a failure in floats that Arb did not bear out, so it measures nothing.
+    is_measured = not theorem.mean and refuter.closest < 1 + 1e-6
+    closest = min(float(refuter.closest), 1) if is_measured else None
+    return Verdict(undefined=_undefined(theorem), closest=closest)
 
 
 def _first_confirmed(theorem: Theorem, proposals: Iterable[Witness]) -> Witness | None:
     return next(filter(None, (confirmed(theorem, each) for each in proposals)), None)
 
 
-def _surveyed(theorem: Theorem, seed: int) -> Refuter:
+def require_values(theorem: Theorem) -> None:
     """With an empty range, a proof would say nothing."""
-    refuter = Refuter(theorem, seed)
-    if not refuter.has_values():
+    examples = Refuter(theorem, seed=0).examples()
+    if not any(_has_value(theorem, each) for each in examples):
         raise InputError(
             "A side of the statement has no value at any point that was tried, or the range of a "
             "parameter is empty."
         )
-    return refuter
 
 
-def _unsettled(theorem: Theorem, refuter: Refuter) -> Verdict:
-    undefined = next((each for each in refuter.gaps() if _has_no_value(theorem, each)), None)
-    return Verdict(undefined=undefined, closest=None if theorem.mean else float(refuter.closest))
+def _undefined(theorem: Theorem) -> Witness | None:
+    gaps = Refuter(theorem, seed=0).gaps()
+    return next((each for each in gaps if _has_value(theorem, each) is False), None)
 
 
-def _has_no_value(theorem: Theorem, gap: Witness) -> bool:
+def _has_value(theorem: Theorem, problem: Witness) -> bool | None:
+    """Whether both sides do at its first count. None if that is in doubt, or is not claimed."""
     sides = Formulas(theorem.left, theorem.right)
     with precision(), contextlib.suppress(NoValueError):
+        if not is_allowed(theorem, problem):
+            return None
+        count = problem.counts[0]
+        risks = at_mean(theorem, problem) if theorem.mean else at_count(theorem, problem, count)
         try:
-            risks = at_mean(gap) if theorem.mean else at_count(gap, gap.counts[0])
-            exact = sides.exactly(given_values(theorem, gap) | risks)
+            exact = sides.exactly(given_values(theorem, problem) | risks)
             for side in sides.nodes:
                 exact(side)
         except UndefinedError:
-            return True
-    return False
+            return False
+        return True
+    return None
 
 
 def _bracketed(theorem: Theorem, seed: int) -> Verdict:
     assert theorem.constant is not None
     name, start = spelling(theorem.constant), theorem.at(decimal(1.0))
-    surveyor = _surveyed(start, seed)
+    require_values(start)
+    screen = Screen(theorem)
+    if screen.is_stronger(theorem.at(decimal(2.0)), start):
+        raise InputError(
+            f"A larger {name} makes the statement stronger, so there is no least one: write "
+            f"1/{name} in its place."
+        )
     with working(f"Searching for a value of {name} that can be proved"):
-        upper, derivation = _least_proved(theorem)
+        upper, derivation = _least_proved(theorem, screen)
 
     def refuted_at(value: float) -> Witness | None:
         with working(f"Trying {name} = {value:g}"):
@@ -121,7 +143,7 @@ def _bracketed(theorem: Theorem, seed: int) -> Verdict:
         else:
             high = value
         value = _next_value(low, high)
-    undefined = None if derivation else _unsettled(start, surveyor).undefined
+    undefined = None if derivation else _undefined(start)
     return Verdict(derivation, witness, undefined, least=Least(name, low, upper))
 
 
@@ -133,9 +155,8 @@ def _next_value(low: float, high: float) -> float:
     return float(rounded_down(math.sqrt(low * high), 3))
 
 
-def _least_proved(theorem: Theorem) -> tuple[float | None, Derivation | None]:
+def _least_proved(theorem: Theorem, screen: Screen) -> tuple[float | None, Derivation | None]:
     """Floats find where a reduction starts to look true. The checker gets round numbers above."""
-    screen = Screen(theorem)
 
     def seems_true(value: float) -> bool:
         return any(screen.passed(theorem.at(decimal(value))))

@@ -15,6 +15,7 @@ from riskbounds.expressions.divergences import Formulas
 from riskbounds.expressions.exact import Exact
 from riskbounds.expressions.functions import log
 from riskbounds.expressions.nodes import Node, number
+from riskbounds.expressions.numbers import nearest_float
 from riskbounds.expressions.ranges import NoValueError, Number, span
 from riskbounds.theorems.coins import quantities
 from riskbounds.theorems.statement import DELTA, KL, N, Theorem, spelling
@@ -35,7 +36,7 @@ class Coins(Record):
 
 @dataclass(frozen=True)
 class Witness(Record):
-    """Each float stands for the decimal that it prints as."""
+    """A float stands for the decimal that it prints as, or for a range's end that rounds to it."""
 
     n: int
     delta: float | None
@@ -50,7 +51,13 @@ class Witness(Record):
 
 
 def decimal(value: float) -> fmpq:
+    if type(value) not in (int, float):
+        raise TypeError("a number is needed")
     return fmpq(*Fraction(str(value)).as_integer_ratio())
+
+
+def _within(value: float, ends: tuple[fmpq, fmpq]) -> fmpq:
+    return next((end for end in ends if nearest_float(end) == value), decimal(value))
 
 
 def confirmed(theorem: Theorem, witness: Witness) -> Witness | None:
@@ -60,8 +67,11 @@ def confirmed(theorem: Theorem, witness: Witness) -> Witness | None:
     """
     with precision(_BITS), contextlib.suppress(NoValueError):
         given = given_values(theorem, witness)
-        if not _is_allowed(theorem, witness, given):
+        if not is_allowed(theorem, witness):
             return None
+        names = [*(each.name for each in theorem.parameters), *filter(None, [theorem.constant])]
+        values = {spelling(x): float(span(given[x]).ball()) for x in names}
+        witness = replace(witness, parameters=values)
         if theorem.constant is not None:
             given[theorem.constant] = Range(arb(0), arb(given[theorem.constant]), open_low=True)
         confirm = _in_the_mean if theorem.mean else _in_probability
@@ -73,7 +83,7 @@ def given_values(theorem: Theorem, witness: Witness) -> dict[Node, Number]:
     """n, δ, the parameters and the KL."""
     given: dict[Node, Number] = {N: fmpq(witness.n)}
     if witness.delta is not None:
-        given[DELTA] = decimal(witness.delta)
+        given[DELTA] = _within(witness.delta, theorem.levels)
     if theorem.constant is not None:
         given[theorem.constant] = decimal(witness.parameters[spelling(theorem.constant)])
     for name, low, high, _ in theorem.parameters:
@@ -83,26 +93,29 @@ def given_values(theorem: Theorem, witness: Witness) -> dict[Node, Number]:
     return given | {KL: Exact({})(log(number(witness.problem.hypotheses)))}
 
 
-def at_count(witness: Witness, count: int) -> dict[Node, Number]:
+def at_count(theorem: Theorem, witness: Witness, count: int) -> dict[Node, Number]:
     """The risks and variances of a hypothesis that has so many heads."""
     share = fmpq(count, witness.n)
-    return quantities(*_coin(witness.problem), share, share * (1 - share))
+    return quantities(*_coin(theorem, witness.problem), share, share * (1 - share))
 
 
-def at_mean(witness: Witness) -> dict[Node, Number]:
+def at_mean(theorem: Theorem, witness: Witness) -> dict[Node, Number]:
     """Their means over the sample, for one hypothesis."""
-    tails, heads, chance = _coin(witness.problem)
+    tails, heads, chance = _coin(theorem, witness.problem)
     return quantities(
         tails, heads, chance, chance, chance * (1 - chance) * (1 - fmpq(1, witness.n))
     )
 
 
-def _coin(coins: Coins) -> tuple[fmpq, fmpq, fmpq]:
-    return decimal(coins.tails), decimal(coins.heads), decimal(coins.chance)
+def _coin(theorem: Theorem, coins: Coins) -> tuple[fmpq, fmpq, fmpq]:
+    tails, heads = (_within(loss, theorem.losses) for loss in (coins.tails, coins.heads))
+    return tails, heads, decimal(coins.chance)
 
 
-def _is_allowed(theorem: Theorem, witness: Witness, given: Mapping[Node, Number]) -> bool:
-    *losses, chance = _coin(witness.problem)
+def is_allowed(theorem: Theorem, witness: Witness) -> bool:
+    """Whether the theorem is claimed for this problem and these values."""
+    given = given_values(theorem, witness)
+    *losses, chance = _coin(theorem, witness.problem)
     first, last = witness.counts
     pinned = {c for each in theorem.parameters if each.low is each.high for c in each.conditions()}
     return (
@@ -144,7 +157,9 @@ def _in_probability(
 ) -> Witness | None:
     relation, copies = Formulas(theorem.relation), witness.problem.hypotheses
     chances = (
-        p for count, p in _chances(witness) if _fails(relation, given | at_count(witness, count))
+        p
+        for count, p in _chances(witness)
+        if _fails(relation, given | at_count(theorem, witness, count))
     )
     one = sum(chances, fmpq(0))
     if isinstance(one, fmpq) and copies <= _LARGEST_EXACT:
@@ -158,7 +173,7 @@ def _in_probability(
 def _in_the_mean(theorem: Theorem, witness: Witness, given: dict[Node, Number]) -> Witness | None:
     """The algorithm picks the first hypothesis with the fewest heads."""
     n, (first, last) = witness.n, witness.counts
-    tails, heads, p = _coin(witness.problem)
+    tails, heads, p = _coin(theorem, witness.problem)
     if first > n * p:
         return None
     # The law rises up to n·p, so no lower count is likelier than the first.

@@ -14,11 +14,9 @@ def short(value: float) -> str:
 
 def counterexample(witness: Witness) -> str:
     if witness.delta is None:
-        larger, smaller = _apart(*witness.sides)
         return (
             f"{_setup(witness)}, let the algorithm pick the first hypothesis that most seldom "
-            f"loses {short(witness.problem.heads)} on the sample. The side that should be the "
-            f"smaller is then at least {larger}, and the other at most {smaller}."
+            f"loses {short(witness.problem.heads)} on the sample. {_sides(*witness.sides)}"
         )
     assert witness.failure_probability is not None
     chance = _apart(witness.failure_probability, witness.delta)[0]
@@ -35,6 +33,16 @@ def gap(problem: Witness) -> str:
     return (
         f"{_setup(problem)}{level}, a side has no value. Narrow `n`, `delta` or a parameter, or "
         "mend the statement."
+    )
+
+
+def _sides(larger: float, smaller: float) -> str:
+    if larger <= smaller:
+        return f"The inequality then fails, with both sides at about {larger:.6g}."
+    return (
+        "The side that should be the smaller is then at least {}, and the other at most {}.".format(
+            *_apart(larger, smaller)
+        )
     )
 
 

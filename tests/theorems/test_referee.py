@@ -33,6 +33,8 @@ TRUE = [
     (f"empirical <= risk + 1/sqrt(n)/8 + {CATONI}/sqrt(n)", {}, "Catoni"),
     (f"risk <= empirical + lambda/8 + {MAURER}/lambda", {"any": "lambda=0:inf"}, "Maurer"),
     (f"risk - empirical <= t*variance + {CATONI}/(n*t)", {"fixed": "t=0:1"}, "Bernstein"),
+    (HOEFFDING, {"any": "t=5"}, "Catoni"),
+    (f"kl(empirical, risk) <= {MAURER}", {"loss_range": "0,0.5"}, "Maurer"),
     ("kl(empirical, risk) <= KL/n", {"mean": True}, "mean"),
 ]
 FALSE = [
@@ -41,6 +43,8 @@ FALSE = [
     (f"abs(risk - empirical) <= sqrt({CATONI}/n/3)", {"loss_range": "2,4"}),
     (f"risk <= empirical + t/(20*n) + {CATONI}/t", {"fixed": "t=0:3*n"}),
     (f"risk <= empirical + sqrt(empirical_variance*{CATONI}/n)", {"n": 12}),
+    ("risk <= empirical + 0.1", {"delta": "1/30", "loss_range": "0,1/3"}),
+    (f"kl(risk, empirical) <= 100*{MAURER}", {}),
     ("risk <= empirical + KL/n/10", {"mean": True}),
     ("risk <= empirical + sqrt(2*empirical_variance*KL/n)", {"mean": True, "n": 5}),
 ]
@@ -162,6 +166,9 @@ def test_a_side_without_a_value_is_named():
         ("risk <= 1", {"fixed": "t=0:1"}, "not in the statement"),
         ("risk <= n", {"least": "n"}, "no meaning yet"),
         ("risk <= delta", {"mean": True}, "no `delta`"),
+        ("risk <= 1 + 0*t", {"fixed": "t=2:sqrt(2)**2"}, "empty"),
+        ("risk <= 1/C", {"least": "C"}, "no least"),
+        ("risk <= 1", {"delta": "1e-400"}, "must allow"),
         ("risk <= 1", {"n": 0}, "whole number"),
         ("risk <= 1", {"delta": 1}, "between 0 and 1"),
         ("risk <= 1", {"loss_range": "0,inf"}, "finite"),
@@ -191,6 +198,17 @@ def test_an_edited_file_is_rejected(path, value, tmp_path):
     part[path[-1]] = value
     (tmp_path / "edited.json").write_text(json.dumps(stored))
     with pytest.raises(InputError, match="rejected"):
+        referee(recheck=tmp_path / "edited.json")
+
+
+def test_a_recheck_prints_the_values_that_it_used(tmp_path):
+    stored = referee("risk <= empirical + t", fixed="t=0.25").to_dict()
+    stored["witness"]["parameters"] = {"t": 100, "other": 3}
+    (tmp_path / "edited.json").write_text(json.dumps(stored))
+    assert referee(recheck=tmp_path / "edited.json").witness.parameters == {"t": 0.25}
+    stored["witness"]["problem"]["chance"] = "1/3"
+    (tmp_path / "edited.json").write_text(json.dumps(stored))
+    with pytest.raises(InputError, match="damaged"):
         referee(recheck=tmp_path / "edited.json")
 
 
