@@ -75,6 +75,10 @@ RELATIVE = Form(
     False,
 )
 CATONI = Form(lambda x: (1 - exp(-x.rate * x.empirical - x.budget)) / (1 - exp(-x.rate)))
+UNSOLVED = Form(
+    lambda x: x.risk + x.budget + x.rate * x.empirical + log(1 - x.risk * (1 - exp(-x.rate)))
+)
+"""Catoni's bound, as it is often printed: with the risk left inside its logarithm."""
 HOEFFDING = Form(
     lambda x: x.empirical + x.rate / 8 + x.budget / x.rate, _lemma("Hoeffding's lemma")
 )
@@ -88,13 +92,22 @@ QUADRATIC = Form(
 BENNETT = Form(
     lambda x: x.empirical + (x.variance * (exp(x.rate) - 1 - x.rate) + x.budget) / x.rate
 )
+SUB_GAMMA = Form(
+    lambda x: make(
+        "if",
+        3 - x.rate,
+        x.empirical + x.variance * x.rate / (2 * (1 - x.rate / 3)) + x.budget / x.rate,
+        1,
+    ),
+    _lemma("exp(u) − 1 − u ≤ u²/(2(1 − u/3)) for u < 3"),
+)
 BERNSTEIN = Form(
     lambda x: x.empirical + (2 * x.variance * x.budget) ** HALF + x.budget / 3,
     _lemma("the best u in Bernstein's inequality"),
     False,
 )
 
-_OF_CATONI = (HOEFFDING, QUADRATIC, CATONI, LINEAR)
+_OF_CATONI = (HOEFFDING, QUADRATIC, CATONI, LINEAR, UNSOLVED)
 # kl(q, p) is the supremum over u of Catoni's −log(1 − p + p·exp(−u)) − u·q.
 _OF_KL = (PINSKER, POISSON, RELATIVE, *_OF_CATONI)
 
@@ -114,7 +127,7 @@ IN_PROBABILITY = (
     Master(
         Citation("the PAC-Bayes-Bernstein bound, at a fixed parameter", _DERIVED),
         lambda delta: (KL + log(1 / delta)) / N,
-        (BENNETT,),
+        (SUB_GAMMA, BENNETT),
         rate_is_fixed=True,
     ),
 )
@@ -128,7 +141,7 @@ IN_THE_MEAN = (
     Master(
         Citation("Bernstein's bound in the mean", _DERIVED),
         lambda _: KL / N,
-        (BERNSTEIN, BENNETT),
+        (BERNSTEIN, SUB_GAMMA, BENNETT),
     ),
 )
 

@@ -19,7 +19,7 @@ from riskbounds.expressions.translation import Algebra
 from riskbounds.expressions.walker import parts
 from riskbounds.theorems.domain import Domain, geometric
 from riskbounds.theorems.masters import Citation
-from riskbounds.theorems.reductions import DIVERGENCE, Reduction, reductions, rescaled
+from riskbounds.theorems.reductions import DIVERGENCE, INVERSE, Reduction, reductions, rescaled
 from riskbounds.theorems.statement import (
     EMPIRICAL,
     EMPIRICAL_VARIANCE,
@@ -82,13 +82,9 @@ class Screen:
         for reduction in reductions(theorem, _rates(theorem)):
             with np.errstate(all="ignore"):
                 point, allowed = self._edge(reduction.facts)
-                (left, right, rate), errors = Formulas(
-                    *reduction.claim.args, reduction.rate
-                ).in_floats(point)
-                fails = ~(
-                    left <= right + np.nan_to_num(errors[:2].sum(axis=0)) + 1e-12 * abs(right)
-                )
-            if np.any(allowed) and not np.any((fails & allowed) | (rate <= 0)):
+                needed = (reduction.claim, *reduction.premises)
+                seems_true = not any(np.any(_fails(each, point) & allowed) for each in needed)
+            if seems_true and np.any(allowed):
                 yield reduction
 
     def is_stronger(self, theorem: Theorem, other: Theorem) -> bool:
@@ -121,10 +117,16 @@ class Screen:
         empirical = self._point[EMPIRICAL]
         return self._point | {
             RISK: risk,
+            INVERSE: np.maximum(risk, empirical),
             VARIANCE: self._shares[0] * risk * (1 - risk),
             EMPIRICAL_VARIANCE: self._shares[1] * empirical * (1 - empirical),
             DIVERGENCE: rel_entr(empirical, risk) + rel_entr(1 - empirical, 1 - risk),
         }
+
+
+def _fails(relation: Node, point: Point) -> Array:
+    (left, right), errors = Formulas(*relation.args).in_floats(point)
+    return np.asarray(~(left <= right + np.nan_to_num(errors.sum(axis=0)) + 1e-12 * abs(right)))
 
 
 def _rates(theorem: Theorem) -> list[Node]:

@@ -25,6 +25,8 @@ from riskbounds.theorems.statement import (
 
 DIVERGENCE = variable("kl", tag=0)
 """Stands for kl(empirical, risk), where a master shows that it is finite."""
+INVERSE = variable("klinv", tag="whole")
+"""Stands for klinv(empirical, c), where c is at least a master's budget."""
 
 
 class Reduction(NamedTuple):
@@ -36,14 +38,15 @@ class Reduction(NamedTuple):
     rests_on: tuple[Citation, ...]
     facts: tuple[Node, ...]
     claim: Node
-    rate: Node
+    premises: tuple[Node, ...]
+    """What the facts need, which must hold everywhere."""
 
     def statements(self, theorem: Theorem) -> list[Statement]:
         """For the checker. Raises `RejectedError` at a function that it does not know."""
-        names = {x for node in (*self.facts, self.claim) for x in node.variables}
+        names = {x for node in (*self.facts, *self.premises, self.claim) for x in node.variables}
         known = [*theorem.conditions(), *_always(names)]
-        positive = [] if self.rate is ONE else [_statement(known, make("lt", 0, self.rate))]
-        return [*positive, _statement([*known, *self.facts], self.claim)]
+        needed = [_statement(known, premise) for premise in self.premises]
+        return [*needed, _statement([*known, *self.facts], self.claim)]
 
 
 def reductions(theorem: Theorem, rates: Sequence[Node]) -> Iterator[Reduction]:
@@ -69,23 +72,28 @@ def rescaled(theorem: Theorem) -> Node:
 
 
 def _by_kl(master: Master, claim: Node) -> Iterator[Reduction]:
-    left, right = claim.args
-    if claim.op == "le" and right.op == "klinv":
+    budget = master.budget(DELTA)
+    known = {p: DIVERGENCE for p in parts(claim) if _is_call(p, "kl", EMPIRICAL, RISK)}
+    facts = [make("le", 0, DIVERGENCE), make("le", DIVERGENCE, budget)]
+    inverses = [p for p in parts(claim) if _is_call(p, "klinv", EMPIRICAL)][:1]
+    if inverses:
         # By its definition, klinv(q, c) is at least every p with kl(q, p) ≤ c.
-        claim = make("le", make("kl", right.args[0], left), right.args[1])
-    same = {part: DIVERGENCE for part in parts(claim) if _is_divergence(part)}
-    if same:
-        facts = make("le", 0, DIVERGENCE), make("le", DIVERGENCE, master.budget(DELTA))
-        with contextlib.suppress(RejectedError):
-            yield Reduction((master.citation,), facts, _spelled_out(claim, same), ONE)
+        known[inverses[0]] = INVERSE
+        facts += [*(make("le", x, INVERSE) for x in (RISK, EMPIRICAL)), make("le", INVERSE, 1)]
+    with contextlib.suppress(RejectedError):
+        premises = tuple(make("le", budget, _spelled_out(p.args[1], {})) for p in inverses)
+        if known:
+            yield Reduction((master.citation,), tuple(facts), _spelled_out(claim, known), premises)
 
 
-def _is_divergence(node: Node) -> bool:
+def _is_call(node: Node, function: str, *first: Node) -> bool:
     """Arguments that could lack a value must not be taken for the risks."""
-    if node.op != "kl":
-        return False
-    is_plain = all(part.op in ("add", "mul", "number", "real") for part in parts(*node.args))
-    return is_plain and all(map(is_identity, node.args, (EMPIRICAL, RISK)))
+    args = node.args[: len(first)]
+    return (
+        node.op == function
+        and all(part.op in ("add", "mul", "number", "real") for part in parts(*args))
+        and all(map(is_identity, args, first))
+    )
 
 
 def _by_forms(master: Master, claim: Node, rates: Sequence[Node]) -> Iterator[Reduction]:
@@ -96,14 +104,15 @@ def _by_forms(master: Master, claim: Node, rates: Sequence[Node]) -> Iterator[Re
     for (pairs, delta), form in itertools.product(sides, master.forms):
         for rate in rates if form.has_rate else [ONE]:
             terms = (Terms(*pair, VARIANCE, master.budget(delta), rate) for pair in pairs)
+            premises = () if rate is ONE else (make("lt", 0, rate),)
             cited = (master.citation, *([form.lemma] if form.lemma else []))
-            yield Reduction(cited, tuple(holds(form, each) for each in terms), claim, rate)
+            yield Reduction(cited, tuple(holds(form, each) for each in terms), claim, premises)
 
 
 def _spelled_out(claim: Node, known: dict[Node, Node]) -> Node:
     def rebuilt(node: Node, args: list[Node]) -> Node:
         if node.op == "klinv":
-            raise RejectedError("klinv is known only as a whole side")
+            raise RejectedError("klinv is known only of the empirical risk, and once")
         return finite_kl(*args) if node.op == "kl" else make(node.op, *args, value=node.value)
 
     return fold(claim, rebuilt, dict(known))

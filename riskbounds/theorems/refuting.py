@@ -28,6 +28,8 @@ _LOSSES = ((0, 1), (0, 0.5), (0.5, 1), (0, 0), (1, 1), (0, 0.01), (0.99, 1))
 _LEVELS = (0.01, 0.1, 0.5, 0.25, 0.75, 0.9, 0.99, 1e-3, 1e-6)
 _ODDS = (1, 4, 0.25, 16, 2, 0.5, 8, 0.1, 32, 100, 0.01, 1000)
 _USUAL_LEVEL, _SMALL_TRIALS, _LARGEST_LISTED = 0.05, 1500, 200
+_MOST_RARE_HEADS = 32
+"""Where n is too large to list every count, heads are made so rare that these are enough."""
 _SCALES = (
     (10**3, _USUAL_LEVEL),
     (10**6, _USUAL_LEVEL),
@@ -95,11 +97,12 @@ class Refuter:
                 yield _one_of(trials, index), counts[:, 0]
 
     def _small_trials(self) -> Iterator[tuple[Trial, Array, Array]]:
-        """Problems in round numbers, their ranks in simplicity, and every count of heads."""
+        """Problems in round numbers, their ranks in simplicity, and the counts of heads."""
         low, high = self._domain.sizes
-        sizes = [low + n - 1 for n in _SIZES if low + n - 1 <= min(high, _LARGEST_LISTED)]
+        sizes = [low + n - 1 for n in _SIZES if low + n - 1 <= high]
         for levels, n in itertools.product([(_USUAL_LEVEL,), _LEVELS], sizes):
-            yield *self._round_trials(n, levels), np.arange(n + 1.0)[:, None]
+            most = n if n <= _LARGEST_LISTED else _MOST_RARE_HEADS
+            yield *self._round_trials(n, levels), np.arange(most + 1.0)[:, None]
 
     def _round_trials(self, n: int, levels: tuple[float, ...]) -> tuple[Trial, Array]:
         ranks = np.zeros(_SMALL_TRIALS)
@@ -114,7 +117,8 @@ class Refuter:
         for parameter in self._theorem.parameters:
             given[parameter.name] = self._domain.within(parameter, given, drawn(_ODDS))
         losses = drawn([pair[::way] for pair in _LOSSES for way in (1, -1)]).T
-        return Trial(*self._losses(losses), drawn(_CHANCES), drawn(_COPIES), given), ranks
+        chances = drawn(_CHANCES) * (1 if n <= _LARGEST_LISTED else _MOST_RARE_HEADS / 8 / n)
+        return Trial(*self._losses(losses), chances, drawn(_COPIES), given), ranks
 
     def _losses(self, shares: Array) -> tuple[Array, Array]:
         low, high = map(nearest_float, self._theorem.losses)

@@ -33,6 +33,9 @@ TRUE = [
     (f"empirical <= risk + 1/sqrt(n)/8 + {CATONI}/sqrt(n)", {}, "Catoni"),
     (f"risk <= empirical + lambda/8 + {MAURER}/lambda", {"any": "lambda=0:inf"}, "Maurer"),
     (f"risk - empirical <= t*variance + {CATONI}/(n*t)", {"fixed": "t=0:1"}, "Bernstein"),
+    (f"risk <= min(1, klinv(empirical, 2*{MAURER}))", {}, "Maurer"),
+    (f"-log(1 - risk*(1 - exp(-t))) <= t*empirical + {CATONI}/n", {"fixed": "t=0:9"}, "Catoni"),
+    (f"risk <= empirical + t*variance/(2 - 2*t/3) + {CATONI}/(n*t)", {"fixed": "t=0:3"}, "Bern"),
     (HOEFFDING, {"any": "t=5"}, "Catoni"),
     (f"kl(empirical, risk) <= {MAURER}", {"loss_range": "0,0.5"}, "Maurer"),
     ("kl(empirical, risk) <= KL/n", {"mean": True}, "mean"),
@@ -45,6 +48,7 @@ FALSE = [
     (f"risk <= empirical + sqrt(empirical_variance*{CATONI}/n)", {"n": 12}),
     ("risk <= empirical + 0.1", {"delta": "1/30", "loss_range": "0,1/3"}),
     (f"kl(risk, empirical) <= 100*{MAURER}", {}),
+    (f"kl(empirical, risk) <= {CATONI}/n", {"n": "300:inf"}),
     ("risk <= empirical + KL/n/10", {"mean": True}),
     ("risk <= empirical + sqrt(2*empirical_variance*KL/n)", {"mean": True, "n": 5}),
 ]
