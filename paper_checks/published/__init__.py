@@ -1,0 +1,1 @@
+"""Published PAC-Bayes bounds, and what `referee` says of each. See docs/published.md."""
