@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 import riskbounds
-from riskbounds.cli.shell import PATH, option, shell
+from riskbounds.cli.shell import PATH, Picture, option, shell
 from riskbounds.cli.terminal import TakesFormula
 from riskbounds.report.results import Report
 
@@ -31,6 +31,11 @@ command = shell(
         option("least", "Bracket the least valid value of the constant of this name.", str),
         option("seed", "The seed of the search.  [default: 0]"),
         option("recheck", "Check the witness or the proof of a saved result again.", PATH),
+        Picture(
+            "plot",
+            "Draw how it fails, and its value beside Maurer's, as .png, .pdf or .svg.",
+            "referee_page",
+        ),
     ],
     _run,
     failed=lambda report: report.status == "refuted",

@@ -4,5 +4,7 @@ from .bounds import plot_bounds as plot_bounds
 from .bounds import plot_terms as plot_terms
 from .style import new_figure as new_figure
 from .style import save_figure as save_figure
+from .theorems import plot_failure as plot_failure
+from .theorems import plot_statement as plot_statement
 from .two_level import plot_bands as plot_bands
 from .two_level import plot_training as plot_training

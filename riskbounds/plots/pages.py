@@ -1,8 +1,8 @@
 """The whole figures that --plot and --plot-terms save, at the width of a paper's column."""
 
 import math
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
 
 import matplotlib
 from matplotlib.axes import Axes
@@ -13,6 +13,9 @@ from riskbounds.plots import bounds, style, surfaces
 from riskbounds.plots.charts import Chart, Drawable
 from riskbounds.plots.curves import Panel, remarks
 from riskbounds.plots.legends import add_legend_below
+
+if TYPE_CHECKING:
+    from riskbounds.theorems.report import RefereeReport
 
 # STIX comes with Matplotlib, and matches the Times of most proceedings.
 _PAPER: Any = {
@@ -60,6 +63,22 @@ def terms_page(report: Drawable, curves: Any = "") -> Figure:
     for name, ax in zip(names, axes, strict=True):
         bounds.draw_terms(Panel(ax, chart.axes[0], points), name, looks)
     add_legend_below(figure, {})
+    return figure
+
+
+@matplotlib.rc_context(_PAPER)
+def referee_page(report: "RefereeReport", curves: Any = "") -> Figure:
+    """The witness's failure probability, if there is one, above the statement's value."""
+    # The other pages need not wait for the prover to load.
+    from riskbounds.plots.theorems import plot_failure, plot_statement
+
+    fails = report.witness is not None and report.witness.delta is not None
+    panels: list[Callable[..., Axes]] = (
+        [plot_failure, plot_statement] if fails else [plot_statement]
+    )
+    figure = style.new_figure((style.COLUMN_INCHES, _HEIGHT_INCHES * len(panels)))
+    for draw, ax in zip(panels, figure.subplots(len(panels), squeeze=False).flat, strict=True):
+        draw(report, ax=ax)
     return figure
 
 
