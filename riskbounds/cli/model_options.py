@@ -13,7 +13,7 @@ MODEL_HELP = f"MODEL is one of {', '.join(MODELS)}."
 CONFIG_KEYS = (
     *("n", "excess", "plot", "plot_terms", "curves"),
     *("replicates", "seed", "jobs", "scheduler", "cache", "posterior", "components", "data"),
-    *("population", "sweep", "effort", "well_specified"),
+    *("population", "sweep", "effort", "well_specified", "least"),
     *(str(flag.name) for flag in TABLE_OPTIONS),
 )
 """The commands' own options, which a config file may mix with the model's."""

@@ -34,9 +34,18 @@ class Setup:
     bounds: tuple[Bound, ...]
     claims: object
     notes: tuple[str, ...]
+    unknown: str | None = None
+    """The name of a claim's unknown constant. It is 1 among the problem's options."""
 
     @classmethod
-    def of(cls, model: ModelSource, options: Mapping[str, Any], rows: Rows | None = None) -> Self:
+    def of(
+        cls,
+        model: ModelSource,
+        options: Mapping[str, Any],
+        rows: Rows | None = None,
+        *,
+        unknown: str | None = None,
+    ) -> Self:
         """Check the options and build the parts. `rows` settle the options that must fit them."""
         keywords = Keywords(options)
         claims = keywords.given.pop("bounds", None)
@@ -47,13 +56,16 @@ class Setup:
         variance = values[PRIOR_VARIANCE]
         variance = built.default_prior_variance(family) if variance is None else variance
         prior = Prior.of(built.parameter_count, mean=values[PRIOR_MEAN], variance=variance)
+        if unknown is not None and (not isinstance(unknown, str) or unknown in keywords.values):
+            validation.refuse("least", unknown, "a name that is not an option's, such as C")
+        constants = {} if unknown is None else {unknown: 1.0}
         problem = Problem(
             loss=built.constants,
             prior=prior,
             family=family,
             eta=values[ETA],
             criterion=built.criterion,
-            options=keywords.values | {"prior_variance": prior.variance.tolist()},
+            options=keywords.values | constants | {"prior_variance": prior.variance.tolist()},
         )
         notes = [f"`{idle}` has no effect on {name}." for idle in keywords.unread(all_options)]
         notes += [*idle_psi_options(problem), *built.notes()]
@@ -69,6 +81,7 @@ class Setup:
             bounds=bounds,
             claims=claims,
             notes=tuple(notes),
+            unknown=unknown,
         )
 
     @property
@@ -81,7 +94,8 @@ class Setup:
             else f"{bound.name}={bound.source.removeprefix(SOURCE)}"
             for claim, bound in zip(claims, (b for b in self.bounds if not b.proven), strict=False)
         ]
-        return {"model": self.name, **storable(self.problem.options), "bounds": texts or None}
+        options = {name: x for name, x in self.problem.options.items() if name != self.unknown}
+        return {"model": self.name, **storable(options), "bounds": texts or None}
 
     def knowing(self, options: Mapping[str, Any], *, from_model: bool = False) -> Self:
         """This setup, with what a population shows of the data."""

@@ -25,6 +25,7 @@ from riskbounds.simulation.verdicts import CheckedBound, Measured, Outcomes, is_
 from riskbounds.simulation.workers import Workers
 from riskbounds.theory.bounds.record import Bound, Method
 from riskbounds.theory.evaluation import BoundValue
+from riskbounds.theory.problem import Problem
 
 RESTARTS = 6
 _MORE_REPLICATES, _MOST_REPLICATES = (6, 40), 20_000
@@ -51,6 +52,8 @@ class Findings:
     notes: tuple[str, ...]
     outcomes: dict[str, Outcomes]
     """Those behind each of `measured`, by its id."""
+    problem: Problem
+    """With what the population has shown."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -225,6 +228,7 @@ class Measurement:
             outcomes={
                 fit.id: results[n][each] for n in measured for each, fit in measured[n].items()
             },
+            problem=problem,
             assumptions=tuple(assumptions),
             largest_hessian=losses.largest_hessian,
             notes=scenario.population.notes + scenario.notes + (_FLAT,) * losses.flat,

@@ -21,6 +21,7 @@ from riskbounds.models.populations import FinitePopulation
 from riskbounds.models.rows import Rows
 from riskbounds.simulation.algorithms import Algorithm
 from riskbounds.simulation.attack import effort as work
+from riskbounds.simulation.attack.least import Least, UnknownConstant
 from riskbounds.simulation.attack.objective import Excess, Statistic, some_population
 from riskbounds.simulation.attack.report import AttackReport, Bracket, Witness
 from riskbounds.simulation.attack.search import Search
@@ -52,6 +53,7 @@ def attack(
     *,
     n: Any = None,
     well_specified: bool = False,
+    least: str | None = None,
     effort: float = 1.0,
     replicates: int | None = None,
     seed: int = 0,
@@ -76,6 +78,9 @@ def attack(
         As for `bound`, with `bounds`. `input_norm` limits x, and `target_bound` y.
     well_specified
         Whether to keep to data from the model, on which conditional bounds apply too.
+    least
+        The name of a positive constant in your one claim. The report's `least` then has its lower
+        end at each n, in place of a verdict on the claim.
     effort
         A factor on the work. At 1, a sample size takes about 45 s of one core.
     replicates
@@ -105,12 +110,12 @@ def attack(
         validation.within_limit("`replicates` × sample sizes", replicates * len(sizes), MAX_FITS)
     if not isinstance(well_specified, bool):
         validation.refuse("well_specified", well_specified, "true or false")
-    setup = Setup.of(model, options).knowing({}, from_model=well_specified)
+    setup = Setup.of(model, options, unknown=least).knowing({}, from_model=well_specified)
     check_suits(algorithm, setup)
     # Each population will have its own facts, so any value can stand for them here.
-    check_claims(
-        [(setup.knowing(dict.fromkeys(DATA_OPTIONS, 0.5), from_model=well_specified), sizes)]
-    )
+    informed = setup.knowing(dict.fromkeys(DATA_OPTIONS, 0.5), from_model=well_specified)
+    check_claims([(informed, sizes)])
+    unknown = None if least is None else UnknownConstant.of(informed, sizes)
     largest = max(setup.model.parameter_count, setup.model.input_dim)
     validation.within_limit("The dimension of an attack", largest, MAX_ATTACKED_DIM)
 
@@ -123,11 +128,11 @@ def attack(
             error_rate=(1 - LEVEL) / (len(sizes) * (len(setup.bounds) + 1)),
             pool=pool,
         )
-        campaign = _Attack(setup, measure, run["effort"], well_specified)
+        campaign = _Attack(setup, measure, run["effort"], well_specified, unknown)
         campaign.check_size(max(sizes))
         results = [campaign.at(size) for size in tracked(sizes, "Attacking", total=len(sizes))]
-    findings, witnesses, brackets = zip(*results, strict=True)
-    run |= {"well_specified": well_specified, "n": sizes, "replicates": replicates}
+    findings, witnesses, brackets, ends = zip(*results, strict=True)
+    run |= {"well_specified": well_specified, "n": sizes, "replicates": replicates, "least": least}
     return AttackReport.of(
         setup,
         findings,
@@ -136,6 +141,7 @@ def attack(
         samples=(),
         populations=witnesses,
         brackets=brackets,
+        least=tuple(filter(None, ends)),
     )
 
 
@@ -145,6 +151,7 @@ class _Trial(NamedTuple):
     rows: Rows
     findings: Findings
     error_rate: float
+    least: Least | None
 
 
 @dataclass(frozen=True)
@@ -153,13 +160,14 @@ class _Attack:
     measure: Measurement
     effort: float
     well_specified: bool
+    unknown: UnknownConstant | None
 
     def check_size(self, n: int) -> None:
         """Real noise limits a sample's size, which must be said before the search."""
         if self.well_specified:
             self.measure.drawn_from(Scenario.from_rows(self.setup, self._probe)).entries(n)
 
-    def at(self, n: int) -> tuple[Findings, Witness, Bracket]:
+    def at(self, n: int) -> tuple[Findings, Witness, Bracket, Least | None]:
         """Judge a population for each kind of claim, and the typical one. Keep the worst."""
         problem, claims = self.setup.problem, self._claims(n)
         risk = "bayes" if problem.criterion.pools_weights else "gibbs"
@@ -167,7 +175,7 @@ class _Attack:
         uppers = {goal: self._upper(n, goal) for goal in aims}
         # The typical population may be judged twice.
         shared = replace(self.measure, error_rate=self.measure.error_rate / (len(aims) + 2))
-        measure = replace(shared, persists=bool(claims))
+        measure = replace(shared, persists=bool(claims) and not self.unknown)
 
         def outcomes(trial: _Trial, goal: Statistic) -> Outcomes:
             served = {bound.name: bound.measured_id for bound in trial.findings.bounds}
@@ -180,6 +188,8 @@ class _Attack:
 
         def harm(trial: _Trial) -> tuple[bool, tuple[float, float]]:
             refutes = any(bound.holds is False for bound in trial.findings.bounds)
+            if trial.least:
+                return refutes, (trial.least.lower, trial.least.found)
             return refutes, max(nearness(trial, goal) for goal in aims)
 
         searched = (self._searched(n, goal, 1 / len(aims)) for goal in aims)
@@ -207,7 +217,7 @@ class _Attack:
             bound=upper.name if upper else None,
             typical=outcomes(typical, goal).excess(goal.risk) if typical else None,
         )
-        return _summed_up(worst, trials), Witness.of(n, worst.rows), bracket
+        return _summed_up(worst, trials), Witness.of(n, worst.rows), bracket, worst.least
 
     def _trial(self, n: int, rows: Rows, measure: Measurement, share: float) -> _Trial:
         """With a `share` of the work for judging; at 0, just a glance."""
@@ -221,8 +231,15 @@ class _Attack:
         budget = self.effort * work.JUDGING * (share / dearer or 1 / 10)
         affordable = cost.replicates(budget, _MOST_JUDGED if share else _TYPICAL_REPLICATES)
         measure = replace(measure, replicates=measure.replicates or affordable)
+        if self.unknown:
+            # Some constant is always refuted, so no fit may be left at a local optimum.
+            measure = replace(measure, wary=True)
         findings = measure(scenario, [n], np.random.default_rng(measure.seed))
-        return _Trial(rows, findings, measure.error_rate_a_look)
+        if not self.unknown:
+            return _Trial(rows, findings, measure.error_rate_a_look, None)
+        least = self.unknown.least(findings, n, measure.error_rate_a_look)
+        ours = replace(findings, bounds=tuple(bound for bound in findings.bounds if bound.proven))
+        return _Trial(rows, ours, measure.error_rate_a_look, least)
 
     def notes(self) -> list[str]:
         notes = self.setup.model.search_notes(

@@ -10,6 +10,7 @@ from riskbounds.models.rows import Rows
 from riskbounds.report.rounding import as_level, rounded_down, rounded_up
 from riskbounds.report.tables import Table
 from riskbounds.simulation import report_tables
+from riskbounds.simulation.attack.least import Least, sentence
 from riskbounds.simulation.report import CheckReport
 
 _SHOWN_COORDINATES, _SHOWN_POINTS = 12, 200
@@ -51,11 +52,15 @@ class Bracket(Record):
 
 @dataclass(frozen=True, repr=False)
 class AttackReport(CheckReport):
-    """A cross-check on the worst `populations` found, and the `brackets` that they give."""
+    """A cross-check on the worst `populations` found, and the `brackets` that they give.
+
+    `least` has the lower end of a claim's unknown constant at each n, if that was asked for.
+    """
 
     command = "attack"
     populations: tuple[Witness, ...] = ()
     brackets: tuple[Bracket, ...] = ()
+    least: tuple[Least, ...] = ()
 
     def headline(self) -> str:
         last = self.brackets[-1]
@@ -68,6 +73,9 @@ class AttackReport(CheckReport):
         else:
             place = f"lies between {lower} and {upper} ({last.bound})"
         verdict = self._verdict_sentence().replace("on these data", "on the worst data found")
+        if self.least:
+            ours = verdict.replace("Every bound", "Each of our bounds")
+            verdict = f"{sentence(self.setting['least'], self.least)} {ours}"
         risk = "Bayes " * (last.risk == "bayes")
         return f"{verdict} At n = {last.n:,}, the worst {what} excess {risk}risk {place}."
 
@@ -93,6 +101,9 @@ class AttackReport(CheckReport):
         claims = [bound for bound in self.bounds if not bound.proven]
         for group in summaries.by_name(claims).values():
             columns[summaries.label(group[0])] = [summaries.marked(bound, 3) for bound in group]
+        if self.least:
+            lower = [rounded_down(each.lower, 3) for each in self.least]
+            columns[f"{self.setting['least']} at least"] = lower
         columns["verdict"] = [self.verdict(each.n) for each in brackets]
         notes = [
             "typical: the mean on simulated data. found: on the worst population, which has so "
@@ -110,6 +121,8 @@ class AttackReport(CheckReport):
 
     def _rows(self) -> Sequence[Mapping[str, Any]]:
         ends = {b.n: {"worst_at_least": b.lower, "worst_at_most": b.upper} for b in self.brackets}
+        for each in self.least:
+            ends[each.n]["least_lower"] = each.lower
         return [{**row, **ends[row["n"]]} for row in super()._rows()]
 
 
