@@ -18,6 +18,7 @@ command = shell(
         option("replicates", "How many fresh samples judge.  [default: as --effort allows]"),
         *shared.PLOT_OPTIONS,
         *shared.RUN_OPTIONS,
+        shared.CLAIM,
         *shared.MODEL_OPTIONS,
     ],
     partial(attack, progress=True),

@@ -23,6 +23,7 @@ command = shell(
             "population", "A JSON file of points, targets and weights, or a saved attack.", PATH
         ),
         *TABLE_OPTIONS,
+        shared.CLAIM,
         *shared.MODEL_OPTIONS,
     ],
     partial(check, progress=True),

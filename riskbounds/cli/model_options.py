@@ -13,7 +13,7 @@ MODEL_HELP = f"MODEL is one of {', '.join(MODELS)}."
 CONFIG_KEYS = (
     *("n", "excess", "plot", "plot_terms", "curves"),
     *("replicates", "seed", "jobs", "scheduler", "cache", "posterior", "components", "data"),
-    *("population", "sweep", "effort", "well_specified", "least"),
+    *("population", "sweep", "effort", "well_specified", "least", "claims", "claim"),
     *(str(flag.name) for flag in TABLE_OPTIONS),
 )
 """The commands' own options, which a config file may mix with the model's."""
@@ -49,6 +49,12 @@ _BOUND = click.Option(
     help="A bound of your own, as in 'mine=2*dim/n' or 'mine=log(1/delta)/n; bayes'. Repeatable.",
     multiple=True,
     metavar="NAME=FORMULA",
+)
+CLAIM = click.Option(
+    ["--claim", "--claims", "claims"],
+    help="A relation of your own, as in 'gap=risk - empirical <= sqrt(KL/n)'. Repeatable.",
+    multiple=True,
+    metavar="NAME=RELATION",
 )
 
 

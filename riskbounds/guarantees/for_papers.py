@@ -20,7 +20,7 @@ _SYMBOLS = {
 _CONSTANTS = {"hessian": "B_H", "trace": "T", "loss_range": "u", "lipschitz": r"\rho"}
 _M_IS_NOT_DIM = ("softmax", "sparse-gp")
 
-_SHOWN_ELSEWHERE = ("model", "n", "excess", "bounds", "sweep")
+_SHOWN_ELSEWHERE = ("model", "n", "excess", "bounds", "claims", "sweep")
 
 
 def symbols(setting: Mapping[str, Any]) -> dict[str, str]:
@@ -38,9 +38,10 @@ def for_paper(table: Table, setting: Mapping[str, Any]) -> Table:
     """Without its empty columns, and with the formulas of the user's bounds."""
     filled = [i for i, _ in enumerate(table.columns) if any(row[i] != "–" for row in table.rows)]
     rows = [[_cell(row[i]) for i in filled] for row in table.rows]
-    notes = [*(_claim(each, setting) for each in setting.get("bounds") or ()), *table.notes]
+    notes = [*(_claim(each, setting) for each in setting.get("bounds") or ())]
+    notes += [literal(f"The claim {each}.") for each in setting.get("claims") or ()]
     title = typeset("{}. {}", table.title, _described(setting))
-    return Table(title, [table.columns[i] for i in filled], rows, notes)
+    return Table(title, [table.columns[i] for i in filled], rows, [*notes, *table.notes])
 
 
 def _cell(cell: str) -> str:

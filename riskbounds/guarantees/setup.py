@@ -12,7 +12,7 @@ from riskbounds.models.catalogue import ModelSource, build_model, model_options
 from riskbounds.models.model import Model
 from riskbounds.models.rows import Rows
 from riskbounds.theory.bounds import BOUNDS
-from riskbounds.theory.bounds.claimed import SOURCE, users_bounds
+from riskbounds.theory.bounds.claimed import SOURCE, as_list, users_bounds
 from riskbounds.theory.bounds.record import CONFIDENCE, DELTA, Bound
 from riskbounds.theory.families import FAMILIES, FAMILY, Family
 from riskbounds.theory.gaussian import Prior
@@ -34,6 +34,8 @@ class Setup:
     bounds: tuple[Bound, ...]
     claims: object
     notes: tuple[str, ...]
+    relations: tuple[str, ...] = ()
+    """The keyword `claims`, as it was typed."""
     unknown: str | None = None
     """The name of a claim's unknown constant. It is 1 among the problem's options."""
 
@@ -44,14 +46,19 @@ class Setup:
         options: Mapping[str, Any],
         rows: Rows | None = None,
         *,
+        measured: bool = False,
         unknown: str | None = None,
     ) -> Self:
-        """Check the options and build the parts. `rows` settle the options that must fit them."""
+        """Check the options and build the parts. `rows` settle the options that must fit them.
+
+        Only a setup that is to be `measured` takes `claims`.
+        """
         keywords = Keywords(options)
         claims = keywords.given.pop("bounds", None)
+        relations = as_list(keywords.given.pop("claims", None)) if measured else []
         name, built = build_model(model, keywords, rows)
         family = _family(keywords, built.parameter_count)
-        bounds = (*BOUNDS.values(), *users_bounds(claims, BOUNDS))
+        bounds = (*BOUNDS.values(), *users_bounds(claims, BOUNDS, relations))
         values = keywords.read([*_VI_OPTIONS, *(each for b in bounds for each in b.options)])
         variance = values[PRIOR_VARIANCE]
         variance = built.default_prior_variance(family) if variance is None else variance
@@ -81,13 +88,14 @@ class Setup:
             bounds=bounds,
             claims=claims,
             notes=tuple(notes),
+            relations=tuple(relations),
             unknown=unknown,
         )
 
     @property
     def setting(self) -> dict[str, Any]:
         """The arguments that give this setup again, with the default prior spelled out."""
-        claims = self.claims if isinstance(self.claims, list | tuple) else [self.claims]
+        claims = as_list(self.claims)
         texts = [
             claim
             if isinstance(claim, str) and claim.partition("=")[0].strip() == bound.name
@@ -95,7 +103,13 @@ class Setup:
             for claim, bound in zip(claims, (b for b in self.bounds if not b.proven), strict=False)
         ]
         options = {name: x for name, x in self.problem.options.items() if name != self.unknown}
-        return {"model": self.name, **storable(options), "bounds": texts or None}
+        setting = {"model": self.name, **storable(options), "bounds": texts or None}
+        return setting | ({"claims": list(self.relations)} if self.relations else {})
+
+    @property
+    def has_relations(self) -> bool:
+        """Whether a claim bounds anything but an excess risk."""
+        return any(b.statement(self.problem).relation for b in self.bounds if not b.proven)
 
     def knowing(self, options: Mapping[str, Any], *, from_model: bool = False) -> Self:
         """This setup, with what a population shows of the data."""

@@ -144,7 +144,7 @@ def heading(
     options = [
         f"{name.replace('_', '-')}={shown(value)}"
         for name, value in setting.items()
-        if value is not None and name not in ("model", "n", "excess", "bounds")
+        if value is not None and name not in ("model", "n", "excess", "bounds", "claims")
     ]
     exact, printed = constants["hessian"]["sharp"], constants["hessian"]["printed"]
     known: list[str] = [typeset(f"$M = {constants['dim']}$")]

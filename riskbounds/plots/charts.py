@@ -132,7 +132,10 @@ def _points(report: BoundReport | SamplesReport, values: Mapping[str, float]) ->
         return [ChartPoint(place, report, {size.name: size for size in report.samples})]
     by_size: dict[int, dict[str, Entry]] = {}
     for bound in report.bounds:
-        by_size.setdefault(bound.n, {})[bound.name] = bound
+        entries = by_size.setdefault(bound.n, {})
+        # A relation's gap is no excess risk, so it has no place on these axes.
+        if not bound.relation:
+            entries[bound.name] = bound
     fits = report.measured if isinstance(report, CheckReport) else ()
     return [
         ChartPoint({"n": float(n), **values}, report, entries, [fit for fit in fits if fit.n == n])

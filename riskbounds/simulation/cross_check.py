@@ -81,6 +81,7 @@ def check(
     ----------
     model, n, **options
         As for `bound`, with `bounds` and `sweep`; and the options that say how to read `data`.
+        `claims` is a list of relations, such as "gap=risk - empirical <= sqrt(KL/n)".
     excess
         If given, the report also has the least n that guarantees this excess risk.
     replicates
@@ -136,7 +137,9 @@ def check(
         if given:
             scenarios = _given_scenarios(model, options, given, sizes)
         elif data is None:
-            scenarios = [(Scenario.simulated(Setup.of(model, options), generator), sizes)]
+            scenarios = [
+                (Scenario.simulated(Setup.of(model, options, measured=True), generator), sizes)
+            ]
         else:
             scenarios = [(Scenario.from_table(model, options, data, reading, generator), sizes)]
         setup = scenarios[0][0].setup
@@ -216,7 +219,7 @@ def _given_scenarios(
         served.setdefault(given.nearest(n), []).append(n)
 
     def scenario(rows: Rows) -> Scenario:
-        setup = Setup.of(model, options, rows)
+        setup = Setup.of(model, options, rows, measured=True)
         return Scenario.from_rows(setup, allowed_rows(setup.model, rows))
 
     scenarios = [scenario(given.by_size[key]) for key in served]
@@ -238,7 +241,7 @@ def _differences(found_under: Mapping[str, Any], setting: Mapping[str, Any]) -> 
     names = (
         name
         for name in setting
-        if found_under.get(name) is not None and name not in (*DATA_OPTIONS, "bounds")
+        if found_under.get(name) is not None and name not in (*DATA_OPTIONS, "bounds", "claims")
     )
     changed = [f"`{name}`" for name in names if found_under[name] != setting[name]]
     return (f"The attack found this population under another {', '.join(changed)}.",) * bool(

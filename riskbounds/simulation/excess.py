@@ -20,10 +20,10 @@ from riskbounds.simulation.algorithms import Fits
 from riskbounds.theory.criteria import Criterion
 
 QUADRATURE_ERROR = 10 * TOLERANCE
-_ROUNDING = 16 * EPSILON
+ROUNDING = 16 * EPSILON
 _GOOD_ENOUGH = 1e-6
 # An error that is estimated, from one more step or a cruder rule, counts this many times.
-_CAUTION = 4
+CAUTION = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,17 +44,17 @@ class Scorer:
             if quarters := self.rows.quarters():
                 risks = np.array([fits.risks(part, replicates) for part in quarters])
                 rough = risks - self._at_best @ self.rows.weights[0]
-                error += _CAUTION * np.abs(rough - excess).mean(axis=0)
+                error += CAUTION * np.abs(rough - excess).mean(axis=0)
             if fits.onward is not None:
                 onward = self._of(replace(fits, atoms=fits.onward), replicates)[0]
-                error += _CAUTION * np.abs(onward - excess)
+                error += CAUTION * np.abs(onward - excess)
         return excess, error
 
     def _of(self, fits: Fits, replicates: Array) -> tuple[Array, Array]:
         losses, weights = self._at_best, self.rows.weights[0]
         risks = fits.risks(self.rows, replicates)
         excess = risks - (losses @ weights if self.baseline is None else self.baseline)
-        error = _ROUNDING * np.abs(risks) + self._row_errors @ weights
+        error = ROUNDING * np.abs(risks) + self._row_errors @ weights
         rough = np.any(error > _GOOD_ENOUGH * np.abs(excess), axis=0)
         plain = self.baseline is None and fits.shares is None
         if plain and isinstance(self.rows, ScoreRisk) and rough.any():
@@ -73,7 +73,7 @@ class Scorer:
     @cached_property
     def _row_errors(self) -> Array:
         """How far off a difference from each row's loss at the best point may be."""
-        rounding = 2 * (_ROUNDING * np.abs(self._at_best) + self.rows.jitter(self._point)[0])
+        rounding = 2 * (ROUNDING * np.abs(self._at_best) + self.rows.jitter(self._point)[0])
         return np.asarray(rounding + QUADRATURE_ERROR)
 
     def _by_rows(self, rows: ScoreRisk, q: Gaussians) -> tuple[Array, Array]:
@@ -85,7 +85,7 @@ class Scorer:
         for risk in (rows, rows.under(Criterion.DIRECT)):
             there = risk.row_derivatives(scores + shifts, variances, wanted=False)[0]
             gain = there - loss - slope * shifts
-            error = self._row_errors + _ROUNDING * (np.abs(there) + np.abs(slope * shifts))
+            error = self._row_errors + ROUNDING * (np.abs(there) + np.abs(slope * shifts))
             # Under 2A the two losses differ even at a point, and by far more than rounding.
             if not rows.has_kinks and np.array_equal(risk.row_losses(self._point), loss):
                 summed, doubt = _from_curvatures(risk, scores, shifts, variances)
@@ -96,7 +96,7 @@ class Scorer:
         # What rounding the slopes, the best point and the fit's own mean can do.
         sizes = np.abs(rows.features[0])
         blur = 4 * EPSILON * (np.abs(self.best) @ sizes)
-        slope_errors = weights * (_ROUNDING * np.abs(slope[0]) + np.abs(curvature[0]) * blur)
+        slope_errors = weights * (ROUNDING * np.abs(slope[0]) + np.abs(curvature[0]) * blur)
         rounding = (np.abs(step) @ sizes) @ slope_errors + weights @ (
             np.abs(curvature[0]) * blur**2
         )
@@ -126,7 +126,7 @@ def _from_curvatures(
         return np.asarray(gain)
 
     crude, fine = _integral(rate, 2), _integral(rate, 3)
-    return fine, _CAUTION * np.abs(fine - crude) + 100 * QUADRATURE_ERROR * np.abs(fine)
+    return fine, CAUTION * np.abs(fine - crude) + 100 * QUADRATURE_ERROR * np.abs(fine)
 
 
 def _integral(function: Callable[[float], Array], count: int) -> Array:

@@ -8,6 +8,7 @@ from typing import TypeAlias
 
 import numpy as np
 
+from riskbounds.core.errors import InputError
 from riskbounds.core.records import Estimate
 from riskbounds.guarantees.bounds import all_bounds
 from riskbounds.models.best_point import local_minimum
@@ -17,11 +18,15 @@ from riskbounds.models.quadrature import TOLERANCE
 from riskbounds.simulation.algorithms import Algorithm, Surrogate
 from riskbounds.simulation.assumptions import Assumption, PriorLosses
 from riskbounds.simulation.best_fit import prediction
+from riskbounds.simulation.ceilings import ceilings, reading_floors
 from riskbounds.simulation.enumeration import all_samples, negligible_chance, rare_samples
 from riskbounds.simulation.floors import least_excess
+from riskbounds.simulation.gaps import names_read
+from riskbounds.simulation.outcomes import Outcomes
+from riskbounds.simulation.readings import READINGS
 from riskbounds.simulation.replicates import RISKS, Study
 from riskbounds.simulation.scenarios import Scenario
-from riskbounds.simulation.verdicts import CheckedBound, Measured, Outcomes, is_close, judged
+from riskbounds.simulation.verdicts import CheckedBound, Measured, is_close, judged
 from riskbounds.simulation.workers import Workers
 from riskbounds.theory.bounds.record import Bound, Method
 from riskbounds.theory.evaluation import BoundValue
@@ -77,6 +82,7 @@ class Measurement:
     def __call__(
         self, scenario: Scenario, sizes: Sequence[int], rng: np.random.Generator
     ) -> Findings:
+        self.check_readable(scenario)
         convex = scenario.setup.problem.is_convex
         restarts = RESTARTS if self.wary and not convex else 0
         while True:
@@ -106,6 +112,19 @@ class Measurement:
             results = self._with_rare_samples(scenario, pairs, results)
         return self._findings(scenario, pairs, results, rng)
 
+    def check_readable(self, scenario: Scenario) -> None:
+        """A relation's verdict needs each fit's own risks and KL, and no estimates of them."""
+        if not scenario.setup.has_relations:
+            return
+        if self.algorithm.method is Method.BOOSTING:
+            raise InputError("A relation in `claims` cannot be judged on a boosted `posterior`.")
+        population = scenario.population
+        if not isinstance(population, FinitePopulation) or population.exact is None:
+            raise InputError(
+                "A relation in `claims` needs risks that are finite sums. Those of a topic model "
+                "are not, nor those of real targets with the model's own noise."
+            )
+
     def drawn_from(self, scenario: Scenario) -> Population:
         """A user's fit must see the samples themselves."""
         own = self.algorithm.method is Method.USERS_FIT
@@ -114,7 +133,8 @@ class Measurement:
     def _results(
         self, scenario: Scenario, pairs: _Pairs, replicates: Mapping[int, int]
     ) -> _Results:
-        study = Study.of(scenario.setup.problem, self.drawn_from(scenario), self.seed)
+        problem, reads = scenario.setup.problem, names_read(bound for bound, _ in pairs)
+        study = Study.of(problem, self.drawn_from(scenario), self.seed, reads)
         algorithms = {n: self._algorithms(study, pairs, n) for n in replicates}
         listed = {n: self._enumerated(scenario, n) for n in replicates}
         chunks = []
@@ -124,15 +144,18 @@ class Measurement:
                 n, range(count if counts is None else len(counts)), algorithms[n], counts
             )
         cacheable = self.pool.cache and self.algorithm.method is not Method.USERS_FIT
-        key = (self.seed, scenario.fingerprint()) if cacheable else None
+        key = (self.seed, scenario.fingerprint(), *reads) if cacheable else None
         done = self.pool.map(study.run, chunks, "Fitting", key=key)
 
         @cache
         def floors(method: Method) -> dict[str, float]:
-            problem = scenario.setup.problem
-            return {
+            return reading_floors(problem) | {
                 risk: least_excess(problem, scenario.population, method, risk) for risk in RISKS
             }
+
+        def tops(method: Method, n: int) -> dict[str, float]:
+            exact = scenario.population.exact
+            return ceilings(problem, exact, method, n) if reads and exact is not None else {}
 
         results: _Results = {}
         for n, samples in listed.items():
@@ -140,7 +163,12 @@ class Measurement:
                 [part for chunk, part in zip(chunks, done, strict=True) if chunk.n == n]
             )
             results[n] = {
-                each: Outcomes(row, floors(each.method), samples[1] if samples else None)
+                each: Outcomes(
+                    row,
+                    floors(each.method),
+                    samples[1] if samples else None,
+                    ceilings=tops(each.method, n),
+                )
                 for each, row in zip(algorithms[n], rows, strict=True)
             }
         return results
@@ -148,7 +176,8 @@ class Measurement:
     def _with_rare_samples(self, scenario: Scenario, pairs: _Pairs, results: _Results) -> _Results:
         """Before a claim holds in the mean, see what samples too rare to draw would add."""
         population = scenario.population
-        study = Study.of(scenario.setup.problem, population, self.seed)
+        reads = names_read(bound for bound, _ in pairs)
+        study = Study.of(scenario.setup.problem, population, self.seed, reads)
         for bound, algorithm in pairs:
             if bound.proven or bound.confidence or not algorithm:
                 continue
@@ -162,11 +191,12 @@ class Measurement:
             counts, chances = rare_samples(bound.n, rows, _changes(population, outcomes), between)
             if chunks := study.chunks(bound.n, range(len(counts)), [algorithm], counts):
                 fits = np.hstack(self.pool.map(study.run, chunks, "Fitting rare samples"))[0]
-                # Up to the largest excess drawn, the standard error already speaks for them.
-                beyond = (np.maximum(fits[risk] - outcomes.fits[risk].max(), 0) for risk in RISKS)
-                unseen = {
-                    risk: float(chances @ each) for risk, each in zip(RISKS, beyond, strict=True)
-                }
+                unseen = {}
+                for name in (*RISKS, *READINGS * bool(reads)):
+                    # Within the range drawn, the standard error already speaks for them.
+                    drawn = outcomes.fits[name]
+                    unseen[name] = float(chances @ np.maximum(fits[name] - drawn.max(), 0))
+                    unseen[f"-{name}"] = float(chances @ np.maximum(drawn.min() - fits[name], 0))
                 results[bound.n][algorithm] = replace(outcomes, unseen=unseen)
         return results
 

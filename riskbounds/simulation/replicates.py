@@ -12,6 +12,7 @@ from riskbounds.models.populations import FinitePopulation, Population
 from riskbounds.models.risk import Risk
 from riskbounds.simulation.algorithms import Algorithm, Batch, Fits
 from riskbounds.simulation.excess import Scorer
+from riskbounds.simulation.readings import READINGS, Reader
 from riskbounds.theory.criteria import Criterion
 from riskbounds.theory.families import Family
 from riskbounds.theory.gaussian import Prior
@@ -25,9 +26,9 @@ _CHUNK_REPLICATES = 25
 _TINY_REPLICATE = 300
 
 
-def outcome_type(dim: int) -> np.dtype[np.void]:
+def outcome_type(dim: int, readings: Sequence[str] = ()) -> np.dtype[np.void]:
     """What is kept of one fit. Its risks are excess risks, each with its numerical error."""
-    numbers = (*_SCORES, "kl", "atoms", "gain")
+    numbers = (*_SCORES, "kl", "atoms", "gain", *readings, *(f"error_{name}" for name in readings))
     flags = ("converged", "rescued", "outside")
     fields = [*((name, float) for name in numbers), *((name, bool) for name in flags)]
     return np.dtype([*fields, ("mean", np.float32, (dim,))])
@@ -56,11 +57,15 @@ class Study:
     eta: float
     criterion: Criterion
     seed: int
+    reads: tuple[str, ...] = ()
+    """The names that claimed relations read."""
 
     @classmethod
-    def of(cls, problem: Problem, population: Population, seed: int) -> "Study":
+    def of(
+        cls, problem: Problem, population: Population, seed: int, reads: tuple[str, ...] = ()
+    ) -> "Study":
         parts = {name: getattr(problem, name) for name in ("prior", "family", "eta", "criterion")}
-        return cls(population=population, seed=seed, **parts)
+        return cls(population=population, seed=seed, reads=reads, **parts)
 
     def chunks(
         self, n: int, replicates: range, algorithms: Sequence[Algorithm], counts: Array | None
@@ -88,21 +93,29 @@ class Study:
             assert isinstance(self.population, FinitePopulation)
             samples = self.population.with_counts(chunk.counts)
         batch = self.batch(samples, chunk.n, generators)
-        return self.outcomes(replace(batch, exact=chunk.counts is not None), chunk.algorithms)
+        batch = replace(batch, exact=chunk.counts is not None)
+        return self.outcomes(batch, chunk.algorithms, samples)
 
     def batch(self, samples: Risk, n: int, generators: Sequence[np.random.Generator]) -> Batch:
         objective = Objective(samples.under(self.criterion), self.prior, self.family, self.eta)
         return Batch(objective=objective, n=n, best=self.population.best, generators=generators)
 
-    def outcomes(self, batch: Batch, algorithms: Sequence[Algorithm]) -> Array:
+    def outcomes(self, batch: Batch, algorithms: Sequence[Algorithm], samples: Risk) -> Array:
         """The floors of `algorithms` rise, so that one's fits can serve the next."""
         fits: list[Fits] = []
         for algorithm in algorithms:
             fits.append(algorithm.fit(batch, fits[-1] if fits else None))
         everyone = np.arange(len(batch.objective.risk))
-        outcomes = np.zeros((len(fits), len(everyone)), outcome_type(self.prior.dim))
+        outcomes = np.zeros(
+            (len(fits), len(everyone)), outcome_type(self.prior.dim, READINGS * bool(self.reads))
+        )
         for row, of_algorithm in zip(outcomes, fits, strict=True):
             self._describe(row, of_algorithm)
+            if self.reads:
+                assert isinstance(self.population, FinitePopulation)
+                read = Reader(self.population, samples, batch.n, self.prior)
+                for name, pair in read(of_algorithm, self.reads).items():
+                    row[name], row[f"error_{name}"] = pair
         if (rows := self.population.exact) is not None:
             self._score(outcomes, algorithms, fits, rows, everyone)
         else:

@@ -72,7 +72,7 @@ class CheckReport(BoundReport):
         """Also any bound that does not simply hold."""
         names = {bound.name for bound in super().featured()}
         names |= {bound.name for bound in self.bounds if bound.applies and not bound.holds}
-        return [bound for bound in self.bounds if bound.name in names]
+        return [bound for bound in self.bounds if bound.name in names and not bound.relation]
 
     def verdict(self, n: int | None, names: Container[str] | None = None) -> str:
         return verdict_on((b for b in self.bounds if names is None or b.name in names), n)
@@ -85,7 +85,11 @@ class CheckReport(BoundReport):
         wanted = [enough_samples(self.samples, self.setting)] if self.samples else []
         notes = [*wanted, *report_tables.fit_notes(self.measured, self.setting), *self.notes]
         fits = [self.fit_at(n) for n in dict.fromkeys(fit.n for fit in self.measured)]
-        return [report_tables.overview(self.bounds, fits, shown), summaries.in_short(shown, notes)]
+        return [
+            report_tables.overview(self.bounds, fits, shown),
+            *report_tables.relations(self.bounds),
+            summaries.in_short(shown, notes),
+        ]
 
     def tables(self) -> Sequence[Table]:
         wanted = [samples_table(self.samples, self.setting["excess"])] if self.samples else []
@@ -93,16 +97,22 @@ class CheckReport(BoundReport):
             summaries.heading(self.setting, self.constants, self.notes),
             report_tables.measurements(self.bounds, self.measured, self.setting),
             report_tables.verdicts(self.bounds, self.measured, LEVEL),
+            *report_tables.relations(self.bounds),
             *wanted,
             report_tables.assumptions(self.ingredients, self.largest_hessian),
-            summaries.assumptions(self.bounds),
+            summaries.assumptions([bound for bound in self.bounds if not bound.relation]),
         ]
 
     def figures(self) -> Iterator[Figure]:
         for n in dict.fromkeys(fit.n for fit in self.measured):
             value = self.fit_at(n).gibbs.value
             yield Figure("measured", "the measured excess", n, value, featured=True, measured=True)
-        yield from super().figures()
+        for figure, bound in zip(super().figures(), self.bounds, strict=True):
+            if bound.relation:
+                label = f"{bound.name}'s left − right"
+                yield figure._replace(label=label, value=bound.excess, featured=True, measured=True)
+            else:
+                yield figure
 
     def sweep_notes(self) -> list[str]:
         noisy = "The least of several noisy measurements tends to lie below its true value."
@@ -123,6 +133,15 @@ class CheckReport(BoundReport):
         if violated := [bound for bound in self.bounds if bound.holds is False]:
             first, names = violated[0], dict.fromkeys(bound.name for bound in violated)
             others = f" So is {summaries.listed([*names][1:], 3)}." if len(names) > 1 else ""
+            if first.relation:
+                chance = (
+                    f"with probability over {1 - first.confidence:.3g}" if first.confidence else ""
+                )
+                return (
+                    f"{summaries.label(first)} is VIOLATED: at n = {first.n:,} it fails by "
+                    f"at least {rounded_down(first.lower_limit, 4)}, {chance or 'in the mean'}."
+                    f"{others}"
+                )
             truth = "its quantile" if first.confidence else "the excess"
             known = f", but {truth} is at least {rounded_down(first.lower_limit, 4)}"
             return (

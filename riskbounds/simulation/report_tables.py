@@ -45,7 +45,9 @@ def overview(
     }
     for level, risk in sorted(levels):
         found = {
-            b.n: b.excess for b in bounds if (b.confidence, b.risk) == (level, risk) and b.excess
+            b.n: b.excess
+            for b in bounds
+            if (b.confidence, b.risk) == (level, risk) and b.excess and not b.relation
         }
         cells = [f"{found[fit.n]:.3g}" if fit.n in found else "–" for fit in fits]
         columns[f"{risk.title()} at {as_level(level)}"] = cells
@@ -68,6 +70,28 @@ def overview(
     return Table(f"The mean excess risk ({exactly}), and its bounds", [*columns], rows, notes)
 
 
+def relations(bounds: Sequence[CheckedBound]) -> list[Table]:
+    """The table of the claims that are relations, if there are any."""
+    claims = [bound for bound in bounds if bound.relation]
+    rows = [
+        [f"{c.n:,}", c.name, _gap(c), rounded_down(c.lower_limit, 3), verdict_on([c], c.n)]
+        for c in claims
+    ]
+    notes = [
+        f"{name}: {claim.relation}, "
+        + (f"with probability {as_level(claim.confidence)}" if claim.confidence else "in the mean")
+        + f", if {claim.condition}" * claim.conditional
+        + "."
+        for name, (claim, *_) in summaries.by_name(claims).items()
+    ]
+    columns = [summaries.N, "claim", "left − right", "at least", "verdict"]
+    return [Table("Your relations, smaller side on the left", columns, rows, notes)] * bool(claims)
+
+
+def _gap(claim: CheckedBound) -> str:
+    return "–" if claim.excess is None else f"{claim.excess:.3g}"
+
+
 def with_each_verdict(table: Table, bounds: Sequence[CheckedBound]) -> Table:
     """A table with a row for each n, with its one verdict parted into ours and each claim's."""
     sizes = list(dict.fromkeys(bound.n for bound in bounds))
@@ -81,7 +105,9 @@ def with_each_verdict(table: Table, bounds: Sequence[CheckedBound]) -> Table:
     parted = [*ours, verdicts([bound for bound in bounds if bound.proven])]
     for name, values in claims.items():
         starred = name + "*" * any(value.conditional and value.applies for value in values)
-        parted += [(starred, *(summaries.marked(value, 3) for value in values)), verdicts(values)]
+        cells = (_gap(value) if value.relation else summaries.marked(value, 3) for value in values)
+        starred += "'s left − right" * bool(values[0].relation)
+        parted += [(starred, *cells), verdicts(values)]
     head, *rows = zip(*parted, strict=True)
     return replace(table, columns=head, rows=rows)
 
@@ -157,6 +183,7 @@ def measurements(
 
 
 def verdicts(bounds: Sequence[CheckedBound], fits: Sequence[Measured], level: float) -> Table:
+    bounds = [bound for bound in bounds if not bound.relation]
     rows, notes = [], summaries.footnotes(bounds)
     for bound, fit in _pairs(bounds, fits):
         seen = getattr(fit, bound.risk).value if bound.excess is None else bound.excess

@@ -21,6 +21,7 @@ from riskbounds.tables.scaling import Scaling
 _TRUTH_SHARE = 2 / 3
 # A population that was typed to the limit, such as (0.6, 0.8), may pass it by rounding.
 _ROUNDING = 1e-12
+_FINITE = "For `claims`, the population is a finite set of simulated points, so risks are exact."
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,11 @@ class Scenario:
     @classmethod
     def simulated(cls, setup: Setup, rng: np.random.Generator) -> Self:
         """Data from the model itself."""
+        if setup.has_relations:
+            # A relation sets a fit's risk beside its sample, so fresh test rows' noise won't do.
+            scenario = cls.from_rows(setup, typical_rows(setup, rng, exact=False).merged())
+            population = replace(scenario.population, notes=(_FINITE,))
+            return replace(scenario, population=population, as_given=False)
         truth = _some_truth(setup, rng)
         with working("Simulating a population"):
             population = setup.model.simulated(truth, setup.problem.family.mean_norm, rng)
@@ -58,7 +64,7 @@ class Scenario:
             raise InputError(
                 "No column of `data` is left as an input: all are constant or ignored."
             )
-        setup = Setup.of(model, options, Rows.equally_likely(inputs, targets))
+        setup = Setup.of(model, options, Rows.equally_likely(inputs, targets), measured=True)
         check_dimension(setup.model.parameter_count)
         targets = dataset.targets_as(setup.model.target_kind)
         standardised = (Scaling.learn(columns)(columns) for columns in (inputs, targets))
@@ -99,7 +105,11 @@ class Scenario:
         points = Gaussians.points(self.population.best + noise[:2])
         samples = (self.population.test(rng), self.population.draw(64, [rng]))
         losses = [rows.row_losses(points) * rows.weights for rows in samples]
-        setting = {name: value for name, value in self.setup.setting.items() if name != "bounds"}
+        setting = {
+            name: value
+            for name, value in self.setup.setting.items()
+            if name not in ("bounds", "claims")
+        }
         return setting, losses, problem.family.restrict((noise + noise.T)[None])
 
 

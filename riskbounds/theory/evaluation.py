@@ -46,6 +46,8 @@ class BoundValue(Record):
     proven: bool = True
     condition: str | None = None
     unsmoothed: bool = False
+    relation: str | None = None
+    """A claimed inequality. Its left side less its right is then what `value`, 0, bounds."""
 
 
 def evaluate(
@@ -74,6 +76,7 @@ def evaluate(
         proven=bound.proven,
         condition=condition,
         unsmoothed=said.unsmoothed,
+        relation=said.relation,
     )
     if reason:
         return [replace(blank, n=n) for n in sizes]

@@ -23,13 +23,14 @@ class TypedFormula:
 
     optional: tuple[str, ...] = ()
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, written: "Node | None" = None) -> None:
+        """`written` is the formula, if it is only a part of the text."""
         from riskbounds.expressions.meaning import meaning
         from riskbounds.expressions.nodes import BINDERS
         from riskbounds.expressions.parser import parse
         from riskbounds.expressions.walker import parts
 
-        written = parse("bounds", text, "2*dim*log(n)/n")
+        written = written or parse("bounds", text, "2*dim*log(n)/n")
         self._text, self._meaning = " ".join(text.split()), meaning(written)
         if any(part.op in BINDERS for part in parts(self._meaning)):
             raise InputError(f"The bound {quoted(text)} holds a sum that cannot be computed.")

@@ -17,8 +17,9 @@ from riskbounds.simulation import confidence, scenarios
 from riskbounds.simulation.algorithms import VariationalInference
 from riskbounds.simulation.floors import least_excess
 from riskbounds.simulation.measuring import RESTARTS
+from riskbounds.simulation.outcomes import Outcomes
 from riskbounds.simulation.replicates import RISKS, Study, outcome_type
-from riskbounds.simulation.verdicts import Outcomes, judged
+from riskbounds.simulation.verdicts import judged
 from riskbounds.theory.bounds import BOUNDS
 from riskbounds.theory.bounds.record import Method
 

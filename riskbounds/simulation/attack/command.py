@@ -33,10 +33,11 @@ from riskbounds.simulation.cross_check import (
     chosen_algorithm,
     chosen_jobs,
 )
+from riskbounds.simulation.gaps import Posed
 from riskbounds.simulation.measuring import Findings, Measurement, covering
+from riskbounds.simulation.outcomes import Outcomes
 from riskbounds.simulation.report import LEVEL
 from riskbounds.simulation.scenarios import Scenario, typical_rows
-from riskbounds.simulation.verdicts import Outcomes
 from riskbounds.simulation.workers import Workers
 from riskbounds.theory.bounds.record import CONFIDENCE
 from riskbounds.theory.evaluation import BoundValue
@@ -75,7 +76,8 @@ def attack(
     Parameters
     ----------
     model, n, **options
-        As for `bound`, with `bounds`. `input_norm` limits x, and `target_bound` y.
+        As for `bound`, with `bounds`; and `claims`, as for `check`.
+        `input_norm` limits x, and `target_bound` y.
     well_specified
         Whether to keep to data from the model, on which conditional bounds apply too.
     least
@@ -110,7 +112,9 @@ def attack(
         validation.within_limit("`replicates` × sample sizes", replicates * len(sizes), MAX_FITS)
     if not isinstance(well_specified, bool):
         validation.refuse("well_specified", well_specified, "true or false")
-    setup = Setup.of(model, options, unknown=least).knowing({}, from_model=well_specified)
+    setup = Setup.of(model, options, measured=True, unknown=least).knowing(
+        {}, from_model=well_specified
+    )
     check_suits(algorithm, setup)
     # Each population will have its own facts, so any value can stand for them here.
     informed = setup.knowing(dict.fromkeys(DATA_OPTIONS, 0.5), from_model=well_specified)
@@ -163,9 +167,11 @@ class _Attack:
     unknown: UnknownConstant | None
 
     def check_size(self, n: int) -> None:
-        """Real noise limits a sample's size, which must be said before the search."""
-        if self.well_specified:
-            self.measure.drawn_from(Scenario.from_rows(self.setup, self._probe)).entries(n)
+        """Real noise limits a sample's size, and rules out a relation. Say so before the search."""
+        if self.well_specified or self.setup.has_relations:
+            scenario = Scenario.from_rows(self.setup, self._probe)
+            self.measure.check_readable(scenario)
+            self.measure.drawn_from(scenario).entries(n)
 
     def at(self, n: int) -> tuple[Findings, Witness, Bracket, Least | None]:
         """Judge a population for each kind of claim, and the typical one. Keep the worst."""
@@ -183,7 +189,14 @@ class _Attack:
             return trial.findings.outcomes[name or trial.findings.measured[0].id]
 
         def nearness(trial: _Trial, goal: Statistic) -> tuple[float, float]:
-            value = outcomes(trial, goal).statistic(*goal)
+            if goal.posed:
+                said = (goal.posed.text, goal.confidence)
+                gaps = (
+                    b.excess for b in trial.findings.bounds if (b.relation, b.confidence) == said
+                )
+                gap = next((each for each in gaps if each is not None), -np.inf)
+                return np.sign(gap), gap
+            value = outcomes(trial, goal).statistic(goal.risk, goal.confidence)
             return (value - aims[goal]) / (abs(value) + abs(aims[goal]) or 1), value
 
         def harm(trial: _Trial) -> tuple[bool, tuple[float, float]]:
@@ -205,14 +218,17 @@ class _Attack:
         trials += [typical] if typical else []
         worst = max(trials, key=harm)
         goal = max(aims, key=lambda each: nearness(worst, each))
-        lower = max(outcomes(each, goal).lower_limit(*goal, each.error_rate) for each in trials)
+        lower = max(
+            outcomes(each, goal).lower_limit(goal.risk, goal.confidence, each.error_rate)
+            for each in trials
+        )
         upper = uppers[goal]
         bracket = Bracket(
             n=n,
             risk=goal.risk,
             confidence=goal.confidence,
             lower=lower if np.isfinite(lower) else None,
-            found=outcomes(worst, goal).statistic(*goal),
+            found=outcomes(worst, goal).statistic(goal.risk, goal.confidence),
             upper=upper.value if upper else None,
             bound=upper.name if upper else None,
             typical=outcomes(typical, goal).excess(goal.risk) if typical else None,
@@ -254,7 +270,7 @@ class _Attack:
         )
         return [
             *notes,
-            *[several] * (len({(said.risk, said.confidence) for said in users}) > 1),
+            *[several] * (len({(said.risk, said.confidence, said.relation) for said in users}) > 1),
         ]
 
     @cached_property
@@ -278,6 +294,7 @@ class _Attack:
         exact = (
             self.well_specified or n * self.setup.problem.prior.dim <= _NOISY_ENTRIES * 10**claimed
         )
+        exact = exact and (self.well_specified or not self.setup.has_relations)
         try:
             rows = typical_rows(self.setup, rng, exact=exact)
         except InputError:
@@ -292,13 +309,19 @@ class _Attack:
             goal=goal,
             n=n,
             well_specified=self.well_specified,
+            unknown=self.setup.unknown,
         )
         search = Search(
             excess=excess, work=share * self.effort * work.SEARCH, seed=self.measure.seed
         )
         key = None
         if self.measure.pool.cache and self._stand_in.deterministic:
-            key = (goal, n, Scenario.from_rows(self.setup, self._probe).fingerprint())
+            key = (
+                repr(goal),
+                self.setup.unknown,
+                n,
+                Scenario.from_rows(self.setup, self._probe).fingerprint(),
+            )
         rows = excess.population(search(self.measure.pool, key))
         assert rows is not None
         return rows[rows.weights > 0]
@@ -309,7 +332,7 @@ class _Attack:
         claims: dict[Statistic, float] = {}
         for bound in all_bounds(users, self.setup.problem, [n]):
             if bound.value is not None:
-                goal = Statistic(bound.risk, bound.confidence)
+                goal = Statistic(bound.risk, bound.confidence, Posed.of(bound))
                 claims[goal] = min(bound.value, claims.get(goal, bound.value))
         return claims
 

@@ -15,6 +15,7 @@ from riskbounds.core.errors import InputError
 from riskbounds.core.records import Record
 from riskbounds.guarantees.setup import Setup
 from riskbounds.report.rounding import rounded_down
+from riskbounds.simulation.gaps import Posed
 from riskbounds.simulation.measuring import Findings
 from riskbounds.simulation.verdicts import CheckedBound, judged
 from riskbounds.theory.bounds.record import Bound
@@ -23,6 +24,7 @@ from riskbounds.theory.problem import Problem
 
 _TRIED = np.logspace(-12, 12, 25)
 _HALVINGS = 16
+_PROBES = 500
 _CLEAR_GROWTH = 1.1
 
 
@@ -73,7 +75,9 @@ class UnknownConstant:
             return _highest(fails_at)
 
         lower = highest(lambda claim: claim.holds is False)
-        found = highest(lambda c: None not in (c.excess, c.value) and c.excess > c.value)  # type: ignore[operator]
+        found = highest(
+            lambda claim: claim.excess is not None and claim.excess > (claim.value or 0)
+        )
         return Least(n, lower, found)
 
     def _at(self, problem: Problem, n: int, constant: float) -> BoundValue:
@@ -83,7 +87,17 @@ class UnknownConstant:
     def _steps(self, problem: Problem, n: int) -> np.ndarray:
         """How much room the claim gains from each constant that is tried to the next."""
         claims = [claim for each in _TRIED if (claim := self._at(problem, n, each)).applies]
-        return np.diff(np.array([claim.value for claim in claims], dtype=float))
+        posed = list(filter(None, map(Posed.of, claims)))
+        if not posed:
+            return np.diff(np.array([claim.value for claim in claims], dtype=float))
+        # A relation is tried on made-up fits, whose empirical risk may lie below the best risk.
+        rng = np.random.default_rng(0)
+        fits = {name: 10 ** rng.uniform(-5, 2, _PROBES) for name in posed[0].relation.readable}
+        fits["empirical"] = fits["best_risk"] * rng.uniform(-1, 1, _PROBES)
+        gaps, errors = np.swapaxes([each.gaps(fits) for each in posed], 0, 1)
+        with np.errstate(invalid="ignore"):
+            steps = -np.diff(gaps, axis=0)
+            return np.asarray(steps[np.abs(steps) > errors[1:] + errors[:-1]])
 
 
 def _highest(fails_at: Callable[[float], bool]) -> float:

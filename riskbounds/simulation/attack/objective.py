@@ -17,19 +17,26 @@ from riskbounds.models.rows import Rows
 from riskbounds.simulation.algorithms import Algorithm
 from riskbounds.simulation.attack.balancing import balanced_weights
 from riskbounds.simulation.attack.shapes import Arrangement, Free
+from riskbounds.simulation.gaps import Posed, column
+from riskbounds.simulation.readings import Reader
 from riskbounds.simulation.replicates import RISKS, Study
 from riskbounds.theory.problem import Problem
 
 _NEARLY_NORMAL = 4.0
 # Balanced beyond the ball, a population has its best point pressed against the boundary.
 _FARTHEST_BEST = 1.25
+_LOG_CONSTANTS, _HALVINGS = 28.0, 22
 
 
 class Statistic(NamedTuple):
-    """The excess of this risk: its mean, or its quantile at this `confidence`."""
+    """The excess of this risk: its mean, or its quantile at this `confidence`.
+
+    With `posed`, that relation's gap stands in the place of the excess.
+    """
 
     risk: str
     confidence: float | None
+    posed: Posed | None = None
 
 
 class Candidate(NamedTuple):
@@ -49,6 +56,8 @@ class Excess:
     goal: Statistic
     n: int
     well_specified: bool
+    unknown: str | None = None
+    """A relation's constant, whose least value is then the goal."""
 
     def candidate(self, arrangement: Arrangement) -> Candidate:
         weights = np.exp(arrangement.log_weights - arrangement.log_weights.max())
@@ -81,6 +90,8 @@ class Excess:
             if not self.algorithm.deterministic:
                 raise
             return -math.inf
+        if not len(excess):
+            return -math.inf
         if self.goal.confidence is None:
             return float(excess.mean())
         # The values around the quantile vary more smoothly than any one of them.
@@ -103,10 +114,34 @@ class Excess:
         samples = population.with_counts(common_counts(self.n, rows.weights, replicates, rng))
         batch = Study.of(self.problem, population, 0).batch(samples, self.n, [rng] * replicates)
         fits = self.algorithm.fit(batch, None)
-        risks = fits.risks(risk, np.arange(replicates))[RISKS.index(self.goal.risk)]
-        excess = risks - risk.value(Gaussians.points(population.best[None]))
+        risks = fits.risks(risk, np.arange(replicates))
+        excesses = risks - risk.value(Gaussians.points(population.best[None]))
+        if posed := self.goal.posed:
+            read = Reader(population, samples, self.n, self.problem.prior, rules=1)
+            readings = read(replace(fits, onward=None), posed.relation.measured)
+            columns = {name: values for name, (values, _) in readings.items()}
+            columns |= dict(zip(RISKS, excesses, strict=True))
+            return self._gaps(posed, {name: x[fits.converged] for name, x in columns.items()})
+        excess = excesses[RISKS.index(self.goal.risk)]
         # A failed fit says nothing of the algorithm, and must not attract the search.
         return np.where(fits.converged & np.isfinite(excess), excess, 0.0)
+
+    def _gaps(self, posed: Posed, columns: dict[str, Array]) -> Array:
+        """Each fit's gap, or the one gap of their means; or the constants that close them."""
+        if not len(columns["gibbs"]):
+            return np.empty(0)
+        in_mean = self.goal.confidence is None
+        values = {name: columns[column(name, in_mean=in_mean)] for name in posed.relation.measured}
+        if in_mean:
+            values = {name: each.mean(keepdims=True) for name, each in values.items()}
+        gaps = posed.gaps(values)[0]
+        if self.unknown is None:
+            return np.asarray(gaps[np.isfinite(gaps)])
+        logs = np.zeros(len(gaps))
+        for step in _LOG_CONSTANTS / 2 ** np.arange(1, _HALVINGS):
+            fails = posed.gaps(values | {self.unknown: np.exp(logs)})[0] > 0
+            logs += np.where(fails, step, -step)
+        return np.exp(logs)
 
 
 def some_population(model: Model, problem: Problem, well_specified: bool) -> Rows:

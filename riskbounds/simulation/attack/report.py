@@ -82,7 +82,11 @@ class AttackReport(CheckReport):
     def brief(self) -> Sequence[Table]:
         shown = self.featured()
         notes = [*report_tables.fit_notes(self.measured, self.setting), *self.notes, _HINT]
-        return [self._brackets(), summaries.in_short([b for b in shown if not b.proven], notes)]
+        return [
+            self._brackets(),
+            *report_tables.relations(self.bounds),
+            summaries.in_short([b for b in shown if not b.proven], notes),
+        ]
 
     def tables(self) -> Sequence[Table]:
         heading, *rest = super().tables()
@@ -98,7 +102,7 @@ class AttackReport(CheckReport):
             "at least": [rounded_down(each.lower, 3) for each in brackets],
             "at most": [rounded_up(b.upper, 3) + f" ({b.bound})" * bool(b.bound) for b in brackets],
         }
-        claims = [bound for bound in self.bounds if not bound.proven]
+        claims = [bound for bound in self.bounds if not (bound.proven or bound.relation)]
         for group in summaries.by_name(claims).values():
             columns[summaries.label(group[0])] = [summaries.marked(bound, 3) for bound in group]
         if self.least:

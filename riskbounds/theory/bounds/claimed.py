@@ -1,11 +1,11 @@
-"""A user's own bound, typed or written as a function. It is their claim, and never `proven`."""
+"""A user's own bound or relation. It is their claim, and never `proven`."""
 
 import inspect
 import math
 import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
@@ -26,9 +26,16 @@ from riskbounds.theory.bounds.record import (
 from riskbounds.theory.problem import Problem, Quantities
 from riskbounds.theory.typed_formula import TypedFormula
 
+if TYPE_CHECKING:
+    from riskbounds.theory.relations import Relation
+
 ClaimedBound: TypeAlias = str | Callable[..., float] | Bound
 
 SOURCE = "your claim: "
+GIVEN = "given_"
+"""Marks those of a relation's constants that are the values of its names."""
+_NAME = r"\w[\w .+-]{0,39}"
+_RELATION_FORM = "NAME=RELATION, perhaps followed by ; confidence=LEVEL or ; conditional"
 _FORM = "NAME=FORMULA, perhaps followed by ; bayes, ; confidence=LEVEL or ; conditional"
 _SYMBOLS = {"B_H": "hessian", "T": "trace", "u": "loss_range", "rho": "lipschitz"}
 _SYMBOLS |= {"B_x": "input_norm", "B_m": "mean_norm", "B_V": "max_variance", "lambda_": "lambda"}
@@ -83,32 +90,26 @@ def claimed_bound(
         None if confidence is None else probability("confidence", confidence),
         bool(conditional),
     )
-    return Bound(
-        name=name or (own_name if own_name.isidentifier() else "claim"),
-        source=f"{SOURCE}{claim}",
-        statement=claim.statement,
-        why_not=claim.why_not,
-        choose=claim.choose,
-        derive=claim.derive,
-        covers=frozenset(Method),
-        proven=False,
-    )
+    return claim.named(name or (own_name if own_name.isidentifier() else "claim"))
 
 
-def users_bounds(given: object, taken: Collection[str]) -> tuple[Bound, ...]:
-    """The bounds that the keyword `bounds` stands for. Their names must not be among `taken`."""
-    listed = [] if given is None else list(given) if isinstance(given, list | tuple) else [given]
+def as_list(given: object) -> list[Any]:
+    return [] if given is None else list(given) if isinstance(given, list | tuple) else [given]
+
+
+def users_bounds(given: object, taken: Collection[str], claims: object = None) -> tuple[Bound, ...]:
+    """What the keywords `bounds` and `claims` stand for. Their names must not be among `taken`."""
+    listed = [("bounds", _read(item)) for item in as_list(given)]
+    listed += [("claims", _read_relation(item)) for item in as_list(claims)]
     bounds: list[Bound] = []
-    for item in listed:
-        bound = _read(item)
+    for option, bound in listed:
         names = [name.lower() for name in (*taken, *(earlier.name for earlier in bounds))]
-        if bound.name.lower() in names:
-            if bound.name != "claim":
-                raise InputError(
-                    f"`bounds` needs another name than {quoted(bound.name)}: it is taken."
-                )
-            bound = replace(bound, name=f"claim{len(bounds) + 1}")
-        bounds.append(replace(bound, proven=False))
+        name = bound.name
+        if name.lower() in names:
+            if name != "claim":
+                raise InputError(f"`{option}` needs another name than {quoted(name)}: it is taken.")
+            name = f"claim{len(bounds) + 1}"
+        bounds.append(replace(bound, name=name, proven=False))
     return tuple(bounds)
 
 
@@ -117,19 +118,40 @@ def _read(item: Any) -> Bound:
         return item if isinstance(item, Bound) else claimed_bound(item)
     head, *qualifiers = (part.strip() for part in item.strip().rstrip(";").split(";"))
     name, _, formula = (part.strip() for part in head.rpartition("="))
-    if not re.fullmatch(r"(\w[\w .+-]{0,39})?", name):
+    if not re.fullmatch(f"({_NAME})?", name):
         validation.refuse("bounds", item, f"{_FORM}, with a short NAME of letters and digits")
+    return claimed_bound(formula, name=name, **_stated("bounds", qualifiers, _FORM))
+
+
+def _read_relation(item: Any) -> Bound:
+    from riskbounds.theory.relations import relation
+
+    if not isinstance(item, str):
+        validation.refuse("claims", item, f"text: {_RELATION_FORM}")
+    head, *qualifiers = (part.strip() for part in item.strip().rstrip(";").split(";"))
+    named = re.match(f"({_NAME})=", head)
+    said = relation(head[named.end() :] if named else head)
+    stated = _stated("claims", qualifiers, _RELATION_FORM)
+    if "risk" in stated:
+        raise InputError("A relation in `claims` names its own risk: `risk` or `bayes_risk`.")
+    claim = _Claim(said, "gibbs", stated.get("confidence"), "conditional" in stated)
+    if plain := said.as_bound():
+        claim = replace(claim, risk=plain[0], formula=TypedFormula(str(said), plain[1]))
+    return claim.named(named[1].strip() if named else "claim")
+
+
+def _stated(option: str, qualifiers: list[str], form: str) -> dict[str, Any]:
     stated: dict[str, Any] = {}
     for qualifier in qualifiers:
         if risk := re.fullmatch(r"(?:risk\s*=\s*)?(gibbs|bayes)", qualifier.lower()):
             stated["risk"] = risk[1]
         elif level := re.fullmatch(r"confidence\s*=\s*(\d*\.?\d+)", qualifier.lower()):
-            stated["confidence"] = float(level[1])
+            stated["confidence"] = probability("confidence", float(level[1]))
         elif qualifier.lower() == "conditional":
             stated["conditional"] = True
         else:
-            validation.refuse("bounds", qualifier, _FORM)
-    return claimed_bound(formula, name=name, **stated)
+            validation.refuse(option, qualifier, form)
+    return stated
 
 
 class _UsersFunction:
@@ -167,7 +189,7 @@ class _UsersFunction:
 
 @dataclass(frozen=True)
 class _Claim:
-    formula: TypedFormula | _UsersFunction
+    formula: "TypedFormula | _UsersFunction | Relation"
     risk: str
     confidence: float | None
     conditional: bool
@@ -178,11 +200,28 @@ class _Claim:
         qualifiers = ["bayes"] * (self.risk == "bayes") + level + ["conditional"] * self.conditional
         return "; ".join([str(self.formula), *qualifiers])
 
+    def named(self, name: str) -> Bound:
+        return Bound(
+            name=name,
+            source=f"{SOURCE}{self}",
+            statement=self.statement,
+            why_not=self.why_not,
+            choose=self.choose,
+            derive=self.derive,
+            covers=frozenset(Method),
+            proven=False,
+        )
+
+    @property
+    def _is_relation(self) -> bool:
+        return not isinstance(self.formula, TypedFormula | _UsersFunction)
+
     def statement(self, problem: Problem) -> BoundStatement:
         return BoundStatement(
             risk=self.risk,
             confidence=self._level(problem.options),
             condition="the data come from the model" if self.conditional else None,
+            relation=str(self.formula) if self._is_relation else None,
         )
 
     def why_not(self, problem: Problem) -> str | None:
@@ -190,6 +229,7 @@ class _Claim:
         for name in self.formula.names:
             if name != "n" and name not in known:
                 usable = sorted(key for key, value in known.items() if value is not None)
+                usable = [*getattr(self.formula, "readable", ()), *usable]
                 raise InputError(
                     f"The bound {quoted(self.formula)} uses the unknown name {quoted(name)}. "
                     f"The known names are n, {', '.join(usable)}."
@@ -212,7 +252,11 @@ class _Claim:
         if isinstance(self.formula, _UsersFunction):
             return Derivation({"claim": chosen["claimed"]}, {})
         values = {name: x for name, x in self._known(ops, given).items() if x is not None}
-        return Derivation({"claim": self.formula(ops, values | {"n": n})}, {})
+        values["n"] = n
+        if isinstance(self.formula, TypedFormula):
+            return Derivation({"claim": self.formula(ops, values)}, {})
+        read = {GIVEN + name: ops.number(values[name]) for name in self.formula.names}
+        return Derivation({"claim": ops.number(0)}, read)
 
     def _level(self, options: Mapping[str, Any]) -> float | None:
         by_delta = (

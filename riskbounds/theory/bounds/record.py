@@ -56,6 +56,8 @@ class BoundStatement:
     """What the excess is measured from, if not the best point."""
     unsmoothed: bool = False
     """Whether it speaks of the plain loss, whatever the model's smoothing."""
+    relation: str | None = None
+    """An inequality whose left side less its right is bounded, in place of the excess."""
 
 
 @dataclass(frozen=True)
