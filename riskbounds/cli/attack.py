@@ -16,6 +16,7 @@ command = shell(
         option("least", "Find the lower end of this constant in your claim.", str, metavar="NAME"),
         option("effort", "A factor on the work, about 45 s of one core a size.  [default: 1]"),
         option("replicates", "How many fresh samples judge.  [default: as --effort allows]"),
+        shared.SWEEP,
         *shared.PLOT_OPTIONS,
         *shared.RUN_OPTIONS,
         shared.CLAIM,

@@ -24,15 +24,19 @@ def draw_measurements(panel: Panel, looks: Mapping[str, Look]) -> None:
     main = [point.fits[0] if point.fits else None for point in panel.points]
     if not any(main):
         return
-    report = panel.points[0].report
-    if isinstance(report, AttackReport):
-        _brackets(panel, sorted(report.brackets, key=lambda bracket: bracket.n))
+    if isinstance(panel.points[0].report, AttackReport):
+        _brackets(panel, [_bracket_at(point) for point in panel.points])
     else:
         _means(panel, main)
         _own_fits(panel, looks)
         _quantiles(panel, looks)
         _predictions(panel, main)
     _exceptions(panel)
+
+
+def _bracket_at(point: ChartPoint) -> Bracket:
+    assert isinstance(point.report, AttackReport)
+    return next(each for each in point.report.brackets if each.n == point.fits[0].n)
 
 
 def _brackets(panel: Panel, brackets: Sequence[Bracket]) -> None:

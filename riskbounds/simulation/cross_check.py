@@ -21,6 +21,7 @@ from riskbounds.guarantees.sweeps import sweepable
 from riskbounds.models.catalogue import ModelSource
 from riskbounds.models.rows import Rows
 from riskbounds.simulation.algorithms import Algorithm, Boosting, VariationalInference
+from riskbounds.simulation.eta_rule import EtaRule
 from riskbounds.simulation.given_populations import GivenPopulations
 from riskbounds.simulation.measuring import Measurement, covering
 from riskbounds.simulation.report import LEVEL, CheckReport
@@ -82,6 +83,7 @@ def check(
     model, n, **options
         As for `bound`, with `bounds` and `sweep`; and the options that say how to read `data`.
         `claims` is a list of relations, such as "gap=risk - empirical <= sqrt(KL/n)".
+        `eta` may be a formula in n, such as "1/sqrt(n)".
     excess
         If given, the report also has the least n that guarantees this excess risk.
     replicates
@@ -130,6 +132,10 @@ def check(
         raise InputError(f"`{next(iter(reading))}` says how to read a table, so it needs `data`.")
     if given and data is not None:
         raise InputError("Give `data` or `population`, not both.")
+    if eta := EtaRule.of(options.get("eta"), sizes):
+        if excess:
+            raise InputError("`excess` needs an `eta` that is a number, and no formula.")
+        options, run["eta"] = eta.starting(options), eta.text
 
     jobs = chosen_jobs(jobs, fit)
     with Workers.opened(jobs=jobs, scheduler=scheduler, cache=cache, progress=progress) as pool:
@@ -143,6 +149,12 @@ def check(
         else:
             scenarios = [(Scenario.from_table(model, options, data, reading, generator), sizes)]
         setup = scenarios[0][0].setup
+        if eta:
+            scenarios = [
+                (replace(scenario, setup=eta.at(size, scenario.setup)), [size])
+                for scenario, its_sizes in scenarios
+                for size in its_sizes
+            ]
         check_suits(algorithm, setup)
         check_claims((scenario.setup, its_sizes) for scenario, its_sizes in scenarios)
         measure = Measurement(
@@ -159,7 +171,8 @@ def check(
     run |= {"data": _named(data, "a table"), "population": _named(population, "rows")}
     run |= {**plain(reading), "n": sizes, "replicates": replicates, "excess": excess}
     bounds = covering(setup.bounds, algorithm)
-    notes = list(_differences(given.setting, setup.setting) if given else ())
+    asked = setup.setting | ({"eta": eta.text} if eta else {})
+    notes = list(_differences(given.setting, asked) if given else ())
     if (largest := setup.problem.options.get(TARGET_BOUND)) and not options.get(TARGET_BOUND):
         notes.append(f"`target_bound` is set to the data's largest |y|, {largest:.4g}.")
     return CheckReport.of(

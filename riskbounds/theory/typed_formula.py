@@ -23,17 +23,24 @@ class TypedFormula:
 
     optional: tuple[str, ...] = ()
 
-    def __init__(self, text: str, written: "Node | None" = None) -> None:
+    def __init__(
+        self,
+        text: str,
+        written: "Node | None" = None,
+        *,
+        option: str = "bounds",
+        example: str = "2*dim*log(n)/n",
+    ) -> None:
         """`written` is the formula, if it is only a part of the text."""
         from riskbounds.expressions.meaning import meaning
         from riskbounds.expressions.nodes import BINDERS
         from riskbounds.expressions.parser import parse
         from riskbounds.expressions.walker import parts
 
-        written = written or parse("bounds", text, "2*dim*log(n)/n")
+        written = written or parse(option, text, example)
         self._text, self._meaning = " ".join(text.split()), meaning(written)
         if any(part.op in BINDERS for part in parts(self._meaning)):
-            raise InputError(f"The bound {quoted(text)} holds a sum that cannot be computed.")
+            raise InputError(f"The formula {quoted(text)} holds a sum that cannot be computed.")
         self._variables = [part for part in parts(written) if part.op == "real"]
         self.names: list[str] = [x.value for x in self._variables]
 

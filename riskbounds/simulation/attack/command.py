@@ -1,6 +1,6 @@
 """`attack`: search for the worst population at each n, and judge every bound on it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -16,6 +16,7 @@ from riskbounds.guarantees import summaries
 from riskbounds.guarantees.bounds import all_bounds
 from riskbounds.guarantees.setup import Setup
 from riskbounds.guarantees.sizes import sample_sizes
+from riskbounds.guarantees.sweeps import sweepable
 from riskbounds.models.catalogue import ModelSource
 from riskbounds.models.populations import FinitePopulation
 from riskbounds.models.rows import Rows
@@ -33,6 +34,7 @@ from riskbounds.simulation.cross_check import (
     chosen_algorithm,
     chosen_jobs,
 )
+from riskbounds.simulation.eta_rule import EtaRule
 from riskbounds.simulation.gaps import Posed
 from riskbounds.simulation.measuring import Findings, Measurement, covering
 from riskbounds.simulation.outcomes import Outcomes
@@ -49,6 +51,22 @@ _NOISY_ENTRIES = 10**6
 _MOST_JUDGED, _TYPICAL_REPLICATES = 40_000, 100
 
 
+def _check_size(runs: Sequence[Mapping[str, Any]]) -> None:
+    """The limit on fits is for all the points of a sweep together."""
+    fits = sum(
+        validation.integer("replicates", run["replicates"], at_least=2) * len(_sizes(run.get("n")))
+        for run in runs
+        if run.get("replicates") is not None
+    )
+    what = "`replicates` × sample sizes" + " × points in `sweep`" * (len(runs) > 1)
+    validation.within_limit(what, fits, MAX_FITS)
+
+
+def _sizes(n: Any) -> list[int]:
+    return sample_sizes(n, per_decade=1, at_most=MAX_CHECKED_N)
+
+
+@sweepable(_check_size)
 def attack(
     model: ModelSource = None,
     *,
@@ -76,7 +94,7 @@ def attack(
     Parameters
     ----------
     model, n, **options
-        As for `bound`, with `bounds`; and `claims`, as for `check`.
+        As for `bound`, with `bounds` and `sweep`; `claims` and `eta` are as for `check`.
         `input_norm` limits x, and `target_bound` y.
     well_specified
         Whether to keep to data from the model, on which conditional bounds apply too.
@@ -103,22 +121,23 @@ def attack(
     >>> worst["mine"][0].holds, riskbounds.check("logistic", population=worst, **options).violated
     (False, True)
     """
-    sizes = sample_sizes(n, per_decade=1, at_most=MAX_CHECKED_N)
+    sizes = _sizes(n)
     algorithm, run = chosen_algorithm(posterior, components, fit)
     run["seed"] = validation.whole_seed(seed, rng)
     run["effort"] = validation.real("effort", effort, above=0, at_most=1e4)
     if replicates is not None:
         replicates = validation.integer("replicates", replicates, at_least=2)
-        validation.within_limit("`replicates` × sample sizes", replicates * len(sizes), MAX_FITS)
     if not isinstance(well_specified, bool):
         validation.refuse("well_specified", well_specified, "true or false")
+    if eta := EtaRule.of(options.get("eta"), sizes):
+        options, run["eta"] = eta.starting(options), eta.text
     setup = Setup.of(model, options, measured=True, unknown=least).knowing(
         {}, from_model=well_specified
     )
     check_suits(algorithm, setup)
     # Each population will have its own facts, so any value can stand for them here.
     informed = setup.knowing(dict.fromkeys(DATA_OPTIONS, 0.5), from_model=well_specified)
-    check_claims([(informed, sizes)])
+    check_claims((eta.at(size, informed) if eta else informed, [size]) for size in sizes)
     unknown = None if least is None else UnknownConstant.of(informed, sizes)
     largest = max(setup.model.parameter_count, setup.model.input_dim)
     validation.within_limit("The dimension of an attack", largest, MAX_ATTACKED_DIM)
@@ -134,7 +153,10 @@ def attack(
         )
         campaign = _Attack(setup, measure, run["effort"], well_specified, unknown)
         campaign.check_size(max(sizes))
-        results = [campaign.at(size) for size in tracked(sizes, "Attacking", total=len(sizes))]
+        results = [
+            (replace(campaign, setup=eta.at(size, setup)) if eta else campaign).at(size)
+            for size in tracked(sizes, "Attacking", total=len(sizes))
+        ]
     findings, witnesses, brackets, ends = zip(*results, strict=True)
     run |= {"well_specified": well_specified, "n": sizes, "replicates": replicates, "least": least}
     return AttackReport.of(

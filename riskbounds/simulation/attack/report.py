@@ -1,11 +1,12 @@
 """An attack's result: the worst populations found, and the bracket on the worst case."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from riskbounds.core.records import Estimate, Record
 from riskbounds.guarantees import summaries
+from riskbounds.guarantees.sweeps import Figure
 from riskbounds.models.rows import Rows
 from riskbounds.report.rounding import as_level, rounded_down, rounded_up
 from riskbounds.report.tables import Table
@@ -91,6 +92,17 @@ class AttackReport(CheckReport):
     def tables(self) -> Sequence[Table]:
         heading, *rest = super().tables()
         return [heading, self._brackets(), *map(_points, self.populations), *rest]
+
+    def figures(self) -> Iterator[Figure]:
+        for figure in super().figures():
+            is_excess = figure.name == "measured"
+            yield figure._replace(label="the worst excess found") if is_excess else figure
+        for each in self.least:
+            label, lower = (
+                f"{self.setting['least']}'s lower end",
+                float(rounded_down(each.lower, 3)),
+            )
+            yield Figure("least lower", label, each.n, lower, featured=True, measured=True)
 
     def _brackets(self) -> Table:
         brackets = self.brackets
