@@ -44,6 +44,9 @@ def plot_failure(report: RefereeReport, *, ax: Axes | None = None) -> Axes:
         raise InputError("Only a witness against a statement with δ has a failure probability.")
     places, chances = curves.failure_curve(theorem, witness)
     name = report.least and report.least.name
+    if not name:
+        # Sizes that never fail lie among those that do, and would each draw a line to the floor.
+        chances[chances == 0] = np.nan
     ax = style.prepared(ax)
     ax.plot(places, chances, ".-", color=style.VERMILION, ms=2, lw=1, label="witness's problem")
     ax.axhline(witness.delta, color="black", ls="--", lw=0.8, label=_equal("δ", witness.delta))
@@ -52,9 +55,7 @@ def plot_failure(report: RefereeReport, *, ax: Axes | None = None) -> Axes:
     if report.least and report.least.upper:
         proved = _equal(report.least.name, report.least.upper)
         ax.axvline(report.least.upper, color=style.BLUE, ls=":", lw=1, label=f"{proved}, proved")
-    ax.set(xscale="linear" if name else "log", ylabel="failure probability")
-    # Small sizes that never fail lie among those that do, and would each draw a line to the floor.
-    ax.set_yscale("log", nonpositive="clip" if name else "mask")
+    ax.set(xscale="linear" if name else "log", yscale="log", ylabel="failure probability")
     ax.set_xlabel(style.literal(name) if name else _SIZE_LABEL)
     # The curve may fall by hundreds of decades, which would hide where it crosses δ.
     ax.set_ylim(max(witness.delta / 1e3, 1e-308), 2 * np.nanmax([*chances, witness.delta]))

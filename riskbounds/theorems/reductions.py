@@ -101,12 +101,17 @@ def _by_forms(master: Master, claim: Node, rates: Sequence[Node]) -> Iterator[Re
     upper, mirrored = (RISK, EMPIRICAL), (1 - RISK, 1 - EMPIRICAL)
     shared = DELTA if master.bounds_kl else DELTA / 2
     sides = ([upper], DELTA), ([mirrored], DELTA), ([upper, mirrored], shared)
-    for (pairs, delta), form in itertools.product(sides, master.forms):
-        for rate in rates if form.has_rate else [ONE]:
-            terms = (Terms(*pair, VARIANCE, master.budget(delta), rate) for pair in pairs)
+    # The least of two bounds needs two forms, which hold on one event.
+    twos = itertools.combinations([form for form in master.forms if not form.has_rate], 2)
+    has_extreme = any(part.op == "max" for part in parts(claim))
+    groups = [*((form,) for form in master.forms), *(twos if has_extreme else ())]
+    for (pairs, delta), forms in itertools.product(sides, groups):
+        for rate in rates if forms[0].has_rate else [ONE]:
+            terms = [Terms(*pair, VARIANCE, master.budget(delta), rate) for pair in pairs]
+            facts = tuple(holds(form, each) for form in forms for each in terms)
             premises = () if rate is ONE else (make("lt", 0, rate),)
-            cited = (master.citation, *([form.lemma] if form.lemma else []))
-            yield Reduction(cited, tuple(holds(form, each) for each in terms), claim, premises)
+            cited = (master.citation, *(form.lemma for form in forms if form.lemma))
+            yield Reduction(cited, facts, claim, premises)
 
 
 def _spelled_out(claim: Node, known: dict[Node, Node]) -> Node:

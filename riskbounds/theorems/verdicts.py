@@ -170,6 +170,8 @@ def _least_proved(theorem: Theorem, screen: Screen) -> tuple[float | None, Deriv
         middle = float(f"{math.sqrt(low * high):.5g}")
         low, high = (low, middle) if seems_true(middle) else (middle, high)
     candidates = [_shortest(low, room * low) for room in (1.01, 1.03, 1.2, 2)]
+    # The floats may have stopped just past a round number.
+    candidates.append(_shortest(0.99 * low, 1.01 * low))
     for value in sorted({*candidates, passing}):
         if derivation := derived(theorem.at(decimal(value)), screen):
             return value, derivation
