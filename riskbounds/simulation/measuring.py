@@ -176,7 +176,7 @@ class Measurement:
     def _with_rare_samples(self, scenario: Scenario, pairs: _Pairs, results: _Results) -> _Results:
         """Before a claim holds in the mean, see what samples too rare to draw would add."""
         population = scenario.population
-        reads = names_read(bound for bound, _ in pairs)
+        reads = names_read(bound for bound, _ in pairs if not bound.confidence)
         study = Study.of(scenario.setup.problem, population, self.seed, reads)
         for bound, algorithm in pairs:
             if bound.proven or bound.confidence or not algorithm:

@@ -59,7 +59,8 @@ class Reader:
         found = {"best_risk": (best, best_error), "KL": (kl, kl_error)}
         if "empirical" in names:
             losses = self.samples.row_losses(q)
-            errors = ROUNDING * np.abs(losses) + self.samples.jitter(q) + QUADRATURE_ERROR
+            jitter = self.samples.jitter(Gaussians.points(q.mean))
+            errors = ROUNDING * np.abs(losses) + jitter + QUADRATURE_ERROR
             error = np.vecdot(errors, shares)
             found["empirical"] = np.vecdot(losses, shares) - best, error + best_error
             points = point[np.zeros(len(q), dtype=int)]
@@ -80,11 +81,13 @@ class Reader:
         """The mean under q of each w's variance of the loss, on these rows."""
         normals = _normals(self.prior.dim, self.rules)
         points = q.mean + (normals * np.sqrt(q.variances)) @ q.axes[0].T
-        losses, shares = data.row_losses(Gaussians.points(points)), data.weights[0]
-        shares = shares / shares.sum()
-        variances = (losses - (losses @ shares)[:, None]) ** 2 @ shares
-        by_rule, value = variances.reshape(self.rules, -1).mean(axis=1), variances.mean()
-        blur = QUADRATURE_ERROR + ROUNDING * np.abs(losses).max()
+        shares = data.weights[0] / data.weights[0].sum()
+        by_rule, largest = np.empty(self.rules), 0.0
+        for rule, its_points in enumerate(np.split(points, self.rules)):
+            losses = data.row_losses(Gaussians.points(its_points))
+            by_rule[rule] = np.mean((losses - (losses @ shares)[:, None]) ** 2 @ shares)
+            largest = max(largest, np.abs(losses).max())
+        value, blur = by_rule.mean(), QUADRATURE_ERROR + ROUNDING * largest
         rounding = 2 * blur * np.sqrt(value) + blur**2
         return value, CAUTION * np.abs(by_rule - value).mean() + rounding
 

@@ -111,11 +111,8 @@ class Study:
         )
         for row, of_algorithm in zip(outcomes, fits, strict=True):
             self._describe(row, of_algorithm)
-            if self.reads:
-                assert isinstance(self.population, FinitePopulation)
-                read = Reader(self.population, samples, batch.n, self.prior)
-                for name, pair in read(of_algorithm, self.reads).items():
-                    row[name], row[f"error_{name}"] = pair
+        if self.reads:
+            self._read(outcomes, algorithms, fits, batch.n, samples)
         if (rows := self.population.exact) is not None:
             self._score(outcomes, algorithms, fits, rows, everyone)
         else:
@@ -132,6 +129,26 @@ class Study:
             inside = fits.atoms.projected(self.family)
             same = np.isclose(inside.covariance, fits.atoms.covariance, atol=1e-14).all(axis=(1, 2))
             row["outside"] = ~(same & np.isclose(inside.mean, fits.atoms.mean).all(axis=1))
+
+    def _read(
+        self,
+        outcomes: Array,
+        algorithms: Sequence[Algorithm],
+        fits: Sequence[Fits],
+        n: int,
+        samples: Risk,
+    ) -> None:
+        """Claims speak only of fits at the family's own floor, and a variance is dear to read."""
+        assert isinstance(self.population, FinitePopulation)
+        read, everyone = Reader(self.population, samples, n, self.prior), np.arange(len(samples))
+        readings: dict[str, tuple[Array, Array]] = {}
+        for index, (algorithm, fit) in enumerate(zip(algorithms, fits, strict=True)):
+            if not (readings and _same(fit.atoms, fits[index - 1].atoms, everyone)):
+                readings = (
+                    read(fit, self.reads) if algorithm.floor == self.family.min_variance else {}
+                )
+            for name, pair in readings.items():
+                outcomes[index][name], outcomes[index][f"error_{name}"] = pair
 
     def _score(
         self,
