@@ -11,7 +11,15 @@ from riskbounds.expressions.divergences import finite_kl
 from riskbounds.expressions.nodes import ONE, Node, make, substitute, variable
 from riskbounds.expressions.translation import Translation, is_identity, relation_facts
 from riskbounds.expressions.walker import fold, parts
-from riskbounds.theorems.masters import IN_PROBABILITY, IN_THE_MEAN, Citation, Master, Terms, holds
+from riskbounds.theorems.masters import (
+    IN_PROBABILITY,
+    IN_THE_MEAN,
+    Citation,
+    Form,
+    Master,
+    Terms,
+    holds,
+)
 from riskbounds.theorems.statement import (
     DELTA,
     EMPIRICAL,
@@ -104,7 +112,10 @@ def _by_forms(master: Master, claim: Node, rates: Sequence[Node]) -> Iterator[Re
     # The least of two bounds needs two forms, which hold on one event.
     twos = itertools.combinations([form for form in master.forms if not form.has_rate], 2)
     has_extreme = any(part.op == "max" for part in parts(claim))
-    groups = [*((form,) for form in master.forms), *(twos if has_extreme else ())]
+    groups: list[tuple[Form, ...]] = [
+        *((form,) for form in master.forms),
+        *(twos if has_extreme else ()),
+    ]
     for (pairs, delta), forms in itertools.product(sides, groups):
         for rate in rates if forms[0].has_rate else [ONE]:
             terms = [Terms(*pair, VARIANCE, master.budget(delta), rate) for pair in pairs]
