@@ -73,7 +73,7 @@ def _each_gap(posed: Posed, fits: Array) -> tuple[Array, Array]:
     def at(signs: Iterable[int]) -> tuple[Array, Array]:
         values = {}
         for (name, key), sign in zip(columns.items(), signs, strict=True):
-            moved = fits[key] + sign * fits[f"error_{key}"]
+            moved = fits[key] + (sign * fits[f"error_{key}"] if sign else 0)
             values[name] = np.maximum(moved, 0) if name in _NEVER_NEGATIVE else moved
         return posed.gaps(values)
 

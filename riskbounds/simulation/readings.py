@@ -20,7 +20,7 @@ READINGS = ("KL", "best_risk", "empirical", "paired", *VARIANCES)
 
 The two have one mean, which the second gives with far less noise.
 """
-_RULES, _POINTS_A_RULE = 8, 64
+_RULES, _POINTS_A_RULE, _FEWEST_CARRYING = 8, 64, 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,14 +82,17 @@ class Reader:
         normals = _normals(self.prior.dim, self.rules)
         points = q.mean + (normals * np.sqrt(q.variances)) @ q.axes[0].T
         shares = data.weights[0] / data.weights[0].sum()
-        by_rule, largest = np.empty(self.rules), 0.0
+        each, largest = np.empty((self.rules, 2 * _POINTS_A_RULE)), 0.0
         for rule, its_points in enumerate(np.split(points, self.rules)):
             losses = data.row_losses(Gaussians.points(its_points))
-            by_rule[rule] = np.mean((losses - (losses @ shares)[:, None]) ** 2 @ shares)
+            each[rule] = (losses - (losses @ shares)[:, None]) ** 2 @ shares
             largest = max(largest, np.abs(losses).max())
-        value, blur = by_rule.mean(), QUADRATURE_ERROR + ROUNDING * largest
+        value, blur = each.mean(), QUADRATURE_ERROR + ROUNDING * largest
+        # If a few points carry the mean, most of it may lie in a tail that every rule misses.
+        if value > blur**2 and each.sum() ** 2 < _FEWEST_CARRYING * np.sum(each**2):
+            return value, np.inf
         rounding = 2 * blur * np.sqrt(value) + blur**2
-        return value, CAUTION * np.abs(by_rule - value).mean() + rounding
+        return value, CAUTION * np.abs(each.mean(axis=1) - value).mean() + rounding
 
 
 @cache

@@ -38,3 +38,10 @@ def test_a_limit_that_only_tightens_is_not_growth():
 def test_a_constant_without_a_lower_end_is_refused(bounds, least, cause):
     with pytest.raises(InputError, match=cause):
         riskbounds.attack("logistic", n=10, bounds=bounds, least=least, **QUICK)
+
+
+def test_a_claim_that_a_negative_risk_turns_round_gets_no_lower_end():
+    narrow = {"noise": 0.01, "target_bound": 0.05, "input_norm": 0.05, "replicates": 20}
+    claim = "mine=risk <= C*best_risk"
+    report = riskbounds.attack("gaussian", n=5, claims=claim, least="C", **narrow, **QUICK)
+    assert report.least[0].lower == 0

@@ -126,3 +126,12 @@ def test_a_claim_that_cannot_be_judged_is_refused(claim, options, cause):
 def test_bound_takes_no_claims():
     with pytest.raises(InputError, match="no option `claims`"):
         riskbounds.bound("logistic", n=10, claims="risk <= KL")
+
+
+def test_a_variance_that_lies_in_a_far_tail_is_not_judged():
+    # The fit is N(0, 9), whose variance (e¹⁸ − 2e^4.5 + 1)/4 = 1.6e7 comes from six deviations out.
+    rows = ([[1.0], [0.0]], [0, 0], [0.5, 0.5])
+    claims = ["true=variance >= 1e7", "false=variance <= 5e6; confidence=0.5"]
+    wide = {"eta": 1e-9, "max_variance": 9, "prior_variance": 9, "smoothing": 0}
+    report = riskbounds.check("poisson", n=2, population=rows, claims=claims, jobs=1, **wide)
+    assert [report[name][0].holds for name in ("true", "false")] == [None, None]

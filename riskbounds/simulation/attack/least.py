@@ -7,7 +7,7 @@ one. Trying many values therefore spends the error rate of only one.
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 import numpy as np
 
@@ -67,12 +67,14 @@ class UnknownConstant:
         if fits is None:
             return Least(n, 0.0, 0.0)
 
+        tried = [each for each in _TRIED if self._at(findings.problem, n, each).applies]
+
         def highest(fails: Callable[[CheckedBound], bool]) -> float:
             def fails_at(constant: float) -> bool:
                 claim = self._at(findings.problem, n, constant)
                 return claim.applies and fails(judged(claim, findings.outcomes[fits], error_rate))
 
-            return _highest(fails_at)
+            return _highest(fails_at, tried)
 
         lower = highest(lambda claim: claim.holds is False)
         found = highest(
@@ -100,8 +102,9 @@ class UnknownConstant:
             return np.asarray(steps[np.abs(steps) > errors[1:] + errors[:-1]])
 
 
-def _highest(fails_at: Callable[[float], bool]) -> float:
-    low = next((float(each) for each in _TRIED[::-1] if fails_at(each)), 0.0)
+def _highest(fails_at: Callable[[float], bool], tried: Sequence[float]) -> float:
+    """Every smaller one must fail too: a risk can be negative, and so turn a claim round."""
+    low = float(max(takewhile(fails_at, tried), default=0.0))
     if low in (0, _TRIED[-1]):
         return low
     high = 10 * low
