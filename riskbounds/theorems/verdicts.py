@@ -5,6 +5,7 @@ import itertools
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from decimal import ROUND_CEILING, Context
 from typing import NamedTuple
 
 from riskbounds.core.balls import precision
@@ -170,12 +171,17 @@ def _least_proved(theorem: Theorem, screen: Screen) -> tuple[float | None, Deriv
         middle = float(f"{math.sqrt(low * high):.5g}")
         low, high = (low, middle) if seems_true(middle) else (middle, high)
     candidates = [_shortest(low, room * low) for room in (1.01, 1.03, 1.2, 2)]
-    # The floats may have stopped just past a round number.
-    candidates.append(_shortest(0.99 * low, 1.01 * low))
+    candidates.append(_simplest(0.99 * low, 1.03 * low))
     for value in sorted({*candidates, passing}):
         if derivation := derived(theorem.at(decimal(value)), screen):
             return value, derivation
     return None, None
+
+
+def _simplest(low: float, high: float) -> float:
+    """The fraction with the least denominator between two numbers, as a decimal rounded up."""
+    below = next(q for q in itertools.count(1) if math.ceil(q * low) <= q * high)
+    return float(Context(prec=4, rounding=ROUND_CEILING).divide(math.ceil(below * low), below))
 
 
 def _shortest(low: float, high: float) -> float:
