@@ -132,7 +132,9 @@ def _largest_risk(judge: Judge, given: Point, empirical: float) -> Array:
 
     def allows(chance: Array) -> Array:
         found = quantities(low, high, chance, share, share * (1 - share))
-        return judge.excess({**given, **found}) <= 0
+        # With no allowance for rounding, which at a risk of 1 would excuse an infinite kl.
+        (left, right), _ = judge.sides.in_floats({**given, **found})
+        return np.asarray(left <= right)
 
     # A two-sided statement allows only a narrow band, which holds the empirical risk.
     grid = np.union1d(np.linspace(0, 1, 17), [max(share, 1e-12)])
