@@ -1,8 +1,8 @@
 """A table of bounds as a paper prints it: in its notation, and with the setting in a caption."""
 
 import re
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, Protocol
 
 from riskbounds.core.errors import InputError
 from riskbounds.report.latex import escape_latex, number_latex
@@ -11,36 +11,43 @@ from riskbounds.report.tables import Table
 from riskbounds.report.typesetting import Math, Typeset, joined, literal, typeset
 
 _SYMBOLS = {
-    "n": "n", "dim": "M", "input_norm": "B_x", "smoothing": r"\alpha", "noise": r"\sigma_Y",
+    "n": "n", "input_norm": "B_x", "smoothing": r"\alpha", "noise": r"\sigma_Y",
     "mean_norm": "B_m", "max_variance": "B_V", "min_variance": "b_V", "prior_mean": r"\mu",
     "prior_variance": r"\Sigma", "eta": r"\eta", "lambda": r"\lambda", "delta": r"\delta",
     "topics": "K", "topic_floor": r"\gamma", "inducing": "M", "target_bound": "B_y",
     "psi_variance": "s^2", "classes": "K",
 }  # fmt: skip
 _CONSTANTS = {"hessian": "B_H", "trace": "T", "loss_range": "u", "lipschitz": r"\rho"}
-_M_IS_NOT_DIM = ("softmax", "sparse-gp")
 
 _SHOWN_ELSEWHERE = ("model", "n", "excess", "bounds", "claims", "sweep")
 
 
-def symbols(setting: Mapping[str, Any]) -> dict[str, str]:
-    """The options that the paper has symbols for, in LaTeX. M is the dimension of w, not of x."""
-    unlike = setting["model"] in _M_IS_NOT_DIM
-    return {name: each for name, each in _SYMBOLS.items() if not (unlike and name == "dim")}
+class _Result(Protocol):
+    @property
+    def setting(self) -> Mapping[str, Any]: ...
+    @property
+    def constants(self) -> Mapping[str, Any]: ...
 
 
-def symbol(option: str, setting: Mapping[str, Any]) -> str:
-    known = symbols(setting)
-    return Math(option, known[option]) if option in known else option
+def symbols(results: Sequence[_Result]) -> dict[str, str]:
+    """The options that the paper has symbols for, in LaTeX.
+
+    M is the model's count of weights. `dim` has that letter if it is that count in every result,
+    and no other option has it.
+    """
+    counts = ((each.setting.get("dim"), each.constants["dim"]) for each in results)
+    is_count = all(dim in (None, count) for dim, count in counts)
+    is_free = "M" not in map(_SYMBOLS.get, results[0].setting)
+    return _SYMBOLS | ({"dim": "M"} if is_count and is_free else {})
 
 
-def for_paper(table: Table, setting: Mapping[str, Any]) -> Table:
+def for_paper(table: Table, setting: Mapping[str, Any], letters: Mapping[str, str]) -> Table:
     """Without its empty columns, and with the formulas of the user's bounds."""
     filled = [i for i, _ in enumerate(table.columns) if any(row[i] != "–" for row in table.rows)]
     rows = [[_cell(row[i]) for i in filled] for row in table.rows]
-    notes = [*(_claim(each, setting) for each in setting.get("bounds") or ())]
+    notes = [*(_claim(each, setting, letters) for each in setting.get("bounds") or ())]
     notes += [literal(f"The claim {each}.") for each in setting.get("claims") or ()]
-    title = typeset("{}. {}", table.title, _described(setting))
+    title = typeset("{}. {}", table.title, _described(setting, letters))
     return Table(title, [table.columns[i] for i in filled], rows, [*notes, *table.notes])
 
 
@@ -49,7 +56,7 @@ def _cell(cell: str) -> str:
     return Math(cell, f"10^{{{cell.count('0')}}}") if is_power else cell
 
 
-def _claim(stated: str, setting: Mapping[str, Any]) -> Typeset:
+def _claim(stated: str, setting: Mapping[str, Any], letters: Mapping[str, str]) -> Typeset:
     """From NAME=FORMULA and any qualifiers. A function's name stays text."""
     # `bound` starts without the language of formulas.
     from riskbounds.expressions.nodes import make, name_of, substitute
@@ -68,21 +75,21 @@ def _claim(stated: str, setting: Mapping[str, Any]) -> Typeset:
     except InputError:
         formula = literal(written)
     else:
-        known = symbols(setting) | _CONSTANTS
         # An option's underscore is no subscript.
-        known = {each: rf"\text{{{escape_latex(each)}}}" for each in setting} | known
+        known = {each: rf"\text{{{escape_latex(each)}}}" for each in setting}
+        known |= {**letters, **_CONSTANTS}
         options = {x: option for x in node.variables if (option := name_of(x)) in known}
-        letters = {x: make("name", value=(each, known[each])) for x, each in options.items()}
-        formula = printed(substitute(node, letters))
+        names = {x: make("name", value=(each, known[each])) for x, each in options.items()}
+        formula = printed(substitute(node, names))
     return typeset(
         "{} is the claim {}.", literal(name or "claim"), joined("; ", [formula, *qualifiers])
     )
 
 
-def _described(setting: Mapping[str, Any]) -> Typeset:
+def _described(setting: Mapping[str, Any], letters: Mapping[str, str]) -> Typeset:
     given = {k: v for k, v in setting.items() if v is not None and v is not False}
-    known, shown = symbols(setting), (name for name in given if name not in _SHOWN_ELSEWHERE)
-    options = [_equation(name, given[name], known.get(name)) for name in shown]
+    shown = (name for name in given if name not in _SHOWN_ELSEWHERE)
+    options = [_equation(name, given[name], letters.get(name)) for name in shown]
     return typeset("The model is {}, with {}.", literal(str(given["model"])), joined(", ", options))
 
 

@@ -31,7 +31,6 @@ class SamplesReport(Sweepable):
     """The least sample size by each bound."""
 
     command = "samples"
-    constants: dict[str, Any]
     samples: tuple[SampleSize, ...]
     notes: tuple[str, ...]
 
@@ -83,17 +82,8 @@ def samples(
 ) -> SamplesReport:
     """The least n at which each bound guarantees a wanted excess risk.
 
-    Parameters
-    ----------
-    model, **options
-        As for `bound`, with `bounds` and `sweep`.
-    excess
-        The wanted excess risk.
-
-    Returns
-    -------
-    SamplesReport
-        Its `samples` give each bound's least n, or the reason why there is none.
+    `model` and `options` are as for `bound`, with `bounds` and `sweep`. The result's `samples` give
+    each bound's least n, or the reason why there is none.
 
     Examples
     --------

@@ -17,10 +17,11 @@ from riskbounds.core.keywords import Part
 from riskbounds.core.progress import tracked
 from riskbounds.core.records import Record, plain
 from riskbounds.guarantees import summaries
-from riskbounds.guarantees.for_papers import for_paper, symbol
+from riskbounds.guarantees.for_papers import for_paper, symbols
 from riskbounds.guarantees.setup import all_options
 from riskbounds.report.results import Report
 from riskbounds.report.tables import Table
+from riskbounds.report.typesetting import Math
 
 MAX_POINTS = 10_000
 _FORMS = "NAME=A,B,C, NAME=LOW:HIGH or NAME=LOW:HIGH:COUNT"
@@ -48,7 +49,9 @@ class Figure(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Sweepable(Report):
-    """The result of a command that takes `sweep`."""
+    """The result of a command that takes `sweep`, with the `constants` of its model."""
+
+    constants: dict[str, Any]
 
     def figures(self) -> Iterator[Figure]:
         raise NotImplementedError
@@ -58,7 +61,7 @@ class Sweepable(Report):
         raise NotImplementedError
 
     def _paper_table(self) -> Table:
-        return for_paper(super()._paper_table(), self.setting)
+        return for_paper(super()._paper_table(), self.setting, symbols([self]))
 
     def verdict(self, n: int | None, names: Container[str] | None = None) -> str | None:
         """What measurements say of these bounds, or of all, at this n, if there are any."""
@@ -144,7 +147,11 @@ class Sweep(Report):
         ]
 
     def _paper_table(self) -> Table:
-        return for_paper(self._grid(self._featured(), each_verdict=True), self.setting)
+        grid = self._grid(self._featured(), each_verdict=True)
+        return for_paper(grid, self.setting, self._symbols())
+
+    def _symbols(self) -> dict[str, str]:
+        return symbols([point.result for point in self.points])
 
     def _rows(self) -> Sequence[Mapping[str, Any]]:
         return [{**point.values, **row} for point in self.points for row in point.result._rows()]
@@ -190,7 +197,8 @@ class Sweep(Report):
                     for each in columns
                 )
                 rows.append([*place, *map(str, cells)])
-        head = [symbol(name, self.setting) for name in [*self.points[0].values, *["n"] * sized]]
+        letters, varied = self._symbols(), [*self.points[0].values, *["n"] * sized]
+        head = [Math(name, letters[name]) if name in letters else name for name in varied]
         head += [labels[each] if isinstance(each, str) else "verdict" for each in columns]
         title = "Bounds on the excess risk" if sized else "The least n by each bound"
         return Table(title, head, rows, list(self._notes()))

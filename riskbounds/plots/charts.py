@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import PurePath
 from typing import Any, Self, TypeAlias
 
@@ -14,10 +15,15 @@ from riskbounds.guarantees.sample_sizes import SamplesReport
 from riskbounds.guarantees.sweeps import Sweep
 from riskbounds.plots import style
 from riskbounds.report.rounding import as_level
+from riskbounds.simulation.algorithms import VariationalInference
 from riskbounds.simulation.report import CheckReport
 from riskbounds.simulation.verdicts import CheckedBound, Measured
+from riskbounds.theory.families import FAMILY
 
 Drawable: TypeAlias = BoundReport | SamplesReport | Sweep
+
+# A title names these options only if they are something else.
+_USUAL = {"posterior": VariationalInference.name, FAMILY: FAMILY.default}
 
 
 @dataclass(frozen=True)
@@ -94,7 +100,7 @@ class Chart:
         setting, first = self.reports[0].setting, self.points[0]
         source = setting.get("data") or setting.get("population")
         words = [setting["model"], setting.get("algorithm")]
-        words += [each for each in ("boosted", "diagonal") if each in map(str, setting.values())]
+        words += [setting.get(key) for key, usual in _USUAL.items() if setting.get(key) != usual]
         words.append(PurePath(source).name if isinstance(source, str) else None)
         fixed: dict[str, Any] = {k: v for k, v in first.place.items() if k not in self.axes}
         numbers = [_equation(name, value, self._symbols) for name, value in fixed.items()]
@@ -110,9 +116,9 @@ class Chart:
             return words
         return f"{words} " * (symbol != f"\\{name}") + f"${symbol}$"
 
-    @property
+    @cached_property
     def _symbols(self) -> dict[str, str]:
-        return symbols(self.reports[0].setting)
+        return symbols(self.reports)
 
 
 def label(entry: Entry) -> str:
