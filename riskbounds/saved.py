@@ -17,23 +17,16 @@ _REPORTS = {
     "referee": "theorems.report.RefereeReport",
     "curvature": "verify.curvature.report.CurvatureReport",
     "certify": "certificates.certificate.Certificate",
-    "predict": "certificates.prediction.Predictions",
-    "recheck": "certificates.rechecking.Recheck",
+    "predict": "certificates.results.Predictions",
+    "recheck": "certificates.results.Recheck",
 }
 
 
 def load(path: PathLike) -> Report:
     """Open a saved result, without computing anything.
 
-    Parameters
-    ----------
-    path : str or path
-        A JSON file that `--output` or `save` wrote, with this or any earlier release.
-
-    Returns
-    -------
-    Report
-        The record that the command returned, ready to print, plot or predict with.
+    `path` is a JSON file that `--output` or `save` wrote, with this or any earlier release. The
+    result is the record that the command returned, ready to print, plot or predict with.
 
     Examples
     --------

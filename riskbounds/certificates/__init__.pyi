@@ -4,5 +4,5 @@ from .calculators import estimated_risk_bound as estimated_risk_bound
 from .calculators import maurer_bound as maurer_bound
 from .calculators import mcallester_bound as mcallester_bound
 from .certificate import Certificate as Certificate
-from .prediction import Predictions as Predictions
-from .rechecking import Recheck as Recheck
+from .results import Predictions as Predictions
+from .results import Recheck as Recheck

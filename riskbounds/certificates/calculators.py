@@ -31,25 +31,18 @@ def maurer_bound(
 ) -> float:
     """Maurer's bound (2004): kl⁻¹(r̂, (KL + log(2√n/δ))/n), on the loss rescaled to [0, 1].
 
+    Like the other calculators, it bounds the Gibbs risk with probability 1 − `delta`, rounded up.
+
     Parameters
     ----------
     empirical_risk : float
-        r̂, the posterior's mean loss on the n rows.
+        r̂, the posterior's mean loss on n independent rows.
     kl : float
         KL(posterior‖prior), in nats. The prior must not depend on the rows.
-    n : int
-        The number of independent rows.
-    delta : float
-        The chance that the bound fails.
     candidates : int
         How many priors, all fixed beforehand, the prior was chosen from.
     loss_range : (float, float)
         The least and the greatest loss.
-
-    Returns
-    -------
-    float
-        A bound on the Gibbs risk, rounded up.
 
     Examples
     --------
@@ -72,26 +65,6 @@ def mcallester_bound(
     loss_range: Range = (0, 1),
 ) -> float:
     """r̂ + √((KL + log(2√n/δ))/(2n)): Pinsker's relaxation of `maurer_bound`, so never lower.
-
-    Parameters
-    ----------
-    empirical_risk : float
-        r̂, the posterior's mean loss on the n rows.
-    kl : float
-        KL(posterior‖prior), in nats. The prior must not depend on the rows.
-    n : int
-        The number of independent rows.
-    delta : float
-        The chance that the bound fails.
-    candidates : int
-        How many priors, all fixed beforehand, the prior was chosen from.
-    loss_range : (float, float)
-        The least and the greatest loss.
-
-    Returns
-    -------
-    float
-        A bound on the Gibbs risk, rounded up.
 
     Examples
     --------
@@ -116,27 +89,8 @@ def catoni_bound(
 ) -> float:
     """(1 − exp(−Cr̂ − (KL + log(1/δ))/n))/(1 − e⁻ᶜ), where C = λu/n for a loss of range u.
 
-    Parameters
-    ----------
-    empirical_risk : float
-        r̂, the posterior's mean loss on the n rows.
-    kl : float
-        KL(posterior‖prior), in nats. The prior must not depend on the rows.
-    n : int
-        The number of independent rows.
-    lambda_ : float or list of float
-        λ, fixed before seeing the rows. Of a list, the best is taken and the choice paid for.
-    delta : float
-        The chance that the bound fails.
-    candidates : int
-        How many priors, all fixed beforehand, the prior was chosen from.
-    loss_range : (float, float)
-        The least and the greatest loss.
-
-    Returns
-    -------
-    float
-        A bound on the Gibbs risk, rounded up.
+    `lambda_` is λ, fixed before seeing the rows. Of a list, the best is taken and the choice paid
+    for. The other arguments are those of `maurer_bound`.
 
     Examples
     --------
@@ -165,29 +119,9 @@ def compression_bound(
 ) -> float:
     """r̂ + (KL + Ψ(λ, n) + log(1/δ))/λ: equation (13) with Markov's inequality.
 
-    Parameters
-    ----------
-    empirical_risk : float
-        r̂, the posterior's mean loss on the n rows.
-    kl : float
-        KL(posterior‖prior), in nats. The prior must not depend on the rows.
-    n : int
-        The number of independent rows.
-    lambda_ : float or list of float
-        λ, fixed before seeing the rows. Of a list, the best is taken and the choice paid for.
-    psi : callable
-        One of `riskbounds.theory.psi_*`. With it the loss may be unbounded.
-    delta : float
-        The chance that the bound fails.
-    candidates : int
-        How many priors, all fixed beforehand, the prior was chosen from.
-    **constants
-        The arguments of `psi`, such as `variance`.
-
-    Returns
-    -------
-    float
-        A bound on the Gibbs risk, rounded up. It is infinite where Ψ is.
+    `psi` is one of `riskbounds.theory.psi_*`, and `constants` are its arguments, such as
+    `variance`. The loss may be unbounded, and the result is infinite where Ψ is. The other
+    arguments are those of `catoni_bound`.
 
     Examples
     --------
@@ -223,23 +157,8 @@ def estimated_risk_bound(
 ) -> float:
     """An upper bound on a mean, from an average of draws: kl⁻¹(estimate, log(1/δ)/draws).
 
-    Use it for an empirical Gibbs risk that was estimated by drawing weights from the posterior.
-
-    Parameters
-    ----------
-    estimate : float
-        The average loss.
-    draws : int
-        The number of independent draws.
-    delta : float
-        The chance that this fails. It adds to the δ of a bound that the result goes into.
-    loss_range : (float, float)
-        The least and the greatest loss.
-
-    Returns
-    -------
-    float
-        A bound on the expected loss, rounded up.
+    Use it for an empirical Gibbs risk that was estimated from independent draws of the weights. It
+    fails with probability `delta`, which adds to the δ of a bound that the result goes into.
 
     Examples
     --------

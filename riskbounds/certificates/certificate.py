@@ -1,20 +1,16 @@
-"""A fitted model together with its guarantee."""
+"""What a user does with a certified model. Each method hands it to the module for that job."""
 
-import copy
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 from riskbounds.certificates import wording
-from riskbounds.certificates.fit_options import FitOptions
-from riskbounds.certificates.integrity import check_stored
-from riskbounds.certificates.migrations import SCHEMA, migrated
-from riskbounds.certificates.prediction import Predictions, predictions
-from riskbounds.certificates.rechecking import Recheck, recheck
-from riskbounds.certificates.record import DERIVED, CertifiedModel
+from riskbounds.certificates.prediction import predictions
+from riskbounds.certificates.rechecking import recheck
+from riskbounds.certificates.record import CertifiedModel
+from riskbounds.certificates.results import Predictions, Recheck
 from riskbounds.core import validation
-from riskbounds.core.records import plain
 from riskbounds.core.validation import Array, Seed
 from riskbounds.report.tables import Table
 
@@ -54,9 +50,6 @@ class Certificate(CertifiedModel):
     ([1], True)
     """
 
-    command = "certify"
-    newest_schema = SCHEMA
-
     def predict(self, data: Any, **reading: Any) -> Array:
         """The label or value for each new row, which `bayes_bound` covers.
 
@@ -72,52 +65,17 @@ class Certificate(CertifiedModel):
     def predictions(self, data: Any, *, missing: str | None = None, **reading: Any) -> Predictions:
         """`predict`, with each row's score, and the error on the rows that have a target.
 
-        Parameters
-        ----------
-        data : path, data frame or matrix
-            New rows. Each column is read as the certified one was, or refused.
-        missing : {"error", "impute"}, optional
-            What to do about a missing input. By default impute only if the certificate did.
-        **reading
-            `header`, `delimiter`, `decimal`, `sheet` and `missing_values`.
-
-        Returns
-        -------
-        Predictions
-            For the log loss, also the certified predictor's probability or density.
-
-        Examples
-        --------
-        >>> import riskbounds
-        >>> certificate = riskbounds.certify([[x % 7, x % 7 > 3] for x in range(99)], loss="log")
-        >>> (certificate.predictions([[0], [6]]).probability > 0.5).tolist()
-        [False, True]
+        Each column of `data` is read as the certified one was, or refused. `missing` is "error" or
+        "impute", and by default imputes only if the certificate did. `reading` takes `header`,
+        `delimiter`, `decimal`, `sheet` and `missing_values`.
         """
         return predictions(self, data, missing, reading)
 
     def recheck(self, data: Any, y: Any = None, **reading: Any) -> Recheck:
         """Derive the certificate again from its table, trusting no saved figure.
 
-        Parameters
-        ----------
-        data : path, data frame or matrix
-            The certified rows and the prior's, in their original order.
-        y : array, optional
-            The target, if it was given apart.
-        **reading
-            Options for reading the table, in place of the saved ones.
-
-        Returns
-        -------
-        Recheck
-            True if the table bears the certificate out.
-
-        Examples
-        --------
-        >>> import riskbounds
-        >>> rows = [[x % 7, x % 7 > 3] for x in range(99)]
-        >>> riskbounds.certify(rows).recheck(rows).confirmed
-        True
+        `data` holds the certified rows and the prior's, in their original order, and `y` the target
+        if it was given apart. Options in `reading` take the place of the saved ones.
         """
         return recheck(self, data if y is None else (data, y), reading)
 
@@ -129,24 +87,6 @@ class Certificate(CertifiedModel):
 
     def tables(self) -> Sequence[Table]:
         return wording.details(self)
-
-    @classmethod
-    def from_dict(cls, stored: Mapping[str, Any]) -> Self:
-        current = migrated(stored)
-        check_stored(current, cls, "certificate")
-        check_stored(current["setting"], FitOptions, "certificate.setting")
-        certificate = super().from_dict(current)
-        certificate.__dict__["_as_opened"] = copy.deepcopy(dict(stored))
-        return certificate
-
-    def to_dict(self) -> dict[str, Any]:
-        """The fields as JSON values. A certificate that was opened is saved as it came."""
-        if "_as_opened" in self.__dict__:
-            return copy.deepcopy(dict(self.__dict__["_as_opened"]))
-        stored = super().to_dict() | {"schema": SCHEMA}
-        # The long parts go last, so that the file opens on what a person would look for.
-        model = {name: stored.pop(name) for name in ("prior", "posterior", "notations")}
-        return stored | {name: plain(getattr(self, name)) for name in DERIVED} | model
 
     def _paper_table(self) -> Table:
         return wording.paper_table(self)

@@ -15,7 +15,7 @@ from riskbounds.tables.coding import is_named_like_id
 from riskbounds.tables.dataset import Dataset
 from riskbounds.tables.grid import Column, name_key
 
-INDEPENDENT = "If every row is an independent draw, set `independent` to all."
+IF_INDEPENDENT = "If every row is an independent draw, set `independent` to all."
 _SUBJECT = re.compile(
     r"(subj(ect)?|patient|participant|person|individual|respondent|user|customer|client|student"
     r"|speaker|mouse|donor) ?(id|no\.?|nr\.?|number|code|name)?"
@@ -89,27 +89,27 @@ def refuse_dependent_rows(dataset: Dataset, keys: Array) -> None:
             raise InputError(
                 f"Rows with the same {quoted(column.name)} look like repeated measures of one "
                 "subject, and a bound that counts each would not hold for new subjects: give "
-                f"`group` {typed}. {INDEPENDENT}"
+                f"`group` {typed}. {IF_INDEPENDENT}"
             )
     if _has_near_copies(target, list(inputs.values()), keys):
         raise InputError(
             "Many rows are near copies of others, as in repeated measures or in augmented or "
             "oversampled data, and a bound that counts each would not hold for new rows: give the "
             "original rows, or add a column that says whose each row is and name it in `group`. "
-            f"{INDEPENDENT}"
+            f"{IF_INDEPENDENT}"
         )
     for column in columns if dataset.group is None else ():
         if _is_in_time_order(column) and _follows_the_order(target):
             raise InputError(
                 f"The rows are in the order of {quoted(column.name)}, and the target of each is "
                 "like the last. No bound here holds for the future of a time series. If there are "
-                f"independent periods or runs, set `group` to their column. {INDEPENDENT}"
+                f"independent periods or runs, set `group` to their column. {IF_INDEPENDENT}"
             )
     if _follows_the_order(target) and _comes_in_runs(dataset, list(inputs.values()), keys):
         raise InputError(
             "Each row is like the next in the target and in most inputs, as in a series or in the "
             "measures of one subject, and a bound that counts each would not hold for new ones: "
-            f"add a column that says whose each row is, and name it in `group`. {INDEPENDENT}"
+            f"add a column that says whose each row is, and name it in `group`. {IF_INDEPENDENT}"
         )
 
 

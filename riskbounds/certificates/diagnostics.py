@@ -66,9 +66,7 @@ def _deciding_inputs(part: Dataset, prior: LearnedPrior) -> tuple[str, ...]:
     return tuple(
         code.name
         for code, column in zip(prior.coding.columns, part.inputs.columns, strict=True)
-        if code.width
-        for values in [column.numbers if code.role == "number" else column.categories()[1]]
-        if roughness(np.argsort(values, kind="stable")) < limit
+        if code.width and roughness(np.argsort(code.values(column), kind="stable")) < limit
     )
 
 

@@ -14,7 +14,7 @@ from riskbounds.tables.scaling import Scaling
 
 
 @dataclass(frozen=True, eq=False)
-class Curves(Record):
+class InputCurves(Record):
     """For each input with more than two values, u = asinh((x − median)/spread) and its square.
 
     u is linear near the median and logarithmic far from it, which tames heavy tails.
@@ -49,7 +49,7 @@ class FeatureMap(Record):
 
     scaling: Scaling
     inducing: InducingFeatures | None = None
-    curves: Curves | None = None
+    curves: InputCurves | None = None
 
     @classmethod
     def learn(
@@ -65,7 +65,7 @@ class FeatureMap(Record):
         return cls(scaling, InducingFeatures(learned, points))
 
     def with_curves(self, inputs: Array) -> Self:
-        return replace(self, curves=Curves.learn(self.scaling(inputs)))
+        return replace(self, curves=InputCurves.learn(self.scaling(inputs)))
 
     @property
     def width(self) -> int:

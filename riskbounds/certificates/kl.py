@@ -14,17 +14,7 @@ _LEAST_RISK = 1e-300
 def kl_inverse(empirical_risk: float, budget: float) -> float:
     """The largest r with kl(empirical_risk‖r) ≤ budget.
 
-    Parameters
-    ----------
-    empirical_risk : float
-        A mean of losses in [0, 1].
-    budget : float
-        The divergence allowed, in nats.
-
-    Returns
-    -------
-    float
-        r, rounded up by less than 10⁻¹².
+    The risk lies in [0, 1], and the budget is in nats. r is rounded up by less than 10⁻¹².
 
     Examples
     --------

@@ -1,25 +1,19 @@
 """Predict the targets of new rows, and measure the error on those that have one."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from riskbounds.certificates.kl import kl_inverse
-from riskbounds.certificates.losses import LOSSES
 from riskbounds.certificates.record import CertifiedModel
+from riskbounds.certificates.results import Predictions
 from riskbounds.core import validation
 from riskbounds.core.errors import InputError
 from riskbounds.core.progress import working
 from riskbounds.core.records import plain
 from riskbounds.core.text import quoted
 from riskbounds.core.validation import Array
-from riskbounds.report.results import Report
-from riskbounds.report.rounding import rounded_up
-from riskbounds.report.tables import Table
-from riskbounds.report.typesetting import literal
 from riskbounds.tables.cells import folded, is_placeholder
 from riskbounds.tables.coding import ColumnCode
 from riskbounds.tables.faults import MISSING_RULES, describe_faults, faulty_cells
@@ -27,100 +21,7 @@ from riskbounds.tables.grid import Column, Grid, listed
 from riskbounds.tables.new_rows import NewRows, read_new_rows
 from riskbounds.tables.sources import path_of
 
-_ROWS_SHOWN, _NOTES_SHOWN = 10, 4
 _FAR_DEVIATIONS, _FEW_ROWS, _RARE = 5, 10, 1e-3
-
-
-@dataclass(frozen=True, repr=False, eq=False)
-class Predictions(Report):
-    """What a certificate predicts for new rows.
-
-    Attributes
-    ----------
-    rows : array
-        Each row's number in its table.
-    prediction : array
-        Its label or value.
-    mean, deviation : array
-        Those of its Gaussian score: for regression in the target's units, and without the noise.
-    probability : array or None
-        For the log loss and two classes: the certified predictor's probability of the second.
-    density_deviation : array or None
-        For the log loss and regression: the deviation of its Gaussian density around `mean`.
-    labelled : int
-        How many of the rows came with a target.
-    error : float or None
-        The mean loss on those rows.
-    loss : str or None
-        The loss's name.
-    bound : float or None
-        The certificate's bound on the expected loss of these predictions, if it covers them.
-    notes : tuple of str
-        Unseen labels, imputed cells and skipped rows.
-
-    Examples
-    --------
-    >>> import riskbounds
-    >>> rows = [[x % 7, x % 7 > 3] for x in range(99)]
-    >>> found = riskbounds.certify(rows).predictions([[0.5, False], [7.5, True]])
-    >>> found.prediction.tolist(), found.error
-    ([0, 1], 0.0)
-    """
-
-    command = "predict"
-    rows: Array
-    prediction: Array
-    mean: Array
-    deviation: Array
-    probability: Array | None = None
-    density_deviation: Array | None = None
-    labelled: int = 0
-    error: float | None = None
-    loss: str | None = None
-    bound: float | None = None
-    notes: tuple[str, ...] = ()
-
-    def headline(self) -> str:
-        opening = f"Rows predicted: {len(self.rows):,}."
-        if self.error is None:
-            return opening
-        figure = LOSSES[self.loss or "zero-one"].figure
-        found = (
-            f"{opening} On the {self.labelled:,} with a target, the {figure} is {self.error:.4g}."
-        )
-        bound = f" The certified bound on its expectation is {rounded_up(self.bound, 4)}."
-        return found + bound * (self.bound is not None)
-
-    def brief(self) -> Sequence[Table]:
-        notes = [*self.notes[:_NOTES_SHOWN]]
-        if len(self.notes) > _NOTES_SHOWN:
-            notes.append(f"`details` has {len(self.notes) - _NOTES_SHOWN} more such notes.")
-        if len(self.rows) > _ROWS_SHOWN:
-            notes.append(f"These are the first {_ROWS_SHOWN}: `output` saves all, as .csv.")
-        return [replace(self._table(slice(_ROWS_SHOWN), ".6g"), title="", notes=notes)]
-
-    def tables(self) -> Sequence[Table]:
-        return [self._table(slice(None), "")]
-
-    def _table(self, rows: slice, score_format: str) -> Table:
-        """The predictions themselves are always in full: a time may need all its digits."""
-        scores = {
-            "score mean": self.mean,
-            "score deviation": self.deviation,
-            "probability": self.probability,
-            "density deviation": self.density_deviation,
-        }
-        columns = {"row": self.rows[rows].tolist(), "prediction": self.prediction[rows].tolist()}
-        for name, values in scores.items():
-            if values is not None:
-                columns[name] = [format(value, score_format) for value in values[rows].tolist()]
-        if self.prediction.dtype.kind == "U":
-            columns["prediction"] = list(map(literal, columns["prediction"]))
-        cells = [
-            [cell if isinstance(cell, str) else str(cell) for cell in row]
-            for row in zip(*columns.values(), strict=True)
-        ]
-        return Table("Predictions", tuple(columns), cells, self.notes)
 
 
 def predictions(

@@ -1,8 +1,7 @@
 """Derive a saved certificate again, from the data and the saved weights alone."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from operator import attrgetter
 from typing import Any
 
@@ -16,13 +15,11 @@ from riskbounds.certificates.prediction import new_rows
 from riskbounds.certificates.predictors import Guarantee, Posterior
 from riskbounds.certificates.prior import LearnedPrior, learn_prior
 from riskbounds.certificates.record import DERIVED, CertifiedModel
+from riskbounds.certificates.results import Recheck
 from riskbounds.certificates.rows import FIXED_ALLOWANCE, CertifiedRows
 from riskbounds.certificates.splitting import Split
 from riskbounds.core.errors import InputError
 from riskbounds.core.records import plain
-from riskbounds.report.results import Report
-from riskbounds.report.rounding import rounded_up
-from riskbounds.report.tables import Table
 from riskbounds.tables.dataset import READING_OPTIONS, Dataset, dataset_of
 from riskbounds.tables.faults import has_dropped
 from riskbounds.tables.grid import name_key, unnamed
@@ -35,69 +32,6 @@ _MANY_REPEATS = 0.25
 # Relative and absolute differences that pass. Another machine rounds differently, and the
 # optimisers that learn a prior magnify that.
 _PRIOR_DRIFT, _FIGURE_DRIFT = (1e-4, 1e-6), (1e-7, FIXED_ALLOWANCE)
-
-
-@dataclass(frozen=True, repr=False)
-class Recheck(Report):
-    """What the data say of a certificate. As a truth value it is `confirmed`.
-
-    Attributes
-    ----------
-    confirmed : bool
-        Whether both findings are true, and there are no `differences`.
-    bound_follows : bool
-        The saved weights have a bound no higher than the one claimed.
-    prior_reproduced : bool
-        The prior's part of the rows gives the saved prior again, without the certified rows.
-    claim : str
-        The certificate's guarantee.
-    bound, empirical_risk, kl : float
-        The figures as derived again.
-    differences : tuple of str
-        The names and figures in the certificate that the table does not bear out.
-
-    Examples
-    --------
-    >>> import dataclasses, riskbounds
-    >>> rows = [[x % 7, x % 7 > 3] for x in range(99)]
-    >>> dataclasses.replace(riskbounds.certify(rows), n=1000).recheck(rows).differences
-    ('n',)
-    """
-
-    command = "recheck"
-    confirmed: bool
-    bound_follows: bool
-    prior_reproduced: bool
-    claim: str
-    bound: float
-    empirical_risk: float
-    kl: float
-    differences: tuple[str, ...] = ()
-
-    def __bool__(self) -> bool:
-        return self.confirmed
-
-    def headline(self) -> str:
-        if self.confirmed:
-            return f"Confirmed. {self.claim}"
-        return "Not confirmed: this table does not bear the certificate out."
-
-    def tables(self) -> Sequence[Table]:
-        follows = "follows" if self.bound_follows else "does NOT follow"
-        findings = [f"The certificate says: {self.claim}"] * (not self.confirmed)
-        findings += [
-            f"The bound {follows} from these rows, which give an empirical risk of "
-            f"{rounded_up(self.empirical_risk)}, a KL of {rounded_up(self.kl)} and a bound of "
-            f"{rounded_up(self.bound)}.",
-            "The prior's part of the rows gives the saved prior again."
-            if self.prior_reproduced
-            else "The prior's part of the rows does NOT give the saved prior again: the data, "
-            "their order or the software have changed, or the prior has seen other rows.",
-        ]
-        if self.differences:
-            findings.append(f"These do NOT match the table: {', '.join(self.differences)}.")
-        findings.append("No recheck can tell how many seeds or options were tried.")
-        return [Table("Findings", notes=findings)]
 
 
 def recheck(certificate: CertifiedModel, source: Any, reading: dict[str, Any]) -> Recheck:

@@ -1,18 +1,24 @@
-"""What a certificate holds, apart from the code that words it, predicts or rechecks."""
+"""What a certificate holds and how it is stored. Nothing here words it, predicts or rechecks."""
 
+import copy
 import math
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 
 from riskbounds.certificates.diagnostics import Diagnostics
+from riskbounds.certificates.fit_options import FitOptions
+from riskbounds.certificates.integrity import check_stored
+from riskbounds.certificates.migrations import SCHEMA, migrated
 from riskbounds.certificates.posterior import Weights
 from riskbounds.certificates.predictors import PREDICTORS, LedgerEntry, Posterior, Predictor
 from riskbounds.certificates.prior import LearnedPrior
 from riskbounds.core import validation
 from riskbounds.core.errors import InputError
-from riskbounds.core.records import Record
+from riskbounds.core.records import Record, plain
 from riskbounds.core.validation import Array
 from riskbounds.report.results import Report
 from riskbounds.tables.cells import number_label, parse_number
@@ -48,6 +54,9 @@ class TargetColumn(Record):
 class CertifiedModel(Report):
     """The fields of a `Certificate`, and the figures that follow from them."""
 
+    command = "certify"
+    newest_schema = SCHEMA
+
     bound: float
     empirical_risk: float
     kl: float
@@ -77,6 +86,24 @@ class CertifiedModel(Report):
             and self.context.draws > 0
         ):
             raise InputError("The certificate is damaged: its weights do not fit its columns.")
+
+    @classmethod
+    def from_dict(cls, stored: Mapping[str, Any]) -> Self:
+        current = migrated(stored)
+        check_stored(current, cls, "certificate")
+        check_stored(current["setting"], FitOptions, "certificate.setting")
+        certificate = super().from_dict(current)
+        certificate.__dict__["_as_opened"] = copy.deepcopy(dict(stored))
+        return certificate
+
+    def to_dict(self) -> dict[str, Any]:
+        """The fields as JSON values. A certificate that was opened is saved as it came."""
+        if "_as_opened" in self.__dict__:
+            return copy.deepcopy(dict(self.__dict__["_as_opened"]))
+        stored = super().to_dict() | {"schema": SCHEMA}
+        # The long parts go last, so that the file opens on what a person would look for.
+        model = {name: stored.pop(name) for name in ("prior", "posterior", "notations")}
+        return stored | {name: plain(getattr(self, name)) for name in DERIVED} | model
 
     @property
     def rule(self) -> Predictor:

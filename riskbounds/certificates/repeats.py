@@ -14,11 +14,7 @@ _LEAST_AGREEMENT, _FEW_VALUES, _UNLIKELY, _STEPPED_INPUTS = 0.75, 20, 1e-3, 20
 def input_values(dataset: Dataset) -> list[Array]:
     """A number for each cell of each input. Identifiers are no inputs, and so hide no copy."""
     pairs = zip(dataset.coding.columns, dataset.inputs.columns, strict=True)
-    return [
-        column.numbers if code.role == "number" else column.categories()[1]
-        for code, column in pairs
-        if code.width
-    ]
+    return [code.values(column) for code, column in pairs if code.width]
 
 
 def row_keys(columns: Sequence[Array], rows: int) -> Array:

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from riskbounds.certificates.dependence import INDEPENDENT, refuse_dependent_rows
+from riskbounds.certificates.dependence import IF_INDEPENDENT, refuse_dependent_rows
 from riskbounds.certificates.fit_options import FitOptions
 from riskbounds.certificates.repeats import are_by_chance, input_values, is_repeat, row_keys
 from riskbounds.core.errors import InputError
@@ -16,7 +16,7 @@ from riskbounds.tables.dataset import Dataset
 _LEAST_NEW_SHARE, _FEW_DRAWS, _MOST_DROWNED = 0.25, 8, 0.01
 _IF_COPIES = (
     "If they are copies, set `independent` to distinct; if they share a subject, set `group` to "
-    f"its column. {INDEPENDENT}"
+    f"its column. {IF_INDEPENDENT}"
 )
 
 

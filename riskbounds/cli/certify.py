@@ -9,7 +9,7 @@ import click
 import riskbounds
 from riskbounds.certificates.certificate import Certificate
 from riskbounds.certificates.certification import certify
-from riskbounds.certificates.rechecking import Recheck
+from riskbounds.certificates.results import Recheck
 from riskbounds.cli.shell import PATH, option, shell
 from riskbounds.cli.table_options import TABLE_OPTIONS
 from riskbounds.core.errors import InputError

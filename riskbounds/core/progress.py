@@ -1,6 +1,6 @@
 """Show on standard error what is being done, once it has taken a second.
 
-A task with `show` opens the display, if standard error is a terminal. Every task that runs
+An activity with `show` opens the display, if standard error is a terminal. Every activity that runs
 meanwhile joins it, so code far down can report progress without being told to.
 """
 
@@ -23,7 +23,7 @@ _DELAY_SECONDS = 1.0
 
 
 @dataclass(eq=False)
-class Task:
+class Activity:
     """Work in progress, of which `done` parts out of `total` are finished."""
 
     description: str
@@ -32,30 +32,32 @@ class Task:
     started: float = field(default_factory=time.monotonic)
 
 
-_tasks: list[Task] = []
+_activities: list[Activity] = []
 _display_open = threading.Lock()
 
 
 @contextmanager
-def working(description: str, *, total: int | None = None, show: bool = False) -> Iterator[Task]:
+def working(
+    description: str, *, total: int | None = None, show: bool = False
+) -> Iterator[Activity]:
     """A line with a spinner and the time so far, and a bar if there is a `total`."""
-    task = Task(description, total)
-    _tasks.append(task)
+    activity = Activity(description, total)
+    _activities.append(activity)
     try:
         with _display() if show and sys.stderr and sys.stderr.isatty() else nullcontext():
-            yield task
+            yield activity
     finally:
-        _tasks.remove(task)
+        _activities.remove(activity)
 
 
 def tracked(
     items: Iterable[_Item], description: str, *, total: int, show: bool = False
 ) -> Iterator[_Item]:
     """`items`, with a bar that advances as they are consumed."""
-    with working(description, total=total, show=show) as task:
+    with working(description, total=total, show=show) as activity:
         for item in items:
             yield item
-            task.done += 1
+            activity.done += 1
 
 
 @contextmanager
@@ -99,10 +101,16 @@ def _lines() -> "Table":
     from rich.text import Text
 
     grid, now = Table.grid(padding=(0, 1)), time.monotonic()
-    for task in [task for task in _tasks if now - task.started > _DELAY_SECONDS / 2]:
+    for each in [each for each in _activities if now - each.started > _DELAY_SECONDS / 2]:
         spinner = Spinner("line")
-        spinner.start_time = task.started
-        row = [Text(printable(task.description)), str(timedelta(seconds=int(now - task.started)))]
-        bar = [ProgressBar(task.total, task.done, width=30), f"{task.done}/{task.total}"]
-        grid.add_row(spinner, *row, *(bar if task.total else []))  # type: ignore[arg-type]
+        spinner.start_time = each.started
+        row = [
+            Text(printable(each.description)),
+            str(timedelta(seconds=int(now - each.started))),
+        ]
+        bar = [
+            ProgressBar(each.total, each.done, width=30),
+            f"{each.done}/{each.total}",
+        ]
+        grid.add_row(spinner, *row, *(bar if each.total else []))  # type: ignore[arg-type]
     return grid

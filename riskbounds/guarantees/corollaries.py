@@ -34,21 +34,8 @@ def corollary(number: int, model: ModelSource, *, n: int, kl: float, **options: 
     loss (2D). Each needs that loss to be convex and Lipschitz in q, which is taken here in the
     coordinates (m, V^½), since in (m, V) not even the plain logistic loss is convex (erratum E6).
 
-    Parameters
-    ----------
-    number
-        15, 16 or 17.
-    model, **options
-        As for `bound`.
-    n
-        The sample size.
-    kl
-        A bound on the KL of the comparator q from the prior.
-
-    Returns
-    -------
-    Corollary
-        Its `value`, rounded up; or the `reason` why it does not apply.
+    `model` and `options` are as for `bound`. The result has a `value`, rounded up, or the `reason`
+    why the corollary does not apply.
 
     Examples
     --------

@@ -32,7 +32,8 @@ class Setup:
     model: Model
     problem: Problem
     bounds: tuple[Bound, ...]
-    claims: object
+    stated_bounds: object
+    """The keyword `bounds`, as it was given."""
     notes: tuple[str, ...]
     relations: tuple[str, ...] = ()
     """The keyword `claims`, as it was typed."""
@@ -54,11 +55,11 @@ class Setup:
         Only a setup that is to be `measured` takes `claims`.
         """
         keywords = Keywords(options)
-        claims = keywords.given.pop("bounds", None)
+        stated_bounds = keywords.given.pop("bounds", None)
         relations = as_list(keywords.given.pop("claims", None)) if measured else []
         name, built = build_model(model, keywords, rows)
         family = _family(keywords, built.parameter_count)
-        bounds = (*BOUNDS.values(), *users_bounds(claims, BOUNDS, relations))
+        bounds = (*BOUNDS.values(), *users_bounds(stated_bounds, BOUNDS, relations))
         values = keywords.read([*_VI_OPTIONS, *(each for b in bounds for each in b.options)])
         variance = values[PRIOR_VARIANCE]
         variance = built.default_prior_variance(family) if variance is None else variance
@@ -86,7 +87,7 @@ class Setup:
             model=built,
             problem=problem,
             bounds=bounds,
-            claims=claims,
+            stated_bounds=stated_bounds,
             notes=tuple(notes),
             relations=tuple(relations),
             unknown=unknown,
@@ -95,7 +96,7 @@ class Setup:
     @property
     def setting(self) -> dict[str, Any]:
         """The arguments that give this setup again, with the default prior spelled out."""
-        claims = as_list(self.claims)
+        claims = as_list(self.stated_bounds)
         texts = [
             claim
             if isinstance(claim, str) and claim.partition("=")[0].strip() == bound.name

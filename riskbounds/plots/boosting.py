@@ -26,22 +26,9 @@ def plot_mixture(
 ) -> Axes:
     """Draw a boosted mixture and its first atom against the target, in one or two dimensions.
 
-    Parameters
-    ----------
-    result : BoostResult
-        What `boost` returned.
-    log_density : callable
-        The target that `boost` was given. It is normalised within the picture.
-    box : (low, high), optional
-        The corners of the picture. By default it covers the mixture, so give one to see any
-        modes that were missed.
-    ax : matplotlib.axes.Axes, optional
-        Where to draw. By default, a new figure.
-
-    Returns
-    -------
-    matplotlib.axes.Axes
-        The axes. In two dimensions, the contours hold 50%, 90% and 99% of the mass.
+    `result` is what `boost` returned for `log_density`, which is normalised within the picture.
+    That covers the mixture, so give a `box` (low, high) to see any modes that were missed. In two
+    dimensions, the contours hold 50%, 90% and 99% of the mass.
 
     Examples
     --------
@@ -82,19 +69,7 @@ def plot_mixture(
 
 
 def plot_rate(run: FiniteRun, *, ax: Axes | None = None) -> Axes:
-    """Draw the error of a Frank–Wolfe run under its duality gap and its rate.
-
-    Parameters
-    ----------
-    run : FiniteRun
-        What `finite_frank_wolfe` returned.
-    ax : matplotlib.axes.Axes, optional
-        Where to draw. By default, a new figure.
-
-    Returns
-    -------
-    matplotlib.axes.Axes
-        The axes, both logarithmic.
+    """Draw the error of a run of `finite_frank_wolfe` under its duality gap and its rate.
 
     Examples
     --------

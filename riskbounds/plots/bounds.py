@@ -25,22 +25,12 @@ def plot_bounds(
 ) -> Axes:
     """Draw bounds against n or a swept option, with any measured risks and each curve's slope.
 
+    `report` is a result of `bound`, `check` or `attack`; or a sweep, of `samples` too. `names` is a
+    list of bounds or "all". By default they are the paper's, those that are best at some n, and
+    your own. A slope is fitted to the curve's last decade.
+
     Where two quantities vary, there is a curve for each value of the one with fewer values; or,
     if both have more than six, a heat map. These show our best bound, unless you give `names`.
-
-    Parameters
-    ----------
-    report : Report
-        The result of `bound`, `check` or `attack`; or of a sweep, of `samples` too.
-    ax : matplotlib.axes.Axes, optional
-        Where to draw. By default, a new figure.
-    names : list of str or "all", optional
-        The bounds to draw. By default: the paper's, those that are best at some n, and your own.
-
-    Returns
-    -------
-    matplotlib.axes.Axes
-        The axes. A slope in the legend is fitted to the curve's last decade.
 
     Examples
     --------
@@ -71,20 +61,8 @@ def plot_bounds(
 def plot_terms(report: Drawable, name: str, *, ax: Axes | None = None) -> Axes:
     """Draw the terms that add up to one bound, against n or a swept option.
 
-    Parameters
-    ----------
-    report : Report
-        The result of `bound` or `check`. If it varies with two quantities, the one with fewer
-        values is held at its largest.
-    name : str
-        The bound.
-    ax : matplotlib.axes.Axes, optional
-        Where to draw. By default, a new figure.
-
-    Returns
-    -------
-    matplotlib.axes.Axes
-        The axes. A term is left out where it is zero.
+    `report` is a result of `bound` or `check`. If it varies with two quantities, the one with fewer
+    values is held at its largest. A term is left out where it is zero.
 
     Examples
     --------

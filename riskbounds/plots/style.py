@@ -85,15 +85,7 @@ def number(value: float) -> str:
 def new_figure(size: tuple[float, float] = SIZE) -> Figure:
     """Make a figure outside pyplot, which needs no display and embeds TrueType fonts.
 
-    Parameters
-    ----------
-    size : (float, float)
-        Its width and height, in inches. A paper's column is about 3.25 wide.
-
-    Returns
-    -------
-    matplotlib.figure.Figure
-        An empty figure with a constrained layout.
+    `size` is in inches, and a paper's column is about 3.25 wide. The layout is constrained.
 
     Examples
     --------
@@ -113,12 +105,7 @@ def check_picture_path(path: PathLike) -> None:
 def save_figure(figure: Figure, path: PathLike) -> None:
     """Write any figure with TrueType fonts, replacing an old file only once the new is whole.
 
-    Parameters
-    ----------
-    figure : matplotlib.figure.Figure
-        The figure, which may be your own.
-    path : str or path
-        A name that ends in .png, .pdf or .svg.
+    The name must end in .png, .pdf or .svg.
 
     Examples
     --------

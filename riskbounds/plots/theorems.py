@@ -19,19 +19,9 @@ _SIZE_LABEL = "sample size $n$"
 def plot_failure(report: RefereeReport, *, ax: Axes | None = None) -> Axes:
     """Draw the witness's failure probability beside δ: against n, or the constant of `least`.
 
-    The learning problem and all other values stay as in the witness.
-
-    Parameters
-    ----------
-    report : RefereeReport
-        A result of `referee` that has a witness, and is not in the mean.
-    ax : matplotlib.axes.Axes, optional
-        Where to draw. By default, a new figure.
-
-    Returns
-    -------
-    matplotlib.axes.Axes
-        The axes. The marked point is confirmed, and the rest of the curve is in floats.
+    `report` is a result of `referee` that has a witness, and is not in the mean. The learning
+    problem and all other values stay as in the witness. The marked point is confirmed, and the rest
+    of the curve is in floats.
 
     Examples
     --------
@@ -77,25 +67,17 @@ def plot_statement(
     """Draw the largest risk that a refereed statement allows, against n, beside Maurer's bound.
 
     Each parameter is at its best for these figures, and a constant at the ends of its bracket.
-    The variances are those of a loss that takes only its two extreme values.
+    The variances are those of a loss that takes only its two extreme values. A statement in the
+    mean stands beside the kl bound in the mean.
 
     Parameters
     ----------
-    report : RefereeReport
-        A result of `referee`.
-    ax : matplotlib.axes.Axes, optional
-        Where to draw. By default, a new figure.
     empirical : float, optional
         The empirical risk. By default, a tenth of the way up the range of the loss.
-    kl : float, default 5
+    kl : float
         KL(posterior‖prior), in nats.
     delta : float, optional
         By default 0.05, or the nearest δ that the statement is claimed for.
-
-    Returns
-    -------
-    matplotlib.axes.Axes
-        The axes. A statement in the mean stands beside the kl bound in the mean.
 
     Examples
     --------

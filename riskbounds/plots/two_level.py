@@ -30,24 +30,9 @@ def plot_bands(
 ) -> Axes:
     """Draw sparse GPs' predictions along a line.
 
-    Regression shows the mean of y with two standard deviations either side, and classification
-    the probability of the label 1.
-
-    Parameters
-    ----------
-    inputs : array_like, shape (m,)
-        Where the predictions were made.
-    predictions : dict of str to Prediction
-        Each prediction, under its name in the legend.
-    data : (x, y), optional
-        Points to draw beneath.
-    ax : matplotlib.axes.Axes, optional
-        Where to draw. By default, a new figure.
-
-    Returns
-    -------
-    matplotlib.axes.Axes
-        The axes.
+    `predictions` maps each name in the legend to a `Prediction` at `inputs`, and `data` is a pair
+    (x, y) to draw beneath. Regression shows the mean of y with two standard deviations either side,
+    and classification the probability of the label 1.
 
     Examples
     --------
@@ -88,19 +73,8 @@ def plot_training(
 ) -> Axes:
     """Draw the training curves of SGD on a topic model.
 
-    Parameters
-    ----------
-    fits : list of TopicSGDFit
-        What `fit_topics_sgd` returned. Fits of one algorithm share a colour.
-    loss : {"objective", "2A", "2Gib", "2Bay"}
-        The objective, or a loss on the held-out words.
-    ax : matplotlib.axes.Axes, optional
-        Where to draw. By default, a new figure.
-
-    Returns
-    -------
-    matplotlib.axes.Axes
-        The axes.
+    `fits` are results of `fit_topics_sgd`, and those of one algorithm share a colour. `loss` is
+    "objective", or a loss on the held-out words: "2A", "2Gib" or "2Bay".
 
     Examples
     --------

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from riskbounds.report.columns import Grid, Layout, is_numeric
+from riskbounds.report.columns import Layout, TextRows, is_numeric
 from riskbounds.report.typesetting import to_latex
 
 PREAMBLE = "% For \\input, after \\usepackage{amsmath,amssymb,booktabs,graphicx,longtable}.\n"
@@ -34,7 +34,7 @@ _RUNNING = r"""{\scriptsize\setlength{\tabcolsep}{3pt}
 """
 
 
-def table(caption: str, grid: Grid, notes: Sequence[str]) -> str:
+def table(caption: str, grid: TextRows, notes: Sequence[str]) -> str:
     """A float if it is short and holds no prose, and otherwise a table that runs over pages."""
     layout = Layout.of(grid, _FLOAT_WIDTH, unfolded=_SHORTEST_PROSE)
     if len(grid) * len(layout.panels) <= _FLOAT_ROWS and not any(layout.folded):
@@ -56,7 +56,7 @@ def paragraph(title: str, notes: Sequence[str]) -> str:
     return rf"{heading}\leavevmode{{\raggedright {_notes(notes)}}}" + "\n"
 
 
-def _panels(grid: Grid, layout: Layout) -> Iterator[tuple[str, str, str]]:
+def _panels(grid: TextRows, layout: Layout) -> Iterator[tuple[str, str, str]]:
     """The kinds of columns, the head and the body of each."""
     columns = zip(zip(*grid, strict=True), layout.widths, layout.folded, strict=True)
     kinds = [

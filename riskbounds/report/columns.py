@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self, TypeAlias
 
-Grid: TypeAlias = Sequence[Sequence[str]]
+TextRows: TypeAlias = Sequence[Sequence[str]]
 
 GAP = 2
 _NARROWEST_PROSE = 16
@@ -26,7 +26,7 @@ class Layout:
     panels: Sequence[Sequence[int]]
 
     @classmethod
-    def of(cls, grid: Grid, width: int | None, unfolded: int = _NARROWEST_PROSE) -> Self:
+    def of(cls, grid: TextRows, width: int | None, unfolded: int = _NARROWEST_PROSE) -> Self:
         """No column is folded to less than `unfolded` characters."""
         columns = list(zip(*grid, strict=True))
         natural = [max(map(len, column)) for column in columns]
@@ -48,7 +48,7 @@ class Layout:
         return max(_total([self.widths[i] for i in panel]) for panel in self.panels)
 
 
-def _key_columns(grid: Grid) -> list[int]:
+def _key_columns(grid: TextRows) -> list[int]:
     """The leading columns that tell the rows apart."""
     for count in range(1, min(_MOST_KEY_COLUMNS + 1, len(grid[0]))):
         if len({tuple(row[:count]) for row in grid}) == len(grid):

@@ -35,6 +35,10 @@ class ColumnCode(Record):
     def width(self) -> int:
         return 1 if self.role == "number" else len(self.levels)
 
+    def values(self, column: Column) -> Array:
+        """A number for each cell: its own, or the place of its label."""
+        return column.numbers if self.role == "number" else column.categories()[1]
+
     def apply(self, column: Column) -> Array:
         if self.role == "number":
             return np.where(np.isnan(column.numbers), self.fill, column.numbers)[:, None]
