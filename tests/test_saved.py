@@ -44,7 +44,7 @@ def test_a_stored_config_still_means_the_same():
 
 
 def test_a_stored_check_is_plotted_without_computing(monkeypatch):
-    monkeypatch.delattr(evaluation, "_derive")
+    monkeypatch.delattr(evaluation, "_enclosed")
     ax = plot_bounds(riskbounds.load(FIXTURES / "check.json"), ax=new_figure().subplots())
     assert {"sharp", "measured Gibbs (± 2 s.e.)"} <= set(ax.get_legend_handles_labels()[1])
 

@@ -170,8 +170,8 @@ def loss_constants(problem: Problem) -> dict[str, Any]:
         loss = given.loss
         return {
             "dim": problem.prior.dim,
-            "hessian": {"printed": rounded(loss.printed_hessian), "sharp": rounded(loss.hessian)},
-            "trace": rounded(loss.trace),
+            "hessian": {"printed": rounded(given.printed_hessian), "sharp": rounded(loss.hessian)},
+            "trace": rounded(given.mean_trace),
             "loss_range": rounded(loss.loss_range),
             "kl_strong_convexity": lower(
                 kl_strong_convexity(BALLS, given.max_variance, given.spectrum)

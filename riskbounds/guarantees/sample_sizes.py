@@ -106,7 +106,7 @@ def least_n(bound: Bound, problem: Problem, excess: float) -> SampleSize:
     """Search in floats for where the bound first crosses, then settle that n in Arb."""
 
     def at(n: int) -> BoundValue:
-        return evaluate(bound, problem, [n], advise=False)[0]
+        return evaluate(bound, problem, [n])[0]
 
     def reaches(n: int) -> bool:
         value = at(n).value
@@ -127,7 +127,7 @@ def least_n(bound: Bound, problem: Problem, excess: float) -> SampleSize:
         reason = (
             f"it stays above {rounded_down(np.nanmin(values) * 0.999, 3)} up to n = {reach:.3g}"
         )
-        reason += "; it falls further only with a smaller `eta`" if bound.advice else ""
+        reason += "; it falls further only with a smaller `eta`" * ("best_eta" in last.constants)
         reason += typeset("; at larger $n$ {}", last.reason) if last.reason else ""
     return SampleSize.of(last, n=None, value=None, reason=reason, constants={}, assumptions=())
 

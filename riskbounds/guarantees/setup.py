@@ -68,7 +68,7 @@ class Setup:
             validation.refuse("least", unknown, "a name that is not an option's, such as C")
         constants = {} if unknown is None else {unknown: 1.0}
         problem = Problem(
-            loss=built.constants,
+            loss=built,
             prior=prior,
             family=family,
             eta=values[ETA],
@@ -77,7 +77,7 @@ class Setup:
         )
         notes = [f"`{idle}` has no effect on {name}." for idle in keywords.unread(all_options)]
         notes += [*idle_psi_options(problem), *built.notes()]
-        bounds = tuple(bound for bound in bounds if bound.concerns(problem))
+        bounds = tuple(bound for bound in bounds if bound.theorems(problem))
         if values[DELTA] != DELTA.default and not _reads_delta(bounds, problem):
             notes.append(
                 "`delta` has no effect: without `confidence` these bounds are in expectation."

@@ -25,13 +25,14 @@ ALGORITHM = Option.word(
     "ctm, sparse-gp: the algorithm",
     [each.value for each in Criterion],
 )
-NOT_GIBBS = "it does not cover 2D, whose loss is not an average over q"
 
 
 class Model(ABC):
     """A loss ℓ(w, z). A module in models/catalogue/ that names a MODEL adds it to each command."""
 
     options: ClassVar[tuple[Option, ...]]
+    latent: ClassVar[bool] = False
+    """Whether the score has a variance τ² of its own given w, with ‖x‖² + τ² ≤ B_x²."""
 
     @classmethod
     def from_keywords(cls, keywords: Keywords, rows: Rows | None) -> Self:
@@ -50,6 +51,10 @@ class Model(ABC):
 
     @abstractmethod
     def constants(self, ops: Arithmetic[Value]) -> LossConstants[Value]: ...
+
+    def score_norm(self, ops: Arithmetic[Value]) -> Value | None:
+        """B_x ≥ ‖x‖, if ℓ depends on w through scores wᵀx alone."""
+        return None
 
     @abstractmethod
     def risk(self, rows: Rows, rng: "np.random.Generator") -> Risk:

@@ -27,7 +27,7 @@ from riskbounds.models.populations import MAX_SAMPLE_ENTRIES, FinitePopulation, 
 from riskbounds.models.rows import Rows
 from riskbounds.models.score_risk import ScoreRisk
 from riskbounds.report.typesetting import typeset
-from riskbounds.theory.problem import TARGET_BOUND, LossConstants, known
+from riskbounds.theory.problem import TARGET_BOUND, LossConstants
 
 DIM = Option.whole("dim", 5, "The dimension of x: M, for a linear model.")
 INPUT_NORM = Option("input_norm", 1.0, "B_x, a bound on ‖x‖.")
@@ -46,6 +46,8 @@ class LinearModel(Model):
     target_bound: float | None
 
     options: ClassVar[tuple[Option, ...]] = (DIM, INPUT_NORM, TARGET_BOUND)
+    assumption: ClassVar[str] = typeset("$‖x‖ ≤ B_x$")
+    """What the bounds assume of the features."""
 
     @classmethod
     def of(
@@ -72,10 +74,17 @@ class LinearModel(Model):
     def input_dim(self) -> int:
         return self.dim
 
+    def score_norm(self, ops: Arithmetic[Value]) -> Value:
+        return ops.number(self.input_norm)
+
     def constants(self, ops: Arithmetic[Value]) -> LossConstants[Value]:
-        scaled = in_weights(self.likelihood.constants(ops), ops.number(self.input_norm))
+        in_score, norm = self.likelihood.constants(ops), self.score_norm(ops)
+        curvature, slope = in_score.hessian, in_score.convex_lipschitz
         return replace(
-            scaled, regression_noise=None, assumptions=(typeset("$‖x‖ ≤ B_x$"), *scaled.assumptions)
+            in_score,
+            hessian=None if curvature is None else curvature * (norm * norm),
+            convex_lipschitz=None if slope is None else slope * norm,
+            assumptions=(self.assumption, *in_score.assumptions),
         )
 
     def features(self, inputs: Array, rng: "np.random.Generator") -> InducingFeatures | None:
@@ -114,7 +123,7 @@ class LinearModel(Model):
             criterion=self.criterion,
             input_dim=self.dim,
             input_norm=self.input_norm,
-            feature_norm=float(known(self.constants(FLOATS).input_norm)),
+            feature_norm=float(self.score_norm(FLOATS)),
             mapping=self.features(typical, rng),
             best=truth,
             from_model=True,
@@ -148,7 +157,7 @@ class LinearModel(Model):
         if not self._has_real_targets:
             return population
         shape = self.constants(FLOATS).shape
-        linear = shape is not None and shape.linear_in_target and not self.criterion.pools_weights
+        linear = shape.linear_in_target and not self.criterion.pools_weights
         return NoisyPopulation(
             best=population.best, from_model=True, nodes=population, linear=linear
         )
@@ -239,20 +248,3 @@ class LinearModel(Model):
     def _scaled(self, inputs: Array) -> tuple[Array, str]:
         factor = self.input_norm / np.linalg.norm(inputs, axis=1).max() * INSIDE
         return inputs * factor, f"into the ball ‖x‖ ≤ {self.input_norm:g}. There is no intercept"
-
-
-def in_weights(in_score: LossConstants[Value], norm: Value) -> LossConstants[Value]:
-    """From constants in the score aᵀw to constants in w, where ‖a‖ ≤ `norm`."""
-
-    def times(constant: Value | None, factor: Value) -> Value | None:
-        return None if constant is None else constant * factor
-
-    hessian = times(in_score.hessian, norm * norm)
-    return replace(
-        in_score,
-        hessian=hessian,
-        trace=hessian,
-        printed_hessian=times(in_score.printed_hessian, norm * norm),
-        convex_lipschitz=times(in_score.convex_lipschitz, norm),
-        input_norm=norm,
-    )

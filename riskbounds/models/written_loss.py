@@ -43,18 +43,24 @@ class _WrittenShape(ScoreShape):
     tangent: Prover
     """For the scores at f = 0."""
 
+    @property
+    def steep(self) -> bool:
+        return self.loss.range.upper is None and self.loss.slope.upper is None
+
+    @property
+    def no_hessian(self) -> str | None:
+        return self.loss.curvature.reason
+
     def ranges(self) -> Ranges | None:
         curvature = self.loss.curvature.upper
         if curvature is None or (concavity := self.negative.curvature.upper) is None:
             return None
-        slope, loss_range = self.loss.slope.upper, self.loss.range.upper
-        outgrows = slope is None and loss_range is None
         return Ranges(
             curvature=max(curvature, 0.0),
             concavity=max(concavity, 0.0),
-            loss_range=loss_range,
-            slope=slope,
-            slope_at_zero=self.tangent.slope.upper if outgrows else None,
+            loss_range=self.loss.range.upper,
+            slope=self.loss.slope.upper,
+            slope_at_zero=self.tangent.slope.upper if self.steep else None,
         )
 
 

@@ -16,7 +16,7 @@ from riskbounds.report.typesetting import typeset
 from riskbounds.simulation.confidence import student_limit
 from riskbounds.theory.evaluation import BoundValue
 from riskbounds.theory.gaussian import Prior
-from riskbounds.theory.problem import LossConstants
+from riskbounds.theory.problem import Quantities
 
 _PRIOR_DRAWS = 256
 _CURVATURE_DRAWS = 32
@@ -87,16 +87,16 @@ class PriorLosses:
             flat = bool(np.ptp(risks) < 10 * TOLERANCE)
         return cls(population, prior, points, losses, risks, rows.weights[0], hessian, flat)
 
-    def constants(self, loss: LossConstants[Any]) -> list[Assumption]:
+    def constants(self, given: Quantities[Any]) -> list[Assumption]:
         """The loss's constants, each beside the largest value at these points."""
-        distances = np.linalg.norm(np.diff(self.points, axis=0), axis=1)
+        loss, distances = given.loss, np.linalg.norm(np.diff(self.points, axis=0), axis=1)
         with np.errstate(all="ignore"):
             changes = [np.abs(one - other).max() for one, other in itertools.pairwise(self.losses)]
             error = 10 * TOLERANCE + 1e-13 * np.abs(self.losses).max()
             slopes = np.array(changes) - error
             seen: list[tuple[str, Any, Any]] = [
                 (typeset("the curvature $B_H$"), loss.hessian, self.largest_hessian),
-                ("the printed curvature", loss.printed_hessian, self.largest_hessian),
+                ("the printed curvature", given.printed_hessian, self.largest_hessian),
                 (typeset("the range $u$"), loss.loss_range, np.ptp(self.losses) - error),
                 (typeset("the slope $ρ$"), loss.convex_lipschitz, np.max(slopes / distances)),
             ]

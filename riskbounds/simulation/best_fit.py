@@ -47,7 +47,7 @@ def measured_options(
 
 def prediction(problem: Problem, population: Population, n: int, floor: float) -> Risks | None:
     """The first-order excess risks of VI, or None where that expansion does not hold."""
-    if problem.criterion.pools_weights or problem.floats.loss.trace is None:
+    if problem.criterion.pools_weights or problem.floats.mean_trace is None:
         return None
     if not (best := population.moments).is_convex:
         return None

@@ -26,7 +26,9 @@ def least_excess(problem: Problem, population: Population, method: Method, risk:
     if method is Method.SURROGATE:
         return -math.inf
     # No prediction beats the true one, unless the loss is 2A's.
-    if population.from_model and (problem.criterion.pools_latent or (gibbs and loss.latent)):
+    if population.from_model and (
+        problem.criterion.pools_latent or (gibbs and problem.loss.latent)
+    ):
         return 0.0
     # By Jensen's inequality; and inside the ball, the best point is the best anywhere.
     if gibbs and loss.convex and (in_family or slack(best, problem.family.mean_norm) > 0):

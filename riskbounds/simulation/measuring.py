@@ -28,7 +28,7 @@ from riskbounds.simulation.replicates import RISKS, Study
 from riskbounds.simulation.scenarios import Scenario
 from riskbounds.simulation.verdicts import CheckedBound, Measured, is_close, judged
 from riskbounds.simulation.workers import Workers
-from riskbounds.theory.bounds.record import Bound, Method
+from riskbounds.theory.bounds.record import Bound, Method, refused
 from riskbounds.theory.evaluation import BoundValue
 from riskbounds.theory.problem import Problem
 
@@ -232,7 +232,7 @@ class Measurement:
     ) -> Findings:
         problem = scenario.setup.problem
         losses = PriorLosses.of(scenario.population, problem.prior, rng)
-        assumptions = losses.constants(problem.floats.loss)
+        assumptions = losses.constants(problem.floats)
         of_loss = tuple(assumptions)
         measured = {n: _measured(scenario, n, outcomes) for n, outcomes in results.items()}
         checked = []
@@ -287,7 +287,7 @@ def covering(bounds: Sequence[Bound], asked: Algorithm) -> list[Bound]:
     """The bounds to report on. Beside VI, the surrogate is run too."""
     if asked.method is Method.USERS_FIT:
         reason = "it covers our algorithm, and not your `fit`"
-        return [replace(b, why_not=lambda problem: reason) if b.proven else b for b in bounds]
+        return [refused(b, reason) if b.proven else b for b in bounds]
     return [b for b in bounds if asked.method in b.covers or asked.method is Method.VI]
 
 

@@ -9,14 +9,13 @@ from typing import Any
 import numpy as np
 from flint import arb
 
-from riskbounds.core.arithmetic import Arithmetic, Value
 from riskbounds.core.balls import BALLS, lower, precision, upper
 from riskbounds.core.floats import FLOATS, Floats
 from riskbounds.core.progress import tracked
 from riskbounds.core.records import Record
 from riskbounds.core.validation import Array
 from riskbounds.report.typesetting import joined, typeset
-from riskbounds.theory.bounds.record import Bound, Choices, Derivation
+from riskbounds.theory.bounds.record import Bound, BoundTheorem, Choices
 from riskbounds.theory.premises import premise
 from riskbounds.theory.problem import Problem, Quantities
 
@@ -50,18 +49,24 @@ class BoundValue(Record):
     """A claimed inequality. Its left side less its right is then what `value`, 0, bounds."""
 
 
-def evaluate(
-    bound: Bound, problem: Problem, sizes: Sequence[int], *, advise: bool = True
-) -> list[BoundValue]:
+def evaluate(bound: Bound, problem: Problem, sizes: Sequence[int]) -> list[BoundValue]:
     """The bound at each n: its parameters searched in floats, its value enclosed in Arb."""
-    reason, said = bound.why_not(problem), bound.statement(problem)
-    if bound.theorems and not reason:
-        columns = [evaluate(theorem, problem, sizes) for theorem in bound.theorems(problem)]
-        return [
-            min(row, key=lambda each: each.value or math.inf) for row in zip(*columns, strict=True)
-        ]
+    columns = [_values(bound, theorem, problem, sizes) for theorem in bound.theorems(problem)]
+    return [min(row, key=lambda each: each.value or math.inf) for row in zip(*columns, strict=True)]
+
+
+def curve(bound: Bound, problem: Problem, sizes: Array) -> Array:
+    """The bound at an array of n, in floats. NaN where it doesn't apply."""
+    curves = [_curve(theorem, problem, sizes) for theorem in bound.theorems(problem)]
+    return np.asarray(np.fmin.reduce(curves))
+
+
+def _values(
+    bound: Bound, theorem: BoundTheorem, problem: Problem, sizes: Sequence[int]
+) -> list[BoundValue]:
+    reason, said = theorem.why_not(problem), theorem.statement(problem)
     ns = np.asarray(sizes, dtype=float)
-    of_data = None if reason else premise(partial(curve, bound, sizes=ns), problem)
+    of_data = None if reason else premise(partial(_curve, theorem, sizes=ns), problem)
     condition = joined(", and ", filter(None, (said.condition, of_data))) or None
     blank = BoundValue(
         name=bound.name,
@@ -83,29 +88,20 @@ def evaluate(
     assumptions = (*said.assumptions, condition, *problem.floats.loss.assumptions)
     blank = replace(blank, assumptions=tuple(filter(None, assumptions)))
     with np.errstate(all="ignore"):
-        choices = _per_size(_choices(bound, problem, ns), len(sizes))
-        better = bound.advice(problem, ns) if advise and bound.advice else {}
+        choices = _per_size(_choices(theorem, problem, ns), len(sizes))
     with precision():
         given = problem.quantities(BALLS)
-        values = [
-            _enclosed(replace(blank, n=n), bound, given, chosen)
+        return [
+            _enclosed(replace(blank, n=n), theorem, given, chosen)
             for n, chosen in tracked(zip(sizes, choices, strict=True), bound.name, total=len(sizes))
         ]
-    return [
-        _with_advice(value, bound, problem, advice) if advice and value.applies else value
-        for value, advice in zip(values, _per_size(better, len(sizes)), strict=True)
-    ]
 
 
-def curve(bound: Bound, problem: Problem, sizes: Array) -> Array:
-    """The bound at an array of n, in floats. NaN where it doesn't apply."""
-    if bound.why_not(problem):
+def _curve(theorem: BoundTheorem, problem: Problem, sizes: Array) -> Array:
+    if theorem.why_not(problem):
         return np.full(np.shape(sizes), np.nan)
-    if bound.theorems:
-        curves = [curve(theorem, problem, sizes) for theorem in bound.theorems(problem)]
-        return np.asarray(np.fmin.reduce(curves))
     with np.errstate(all="ignore"):
-        derived = bound.derive(FLOATS, problem.floats, sizes, _choices(bound, problem, sizes))
+        derived = theorem.derive(FLOATS, problem.floats, sizes, _choices(theorem, problem, sizes))
         applies = np.isfinite(derived.value + 0 * sizes)
         for margin in derived.conditions.values():
             applies &= margin > 0
@@ -118,9 +114,9 @@ def _best_point(problem: Problem) -> str:
     return point if criterion.pools_latent else point + harsher
 
 
-def _choices(bound: Bound, problem: Problem, n: Floats) -> Choices:
+def _choices(theorem: BoundTheorem, problem: Problem, n: Floats) -> Choices:
     """The bound's free parameters. If it sets no floor, the family's stands."""
-    return {"min_variance": problem.family.min_variance} | bound.choose(problem, n)
+    return {"min_variance": problem.family.min_variance} | theorem.choose(problem, n)
 
 
 def _per_size(chosen: Choices, count: int) -> list[Choices]:
@@ -128,21 +124,15 @@ def _per_size(chosen: Choices, count: int) -> list[Choices]:
     return [{name: column[row] for name, column in columns.items()} for row in range(count)]
 
 
-def _derive(
-    ops: Arithmetic[Value], bound: Bound, given: Quantities[Value], n: int, chosen: Choices
-) -> Derivation[Value]:
-    lifted = {name: ops.number(value) for name, value in chosen.items()}
-    return bound.derive(ops, given, ops.number(n), lifted)
-
-
 def _enclosed(
-    blank: BoundValue, bound: Bound, given: Quantities[arb], chosen: Choices
+    blank: BoundValue, theorem: BoundTheorem, given: Quantities[arb], chosen: Choices
 ) -> BoundValue:
-    derived = _derive(BALLS, bound, given, blank.n, chosen)
+    lifted = {name: BALLS.number(value) for name, value in chosen.items()}
+    derived = theorem.derive(BALLS, given, BALLS.number(blank.n), lifted)
     for reason, margin in derived.conditions.items():
         if not margin > 0:
             return replace(blank, reason=reason)
-    as_float = upper if bound.proven else _as_written
+    as_float = upper if blank.proven else _as_written
     value = as_float(derived.value)
     if not math.isfinite(value):
         if math.isfinite(upper(derived.constants.get("psi", BALLS.number(0)))):
@@ -170,10 +160,3 @@ def _as_written(ball: arb) -> float:
     """A claim's value: the short decimal that its ball holds, if any, or else the upper end."""
     short = float(f"{upper(ball):.14g}")
     return short if lower(ball) <= short <= upper(ball) else upper(ball)
-
-
-def _with_advice(value: BoundValue, bound: Bound, problem: Problem, better: Choices) -> BoundValue:
-    """Add the hyperparameters that would serve this bound best, and its value there."""
-    (best,) = evaluate(bound, replace(problem, **better), [value.n], advise=False)
-    advice = {f"best_{name}": number for name, number in (better | {"value": best.value}).items()}
-    return replace(value, constants=value.constants | advice)

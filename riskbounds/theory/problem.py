@@ -2,9 +2,9 @@
 
 import numbers
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
 import numpy as np
 
@@ -41,51 +41,43 @@ def known(value: _Known | None) -> _Known:
 
 @dataclass(frozen=True, kw_only=True)
 class LossConstants(Generic[Value]):
-    """What is known of a loss ℓ(w, z), in one arithmetic. None means infinite or not known."""
+    """How curved a loss ℓ(w, z) is, how large, and whether it is convex, in one arithmetic.
+
+    None means infinite or not known.
+    """
 
     hessian: Value | None = None
     """B_H: no eigenvalue of the Hessian in w exceeds it."""
-    printed_hessian: Value | None = None
-    """B_H as the supplement gives it."""
-    trace: Value | None = None
-    """T: the Hessian's trace does not exceed it."""
     loss_range: Value | None = None
     """u = sup ℓ − inf ℓ."""
-    convex_lipschitz: Value | None = None
-    """ρ, given only if ℓ is convex in w as well as ρ-Lipschitz."""
     growth_offset: Value | None = None
     """c, if 0 ≤ ℓ ≤ c + |wᵀx|."""
-    quadratic: bool = False
-    """Whether ℓ is a quadratic in w, so that Ψ can be infinite once λ·s_max·B_H ≥ 1."""
-    input_norm: Value | None = None
-    """B_x ≥ ‖x‖, if ℓ depends on w through wᵀx alone."""
-    regression_noise: Value | None = None
-    """σ_Y, for sparse GP regression."""
-    central_law: str | None = None
-    """A law of the data under which E exp(ℓ(w*) − ℓ(w)) ≤ 1 for every w."""
-    no_hessian: str | None = None
-    """Why there is no B_H, if there is none."""
-    not_gibbs: str | None = None
-    """Why the algorithm's loss of q is not E_q ℓ(w), if it is not."""
-    assumptions: tuple[str, ...] = ()
-    """What the constants rest on, in words."""
-    shape: LossShape | None = None
-    """What else the form of the loss gives the bounds."""
-    latent: bool = False
-    """Whether the score has a variance τ² of its own given w, with ‖x‖² + τ² ≤ B_x²."""
     convex: bool = False
     """Whether ℓ is convex in w."""
+    convex_lipschitz: Value | None = None
+    """ρ, given only if ℓ is convex in w as well as ρ-Lipschitz."""
+    central_law: str | None = None
+    """A law of the data under which E exp(ℓ(w*) − ℓ(w)) ≤ 1 for every w."""
+    assumptions: tuple[str, ...] = ()
+    """What the constants rest on, in words."""
+    shape: LossShape = _NO_SHAPE
+    """What else the form of a built-in loss gives the bounds."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Quantities(Generic[Value]):
     """Every number that a bound's formula reads, in one arithmetic.
 
-    What may be missing is under `loss` and `options`. The properties and `option` are for a formula
-    that applies only if it is `known`.
+    The properties and `option` are for a formula that applies only if their number is `known`.
     """
 
     loss: LossConstants[Value]
+    score_norm: Value | None
+    """B_x ≥ ‖x‖, if ℓ depends on w through scores wᵀx alone."""
+    mean_trace: Value | None
+    """T: the trace of the Hessian's mean under any q in Q does not exceed it."""
+    printed_hessian: Value | None = None
+    """B_H as the supplement gives it."""
     dim: Value
     eta: Value
     mean_norm: Value
@@ -106,7 +98,7 @@ class Quantities(Generic[Value]):
 
     @property
     def trace(self) -> Value:
-        return known(self.loss.trace)
+        return known(self.mean_trace)
 
     @property
     def loss_range(self) -> Value:
@@ -114,14 +106,25 @@ class Quantities(Generic[Value]):
 
     @property
     def input_norm(self) -> Value:
-        return known(self.loss.input_norm)
+        return known(self.score_norm)
+
+    @property
+    def quadratic(self) -> bool:
+        """Whether ℓ may grow as fast as ‖w‖², so that Ψ can be infinite once λ·s_max·B_H ≥ 1."""
+        return (self.loss.convex and self.loss.convex_lipschitz is None) or self.loss.shape.steep
 
     def option(self, name: str) -> Value:
         return known(self.options[name])
 
 
-class LossInArithmetic(Protocol):
-    def __call__(self, ops: Arithmetic[Value], /) -> LossConstants[Value]: ...
+class Loss(Protocol):
+    """What the bounds may ask of a model."""
+
+    latent: ClassVar[bool]
+
+    def constants(self, ops: Arithmetic[Value]) -> LossConstants[Value]: ...
+
+    def score_norm(self, ops: Arithmetic[Value]) -> Value | None: ...
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -131,7 +134,7 @@ class Problem:
     A floor of 0 in `family` leaves b_V to each bound.
     """
 
-    loss: LossInArithmetic
+    loss: Loss
     prior: Prior
     family: Family
     eta: float = 1.0
@@ -142,13 +145,18 @@ class Problem:
     """The options that a population has set, and not the user."""
 
     def quantities(self, ops: Arithmetic[Value]) -> Quantities[Value]:
-        loss = self.loss(ops)
-        if loss.trace is None and loss.shape is not None:
-            with precision():
-                trace = loss.shape.trace(self.geometry)
-            loss = replace(loss, trace=None if trace is None else ops.number(trace))
+        loss, norm = self.loss.constants(ops), self.loss.score_norm(ops)
+        trace = loss.shape.trace(ops, self.geometry)
+        printed = loss.shape.printed_hessian(ops, self.geometry)
+        if norm is not None:
+            # The Hessian of a loss of one score has rank one.
+            trace = loss.hessian if trace is None else trace
+            printed = None if printed is None else printed * (norm * norm)
         return Quantities(
             loss=loss,
+            score_norm=norm,
+            mean_trace=trace,
+            printed_hessian=printed,
             dim=ops.number(self.prior.dim),
             eta=ops.number(self.eta),
             mean_norm=ops.number(self.family.mean_norm),
@@ -169,22 +177,22 @@ class Problem:
 
     @property
     def shape(self) -> LossShape:
-        return self.floats.loss.shape or _NO_SHAPE
+        return self.floats.loss.shape
 
     @cached_property
     def geometry(self) -> Geometry:
         with precision():
-            loss = self.loss(BALLS)
-            input_norm = 1.0 if loss.input_norm is None else upper(BALLS.number(loss.input_norm))
+            norm = self.loss.score_norm(BALLS)
+            input_norm = 1.0 if norm is None else upper(norm)
+        limits = self.options.get(TARGET_BOUND), self.options.get(TARGET_RMS)
         return Geometry(
             dim=self.prior.dim,
             mean_norm=self.family.mean_norm,
             max_variance=self.family.max_variance,
             input_norm=input_norm,
-            target_bound=min(
-                filter(None, map(self.options.get, (TARGET_BOUND, TARGET_RMS))), default=None
-            ),
-            latent=loss.latent,
+            target_bound=limits[0],
+            target_rms=min(filter(None, limits), default=None),
+            latent=self.loss.latent,
             collapsed=self.criterion.pools_latent,
             bayes=self.criterion.pools_weights,
         )

@@ -87,7 +87,7 @@ PSI_RULES = {
         "`psi_variance`, and a loss that is not convex, since E ℓ² then grows with ‖w‖",
         lambda given: (
             given.options[PSI_VARIANCE] is not None
-            and not given.loss.quadratic
+            and not given.quadratic
             and given.loss.convex_lipschitz is None
         ),
         lambda ops, given, lambda_, n: psi.psi_nonnegative(

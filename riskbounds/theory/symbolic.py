@@ -46,13 +46,12 @@ def expression(name: str, *, psi: str | None = None) -> Any:
     given = Quantities(
         loss=LossConstants(
             hessian=symbol("B_H"),
-            trace=symbol("T"),
             loss_range=symbol("u"),
             convex_lipschitz=symbol("rho"),
             growth_offset=symbol("c"),
-            input_norm=symbol("B_x"),
-            regression_noise=symbol("sigma_Y"),
         ),
+        score_norm=symbol("B_x"),
+        mean_trace=own.get("trace", symbol("T")),
         dim=symbol("M"),
         eta=symbol("eta"),
         mean_norm=symbol("B_m"),
@@ -61,4 +60,4 @@ def expression(name: str, *, psi: str | None = None) -> Any:
         spectrum=[(symbol("nu"), symbol("M"))],
         options={CONFIDENCE: None, **own},
     )
-    return bound.derive(SYMBOLS, given, symbol("n"), own).value
+    return bound.typical.derive(SYMBOLS, given, symbol("n"), own).value

@@ -48,12 +48,13 @@ def test_a_saved_result_runs_again_and_serves_bound(tmp_path):
 
 
 def test_a_violation_exits_with_1(monkeypatch):
-    honest = BOUNDS["fast"].derive
+    honest = BOUNDS["fast"].typical
 
     def nothing(ops, *arguments):
-        return replace(honest(ops, *arguments), terms={"curvature": ops.number(0)})
+        return replace(honest.derive(ops, *arguments), terms={"curvature": ops.number(0)})
 
-    monkeypatch.setitem(BOUNDS, "fast", replace(BOUNDS["fast"], derive=nothing))
+    planted = [replace(honest, derive=nothing)]
+    monkeypatch.setitem(BOUNDS, "fast", replace(BOUNDS["fast"], theorems=lambda problem: planted))
     result = run(*QUICK)
     assert (result.exit_code, "VIOLATED" in result.stdout) == (1, True)
 

@@ -17,13 +17,14 @@ def check(model="logistic", **options):
 
 def plant(monkeypatch, name, factor):
     """Scale a bound's terms, as a slip in its constants would."""
-    honest = BOUNDS[name].derive
+    honest = BOUNDS[name].typical
 
     def derive(ops, given, n, chosen):
-        found = honest(ops, given, n, chosen)
+        found = honest.derive(ops, given, n, chosen)
         return replace(found, terms={k: v * ops.number(factor) for k, v in found.terms.items()})
 
-    monkeypatch.setitem(BOUNDS, name, replace(BOUNDS[name], derive=derive))
+    planted = [replace(honest, derive=derive)]
+    monkeypatch.setitem(BOUNDS, name, replace(BOUNDS[name], theorems=lambda problem: planted))
 
 
 @pytest.fixture(scope="module")

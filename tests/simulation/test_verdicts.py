@@ -127,13 +127,14 @@ def test_a_likelihood_with_a_false_constant_is_caught(smoothing, constant, name)
 
 
 def test_a_false_bound_on_the_kl_is_caught(monkeypatch):
-    honest = BOUNDS["sharp"]
+    honest = BOUNDS["sharp"].typical
 
     def derive(ops, given, n, chosen):
         found = honest.derive(ops, given, n, chosen)
         return replace(found, constants=found.constants | {"kl_bound": ops.number(0.01)})
 
-    monkeypatch.setitem(BOUNDS, "sharp", replace(honest, derive=derive))
+    planted = [replace(honest, derive=derive)]
+    monkeypatch.setitem(BOUNDS, "sharp", replace(BOUNDS["sharp"], theorems=lambda problem: planted))
     report = check()
     assert "KL" in report["sharp"][0].refuted
     assert report["paper"][0].holds

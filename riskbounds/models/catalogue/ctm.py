@@ -11,7 +11,7 @@ from riskbounds.core.errors import InputError
 from riskbounds.core.keywords import Keywords
 from riskbounds.core.options import Option, probability
 from riskbounds.core.validation import Array, within_limit
-from riskbounds.models.model import ALGORITHM, NOT_GIBBS, Model
+from riskbounds.models.model import ALGORITHM, Model
 from riskbounds.models.populations import MAX_SAMPLE_ENTRIES, FinitePopulation, Population
 from riskbounds.models.rows import Rows
 from riskbounds.models.sobol import sobol_draws, sobol_net
@@ -67,21 +67,15 @@ class TopicModel(Model):
 
     def constants(self, ops: Arithmetic[Value]) -> LossConstants[Value]:
         topics, floor = ops.number(self.topics), ops.number(self.topic_floor)
-        shared = LossConstants(
+        collapsed = self.criterion.pools_latent
+        return LossConstants(
+            hessian=(losses.topic_hessian if collapsed else losses.topic_hessian_2a)(
+                ops, topics, floor
+            ),
             loss_range=losses.log_loss_range(ops, floor),
+            central_law=typeset("each word is drawn from $p(y|w*)$") if collapsed else None,
             assumptions=(typeset("every entry of every topic is at least $γ$"),),
             shape=TopicShape(self.topic_floor),
-        )
-        if not self.criterion.pools_latent:
-            hessian = losses.topic_hessian_2a(ops, topics, floor)
-            return replace(shared, hessian=hessian, trace=hessian)
-        return replace(
-            shared,
-            hessian=losses.topic_hessian(ops, topics, floor),
-            printed_hessian=losses.topic_hessian_printed(ops),
-            trace=losses.topic_trace(ops, topics, floor),
-            central_law=typeset("each word is drawn from $p(y|w*)$"),
-            not_gibbs=NOT_GIBBS if self.criterion.pools_weights else None,
         )
 
     def risk(self, rows: Rows, rng: "np.random.Generator") -> TopicRisk:

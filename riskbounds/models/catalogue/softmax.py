@@ -8,7 +8,6 @@ from typing import Self
 import numpy as np
 
 from riskbounds.core.arithmetic import Arithmetic, Value
-from riskbounds.core.balls import BALLS, upper
 from riskbounds.core.errors import InputError
 from riskbounds.core.keywords import Keywords
 from riskbounds.core.options import Option
@@ -24,8 +23,8 @@ from riskbounds.models.score_model import DIM, INPUT_NORM
 from riskbounds.models.sobol import quartered, shifted_draws, sobol_draws, sobol_net
 from riskbounds.report.typesetting import typeset
 from riskbounds.theory.first_order import Moments
-from riskbounds.theory.problem import LossConstants, known
-from riskbounds.theory.shapes.shape import Deviation, Geometry, LossShape, by_heat_flow
+from riskbounds.theory.problem import LossConstants
+from riskbounds.theory.shapes.softmax import SoftmaxShape
 
 CLASSES = Option.whole("classes", 3, "softmax: K, so that M = K × dim.", at_least=2)
 
@@ -34,26 +33,6 @@ _BLOCK_ENTRIES = 2**18
 # With more classes a product of rules has too many nodes, and Sobol points take its place.
 _MOST_CLASSES_BY_RULE = 3
 _DRAWS, _COARSE_ERROR = 128, 1e-3
-
-
-@dataclass(frozen=True)
-class SoftmaxShape(LossShape):
-    """The gradient is (p − e_y)xᵀ, and the Laplacian is (1 − ‖p‖²)‖x‖²."""
-
-    classes: int
-    input_norm: float
-
-    def deviations(self, geometry: Geometry) -> Iterator[Deviation]:
-        loss = _constants(BALLS, self.classes, self.input_norm)
-        family = geometry.dim, geometry.mean_norm, geometry.max_variance
-        yield by_heat_flow(*family, laplacian_range=loss.trace, slope=loss.convex_lipschitz)
-
-    def gap(self, geometry: Geometry) -> float:
-        loss = _constants(BALLS, self.classes, self.input_norm)
-        mean, variance = BALLS.number(geometry.mean_norm), BALLS.number(geometry.max_variance)
-        return upper(
-            known(loss.convex_lipschitz) * (4 * mean * mean + self.classes * variance).sqrt()
-        )
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -230,7 +209,17 @@ class SoftmaxModel(Model):
         return self.dim
 
     def constants(self, ops: Arithmetic[Value]) -> LossConstants[Value]:
-        return _constants(ops, self.classes, self.input_norm)
+        norm = self.score_norm(ops)
+        return LossConstants(
+            hessian=norm * norm / 2,
+            convex=True,
+            convex_lipschitz=ops.sqrt(2) * norm,
+            assumptions=(typeset("$‖x‖ ≤ B_x$"),),
+            shape=SoftmaxShape(self.classes),
+        )
+
+    def score_norm(self, ops: Arithmetic[Value]) -> Value:
+        return ops.number(self.input_norm)
 
     def risk(self, rows: Rows, rng: "np.random.Generator") -> SoftmaxRisk:
         inputs, places = np.unique(rows.inputs, axis=0, return_inverse=True)
@@ -298,18 +287,6 @@ class SoftmaxModel(Model):
             f"{self.input_norm:g}. There is no intercept. Each value of the target is a class."
         )
         return self.recoded(Rows.equally_likely(standardised.inputs * factor, targets)), note
-
-
-def _constants(ops: Arithmetic[Value], classes: int, input_norm: float) -> LossConstants[Value]:
-    norm = ops.number(input_norm)
-    return LossConstants(
-        hessian=norm * norm / 2,
-        trace=norm * norm * (classes - 1) / classes,
-        convex_lipschitz=ops.sqrt(2) * norm,
-        convex=True,
-        shape=SoftmaxShape(classes, input_norm),
-        assumptions=(typeset("$‖x‖ ≤ B_x$"),),
-    )
 
 
 def _normalised(scores: Array, axis: int = -1) -> Array:

@@ -19,9 +19,9 @@ from riskbounds.models.kernels import (
 )
 from riskbounds.models.likelihoods.gaussian import Gaussian
 from riskbounds.models.likelihoods.logistic import Logistic
-from riskbounds.models.model import ALGORITHM, NOT_GIBBS
+from riskbounds.models.model import ALGORITHM
 from riskbounds.models.rows import Rows
-from riskbounds.models.score_model import LinearModel, in_weights
+from riskbounds.models.score_model import LinearModel
 from riskbounds.theory.criteria import Criterion
 from riskbounds.theory.families import Family
 from riskbounds.theory.problem import LossConstants
@@ -57,6 +57,8 @@ class SparseGPModel(LinearModel):
     inducing: int | Array
 
     options = (*LinearModel.options, ALGORITHM, LIKELIHOOD, *Kernel.options, INDUCING)
+    assumption = "the kernel and inducing points do not depend on the sample"
+    latent = True
 
     def __post_init__(self) -> None:
         self.kernel.check_inputs(self.dim)
@@ -91,13 +93,13 @@ class SparseGPModel(LinearModel):
     def default_prior_variance(self, family: Family) -> float:
         return 1.0
 
+    def score_norm(self, ops: Arithmetic[Value]) -> Value:
+        return ops.sqrt(ops.number(self.kernel.variance))
+
     def constants(self, ops: Arithmetic[Value]) -> LossConstants[Value]:
-        norm = ops.sqrt(ops.number(self.kernel.variance))
-        scaled = in_weights(self.likelihood.constants(ops), norm)
-        fixed = "the kernel and inducing points do not depend on the sample"
-        scaled = replace(scaled, latent=True, assumptions=(fixed, *scaled.assumptions))
+        scaled, norm = super().constants(ops), self.score_norm(ops)
         if self.criterion.pools_weights:
-            return replace(scaled, not_gibbs=NOT_GIBBS, convex_lipschitz=None)
+            return replace(scaled, convex_lipschitz=None)
         if self.criterion.pools_latent:
             return scaled
         # The loss now also grows with E|f − aᵀw|, which is at most √(2k(x, x)/π).

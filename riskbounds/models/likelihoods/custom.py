@@ -209,10 +209,8 @@ class Custom(Likelihood):
             loss_range=loss_range,
             convex_lipschitz=prover.slope.upper if unbounded and prover.convex else None,
             convex=loss_range is None and bool(prover.convex),
-            quadratic=unbounded and prover.slope.upper is None,
             central_law=typeset("$P(y|x) ∝ exp(−ℓ(w*ᵀx, y))$") if self._own_law else None,
             shape=self._written.shape(prover),
-            no_hessian=prover.curvature.reason if hessian is None else None,
             assumptions=(f"the data and the loss keep to {' and '.join(self._options['where'])}",),
         )
 

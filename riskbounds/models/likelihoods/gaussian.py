@@ -64,16 +64,12 @@ class Gaussian(Likelihood):
         if self.smoothing == 0:
             return LossConstants(
                 hessian=curvature,
-                quadratic=True,
                 shape=PlainGaussianShape(self.noise),
                 convex=True,
-                regression_noise=noise,
             )
         return LossConstants(
             hessian=curvature,
-            printed_hessian=losses.gaussian_curvature_printed(ops, smoothing, noise),
             loss_range=losses.gaussian_loss_range(ops, smoothing, noise),
-            regression_noise=noise,
             central_law=typeset("$y ~ p(y|w*, x)$, not smoothed"),
             shape=SmoothedGaussianShape(self.smoothing, self.noise),
         )

@@ -77,7 +77,6 @@ class Logistic(Likelihood):
             )
         return LossConstants(
             hessian=curvature,
-            printed_hessian=losses.logistic_curvature_printed(ops, smoothing),
             shape=LogisticShape(self.smoothing),
             loss_range=losses.log_loss_range(ops, smoothing),
             central_law=typeset(

@@ -1,51 +1,23 @@
 """Poisson regression: ℓ = eᶠ − yf + log y!, for a count y. Its curvature has no bound."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from riskbounds.core.arithmetic import Arithmetic, Value
-from riskbounds.core.balls import BALLS, upper
 from riskbounds.core.validation import Array, within_limit
 from riskbounds.models.likelihood import Derivatives, Likelihood
 from riskbounds.models.quadrature import TOLERANCE
 from riskbounds.models.samplers import NamedSampler
-from riskbounds.report.typesetting import typeset
-from riskbounds.theory.deviations import poisson_deviation
 from riskbounds.theory.problem import LossConstants
-from riskbounds.theory.shapes.shape import Deviation, Geometry, LossShape
+from riskbounds.theory.shapes.poisson import PoissonShape
 
 _LARGEST_RATE = 10_000
 _NEWTON_STEPS = 60
 # Wide on the left, where the integrand falls only as fast as the Gaussian does.
 _WIDE_NODES = np.linspace(-24, 8, 97)
 _NARROW_NODES, _NARROW_VARIANCE = np.linspace(-7.5, 7.5, 21), 0.01
-
-
-@dataclass(frozen=True)
-class PoissonShape(LossShape):
-    """The loss of a Gaussian score is exp(a + v/2) − ya, which is bounded on Q."""
-
-    reads_targets = True
-
-    def deviations(self, geometry: Geometry) -> Iterator[Deviation]:
-        if geometry.target_bound is not None and not (geometry.latent or geometry.bayes):
-            box = geometry.dim, geometry.reach, geometry.variance
-            constant = upper(poisson_deviation(BALLS, geometry.target_bound, *box))
-            yield Deviation(
-                constant,
-                "a power series",
-                (typeset("$E y² ≤ Y²$, where $Y$ is `target_bound` or `target_rms`"),),
-            )
-
-    def lacks(self, geometry: Geometry) -> str:
-        return "`target_bound`"
-
-    def trace(self, geometry: Geometry) -> float:
-        rate = BALLS.exp(BALLS.number(geometry.reach) + BALLS.number(geometry.variance) / 2)
-        return upper(BALLS.square(BALLS.number(geometry.input_norm)) * rate)
 
 
 @dataclass(frozen=True)
@@ -65,7 +37,7 @@ class Poisson(Likelihood):
     allowed_targets = "a whole number, at least 0"
 
     def constants(self, ops: Arithmetic[Value]) -> LossConstants[Value]:
-        return LossConstants(no_hessian="exp(f) is unbounded", convex=True, shape=PoissonShape())
+        return LossConstants(convex=True, shape=PoissonShape())
 
     def nearest_targets(self, values: Array, bound: float) -> Array:
         return np.asarray(np.clip(np.round(values), 0, np.floor(bound)))

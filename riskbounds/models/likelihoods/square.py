@@ -34,7 +34,6 @@ class Square(Likelihood):
     def constants(self, ops: Arithmetic[Value]) -> LossConstants[Value]:
         return LossConstants(
             hessian=losses.square_curvature(ops),
-            printed_hessian=losses.square_curvature_printed(ops),
             loss_range=losses.square_loss_range(ops),
             central_law=typeset("$P(y|x) = σ(y w*ᵀx)$"),
             shape=SquareShape(),

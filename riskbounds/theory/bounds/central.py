@@ -13,8 +13,9 @@ from riskbounds.core.search import argmin_up_to
 from riskbounds.report.typesetting import typeset
 from riskbounds.theory.bounds.record import (
     CONFIDENCE,
-    Bound,
     BoundStatement,
+    BoundTheorem,
+    BuiltInBound,
     Choices,
     Chosen,
     Derivation,
@@ -24,7 +25,6 @@ from riskbounds.theory.bounds.record import (
     comparator_terms,
     largest_kl,
     natural_floor,
-    tightest_of,
     trace_missing,
     vi_statement,
 )
@@ -74,8 +74,8 @@ def _comparator_choices(problem: Problem, n: Floats) -> Choices:
     """G's choices, and the trace of a positive semidefinite matrix above the loss's Hessian."""
     floor = natural_floor(problem, n)
     with precision():
-        loss = problem.loss(BALLS)
-        rank = problem.prior.dim if loss.input_norm is None else 1
+        loss = problem.loss.constants(BALLS)
+        rank = problem.prior.dim if problem.floats.score_norm is None else problem.shape.scores
         trace = problem.shape.laplacian(problem.geometry) or upper(rank * known(loss.hessian))
     epsilon = best_epsilon(problem.floats, n, floor)
     return {"epsilon": epsilon, "min_variance": floor, "positive_trace": trace}
@@ -167,9 +167,7 @@ def _derive_blurred(
     return Derivation(terms, {"trace": given.trace, "blurred_kl": kl, "factor": factor})
 
 
-_BOUNDED = Bound(
-    name="central",
-    source="docs/derivations/central.md",
+_BOUNDED = BoundTheorem(
     why_not=_why_not,
     statement=_statement,
     choose=_choose,
@@ -179,7 +177,7 @@ _OWN_FACTOR = replace(_BOUNDED, choose=_choose_own)
 _BLURRED_POINT = replace(_BOUNDED, choose=_choose_blurred, derive=_derive_blurred)
 
 
-def _theorems(problem: Problem) -> list[Bound]:
+def _theorems(problem: Problem) -> list[BoundTheorem]:
     if problem.geometry.bayes or _why_not(problem):
         return [_BLURRED_POINT]
     bounded = problem.floats.loss.loss_range is not None
@@ -191,4 +189,11 @@ def _symbols(symbol: SymbolMaker) -> Choices:
     return comparator_symbols(symbol) | {"beta": symbol("beta"), "positive_trace": symbol("T")}
 
 
-CENTRAL = tightest_of(_BOUNDED, _theorems, options=(CONFIDENCE,), symbols=_symbols)
+CENTRAL = BuiltInBound(
+    name="central",
+    source="docs/derivations/central.md",
+    theorems=_theorems,
+    options=(CONFIDENCE,),
+    typical=_BOUNDED,
+    symbols=_symbols,
+)

@@ -18,6 +18,7 @@ from riskbounds.core.text import quoted
 from riskbounds.theory.bounds.record import (
     Bound,
     BoundStatement,
+    BoundTheorem,
     Choices,
     Chosen,
     Derivation,
@@ -201,13 +202,13 @@ class _Claim:
         return "; ".join([str(self.formula), *qualifiers])
 
     def named(self, name: str) -> Bound:
+        theorem = BoundTheorem(
+            derive=self.derive, choose=self.choose, statement=self.statement, why_not=self.why_not
+        )
         return Bound(
             name=name,
             source=f"{SOURCE}{self}",
-            statement=self.statement,
-            why_not=self.why_not,
-            choose=self.choose,
-            derive=self.derive,
+            theorems=lambda problem: [theorem],
             covers=frozenset(Method),
             proven=False,
         )
@@ -269,7 +270,7 @@ class _Claim:
     def _known(self, ops: Arithmetic[Value], given: Quantities[Value]) -> dict[str, Value | None]:
         loss = given.loss
         known = {"dim": given.dim, **given.options, "M": given.dim}
-        known |= {"hessian": loss.hessian, "trace": loss.trace, "loss_range": loss.loss_range}
+        known |= {"hessian": loss.hessian, "trace": given.mean_trace, "loss_range": loss.loss_range}
         known["lipschitz"] = loss.convex_lipschitz
         level = given.options["confidence"] if self.confidence is None else self.confidence
         if level is not None:

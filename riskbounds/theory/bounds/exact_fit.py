@@ -9,7 +9,13 @@ from riskbounds.core.arithmetic import Arithmetic, Value
 from riskbounds.core.balls import BALLS, lower, precision, upper
 from riskbounds.core.floats import FLOATS, Floats
 from riskbounds.report.typesetting import typeset
-from riskbounds.theory.bounds.record import Bound, Choices, Chosen, SymbolMaker, trace_missing
+from riskbounds.theory.bounds.record import (
+    BoundTheorem,
+    Choices,
+    Chosen,
+    SymbolMaker,
+    trace_missing,
+)
 from riskbounds.theory.divergence import largest, smallest
 from riskbounds.theory.enclosed.logistic_box import balances, least_curvature
 from riskbounds.theory.optimality import leverage_sum, logistic_variance_weight
@@ -24,13 +30,12 @@ _ACTIVE_FLOOR = typeset(
 
 
 def by_shape(
-    theorems: Mapping[type[LossShape], Sequence[Bound]],
-) -> Callable[[Problem], Sequence[Bound]]:
+    theorems: Mapping[type[LossShape], Sequence[BoundTheorem]],
+) -> Callable[[Problem], Sequence[BoundTheorem]]:
     """The theorems that are proved for a problem's loss. For any other, the first is refused."""
     refused = replace(
         next(iter(theorems.values()))[0],
         why_not=lambda problem: trace_missing(problem) or _NEEDS_PLAIN_LOSS,
-        options=(),
     )
     return lambda problem: theorems.get(type(problem.shape), [refused])
 

@@ -7,6 +7,7 @@ from riskbounds.report.typesetting import typeset
 from riskbounds.theory.bounds.record import (
     EXACT_VI,
     BoundStatement,
+    BoundTheorem,
     BuiltInBound,
     Choices,
     Chosen,
@@ -67,9 +68,7 @@ def _derive(
     )
 
 
-FAST = BuiltInBound(
-    name="fast",
-    source="docs/derivations.md, by the technique of Zhang (2006) and Grünwald & Mehta (2020)",
+_THEOREM = BoundTheorem(
     why_not=_why_not,
     statement=lambda problem: BoundStatement(
         assumptions=(EXACT_VI, PSI_RULES["exact"].assumption),
@@ -79,6 +78,12 @@ FAST = BuiltInBound(
     ),
     choose=_choose,
     derive=_derive,
+)
+FAST = BuiltInBound(
+    name="fast",
+    source="docs/derivations.md, by the technique of Zhang (2006) and Grünwald & Mehta (2020)",
+    theorems=lambda problem: [_THEOREM],
     covers=frozenset({Method.VI, Method.BOOSTING}),
+    typical=_THEOREM,
     symbols=lambda symbol: comparator_symbols(symbol) | {"beta": symbol("beta")},
 )

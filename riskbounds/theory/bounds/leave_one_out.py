@@ -17,21 +17,19 @@ from riskbounds.theory.bounds.exact_fit import (
 )
 from riskbounds.theory.bounds.record import (
     CONFIDENCE,
-    Bound,
+    BoundTheorem,
+    BuiltInBound,
     Choices,
     Chosen,
     Derivation,
     SymbolMaker,
     by_markov,
-    tightest_of,
     vi_statement,
 )
 from riskbounds.theory.divergence import largest
 from riskbounds.theory.problem import TARGET_RMS, Problem, Quantities
 from riskbounds.theory.shapes.gaussian import BOUNDED_TARGETS, PlainGaussianShape
 from riskbounds.theory.shapes.logistic import PlainLogisticShape
-
-_NAME, _SOURCE = "leave-one-out", "docs/derivations/leave-one-out.md"
 
 
 def _why_not_logistic(problem: Problem) -> str | None:
@@ -76,7 +74,7 @@ def _logistic_symbols(symbol: SymbolMaker) -> Choices:
 def _why_not_gaussian(problem: Problem) -> str | None:
     if problem.geometry.bayes:
         return "it needs a loss that is an average over q"
-    return None if problem.geometry.target_bound else "it needs `target_bound`"
+    return None if problem.geometry.target_rms else "it needs `target_bound`"
 
 
 def _derive_gaussian(
@@ -95,27 +93,25 @@ def _derive_gaussian(
     return Derivation(by_markov(ops, given, terms), {}, floor_conditions(ops, given, n, chosen))
 
 
-_LOGISTIC = Bound(
-    name=_NAME,
-    source=_SOURCE,
+_LOGISTIC = BoundTheorem(
     why_not=_why_not_logistic,
     statement=vi_statement,
     choose=_choose_logistic,
     derive=_derive_logistic,
 )
-_GAUSSIAN = Bound(
-    name=_NAME,
-    source=_SOURCE,
+_GAUSSIAN = BoundTheorem(
     why_not=_why_not_gaussian,
     statement=lambda problem: vi_statement(problem, BOUNDED_TARGETS),
     choose=lambda problem, n: (
-        floor_choices(problem, n) | {"target_rms": problem.geometry.target_bound}
+        floor_choices(problem, n) | {"target_rms": problem.geometry.target_rms}
     ),
     derive=_derive_gaussian,
 )
-LEAVE_ONE_OUT = tightest_of(
-    _LOGISTIC,
-    by_shape({PlainLogisticShape: [_LOGISTIC], PlainGaussianShape: [_GAUSSIAN]}),
+LEAVE_ONE_OUT = BuiltInBound(
+    name="leave-one-out",
+    source="docs/derivations/leave-one-out.md",
+    theorems=by_shape({PlainLogisticShape: [_LOGISTIC], PlainGaussianShape: [_GAUSSIAN]}),
     options=(CONFIDENCE, TARGET_RMS),
+    typical=_LOGISTIC,
     symbols=_logistic_symbols,
 )

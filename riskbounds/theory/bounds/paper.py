@@ -10,6 +10,7 @@ from riskbounds.report.typesetting import typeset
 from riskbounds.theory.bounds.record import (
     EXACT_VI,
     BoundStatement,
+    BoundTheorem,
     BuiltInBound,
     Choices,
     Chosen,
@@ -29,7 +30,7 @@ from riskbounds.theory.theorems import point_cost, regulariser_cost
 
 
 def _hessian(given: Quantities[Value]) -> Value:
-    printed = given.loss.printed_hessian
+    printed = given.printed_hessian
     return given.hessian if printed is None else printed
 
 
@@ -67,9 +68,7 @@ def _symbols(symbol: SymbolMaker) -> Choices:
     return comparator_symbols(symbol) | psi_symbols(symbol, "printed")
 
 
-PAPER = BuiltInBound(
-    name="paper",
-    source="Sheth & Khardon (2017), Theorem 6, with Lemma 4 repaired",
+_THEOREM_6 = BoundTheorem(
     why_not=lambda problem: (
         curvature_missing(problem) or psi_missing(problem, printed_rule(problem))
     ),
@@ -78,7 +77,13 @@ PAPER = BuiltInBound(
     ),
     choose=_choose,
     derive=_derive,
+)
+PAPER = BuiltInBound(
+    name="paper",
+    source="Sheth & Khardon (2017), Theorem 6, with Lemma 4 repaired",
+    theorems=lambda problem: [_THEOREM_6],
     options=PSI_OPTIONS,
+    typical=_THEOREM_6,
     symbols=_symbols,
 )
 
@@ -123,9 +128,7 @@ def _derive_rate(
     return Derivation(terms, _derive(ops, given, n, chosen).constants, conditions)
 
 
-PAPER_RATE = BuiltInBound(
-    name="paper-rate",
-    source="Sheth & Khardon (2017), supplement B, the 1/√n rate, with its side condition",
+_RATE = BoundTheorem(
     why_not=_why_not_rate,
     statement=lambda problem: BoundStatement(
         assumptions=(
@@ -135,6 +138,12 @@ PAPER_RATE = BuiltInBound(
     ),
     choose=_choose,
     derive=_derive_rate,
+)
+PAPER_RATE = BuiltInBound(
+    name="paper-rate",
+    source="Sheth & Khardon (2017), supplement B, the 1/√n rate, with its side condition",
+    theorems=lambda problem: [_RATE],
     options=PSI_OPTIONS,
+    typical=_RATE,
     symbols=_symbols,
 )

@@ -1,7 +1,7 @@
 """What a bound is, and the parts that several bounds share."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import Any, Generic, Protocol, TypeAlias
 
@@ -12,7 +12,7 @@ from riskbounds.core.floats import FLOATS, Floats
 from riskbounds.core.options import Option, probability
 from riskbounds.report.typesetting import typeset
 from riskbounds.theory.divergence import kl_bound_isotropic, kl_bound_sharp, smallest
-from riskbounds.theory.problem import LossConstants, Problem, Quantities
+from riskbounds.theory.problem import Problem, Quantities
 from riskbounds.theory.psi_rules import PSI_RULES, PSI_SCALE, PSI_VARIANCE, lambda_ceiling
 from riskbounds.theory.theorems import point_cost, regulariser_cost
 
@@ -88,11 +88,30 @@ class Derive(Protocol):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Bound:
-    """A theorem: when it applies, what it says, the algorithm that it covers, and its formula.
+class BoundTheorem:
+    """A formula with free parameters, what it says, and when it applies.
 
-    `riskbounds.claimed_bound` makes one from a formula. Any admissible choice of the free
-    parameters gives a valid bound, so only `derive` needs rigour, and it runs in every arithmetic.
+    Any admissible choice of the parameters gives a valid bound, so only `derive` needs rigour.
+    """
+
+    derive: Derive
+    """Its value and terms, from an arithmetic, the constants, n and the free parameters."""
+    choose: Callable[[Problem, Floats], Choices] = lambda problem, n: {}
+    """Its free parameters, in floats, at one n or an array of them."""
+    statement: Callable[[Problem], BoundStatement] = lambda problem: BoundStatement()
+    """What it bounds, at which level, and under which assumptions."""
+    why_not: Callable[[Problem], str | None] = lambda problem: None
+    """Why it does not apply, if it does not."""
+
+    def refused(self, reason: str) -> "BoundTheorem":
+        return replace(self, why_not=lambda problem: reason)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Bound:
+    """A name for one or more theorems, of which the least at each n is reported.
+
+    `riskbounds.claimed_bound` makes one from a formula.
 
     Examples
     --------
@@ -106,62 +125,41 @@ class Bound:
     """What tables and legends call it."""
     source: str
     """Where it is stated and proved."""
-    derive: Derive
-    """Its value and terms, from an arithmetic, the constants, n and the free parameters."""
-    statement: Callable[[Problem], BoundStatement] = lambda problem: BoundStatement()
-    """What it bounds, at which level, and under which assumptions."""
-    why_not: Callable[[Problem], str | None] = lambda problem: None
-    """Why it does not apply, if it does not."""
-    choose: Callable[[Problem, Floats], Choices] = lambda problem, n: {}
-    """Its free parameters, in floats, at one n or an array of them."""
-    advice: Callable[[Problem, Floats], Choices] | None = None
-    """The hyperparameters at which it would be least."""
-    concerns: Callable[[Problem], bool] = lambda problem: True
-    """Whether it is worth listing for this model at all."""
+    theorems: Callable[[Problem], Sequence[BoundTheorem]]
+    """Those that go by this name on a problem. With none, the bound is not listed."""
     covers: frozenset[Method] = frozenset({Method.VI})
     """The algorithms that it speaks of."""
     options: tuple[Option, ...] = ()
     """Any options of its own."""
     proven: bool = True
     """False for a user's claim."""
-    theorems: "Callable[[Problem], Sequence[Bound]] | None" = None
-    """The theorems that go by this name on a problem, if several. The least at each n is given."""
+
+    def why_not(self, problem: Problem) -> str | None:
+        """Why none of its theorems applies, if none does."""
+        return self._leading(problem).why_not(problem)
+
+    def statement(self, problem: Problem) -> BoundStatement:
+        """What it bounds, at which level, and under which assumptions."""
+        return self._leading(problem).statement(problem)
+
+    def _leading(self, problem: Problem) -> BoundTheorem:
+        theorems = self.theorems(problem)
+        return next((each for each in theorems if not each.why_not(problem)), theorems[0])
 
 
 @dataclass(frozen=True, kw_only=True)
 class BuiltInBound(Bound):
-    """A bound that `expression` can write in the papers' symbols."""
+    """A bound whose `typical` theorem `expression` can write in the papers' symbols."""
 
+    typical: BoundTheorem
     symbols: Callable[[SymbolMaker], Choices]
-    """What stands for each choice and option that `derive` reads."""
+    """What stands for each choice and option that its formula reads."""
 
 
-def tightest_of(
-    typical: Bound,
-    theorems: Callable[[Problem], Sequence[Bound]],
-    *,
-    options: tuple[Option, ...],
-    symbols: Callable[[SymbolMaker], Choices],
-) -> BuiltInBound:
-    """Several theorems as one bound. If none applies, the first says why.
-
-    `expression` gives the `typical` one, so the `symbols` are those of its formula.
-    """
-
-    def leader(problem: Problem) -> Bound:
-        each = theorems(problem)
-        return next((theorem for theorem in each if not theorem.why_not(problem)), each[0])
-
-    return BuiltInBound(
-        name=typical.name,
-        source=typical.source,
-        derive=typical.derive,
-        symbols=symbols,
-        why_not=lambda problem: leader(problem).why_not(problem),
-        statement=lambda problem: leader(problem).statement(problem),
-        options=options,
-        theorems=theorems,
-    )
+def refused(bound: Bound, reason: str) -> Bound:
+    """The same bound, made to apply nowhere."""
+    theorems = bound.theorems
+    return replace(bound, theorems=lambda problem: [t.refused(reason) for t in theorems(problem)])
 
 
 def vi_statement(
@@ -197,14 +195,14 @@ def psi_symbols(symbol: SymbolMaker, rule: str) -> Choices:
 
 def curvature_missing(problem: Problem) -> str | None:
     """Why Lemma 5, which every bound against a point rests on, is not available."""
-    loss = problem.floats.loss
-    return loss.not_gibbs or (_no_curvature(loss) if loss.hessian is None else None)
+    if problem.criterion.pools_weights:
+        return "it does not cover 2D, whose loss is not an average over q"
+    return _no_curvature(problem) if problem.floats.loss.hessian is None else None
 
 
 def trace_missing(problem: Problem) -> str | None:
     """Why not even the mean curvature under a Gaussian has a bound."""
-    loss = problem.floats.loss
-    return _no_curvature(loss) if loss.trace is None else None
+    return _no_curvature(problem) if problem.floats.mean_trace is None else None
 
 
 def psi_missing(problem: Problem, rule: str) -> str | None:
@@ -221,7 +219,7 @@ def psi_value(
 def psi_conditions(
     ops: Arithmetic[Value], given: Quantities[Value], chosen: Chosen[Value]
 ) -> dict[str, Value]:
-    if not given.loss.quadratic:
+    if not given.quadratic:
         return {}
     reason = typeset(
         "$Ψ$ of a quadratic loss can be infinite unless $λ·s_max·B_H < 1$: set a smaller `lambda`"
@@ -260,6 +258,6 @@ def largest_kl(ops: Arithmetic[Value], given: Quantities[Value], min_variance: V
     return kl_bound_sharp(ops, given.radius, min_variance, given.max_variance, given.spectrum)
 
 
-def _no_curvature(loss: LossConstants[Floats]) -> str:
-    why = f" ({loss.no_hessian})" if loss.no_hessian else ""
+def _no_curvature(problem: Problem) -> str:
+    why = f" ({problem.shape.no_hessian})" if problem.shape.no_hessian else ""
     return f"the loss's curvature has no known bound{why}"

@@ -8,6 +8,7 @@ from riskbounds.core.search import argmin_up_to
 from riskbounds.theory.bounds.record import (
     EXACT_VI,
     BoundStatement,
+    BoundTheorem,
     BuiltInBound,
     Choices,
     Chosen,
@@ -46,7 +47,7 @@ def _best_lambda(problem: Problem, n: Floats, kl: Floats) -> Floats:
 
     # Past ηn the weight is zero and Ψ/λ only grows, so the least may sit on that kink.
     top = np.minimum(given.eta * n, rule.limit(given, n))
-    if given.loss.quadratic:
+    if given.quadratic:
         top = np.minimum(top, 0.999 * lambda_ceiling(FLOATS, given))
     return argmin_up_to(cost, top, _LOG_LAMBDA_SPAN)
 
@@ -75,9 +76,7 @@ def _derive(
     return Derivation(terms, constants | {"kl_bound": kl, "psi": psi}, conditions)
 
 
-SHARP = BuiltInBound(
-    name="sharp",
-    source="Theorem 6 of Sheth & Khardon (2017) with exact constants (docs/derivations.md)",
+_THEOREM = BoundTheorem(
     why_not=lambda problem: (
         curvature_missing(problem) or psi_missing(problem, sharpest_rule(problem))
     ),
@@ -86,7 +85,13 @@ SHARP = BuiltInBound(
     ),
     choose=_choose,
     derive=_derive,
+)
+SHARP = BuiltInBound(
+    name="sharp",
+    source="Theorem 6 of Sheth & Khardon (2017) with exact constants (docs/derivations.md)",
+    theorems=lambda problem: [_THEOREM],
     covers=frozenset({Method.VI, Method.BOOSTING}),
     options=PSI_OPTIONS,
+    typical=_THEOREM,
     symbols=lambda symbol: comparator_symbols(symbol) | psi_symbols(symbol, "exact"),
 )

@@ -15,6 +15,7 @@ from riskbounds.report.typesetting import typeset
 from riskbounds.theory.bounds.record import (
     EXACT_VI,
     BoundStatement,
+    BoundTheorem,
     BuiltInBound,
     Choices,
     Chosen,
@@ -36,39 +37,57 @@ def _why_not(problem: Problem) -> str | None:
 
 
 def _choose(problem: Problem, n: Floats) -> Choices:
-    floor = problem.family.min_variance
-    return {"epsilon": best_epsilon(problem.floats, n, floor), "min_variance": floor}
+    """ε; and as advice, the η at which the bound would be least, with its own ε."""
+
+    def epsilon(eta: Floats) -> Floats:
+        return best_epsilon(replace(problem.floats, eta=eta), n, problem.family.min_variance)
+
+    def cost(log_eta: Floats) -> Floats:
+        eta = np.exp(log_eta)
+        return FLOATS.sum(
+            _terms(FLOATS, replace(problem.floats, eta=eta), n, epsilon(eta)).values()
+        )
+
+    best = np.exp(argmin(cost, -60.0, 20.0))
+    return {"epsilon": epsilon(problem.eta), "best_eta": best, "best_epsilon": epsilon(best)}
+
+
+def _terms(
+    ops: Arithmetic[Value], given: Quantities[Value], n: Value, epsilon: Value
+) -> dict[str, Value]:
+    lipschitz, convexity = known(given.loss.convex_lipschitz), 1 / largest(ops, given.spectrum)
+    stability = stability_cost(ops, given.eta, lipschitz, convexity)
+    return comparator_terms(ops, given, n, epsilon) | {"stability": stability}
 
 
 def _derive(
     ops: Arithmetic[Value], given: Quantities[Value], n: Value, chosen: Chosen[Value]
 ) -> Derivation[Value]:
-    lipschitz, convexity = known(given.loss.convex_lipschitz), 1 / largest(ops, given.spectrum)
-    terms = comparator_terms(ops, given, n, chosen["epsilon"]) | {
-        "stability": stability_cost(ops, given.eta, lipschitz, convexity)
+    advised = _terms(ops, replace(given, eta=chosen["best_eta"]), n, chosen["best_epsilon"])
+    constants = {
+        "trace": given.trace,
+        "lipschitz": known(given.loss.convex_lipschitz),
+        "strong_convexity": 1 / largest(ops, given.spectrum),
+        "best_value": ops.sum(advised.values()),
     }
-    constants = {"trace": given.trace, "lipschitz": lipschitz, "strong_convexity": convexity}
+    terms = _terms(ops, given, n, chosen["epsilon"])
     return Derivation(terms, constants, lower_bounds=("strong_convexity",))
 
 
-def _best_eta(problem: Problem, n: Floats) -> Choices:
-    def cost(log_eta: Floats) -> Floats:
-        given = replace(problem.floats, eta=np.exp(log_eta))
-        epsilon = best_epsilon(given, n, problem.family.min_variance)
-        return _derive(FLOATS, given, n, {"epsilon": epsilon}).value
-
-    return {"eta": np.exp(argmin(cost, -60.0, 20.0))}
-
-
-STABILITY = BuiltInBound(
-    name="stability",
-    source="Sheth & Khardon (2017), Theorem 1 and Corollary 15, without the factor 4",
+_THEOREM_1 = BoundTheorem(
     why_not=_why_not,
     statement=lambda problem: BoundStatement(
         assumptions=(EXACT_VI, typeset("the loss is convex and $ρ$-Lipschitz in $w$"))
     ),
     choose=_choose,
     derive=_derive,
-    advice=_best_eta,
-    symbols=comparator_symbols,
+)
+STABILITY = BuiltInBound(
+    name="stability",
+    source="Sheth & Khardon (2017), Theorem 1 and Corollary 15, without the factor 4",
+    theorems=lambda problem: [_THEOREM_1],
+    typical=_THEOREM_1,
+    symbols=lambda symbol: (
+        comparator_symbols(symbol) | {"best_eta": symbol("eta"), "best_epsilon": symbol("epsilon")}
+    ),
 )

@@ -5,18 +5,20 @@ from riskbounds.report.typesetting import typeset
 from riskbounds.theory.bounds.record import (
     DELTA,
     BoundStatement,
+    BoundTheorem,
     BuiltInBound,
     Chosen,
     Derivation,
     Method,
 )
 from riskbounds.theory.losses import surrogate_lipschitz_covariance, surrogate_lipschitz_mean
-from riskbounds.theory.problem import TARGET_BOUND, Problem, Quantities, known
+from riskbounds.theory.problem import TARGET_BOUND, Problem, Quantities
+from riskbounds.theory.shapes.gaussian import PlainGaussianShape, SmoothedGaussianShape
 from riskbounds.theory.theorems import regulariser_cost, stability_cost
 
 
 def _why_not(problem: Problem) -> str | None:
-    if problem.floats.loss.regression_noise is None:
+    if not isinstance(problem.shape, PlainGaussianShape | SmoothedGaussianShape):
         return "it is a bound for sparse GP regression"
     return None if problem.options[TARGET_BOUND] else "it needs a bound on |y|: set `target_bound`"
 
@@ -24,7 +26,7 @@ def _why_not(problem: Problem) -> str | None:
 def _derive(
     ops: Arithmetic[Value], given: Quantities[Value], n: Value, chosen: Chosen[Value]
 ) -> Derivation[Value]:
-    norm, noise = given.input_norm, known(given.loss.regression_noise)
+    norm, noise = given.input_norm, given.option("noise")
     residual = given.option(TARGET_BOUND) + norm * given.mean_norm
     in_mean = surrogate_lipschitz_mean(ops, norm, residual, noise)
     in_covariance = surrogate_lipschitz_covariance(ops, norm, residual, noise)
@@ -41,9 +43,7 @@ def _derive(
     return Derivation(terms, constants, lower_bounds=("strong_convexity",))
 
 
-SURROGATE = BuiltInBound(
-    name="surrogate",
-    source="Sheth & Khardon (2017), Theorem 14, with the surrogate repaired",
+_THEOREM_14 = BoundTheorem(
     why_not=_why_not,
     statement=lambda problem: BoundStatement(
         assumptions=(
@@ -59,8 +59,17 @@ SURROGATE = BuiltInBound(
         unsmoothed=True,
     ),
     derive=_derive,
-    concerns=lambda problem: "inducing" in problem.options,
+)
+SURROGATE = BuiltInBound(
+    name="surrogate",
+    source="Sheth & Khardon (2017), Theorem 14, with the surrogate repaired",
+    theorems=lambda problem: [_THEOREM_14] if problem.geometry.latent else [],
     covers=frozenset({Method.SURROGATE}),
     options=(DELTA,),
-    symbols=lambda symbol: {DELTA: symbol("delta"), TARGET_BOUND: symbol("B_y")},
+    typical=_THEOREM_14,
+    symbols=lambda symbol: {
+        DELTA: symbol("delta"),
+        TARGET_BOUND: symbol("B_y"),
+        "noise": symbol("sigma_Y"),
+    },
 )

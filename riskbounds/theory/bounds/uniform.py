@@ -9,8 +9,9 @@ from riskbounds.core.floats import Floats
 from riskbounds.theory.bounds.exact_fit import floor_conditions, training_choices, training_gap
 from riskbounds.theory.bounds.record import (
     CONFIDENCE,
-    Bound,
     BoundStatement,
+    BoundTheorem,
+    BuiltInBound,
     Choices,
     Chosen,
     Derivation,
@@ -19,7 +20,6 @@ from riskbounds.theory.bounds.record import (
     comparator_symbols,
     comparator_terms,
     natural_floor,
-    tightest_of,
     trace_missing,
     vi_statement,
 )
@@ -95,9 +95,7 @@ def _derive_exact(
     return Derivation(terms, {}, floor_conditions(ops, given, n, chosen))
 
 
-_ADEQUATE = Bound(
-    name="uniform",
-    source="docs/derivations/uniform.md",
+_ADEQUATE = BoundTheorem(
     why_not=_why_not,
     statement=_statement,
     choose=_choose,
@@ -110,14 +108,16 @@ _EXACT = replace(
 )
 
 
-def _theorems(problem: Problem) -> list[Bound]:
+def _theorems(problem: Problem) -> list[BoundTheorem]:
     exact = isinstance(problem.shape, PlainLogisticShape) and not problem.geometry.pooled
     return [_ADEQUATE, _EXACT] if exact else [_ADEQUATE]
 
 
-UNIFORM = tightest_of(
-    _ADEQUATE,
-    _theorems,
+UNIFORM = BuiltInBound(
+    name="uniform",
+    source="docs/derivations/uniform.md",
+    theorems=_theorems,
     options=(CONFIDENCE, TARGET_RMS),
+    typical=_ADEQUATE,
     symbols=lambda symbol: comparator_symbols(symbol) | {"deviation": symbol("C")},
 )

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from flint import arb
 
+from riskbounds.core.arithmetic import Arithmetic, Value
 from riskbounds.core.balls import BALLS, lower, upper
 from riskbounds.report.typesetting import typeset
 from riskbounds.theory import losses
@@ -26,7 +27,7 @@ class PlainGaussianShape(LossShape):
     reads_targets = linear_in_target = True
 
     def deviations(self, geometry: Geometry) -> Iterator[Deviation]:
-        if geometry.bayes or geometry.target_bound is None:
+        if geometry.bayes or geometry.target_rms is None:
             return
         # A latent variance leaves the slope (a − y)/σ_Y² as it is, or lowers it.
         norm = BALLS.number(geometry.input_norm)
@@ -36,7 +37,7 @@ class PlainGaussianShape(LossShape):
             geometry.mean_norm,
             geometry.max_variance,
             laplacian_range=scale * norm,
-            slope=scale * BALLS.number(geometry.target_bound),
+            slope=scale * BALLS.number(geometry.target_rms),
             slope_growth=scale * norm,
         )
         yield replace(found, assumptions=(BOUNDED_TARGETS,))
@@ -54,6 +55,10 @@ class SmoothedGaussianShape(ScoreShape):
 
     smoothing: float
     noise: float
+
+    def printed_hessian(self, ops: Arithmetic[Value], geometry: Geometry) -> Value:
+        smoothing, noise = ops.number(self.smoothing), ops.number(self.noise)
+        return losses.gaussian_curvature_printed(ops, smoothing, noise)
 
     def ranges(self) -> Ranges:
         noise = BALLS.number(self.noise)

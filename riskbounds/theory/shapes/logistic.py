@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from flint import arb
 
+from riskbounds.core.arithmetic import Arithmetic, Value
 from riskbounds.core.balls import BALLS, upper
 from riskbounds.core.floats import FLOATS
 from riskbounds.report.typesetting import typeset
@@ -29,6 +30,10 @@ class LogisticShape(ScoreShape):
     """−log((1−α)σ(yf) + α), where α is `smoothing`."""
 
     smoothing: float
+
+    def printed_hessian(self, ops: Arithmetic[Value], geometry: Geometry) -> Value | None:
+        smoothing = ops.number(self.smoothing)
+        return losses.logistic_curvature_printed(ops, smoothing) if self.smoothing else None
 
     def ranges(self) -> Ranges:
         curvature, root = (

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from flint import arb
 
+from riskbounds.core.arithmetic import Arithmetic, Value
 from riskbounds.core.balls import BALLS, upper
 from riskbounds.theory import losses
 from riskbounds.theory.deviations import score_deviation
@@ -76,6 +77,9 @@ class ScoreShape(LossShape, ABC):
 @dataclass(frozen=True)
 class SquareShape(ScoreShape):
     """½(1 − σ(yf))², with labels drawn from σ(y·w*ᵀx) for `central`."""
+
+    def printed_hessian(self, ops: Arithmetic[Value], geometry: Geometry) -> Value:
+        return losses.square_curvature_printed(ops)
 
     def ranges(self) -> Ranges:
         return Ranges(

@@ -26,6 +26,9 @@ class Geometry:
     max_variance: float
     input_norm: float = 1.0
     target_bound: float | None = None
+    """A bound on every |y|."""
+    target_rms: float | None = None
+    """A bound on the root of E[y²|x]. It is given whenever `target_bound` is."""
     latent: bool = False
     """Whether the score has a variance τ² of its own given w, with ‖x‖² + τ² ≤ B_x²."""
     collapsed: bool = True
@@ -55,6 +58,12 @@ class Geometry:
             widest = BALLS.maximum(self.max_variance, int(self.latent))
             return upper(widest.sqrt() * BALLS.number(self.input_norm))
 
+    def diameter(self, scores: int) -> arb:
+        """How far apart two members of Q can put a point's scores, in the Wasserstein metric."""
+        return (
+            4 * BALLS.square(BALLS.number(self.reach)) + scores * BALLS.number(self.variance)
+        ).sqrt()
+
 
 @dataclass(frozen=True, order=True)
 class Deviation:
@@ -76,6 +85,29 @@ class LossShape:
     linear_in_target: ClassVar[bool] = False
     """Whether k real targets at one score may be replaced by their mean, as no fit could tell."""
 
+    @property
+    def scores(self) -> int:
+        """How many scores a point has, each with its own weights."""
+        return 1
+
+    @property
+    def steep(self) -> bool:
+        """Whether the loss is unbounded, and its slope may be too."""
+        return False
+
+    @property
+    def no_hessian(self) -> str | None:
+        """Why there is no B_H, if there is none."""
+        return None
+
+    def trace(self, ops: Arithmetic[Value], geometry: Geometry) -> Value | None:
+        """T, unless it is the B_H of a loss of one score."""
+        return None
+
+    def printed_hessian(self, ops: Arithmetic[Value], geometry: Geometry) -> Value | None:
+        """B_H as the supplement gives it; for a loss of a score, at B_x = 1."""
+        return None
+
     def deviations(self, geometry: Geometry) -> Iterable[Deviation]:
         """A constant for `uniform` by each method that applies."""
         return ()
@@ -86,10 +118,6 @@ class LossShape:
 
     def gap(self, geometry: Geometry) -> float | None:
         """A bound on how far the loss of any q in Q is from that of any point of the ball."""
-        return None
-
-    def trace(self, geometry: Geometry) -> float | None:
-        """T for the means of the Hessian over Q, where the Hessian itself has no bound."""
         return None
 
     def central_law(self, geometry: Geometry) -> str | None:

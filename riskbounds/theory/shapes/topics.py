@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from riskbounds.core.arithmetic import Arithmetic, Value
 from riskbounds.core.balls import BALLS, upper
 from riskbounds.report.typesetting import typeset
+from riskbounds.theory import losses
 from riskbounds.theory.deviations import topic_laplacian, topic_point_radius, topic_share_kl
-from riskbounds.theory.losses import log_loss_range
 from riskbounds.theory.shapes.shape import Deviation, Geometry, LossShape, by_heat_flow
 
 
@@ -16,8 +17,15 @@ class TopicShape(LossShape):
 
     floor: float
 
+    def trace(self, ops: Arithmetic[Value], geometry: Geometry) -> Value:
+        formula = losses.topic_trace if geometry.collapsed else losses.topic_hessian_2a
+        return formula(ops, ops.number(geometry.dim + 1), ops.number(self.floor))
+
+    def printed_hessian(self, ops: Arithmetic[Value], geometry: Geometry) -> Value | None:
+        return losses.topic_hessian_printed(ops) if geometry.collapsed else None
+
     def deviations(self, geometry: Geometry) -> Iterator[Deviation]:
-        topics, loss_range = geometry.dim + 1, log_loss_range(BALLS, self.floor)
+        topics, loss_range = geometry.dim + 1, losses.log_loss_range(BALLS, self.floor)
         if not geometry.collapsed:
             kl = topic_share_kl(BALLS, topics, geometry.mean_norm).upper()
             yield Deviation(upper(loss_range * (kl / 2).sqrt()), "the topics' mean shares")
@@ -33,7 +41,7 @@ class TopicShape(LossShape):
         )
 
     def gap(self, geometry: Geometry) -> float:
-        return upper(log_loss_range(BALLS, self.floor))
+        return upper(losses.log_loss_range(BALLS, self.floor))
 
     def central_law(self, geometry: Geometry) -> str | None:
         return (

@@ -12,8 +12,6 @@ from riskbounds.theory.bounds.record import (
 )
 from riskbounds.theory.problem import Problem
 
-NAME, SOURCE = "local", "docs/derivations/local.md"
-
 FEATURE_FLOOR = Option("feature_floor", None, "local: s₀, at most the least eigenvalue of E xxᵀ.")
 HESSIAN_FLOOR = Option(
     "hessian_floor", None, "local: at most the least eigenvalue of H, the best point's Hessian."

@@ -9,7 +9,7 @@ from riskbounds.theory.bounds.exact_fit import floor_conditions, floor_symbols, 
 from riskbounds.theory.bounds.local import facts
 from riskbounds.theory.bounds.local.facts import FEATURE_FLOOR
 from riskbounds.theory.bounds.record import (
-    Bound,
+    BoundTheorem,
     Choices,
     Chosen,
     Derivation,
@@ -67,12 +67,9 @@ def symbols(symbol: SymbolMaker) -> Choices:
     return floor_symbols(symbol) | {"shortfall": symbol("epsilon"), FEATURE_FLOOR: symbol("s_0")}
 
 
-BY_LINEAR_MEAN = Bound(
-    name=facts.NAME,
-    source=facts.SOURCE,
+BY_LINEAR_MEAN = BoundTheorem(
     why_not=_why_not,
     statement=lambda problem: facts.statement(problem, _LINEAR_MEAN),
     choose=_choose,
     derive=_derive,
-    options=(FEATURE_FLOOR,),
 )

@@ -21,8 +21,8 @@ from riskbounds.theory.bounds.local.facts import (
 )
 from riskbounds.theory.bounds.record import (
     CONFIDENCE,
-    Bound,
     BoundStatement,
+    BoundTheorem,
     Choices,
     Chosen,
     Derivation,
@@ -223,21 +223,15 @@ def _derive_features(
     return Derivation(by_markov(ops, given, shared), {}, conditions)
 
 
-BY_HESSIAN = Bound(
-    name=facts.NAME,
-    source=facts.SOURCE,
+BY_HESSIAN = BoundTheorem(
     why_not=_why_not_hessian,
     statement=_hessian_statement,
     choose=_choose_hessian,
     derive=_derive_hessian,
-    options=facts.FACTS,
 )
-BY_FEATURES = Bound(
-    name=facts.NAME,
-    source=facts.SOURCE,
+BY_FEATURES = BoundTheorem(
     why_not=_why_not_features,
     statement=lambda problem: facts.statement(problem, _TRUE_MODEL),
     choose=_choose_features,
     derive=_derive_features,
-    options=(FEATURE_FLOOR,),
 )
