@@ -2,6 +2,7 @@
 
 from riskbounds import theory
 from riskbounds.theory import TERMS
+from riskbounds.theory.deviations import gaussian_deviation
 from riskbounds.verify import (
     Abs,
     Array,
@@ -153,6 +154,14 @@ def poisson_deviation_formula(y, dim, b, v):
     centre, radius = v / 2, v * sqrt(dim) / 2
     series = exp(b + (centre + radius) / 2) - exp(centre / 2)
     return equal(series + y * b, theory.poisson_deviation(TERMS, y, dim, b, v))
+
+
+@claim(source=SOURCE, expected="proved", **dict.fromkeys(("y", "dim", "b", "v"), Real(above=0)))
+def gaussian_deviation_formula(y, dim, b, v):
+    """C is Y·B, plus that of ½a² + ½v, which leaves nothing to contract."""
+    half = Rational(1, 2)
+    plain_terms = theory.score_deviation(TERMS, half, (0, 0), (half, half), dim, b, v)
+    return equal(y * b + plain_terms, gaussian_deviation(TERMS, y, dim, b, v))
 
 
 @claim(source=SOURCE, smoothing=Real(0.001, 0.9), chance=SHARE, cases=15, **PROBLEM)

@@ -173,6 +173,7 @@ def loss_constants(problem: Problem) -> dict[str, Any]:
             "hessian": {"printed": rounded(given.printed_hessian), "sharp": rounded(loss.hessian)},
             "trace": rounded(given.mean_trace),
             "loss_range": rounded(loss.loss_range),
+            "spread": problem.spread,
             "kl_strong_convexity": lower(
                 kl_strong_convexity(BALLS, given.max_variance, given.spectrum)
             ),

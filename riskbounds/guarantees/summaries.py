@@ -20,7 +20,7 @@ _SYMBOLS = {"lambda": "λ", "beta": "β", "epsilon": "ε", "min_variance": "b_V"
 N = typeset("$n$")
 YOURS = " (your claim)"
 _CLAIMED = "your claim, and not our guarantee"
-_VACUOUS = "! vacuous: above the loss's range."
+_VACUOUS = "! vacuous: above the loss's range, or if it has none its spread over Q."
 
 
 @dataclass(frozen=True)
@@ -154,6 +154,8 @@ def heading(
         known.append(typeset(f"$T ≤ {rounded_up(constants['trace'])}$"))
     span = constants["loss_range"]
     known.append("no known range" if span is None else typeset(f"range $u ≤ {rounded_up(span)}$"))
+    if span is None and constants.get("spread") is not None:
+        known.append(typeset(f"a spread over $Q$ of at most {rounded_up(constants['spread'])}"))
     lines = [" ".join(options), joined(", ", known), *notes]
     return Table(f"Model: {setting['model']}", notes=lines)
 

@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from flint import fmpq
 
 from riskbounds.checker.terms import Term, add, exp, make
 from riskbounds.core import validation
@@ -20,48 +19,16 @@ from riskbounds.enclosure.curvature.domains import LINE, SIGNS, Domains, SymbolD
 from riskbounds.enclosure.curvature.pieces import kinks
 from riskbounds.enclosure.curvature.reading import SCORE, TARGET, read, refusing_excess, term_of
 from riskbounds.enclosure.tidying import put, tidy
-from riskbounds.expressions.nodes import ONE, ZERO, Node, number, substitute, variable
+from riskbounds.expressions.nodes import ONE, ZERO, Node, substitute, variable
 from riskbounds.expressions.translation import from_checker
 from riskbounds.models.expression_values import ExpressionValues
-from riskbounds.theory.shapes.score import Ranges, ScoreShape
 
 BITS = SymbolDomain((ZERO, ONE))
 LABELS = (SIGNS, BITS)
 
 _F, _Y = variable("f"), variable("y")
-_AT_ZERO = SymbolDomain((ZERO, number(fmpq(1, 2**50))), interval=True)
 # A larger log loss is that of a probability so small that cancellation may have spoiled it.
 _TRUSTED_UP_TO = 10.0
-
-
-@dataclass(frozen=True, eq=False)
-class _WrittenShape(ScoreShape):
-    """Ranges that are proved for the loss and for its negative, once a bound asks for them."""
-
-    loss: Prover
-    negative: Prover
-    tangent: Prover
-    """For the scores at f = 0."""
-
-    @property
-    def steep(self) -> bool:
-        return self.loss.range.upper is None and self.loss.slope.upper is None
-
-    @property
-    def no_hessian(self) -> str | None:
-        return self.loss.curvature.reason
-
-    def ranges(self) -> Ranges | None:
-        curvature = self.loss.curvature.upper
-        if curvature is None or (concavity := self.negative.curvature.upper) is None:
-            return None
-        return Ranges(
-            curvature=max(curvature, 0.0),
-            concavity=max(concavity, 0.0),
-            loss_range=self.loss.range.upper,
-            slope=self.loss.slope.upper,
-            slope_at_zero=self.tangent.slope.upper if self.steep else None,
-        )
 
 
 @dataclass(frozen=True)
@@ -134,10 +101,6 @@ class WrittenLoss:
 
     def prover(self) -> Prover:
         return Prover(self.expression, self.domains)
-
-    def shape(self, prover: Prover) -> ScoreShape:
-        tangent = Prover(self.expression, {**self.domains, "f": _AT_ZERO})
-        return _WrittenShape(prover, Prover(-self.expression, self.domains), tangent)
 
     def nearest_targets(self, values: Array) -> Array:
         allowed = np.asarray(self._target_values)

@@ -68,8 +68,9 @@ class Panel:
         mark_violations(self.ax, violated)
 
     def shade_vacuous(self) -> None:
-        """Shade what lies above the loss's range, if a bound comes near it. Call this last."""
-        ranges = positive(p.report.constants["loss_range"] for p in self.points)
+        """Shade what lies above the loss's spread, if a bound comes near it. Call this last."""
+        constants = (point.report.constants for point in self.points)
+        ranges = positive(each["loss_range"] or each.get("spread") for each in constants)
         low, high = self.ax.get_ylim()
         if not (self.ax.has_data() and (ranges < 3 * high).any()):
             return

@@ -29,6 +29,16 @@ def norm_quantile(
 
 
 @formula
+def chi_square_quantile(ops: Arithmetic[Value], dim: Value, surprise: Value) -> Value:
+    """A χ that Y passes with probability at most e⁻ˣ, if E exp(sY/2) ≤ (1 − s)^(−M/2) for s < 1.
+
+    `surprise` is x > 0. It is Chernoff's bound at an s that is nearly the best.
+    """
+    odds = 2 * ops.sqrt(surprise / dim) + 2 * surprise / dim
+    return (2 * surprise + dim * ops.log1p(odds)) * (1 + 1 / odds)
+
+
+@formula
 def bounded_difference(ops: Arithmetic[Value], gap: Value, n: Value, failure: Value) -> Value:
     """McDiarmid's excess over the mean, if one of n draws moves a function by at most 2·gap/n."""
     return gap * ops.sqrt(-2 * ops.log(failure) / n)

@@ -33,12 +33,29 @@ def score_deviation(
 
 
 @formula
+def gaussian_deviation(
+    ops: Arithmetic[Value], target_rms: Value, dim: Value, reach: Value, variance: Value
+) -> Value:
+    """C as in `score_deviation`, for the loss ½(y − f)² with E y² ≤ `target_rms`²."""
+    return target_rms * reach + ops.square(reach) / 2 + variance * ops.sqrt(dim) / 4
+
+
+@formula
 def poisson_deviation(
     ops: Arithmetic[Value], target_bound: Value, dim: Value, reach: Value, variance: Value
 ) -> Value:
     """C as in `score_deviation`, for the Poisson loss eᶠ − yf with E y² ≤ `target_bound`²."""
     series = ops.expm1(reach + variance * ops.sqrt(dim) / 4)
     return ops.exp(variance / 4) * series + target_bound * reach
+
+
+@formula
+def offset_cost(ops: Arithmetic[Value], slope: Value, curvature: Value, width: Value) -> Value:
+    """c: what each dimension costs `offset`, from ρ ≥ |ℓ′|, h ≤ E ℓ″ on the box, and B + S.
+
+    See docs/derivations/offset.md.
+    """
+    return 2 * ops.square(slope + curvature * width) / (curvature * 988 / 1000)
 
 
 @formula

@@ -25,7 +25,8 @@ class BoundValue(Record):
     """One bound at one n. `value` is rounded up; where the bound doesn't apply, `reason` says why.
 
     `confidence` is None for a bound in expectation. A `vacuous` bound exceeds the loss's range,
-    and a `conditional` one holds only for data that meet its `condition`. A user's is not `proven`.
+    or if it has none its spread over Q. A `conditional` one holds only for data that meet its
+    `condition`. A user's is not `proven`.
     """
 
     name: str
@@ -89,10 +90,11 @@ def _values(
     blank = replace(blank, assumptions=tuple(filter(None, assumptions)))
     with np.errstate(all="ignore"):
         choices = _per_size(_choices(theorem, problem, ns), len(sizes))
+    spread = None if said.unsmoothed else problem.spread
     with precision():
         given = problem.quantities(BALLS)
         return [
-            _enclosed(replace(blank, n=n), theorem, given, chosen)
+            _enclosed(replace(blank, n=n), theorem, given, chosen, spread)
             for n, chosen in tracked(zip(sizes, choices, strict=True), bound.name, total=len(sizes))
         ]
 
@@ -125,7 +127,11 @@ def _per_size(chosen: Choices, count: int) -> list[Choices]:
 
 
 def _enclosed(
-    blank: BoundValue, theorem: BoundTheorem, given: Quantities[arb], chosen: Choices
+    blank: BoundValue,
+    theorem: BoundTheorem,
+    given: Quantities[arb],
+    chosen: Choices,
+    spread: float | None,
 ) -> BoundValue:
     lifted = {name: BALLS.number(value) for name, value in chosen.items()}
     derived = theorem.derive(BALLS, given, BALLS.number(blank.n), lifted)
@@ -142,7 +148,6 @@ def _enclosed(
         name: (lower if name in derived.lower_bounds else upper)(ball)
         for name, ball in derived.constants.items()
     }
-    loss_range = None if blank.unsmoothed else given.loss.loss_range
     return replace(
         blank,
         value=value,
@@ -152,7 +157,7 @@ def _enclosed(
         },
         constants=constants | chosen,
         applies=True,
-        vacuous=loss_range is not None and value > upper(loss_range),
+        vacuous=spread is not None and value > spread,
     )
 
 

@@ -75,6 +75,24 @@ def square_curvature_printed(ops: Arithmetic[Value]) -> Value:
 
 
 @formula
+def softmax_least_curvature(
+    ops: Arithmetic[Value], classes: Value, reach: Value, variance: Value
+) -> Value:
+    """h: the softmax loss's mean Hessian is at least this on the box, along centred scores.
+
+    See docs/derivations/convex-losses.md.
+    """
+    odds = ops.exp(ops.sqrt(2) * reach)
+    return 1 / ((classes - 1) * (1 + ops.exp(variance) * (classes - 2 + (odds + 1 / odds) / 2)))
+
+
+@formula
+def softmax_floor_factor(ops: Arithmetic[Value], variance: Value) -> Value:
+    """κ: h/κ bounds the softmax loss's curvature in the covariance's factor too."""
+    return 1 + variance + ops.sqrt(variance * (variance + 2))
+
+
+@formula
 def topic_hessian_printed(ops: Arithmetic[Value]) -> Value:
     """Corollary 9's B_H = 5, for the collapsed CTM loss (31)."""
     return ops.number(5)

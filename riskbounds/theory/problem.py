@@ -1,8 +1,9 @@
 """What a bound consumes: a loss's constants and an algorithm's hyperparameters, never a model."""
 
+import math
 import numbers
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
@@ -196,6 +197,22 @@ class Problem:
             collapsed=self.criterion.pools_latent,
             bayes=self.criterion.pools_weights,
         )
+
+    @cached_property
+    def spread(self) -> float | None:
+        """What no excess risk can pass: the loss's range, or else its spread over Q."""
+        with precision():
+            given = self.quantities(BALLS)
+            if given.loss.loss_range is not None:
+                return upper(given.loss_range)
+            # A loss that reads the targets is linear in them, so their means given x suffice.
+            spread = self.shape.spread(
+                replace(self.geometry, target_bound=self.geometry.target_rms)
+            )
+            slope = given.loss.convex_lipschitz
+            if spread is None and slope is not None and given.score_norm is not None:
+                spread = upper(slope / given.score_norm * self.geometry.diameter(self.shape.scores))
+        return spread if spread is not None and math.isfinite(spread) else None
 
     @cached_property
     def floats(self) -> Quantities[Floats]:

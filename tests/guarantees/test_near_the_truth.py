@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from riskbounds import bound, bound_curve, samples, theory
+from riskbounds.theory.shapes.shape import by_heat_flow
 
 NAMES = ("leave-one-out", "uniform", "central", "local")
 PLAIN = {"smoothing": 0}
@@ -70,8 +71,8 @@ def test_a_typed_in_loss_gets_what_its_ranges_give():
     typed = one("uniform", "custom", loss="(1 - 1/(1 + exp(-y*f)))**2/2", smoothing=0)
     assert typed.value == pytest.approx(one("uniform", "square").value, rel=1e-5)
     quadratic = one("uniform", "custom", loss="(y - f)**2/2", where="y=-2:2", smoothing=0)
-    built_in = one("uniform", "gaussian", target_bound=2, smoothing=0)
-    assert quadratic.value == pytest.approx(built_in.value, rel=1e-5)
+    by_hand = by_heat_flow(5, 3, 1, laplacian_range=1, slope=2, slope_growth=1)
+    assert quadratic.constants["deviation"] == pytest.approx(by_hand.constant, rel=1e-5)
     assert not one("uniform", "custom", loss="(y - f)**2/2", smoothing=0).applies
     kinked = bound("custom", n=100, loss="min(f**2, 1)", smoothing=0)
     assert kinked["sharp"][0].applies

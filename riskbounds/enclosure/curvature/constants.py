@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
-from flint import arb
+from flint import arb, fmpq
 
 from riskbounds.checker.calculus import Goal
 from riskbounds.checker.terms import HALF, PI, Term, log, make, subterms
@@ -78,7 +78,7 @@ class Prover:
 
     def __getstate__(self) -> dict[str, object]:
         """The results, without the checker's terms, which do not pickle."""
-        kept = ("loss", "domains", "convex", *_NAMES)
+        kept = ("loss", "domains", "convex", "smooth", *_NAMES)
         return {name: value for name, value in vars(self).items() if name in kept}
 
     @cached_property
@@ -134,6 +134,24 @@ class Prover:
             return False
         concavities = _negated(self._curvatures)
         return _sampled(concavities) <= 0 and _search(concavities, 0.0, 0.0).upper <= 0
+
+    @cached_property
+    @refusing_excess()
+    def smooth(self) -> bool:
+        """Whether ℓ is proved to have two continuous derivatives in f."""
+        return not (self._undefined or self._broken or self._rough or self._joints)
+
+    @refusing_excess()
+    def least_curvature(self, reach: float) -> float:
+        """A number below ℓ″ on |f| ≤ `reach`, within about 1% of the best, if ℓ is `smooth`."""
+        concavities = _negated(self.within(reach)._curvatures)
+        seen = _sampled(concavities)
+        return -_search(concavities, seen, abs(seen) / 100, _WORK / 50).upper
+
+    def within(self, reach: float) -> "Prover":
+        """The same loss, for |f| ≤ `reach`."""
+        end = number(fmpq(*reach.as_integer_ratio()))
+        return Prover(self.loss, {**self.domains, "f": SymbolDomain((-end, end), interval=True)})
 
     def ceilings(self, name: str) -> list[Ceiling]:
         """The inequalities that give the constant of this name its upper end, if it has one."""
@@ -301,11 +319,11 @@ def _sampled(parts: _Parts) -> float:
     return max(line.sampled(term) for term, line in parts)
 
 
-def _search(parts: _Parts, seen: float, tolerance: float) -> LineSupremum:
-    highest, left = LineSupremum(seen, -math.inf, ""), float(_WORK)
+def _search(parts: _Parts, seen: float, tolerance: float, work: float = _WORK) -> LineSupremum:
+    highest, left = LineSupremum(seen, -math.inf, ""), work
     for term, line in parts:
         # Most parts need little, so a hard one may take half of what is left.
-        found = line.search(term, seen, tolerance, max(left, _WORK / len(parts)) / 2)
+        found = line.search(term, seen, tolerance, max(left, work / len(parts)) / 2)
         left -= found.work
         seen, highest = max(seen, found.lower), max(highest, found, key=lambda each: each.upper)
         if highest.upper == math.inf:

@@ -200,6 +200,8 @@ class Custom(Likelihood):
     @cached_property
     def _proved(self) -> LossConstants[Any]:
         """In floats, which `constants` brings into an arithmetic."""
+        from riskbounds.theory.shapes.written import WrittenShape
+
         prover = self._written.prover()
         hessian, loss_range = prover.curvature.upper, prover.range.upper
         # Only an unbounded loss can be convex, or outgrow the prior.
@@ -210,7 +212,7 @@ class Custom(Likelihood):
             convex_lipschitz=prover.slope.upper if unbounded and prover.convex else None,
             convex=loss_range is None and bool(prover.convex),
             central_law=typeset("$P(y|x) ∝ exp(−ℓ(w*ᵀx, y))$") if self._own_law else None,
-            shape=self._written.shape(prover),
+            shape=WrittenShape(prover),
             assumptions=(f"the data and the loss keep to {' and '.join(self._options['where'])}",),
         )
 

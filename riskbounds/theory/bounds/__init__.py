@@ -4,6 +4,7 @@ from riskbounds.theory.bounds.central import CENTRAL
 from riskbounds.theory.bounds.fast import FAST
 from riskbounds.theory.bounds.leave_one_out import LEAVE_ONE_OUT
 from riskbounds.theory.bounds.local import LOCAL
+from riskbounds.theory.bounds.offset import OFFSET
 from riskbounds.theory.bounds.paper import PAPER, PAPER_RATE
 from riskbounds.theory.bounds.sharp import SHARP
 from riskbounds.theory.bounds.stability import STABILITY
@@ -12,5 +13,6 @@ from riskbounds.theory.bounds.uniform import UNIFORM
 
 _AFTER_THE_PAPER = (PAPER, PAPER_RATE, SHARP, FAST, STABILITY, SURROGATE)
 BOUNDS = {
-    bound.name: bound for bound in (*_AFTER_THE_PAPER, LEAVE_ONE_OUT, UNIFORM, CENTRAL, LOCAL)
+    bound.name: bound
+    for bound in (*_AFTER_THE_PAPER, LEAVE_ONE_OUT, OFFSET, UNIFORM, CENTRAL, LOCAL)
 }

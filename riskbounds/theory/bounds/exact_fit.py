@@ -1,48 +1,59 @@
-"""What the bounds on the exact minimiser of a plain loss share."""
-
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+"""What the bounds on the exact minimiser of a convex loss share."""
 
 import numpy as np
 
 from riskbounds.core.arithmetic import Arithmetic, Value
-from riskbounds.core.balls import BALLS, lower, precision, upper
+from riskbounds.core.balls import BALLS, lower, precision
 from riskbounds.core.floats import FLOATS, Floats
 from riskbounds.report.typesetting import typeset
 from riskbounds.theory.bounds.record import (
-    BoundTheorem,
+    BoundStatement,
     Choices,
     Chosen,
     SymbolMaker,
     trace_missing,
+    vi_statement,
 )
 from riskbounds.theory.divergence import largest, smallest
-from riskbounds.theory.enclosed.logistic_box import balances, least_curvature
-from riskbounds.theory.optimality import leverage_sum, logistic_variance_weight
+from riskbounds.theory.optimality import leverage_sum
 from riskbounds.theory.problem import Problem, Quantities
-from riskbounds.theory.shapes.shape import LossShape
+from riskbounds.theory.shapes.logistic import variance_weight
 
-_NEEDS_PLAIN_LOSS = "it needs the logistic or Gaussian loss, with `smoothing` 0"
 INACTIVE_FLOOR = typeset("the floor $b_V$ is inactive (checked)")
 _ACTIVE_FLOOR = typeset(
     "it needs an inactive floor, $b_V < 1/(1/s_min + ηn·B_H)$: lower `min_variance`"
 )
 
 
-def by_shape(
-    theorems: Mapping[type[LossShape], Sequence[BoundTheorem]],
-) -> Callable[[Problem], Sequence[BoundTheorem]]:
-    """The theorems that are proved for a problem's loss. For any other, the first is refused."""
-    refused = replace(
-        next(iter(theorems.values()))[0],
-        why_not=lambda problem: trace_missing(problem) or _NEEDS_PLAIN_LOSS,
+def convexity_missing(problem: Problem) -> str | None:
+    """Why the loss of q is not the mean of a convex loss over a Gaussian score."""
+    if reason := trace_missing(problem):
+        return reason
+    if not problem.floats.loss.convex:
+        return "it needs a convex loss, such as the logistic with `smoothing` 0"
+    return (
+        "it needs a loss that is averaged outside the logarithm"
+        if problem.geometry.pooled
+        else None
     )
-    return lambda problem: theorems.get(type(problem.shape), [refused])
+
+
+def statement_within_limits(problem: Problem, *assumptions: str) -> BoundStatement:
+    """Of a bound whose constants may hold only for the targets that `target_bound` allows."""
+    limit = ["no |y| exceeds `target_bound`"] if problem.geometry.target_bound else []
+    return vi_statement(problem, *assumptions, *limit)
 
 
 def ridge(ops: Arithmetic[Value], given: Quantities[Value]) -> Value:
     """λ₀, the least curvature that the prior gives the objective."""
     return 1 / (given.eta * largest(ops, given.spectrum))
+
+
+def ridge_per_score(problem: Problem) -> float:
+    """λ₀/B_x², rounded down."""
+    with precision():
+        given = problem.quantities(BALLS)
+        return lower(ridge(BALLS, given) / BALLS.square(given.input_norm))
 
 
 def prior_pull(ops: Arithmetic[Value], given: Quantities[Value]) -> Value:
@@ -55,7 +66,9 @@ def leverages(
 ) -> Value:
     """D(h), on this many points."""
     mass = points * ops.square(given.input_norm)
-    return leverage_sum(ops, mass, given.dim, curvature, ridge(ops, given))
+    return leverage_sum(
+        ops, mass, given.dim / given.loss.shape.scores, curvature, ridge(ops, given)
+    )
 
 
 def floor_choices(problem: Problem, n: Floats) -> Choices:
@@ -84,34 +97,18 @@ def floor_conditions(
 def training_choices(problem: Problem, n: Floats) -> Choices:
     """What the training gap of the plain logistic loss reads."""
     with precision():
-        weight = upper(logistic_variance_weight(BALLS, problem.geometry.variance))
-    return floor_choices(problem, n) | {
-        "variance_weight": 1.0 if problem.geometry.latent else weight
-    }
+        return floor_choices(problem, n) | {"variance_weight": variance_weight(problem.geometry)}
 
 
 def training_gap(
     ops: Arithmetic[Value], given: Quantities[Value], points: Value, chosen: Chosen[Value]
 ) -> Value:
-    """U: by how much the fit's summed logistic loss can exceed the best point's."""
-    floor = active_floor(chosen) * points * ops.square(given.input_norm) / 4
+    """U: by how much the fit's summed loss can exceed the best point's."""
+    floor = active_floor(chosen) * points * given.trace
     return prior_pull(ops, given) / 4 + chosen["variance_weight"] * (given.dim / given.eta + floor)
 
 
-def balance_candidates(problem: Problem, active: Floats) -> list[Choices]:
-    """Enclosed h₁, R and ρ² to choose among. An `active` floor rules out the entropy's help."""
-    box = problem.geometry.reach, problem.geometry.deviation
-    with precision():
-        given = problem.quantities(BALLS)
-        most = lower(ridge(BALLS, given) / BALLS.square(given.input_norm))
-    entropy = max(0.0, min(least_curvature(*box), most))
-    free = balances(*box, entropy)
-    held = balances(*box, 0.0) if np.any(active) else free
-    return [
-        {name: np.where(active, vars(floored)[name], value) for name, value in vars(each).items()}
-        for each, floored in zip(free, held, strict=True)
-    ]
-
-
 def _floor_room(ops: Arithmetic[Value], given: Quantities[Value], n: Value, floor: Value) -> Value:
-    return 1 - floor * (1 / smallest(ops, given.spectrum) + given.eta * n * given.hessian)
+    # Only the Hessian's mean under a member of Q matters, and its trace bounds that too.
+    hessian = given.trace if given.loss.hessian is None else given.hessian
+    return 1 - floor * (1 / smallest(ops, given.spectrum) + given.eta * n * hessian)

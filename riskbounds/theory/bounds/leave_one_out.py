@@ -1,18 +1,23 @@
-"""The rate M/n, with no logarithm, for a plain logistic or Gaussian loss on any data."""
+"""The rate M/n, with no logarithm, for a convex loss on any data."""
+
+from collections.abc import Sequence
+
+import numpy as np
 
 from riskbounds.core.arithmetic import Arithmetic, Value
+from riskbounds.core.balls import precision
 from riskbounds.core.floats import FLOATS, Floats
 from riskbounds.core.search import least_of
 from riskbounds.theory.bounds.exact_fit import (
     active_floor,
-    balance_candidates,
-    by_shape,
+    convexity_missing,
     floor_choices,
     floor_conditions,
     floor_symbols,
     leverages,
     prior_pull,
-    training_choices,
+    ridge_per_score,
+    statement_within_limits,
     training_gap,
 )
 from riskbounds.theory.bounds.record import (
@@ -29,45 +34,59 @@ from riskbounds.theory.bounds.record import (
 from riskbounds.theory.divergence import largest
 from riskbounds.theory.problem import TARGET_RMS, Problem, Quantities
 from riskbounds.theory.shapes.gaussian import BOUNDED_TARGETS, PlainGaussianShape
-from riskbounds.theory.shapes.logistic import PlainLogisticShape
+from riskbounds.theory.shapes.shape import Influence
 
 
-def _why_not_logistic(problem: Problem) -> str | None:
-    if problem.geometry.pooled:
-        return "it needs the logistic loss averaged outside the logarithm"
-    return None
+def _influences(problem: Problem, *, floor_binds: bool = False) -> Sequence[Influence] | str:
+    with precision():
+        ridge = None if floor_binds else ridge_per_score(problem)
+        return problem.shape.influences(problem.geometry, ridge)
 
 
-def _choose_logistic(problem: Problem, n: Floats) -> Choices:
-    chosen = training_choices(problem, n)
-
-    def cost(balance: Choices) -> Floats:
-        return _stability(FLOATS, problem.floats, n + 1, balance)
-
-    return chosen | least_of(cost, balance_candidates(problem, chosen["floor_binds"]), n)
+def _why_not(problem: Problem) -> str | None:
+    if reason := convexity_missing(problem):
+        return reason
+    return f"it needs {lacks}" if isinstance(lacks := _influences(problem), str) else None
 
 
-def _stability(
-    ops: Arithmetic[Value], given: Quantities[Value], points: Value, chosen: Chosen[Value]
-) -> Value:
-    return chosen["squared_slope"] * leverages(ops, given, points, chosen["least_curvature"])
+def _choose(problem: Problem, n: Floats) -> Choices:
+    floor = floor_choices(problem, n)
+    free, held = (
+        _influences(problem),
+        _influences(problem, floor_binds=bool(np.any(floor["floor_binds"]))),
+    )
+    candidates = [
+        {
+            name: np.where(floor["floor_binds"], vars(bound)[name], x)
+            for name, x in vars(each).items()
+        }
+        for each, bound in zip(free, held, strict=True)
+    ]
+
+    def cost(candidate: Choices) -> Floats:
+        trial: Choices = candidate | floor | {"min_variance": problem.family.min_variance}
+        return _derive(FLOATS, problem.floats, n, trial).value
+
+    return floor | least_of(cost, candidates, n)
 
 
-def _derive_logistic(
+def _derive(
     ops: Arithmetic[Value], given: Quantities[Value], n: Value, chosen: Chosen[Value]
 ) -> Derivation[Value]:
+    leverage = leverages(ops, given, n + 1, chosen["least_curvature"])
     terms = {
-        "stability": _stability(ops, given, n + 1, chosen) / (n + 1),
+        "stability": chosen["squared_slope"] * leverage / (n + 1),
         "training": training_gap(ops, given, n + 1, chosen) / (n + 1),
     }
     return Derivation(by_markov(ops, given, terms), {}, floor_conditions(ops, given, n, chosen))
 
 
-def _logistic_symbols(symbol: SymbolMaker) -> Choices:
+def _symbols(symbol: SymbolMaker) -> Choices:
     return floor_symbols(symbol) | {
         "squared_slope": symbol("rho2"),
         "least_curvature": symbol("h_1"),
         "variance_weight": symbol("omega"),
+        "trace": symbol("B_x") ** 2 / 4,
     }
 
 
@@ -93,11 +112,8 @@ def _derive_gaussian(
     return Derivation(by_markov(ops, given, terms), {}, floor_conditions(ops, given, n, chosen))
 
 
-_LOGISTIC = BoundTheorem(
-    why_not=_why_not_logistic,
-    statement=vi_statement,
-    choose=_choose_logistic,
-    derive=_derive_logistic,
+_CURVED = BoundTheorem(
+    why_not=_why_not, statement=statement_within_limits, choose=_choose, derive=_derive
 )
 _GAUSSIAN = BoundTheorem(
     why_not=_why_not_gaussian,
@@ -110,8 +126,10 @@ _GAUSSIAN = BoundTheorem(
 LEAVE_ONE_OUT = BuiltInBound(
     name="leave-one-out",
     source="docs/derivations/leave-one-out.md",
-    theorems=by_shape({PlainLogisticShape: [_LOGISTIC], PlainGaussianShape: [_GAUSSIAN]}),
+    theorems=lambda problem: [
+        _GAUSSIAN if isinstance(problem.shape, PlainGaussianShape) else _CURVED
+    ],
     options=(CONFIDENCE, TARGET_RMS),
-    typical=_LOGISTIC,
-    symbols=_logistic_symbols,
+    typical=_CURVED,
+    symbols=_symbols,
 )

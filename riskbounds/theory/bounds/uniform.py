@@ -6,7 +6,12 @@ from functools import lru_cache
 from riskbounds.core.arithmetic import Arithmetic, Value
 from riskbounds.core.balls import precision
 from riskbounds.core.floats import Floats
-from riskbounds.theory.bounds.exact_fit import floor_conditions, training_choices, training_gap
+from riskbounds.theory.bounds.exact_fit import (
+    floor_conditions,
+    statement_within_limits,
+    training_choices,
+    training_gap,
+)
 from riskbounds.theory.bounds.record import (
     CONFIDENCE,
     BoundStatement,
@@ -30,34 +35,42 @@ from riskbounds.theory.shapes.shape import Deviation, Geometry, LossShape
 
 
 @lru_cache(maxsize=64)
-def _enclosed(shape: LossShape, geometry: Geometry) -> tuple[Deviation | None, float | None]:
-    """The least C, and the gap w."""
+def _deviation(shape: LossShape, geometry: Geometry) -> Deviation | None:
+    """The least C."""
     with precision():
-        return min(shape.deviations(geometry), default=None), shape.gap(geometry)
+        return min(shape.deviations(geometry), default=None)
+
+
+def _gap(problem: Problem) -> float | None:
+    """w, for McDiarmid's inequality; None in the mean."""
+    if not problem.options[CONFIDENCE]:
+        return None
+    with precision():
+        return problem.shape.spread(problem.geometry)
 
 
 def _why_not(problem: Problem) -> str | None:
-    loss = problem.floats.loss
     if reason := trace_missing(problem):
         return reason
-    deviation, gap = _enclosed(problem.shape, problem.geometry)
-    if deviation is None:
+    if _deviation(problem.shape, problem.geometry) is None:
         return f"it needs {problem.shape.lacks(problem.geometry)}"
-    if problem.options[CONFIDENCE] and gap is None and not loss.convex:
+    if problem.options[CONFIDENCE] and _gap(problem) is None and not problem.floats.loss.convex:
         return "with `confidence` it needs a loss that is bounded on Q, or convex"
     return None
 
 
 def _statement(problem: Problem) -> BoundStatement:
-    deviation, _ = _enclosed(problem.shape, problem.geometry)
-    return vi_statement(problem, *(deviation.assumptions if deviation else ()))
+    deviation = _deviation(problem.shape, problem.geometry)
+    reads_limit = problem.options[CONFIDENCE] and problem.shape.reads_targets
+    statement = statement_within_limits if reads_limit else vi_statement
+    return statement(problem, *(deviation.assumptions if deviation else ()))
 
 
 def _deviation_choices(problem: Problem) -> Choices:
-    deviation, gap = _enclosed(problem.shape, problem.geometry)
+    deviation, gap = _deviation(problem.shape, problem.geometry), _gap(problem)
     assert deviation is not None
     chosen = {"deviation": deviation.constant, "method": deviation.method}
-    return chosen | ({"gap": gap} if problem.options[CONFIDENCE] and gap is not None else {})
+    return chosen | ({} if gap is None else {"gap": gap})
 
 
 def _with_deviation(

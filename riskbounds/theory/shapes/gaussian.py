@@ -1,7 +1,7 @@
 """The Gaussian loss, plain or smoothed."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from flint import arb
 
@@ -9,9 +9,10 @@ from riskbounds.core.arithmetic import Arithmetic, Value
 from riskbounds.core.balls import BALLS, lower, upper
 from riskbounds.report.typesetting import typeset
 from riskbounds.theory import losses
+from riskbounds.theory.deviations import gaussian_deviation
 from riskbounds.theory.enclosed import gaussian
 from riskbounds.theory.shapes.score import Ranges, ScoreShape
-from riskbounds.theory.shapes.shape import Deviation, Geometry, LossShape, by_heat_flow
+from riskbounds.theory.shapes.shape import Deviation, Geometry, LossShape
 
 BOUNDED_TARGETS = typeset(
     "$E[y²|x] ≤ Y²$ at every $x$, where $Y$ is `target_bound` or `target_rms`"
@@ -29,21 +30,25 @@ class PlainGaussianShape(LossShape):
     def deviations(self, geometry: Geometry) -> Iterator[Deviation]:
         if geometry.bayes or geometry.target_rms is None:
             return
-        # A latent variance leaves the slope (a − y)/σ_Y² as it is, or lowers it.
-        norm = BALLS.number(geometry.input_norm)
-        scale = norm / BALLS.square(BALLS.number(self.noise))
-        found = by_heat_flow(
-            geometry.dim,
-            geometry.mean_norm,
-            geometry.max_variance,
-            laplacian_range=scale * norm,
-            slope=scale * BALLS.number(geometry.target_rms),
-            slope_growth=scale * norm,
-        )
-        yield replace(found, assumptions=(BOUNDED_TARGETS,))
+        # A latent variance adds a constant to the loss, or else shrinks the point's x and y.
+        box = geometry.dim, geometry.reach, geometry.variance
+        constant = gaussian_deviation(BALLS, geometry.target_rms, *box) / self._noise_variance
+        yield Deviation(upper(constant), "its three terms", (BOUNDED_TARGETS,))
+
+    def spread(self, geometry: Geometry) -> float | None:
+        if geometry.bayes or geometry.target_bound is None:
+            return None
+        target, reach = BALLS.number(geometry.target_bound), BALLS.number(geometry.reach)
+        # (Y + B)² less (Y − B)₊², without the cancellation.
+        squares = 4 * target * reach + BALLS.square(BALLS.maximum(reach - target, 0))
+        return upper((squares + geometry.variance) / (2 * self._noise_variance))
 
     def lacks(self, geometry: Geometry) -> str:
         return "a smoothed loss" if geometry.bayes else "`target_bound`, or a smoothed loss"
+
+    @property
+    def _noise_variance(self) -> arb:
+        return BALLS.square(BALLS.number(self.noise))
 
 
 @dataclass(frozen=True)
@@ -71,7 +76,6 @@ class SmoothedGaussianShape(ScoreShape):
             loss_range=losses.gaussian_loss_range(BALLS, self.smoothing, self.noise),
             slope=slope,
             collapsed_concavity=concavity,
-            bayes_slopes=(-slope, slope),
             bayes_spreads=(-extremes.bayes_concavity / noise**2 / 2, curvature / 2),
         )
 

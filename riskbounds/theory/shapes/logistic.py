@@ -14,10 +14,17 @@ from riskbounds.report.typesetting import typeset
 from riskbounds.theory import losses
 from riskbounds.theory.deviations import score_deviation
 from riskbounds.theory.enclosed.arrays import balls, greatest, least, midpoints
-from riskbounds.theory.enclosed.logistic_box import SlopeTable, slope_table
+from riskbounds.theory.enclosed.logistic_box import (
+    Balance,
+    SlopeTable,
+    balances,
+    least_curvature,
+    slope_table,
+)
 from riskbounds.theory.enclosed.logistic_factor import factor_at_every_score, factor_on_box
+from riskbounds.theory.optimality import logistic_variance_weight
 from riskbounds.theory.shapes.score import Ranges, ScoreShape, by_contraction
-from riskbounds.theory.shapes.shape import Deviation, Geometry
+from riskbounds.theory.shapes.shape import Convexity, Deviation, Geometry, Influence
 from riskbounds.theory.theorems import fast_rate_factor
 
 _BENDS = np.linspace(0, 0.14, 141)
@@ -47,7 +54,7 @@ class LogisticShape(ScoreShape):
             loss_range=losses.log_loss_range(BALLS, self.smoothing) if self.smoothing else None,
             slope=slope,
             collapsed_concavity=0.25 if self.smoothing else 0,
-            bayes_slopes=(-slope, 0),
+            falls_with_margin=True,
             bayes_spreads=(-slope / 2, 1 / 16),
         )
 
@@ -58,9 +65,9 @@ class LogisticShape(ScoreShape):
             if table is not None:
                 yield _by_table(geometry, table)
 
-    def gap(self, geometry: Geometry) -> float:
+    def spread(self, geometry: Geometry) -> float:
         on_box = upper(_largest_loss(geometry.reach, geometry.deviation, self.smoothing))
-        return min(on_box, super().gap(geometry) or math.inf)
+        return min(on_box, super().spread(geometry) or math.inf)
 
     def central_factor(self, geometry: Geometry, eta: float) -> tuple[float, float]:
         # c(β) is about that of any loss with this range, which is enough to choose β by.
@@ -83,6 +90,25 @@ class PlainLogisticShape(LogisticShape):
 
     def central_law(self, geometry: Geometry) -> str | None:
         return None if geometry.latent else typeset("$P(y|x) = σ(y·w*ᵀx)$")
+
+    def influences(self, geometry: Geometry, ridge: float | None) -> list[Influence]:
+        weight, trades = variance_weight(geometry), balances_with(geometry, ridge or 0.0)
+        return [Influence(each.least_curvature, each.squared_slope, weight) for each in trades]
+
+    def convexity(self, geometry: Geometry) -> Convexity | str:
+        least = least_curvature(geometry.reach, geometry.deviation)
+        return Convexity(1.0, least) if least > 0 else "smaller scores: lower `mean_norm`"
+
+
+def variance_weight(geometry: Geometry) -> float:
+    """ω, in the training gap of the plain loss."""
+    return 1.0 if geometry.latent else upper(logistic_variance_weight(BALLS, geometry.variance))
+
+
+def balances_with(geometry: Geometry, ridge: float) -> tuple[Balance, ...]:
+    """h₁, R and ρ² for the plain loss. The entropy helps, up to `ridge`."""
+    box = geometry.reach, geometry.deviation
+    return balances(*box, max(0.0, min(least_curvature(*box), ridge)))
 
 
 def _largest_loss(reach: float, deviation: float, smoothing: float) -> arb:

@@ -1,13 +1,22 @@
 """The Poisson loss."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
+
+from flint import arb
 
 from riskbounds.core.arithmetic import Arithmetic, Value
 from riskbounds.core.balls import BALLS, upper
 from riskbounds.report.typesetting import typeset
-from riskbounds.theory.deviations import poisson_deviation
-from riskbounds.theory.shapes.shape import Deviation, Geometry, LossShape
+from riskbounds.theory.deviations import poisson_deviation, score_deviation
+from riskbounds.theory.enclosed import poisson
+from riskbounds.theory.shapes.shape import Deviation, Geometry, Influence, LossShape
+
+_BOUNDED_MOMENT = typeset("$E y² ≤ Y²$, where $Y$ is `target_bound` or `target_rms`")
+_THRESHOLDS = (1, 1 / 4, 1 / 16, 1 / 256)
+"""θ, as a share of the greatest λσ²."""
 
 
 @dataclass(frozen=True)
@@ -25,14 +34,39 @@ class PoissonShape(LossShape):
         return None if geometry.latent else ops.square(ops.number(geometry.input_norm)) * rate
 
     def deviations(self, geometry: Geometry) -> Iterator[Deviation]:
-        if geometry.target_rms is not None and not (geometry.latent or geometry.bayes):
-            box = geometry.dim, geometry.reach, geometry.variance
-            constant = upper(poisson_deviation(BALLS, geometry.target_rms, *box))
-            yield Deviation(
-                constant,
-                "a power series",
-                (typeset("$E y² ≤ Y²$, where $Y$ is `target_bound` or `target_rms`"),),
-            )
+        if geometry.target_rms is None or geometry.latent or geometry.bayes:
+            return
+        box = geometry.dim, geometry.reach, geometry.variance
+        series = poisson_deviation(BALLS, geometry.target_rms, *box)
+        yield Deviation(upper(series), "a power series", (_BOUNDED_MOMENT,))
+        rate = poisson.largest_rate(geometry.reach, geometry.deviation)
+        of_rate = score_deviation(BALLS, 0, (0, rate), (0, rate / 2), *box)
+        of_counts = BALLS.number(geometry.target_rms) * geometry.reach
+        yield Deviation(upper(of_rate + of_counts), "contraction", (_BOUNDED_MOMENT,))
 
     def lacks(self, geometry: Geometry) -> str:
         return "`target_bound`"
+
+    def spread(self, geometry: Geometry) -> float | None:
+        if geometry.target_bound is None or geometry.latent or geometry.bayes:
+            return None
+        count = upper(BALLS.number(geometry.target_bound))
+        return poisson.spread(geometry.reach, geometry.deviation, count)
+
+    def influences(self, geometry: Geometry, ridge: float | None) -> list[Influence] | str:
+        if geometry.target_bound is None:
+            return "a bound on every count: set `target_bound`"
+        return _influences(geometry.reach, geometry.deviation, math.floor(geometry.target_bound))
+
+
+@lru_cache(maxsize=64)
+def _influences(reach: float, deviation: float, count: float) -> list[Influence]:
+    """One for each θ. A point with λσ² > θ is charged to the covariance, through ω."""
+    greatest = upper(poisson.curvature(reach, deviation, arb(reach)))
+    widest = upper(poisson.largest_rate(reach, deviation) * deviation * deviation)
+    spread, found = arb(poisson.spread(reach, deviation, count)), []
+    for share in _THRESHOLDS:
+        cost = arb(poisson.leverage_cost(reach, deviation, count, share * widest))
+        weight = upper(1 + spread / (share * widest)) if share < 1 else 1.0
+        found.append(Influence(greatest, upper(cost * greatest), weight))
+    return found

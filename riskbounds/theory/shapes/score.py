@@ -29,10 +29,17 @@ class Ranges:
     """At least |ℓ′(0)|, for a loss whose slope grows with the score."""
     collapsed_concavity: arb | float | None = None
     """`concavity` for −log E exp(−ℓ) over a Gaussian score, if known better than from the rest."""
-    bayes_slopes: tuple[arb | float, arb | float] | None = None
-    """An interval for ℓ′, in the margin if it is a loss of one. None if this is no log loss."""
     bayes_spreads: tuple[arb | float, arb | float] | None = None
-    """An interval for (ℓ″ − ℓ′²)/2."""
+    """An interval for (ℓ″ − ℓ′²)/2. None if this is no log loss."""
+    falls_with_margin: bool = False
+    """Whether ℓ is a falling function of yf, for labels ±1."""
+
+    @property
+    def slopes(self) -> tuple[arb | float, arb | float] | None:
+        """An interval for ℓ′, in the margin if it falls with that."""
+        if self.slope is None:
+            return None
+        return -self.slope, 0 if self.falls_with_margin else self.slope
 
 
 class ScoreShape(LossShape, ABC):
@@ -46,10 +53,13 @@ class ScoreShape(LossShape, ABC):
         if known is None:
             return
         if geometry.bayes:
-            if known.bayes_slopes and known.bayes_spreads:
-                yield by_contraction(geometry, 0, known.bayes_slopes, known.bayes_spreads)
+            if known.slopes and known.bayes_spreads:
+                yield by_contraction(geometry, 0, known.slopes, known.bayes_spreads)
             return
         concavity = _concavity(known, geometry)
+        if known.slopes and concavity is not None:
+            spreads = -concavity / 2, BALLS.number(known.curvature) / 2
+            yield by_contraction(geometry, 0, known.slopes, spreads)
         slope, growth = known.slope, 0
         if slope is None and not geometry.latent:
             slope, growth = known.slope_at_zero, BALLS.maximum(known.curvature, known.concavity)
@@ -64,14 +74,13 @@ class ScoreShape(LossShape, ABC):
                 slope_growth=growth * norm * norm,
             )
 
-    def gap(self, geometry: Geometry) -> float | None:
-        known, gaps = self.ranges(), []
+    def spread(self, geometry: Geometry) -> float | None:
+        known, spreads = self.ranges(), []
         if known and known.loss_range is not None:
-            gaps.append(BALLS.number(known.loss_range))
+            spreads.append(BALLS.number(known.loss_range))
         if known and known.slope is not None and not geometry.bayes:
-            distance = 2 * BALLS.number(geometry.reach) + BALLS.sqrt(geometry.variance)
-            gaps.append(BALLS.number(known.slope) * distance)
-        return min(map(upper, gaps), default=None)
+            spreads.append(BALLS.number(known.slope) * geometry.diameter(1))
+        return min(map(upper, spreads), default=None)
 
 
 @dataclass(frozen=True)
@@ -87,6 +96,7 @@ class SquareShape(ScoreShape):
             concavity=(55 * BALLS.sqrt(33) - 39) / 4608,
             loss_range=losses.square_loss_range(BALLS),
             slope=BALLS.number(4) / 27,
+            falls_with_margin=True,
         )
 
     def central_factor(self, geometry: Geometry, eta: float) -> tuple[float, float]:

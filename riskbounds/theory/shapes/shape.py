@@ -1,10 +1,10 @@
 """What a loss can tell the bounds about itself over the family Q, and a general way to find it."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 from flint import arb
@@ -74,6 +74,35 @@ class Deviation:
     assumptions: tuple[str, ...] = ()
 
 
+@dataclass(frozen=True)
+class Influence:
+    """Numbers h, ρ² and ω for `leave-one-out`.
+
+    On every sample, the summed loss of each point under the fit without it exceeds the best
+    point's by at most ρ²·D(h) + U, where the training gap U has the weight ω.
+    """
+
+    least_curvature: float
+    squared_slope: float
+    variance_weight: float = 1.0
+
+    @classmethod
+    def of_lipschitz(cls, slope: arb, curvature: float, spread: float) -> Self:
+        """For a loss with a gradient of at most `slope`, and this least curvature and spread."""
+        return cls(curvature, upper(slope * slope + arb(spread) * curvature))
+
+
+@dataclass(frozen=True)
+class Convexity:
+    """A loss of one score is convex, with two continuous derivatives, |ℓ′| ≤ ρ and E ℓ″ ≥ h > 0.
+
+    The last holds on the box.
+    """
+
+    slope: float
+    least_curvature: float
+
+
 class LossShape:
     """The form of a loss. A method gives None, or nothing, where the form is of no help.
 
@@ -116,9 +145,20 @@ class LossShape:
         """What `deviations` would need, if it gives none."""
         return "bounds on the loss's curvature from both sides, and on its range or its slope"
 
-    def gap(self, geometry: Geometry) -> float | None:
-        """A bound on how far the loss of any q in Q is from that of any point of the ball."""
+    def spread(self, geometry: Geometry) -> float | None:
+        """The most that the loss of one row can differ between two of Q and the ball's points."""
         return None
+
+    def influences(self, geometry: Geometry, ridge: float | None) -> Sequence[Influence] | str:
+        """Constants for `leave-one-out` to choose among, or else what it would need.
+
+        `ridge` is at most λ₀/B_x². It is None if the floor may bind, which changes only numbers.
+        """
+        return "a lower bound on the loss's curvature"
+
+    def convexity(self, geometry: Geometry) -> Convexity | str:
+        """The constants of `offset`, or else what it would need."""
+        return "a Lipschitz loss of one score, with a lower bound on its curvature"
 
     def central_law(self, geometry: Geometry) -> str | None:
         """What `central` assumes of w* and the data, if less than the loss's own `central_law`."""

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from riskbounds.core.arithmetic import Arithmetic, Value
-from riskbounds.core.balls import BALLS, upper
-from riskbounds.theory.shapes.shape import Deviation, Geometry, LossShape, by_heat_flow
+from riskbounds.core.balls import BALLS, lower, upper
+from riskbounds.theory.losses import softmax_floor_factor, softmax_least_curvature
+from riskbounds.theory.shapes.shape import Deviation, Geometry, Influence, LossShape, by_heat_flow
 
 
 @dataclass(frozen=True)
@@ -26,5 +27,12 @@ class SoftmaxShape(LossShape):
         slope = BALLS.sqrt(2) * BALLS.number(geometry.input_norm)
         yield by_heat_flow(*family, laplacian_range=self.trace(BALLS, geometry), slope=slope)
 
-    def gap(self, geometry: Geometry) -> float:
+    def spread(self, geometry: Geometry) -> float:
         return upper(BALLS.sqrt(2) * geometry.diameter(self.classes))
+
+    def influences(self, geometry: Geometry, ridge: float | None) -> list[Influence]:
+        curvature = softmax_least_curvature(BALLS, self.classes, geometry.reach, geometry.variance)
+        if ridge is None:
+            curvature /= softmax_floor_factor(BALLS, geometry.variance)
+        least = max(lower(curvature), 0.0)
+        return [Influence.of_lipschitz(BALLS.sqrt(2), least, self.spread(geometry))]

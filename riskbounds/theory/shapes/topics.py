@@ -40,7 +40,7 @@ class TopicShape(LossShape):
             slope=laplacian.sqrt(),
         )
 
-    def gap(self, geometry: Geometry) -> float:
+    def spread(self, geometry: Geometry) -> float:
         return upper(losses.log_loss_range(BALLS, self.floor))
 
     def central_law(self, geometry: Geometry) -> str | None:

@@ -1,22 +1,29 @@
 """Bounds that tend to the truth, for a plain loss and a population that is partly known."""
 
 from riskbounds.core.options import Option
-from riskbounds.theory.bounds.exact_fit import by_shape
 from riskbounds.theory.bounds.local.facts import FACTS, FEATURE_FLOOR, why_not_linear
 from riskbounds.theory.bounds.local.gaussian import BY_LINEAR_MEAN, symbols
 from riskbounds.theory.bounds.local.logistic import BY_FEATURES, BY_HESSIAN
-from riskbounds.theory.bounds.record import CONFIDENCE, BuiltInBound
+from riskbounds.theory.bounds.record import CONFIDENCE, BoundTheorem, BuiltInBound, trace_missing
 from riskbounds.theory.problem import Problem
 from riskbounds.theory.shapes.gaussian import PlainGaussianShape
 from riskbounds.theory.shapes.logistic import PlainLogisticShape
 
-_THEOREMS = by_shape(
-    {PlainLogisticShape: [BY_HESSIAN, BY_FEATURES], PlainGaussianShape: [BY_LINEAR_MEAN]}
-)
+_NEEDS_PLAIN_LOSS = "it needs the logistic or Gaussian loss, with `smoothing` 0"
+
+
+def _theorems(problem: Problem) -> list[BoundTheorem]:
+    if isinstance(problem.shape, PlainLogisticShape):
+        return [BY_HESSIAN, BY_FEATURES]
+    if isinstance(problem.shape, PlainGaussianShape):
+        return [BY_LINEAR_MEAN]
+    return [BY_HESSIAN.refused(trace_missing(problem) or _NEEDS_PLAIN_LOSS)]
+
+
 LOCAL = BuiltInBound(
     name="local",
     source="docs/derivations/local.md",
-    theorems=_THEOREMS,
+    theorems=_theorems,
     options=(CONFIDENCE, *FACTS),
     typical=BY_LINEAR_MEAN,
     symbols=symbols,

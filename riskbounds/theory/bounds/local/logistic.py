@@ -33,6 +33,7 @@ from riskbounds.theory.divergence import smallest
 from riskbounds.theory.enclosed.logistic_box import least_curvature
 from riskbounds.theory.localisation import Neighbourhood
 from riskbounds.theory.problem import Problem, Quantities
+from riskbounds.theory.shapes.logistic import balances_with
 
 _LEVELS = 128
 _TRUE_MODEL = typeset("for some $‖w*‖ ≤ B_m$, $P(y|x) = σ(y·w*ᵀx)$")
@@ -189,8 +190,8 @@ def _choose_features(problem: Problem, n: Floats) -> Choices:
     fixed["box_curvature"] = _least_curvature(problem)
     count = (n + 1) * given.option(FEATURE_FLOOR) / given.input_norm**2
     candidates = [
-        balance | {"shortfall": facts.shortfall_for(chance, count, given.dim)}
-        for balance in exact_fit.balance_candidates(problem, False)
+        vars(balance) | {"shortfall": facts.shortfall_for(chance, count, given.dim)}
+        for balance in balances_with(problem.geometry, exact_fit.ridge_per_score(problem))
         for chance in (1e-4, 1e-3, 1e-2, 0.05, 0.3)
     ]
 
