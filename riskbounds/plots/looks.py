@@ -33,6 +33,7 @@ BOUND_LOOKS = {
     "stability": Look(PURPLE, "-.", "P"),
     "surrogate": Look(SKY, _LONG, "*"),
     "leave-one-out": Look(_INDIGO, _LONG, "<"),
+    "offset": Look("#117733", ":", "8"),
     "uniform": Look(_OLIVE, _SHORT, "p"),
     "central": Look(_TEAL, _DASH_DOTS, ">"),
     "local": Look(_WINE, "-.", "d"),

@@ -16,7 +16,7 @@ def test_json_is_the_librarys_record_with_the_promised_keys():
     assert found == riskbounds.samples("ctm", excess=0.05).to_dict()
     assert (found["schema"], found["setting"]["excess"]) == (1, 0.05)
     missing = {size["name"]: size["reason"] for size in found["samples"] if size["n"] is None}
-    assert list(missing) == ["stability", "leave-one-out", "local"]
+    assert list(missing) == ["stability", "leave-one-out", "offset", "local"]
     assert "convex" in missing["stability"]
 
 
@@ -32,7 +32,7 @@ def test_the_printed_n_can_be_pasted_into_bound():
 def test_an_excess_out_of_reach_is_an_answer_and_not_an_error():
     result = run("samples logistic --excess 1e-40")
     assert result.exit_code == 0
-    assert result.stdout.count("gives no n") == 9
+    assert result.stdout.count("gives no n") == 10
 
 
 @pytest.mark.parametrize("flag", ["", "--excess 0", "--excess -1", "--excess nan", "--excess 5%"])

@@ -106,7 +106,9 @@ def test_a_typed_in_curvature_is_just_below_its_integral(loss, limit, least):
 def test_a_dip_in_the_curvature_is_found_however_narrow():
     """ℓ″ is the logistic loss's, but for a dip to a hundredth of it within 0.001 of f = 1/3."""
     depth = 0.99 * float(1 / (2 + 2 * mpmath.cosh(1 / 3)))
-    loss = Custom(f"log(1 + exp(-f)) - {depth:.4f}*sqrt(1 + 10**6*(f - 1/3)**2)/10**6", where="y=1")
+    loss = Custom(
+        f"log(1 + exp(-f)) - {depth:.4f}*sqrt(1 + 10**6*(f - 1/3)**2)/10**6", labels="binary"
+    )
     least = loss.constants(FLOATS).shape.loss.least_curvature
     assert 0 < least(0.5) < 0.0025 < 0.24 < least(0.25)
 

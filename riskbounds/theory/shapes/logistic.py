@@ -93,7 +93,7 @@ class PlainLogisticShape(LogisticShape):
 
     def influences(self, geometry: Geometry, ridge: float | None) -> list[Influence]:
         weight, trades = variance_weight(geometry), balances_with(geometry, ridge or 0.0)
-        return [Influence(each.least_curvature, each.squared_slope, weight) for each in trades]
+        return [Influence(**vars(each), variance_weight=weight) for each in trades]
 
     def convexity(self, geometry: Geometry) -> Convexity | str:
         least = least_curvature(geometry.reach, geometry.deviation)

@@ -85,6 +85,8 @@ class Influence:
     least_curvature: float
     squared_slope: float
     variance_weight: float = 1.0
+    weight: float = 1.0
+    """R, by which h is smaller in the covariance's factor than in the mean."""
 
     @classmethod
     def of_lipschitz(cls, slope: arb, curvature: float, spread: float) -> Self:
