@@ -9,6 +9,7 @@ from riskbounds.plots import style
 from riskbounds.plots.legends import add_legend
 from riskbounds.theorems import curves
 from riskbounds.theorems.domain import Domain
+from riskbounds.theorems.problems import LossTable
 from riskbounds.theorems.report import RefereeReport
 from riskbounds.theorems.statement import Theorem, read_theorem, spelling
 from riskbounds.theorems.witness import decimal
@@ -51,9 +52,7 @@ def plot_failure(report: RefereeReport, *, ax: Axes | None = None) -> Axes:
     ax.set_ylim(max(witness.delta / 1e3, 1e-308), 2 * np.nanmax([*chances, witness.delta]))
     held = {"n": witness.n, **witness.parameters}
     values = [_equal(key, value) for key, value in held.items() if key != (name or "n")]
-    copies = witness.problem.hypotheses
-    problem = "one hypothesis" if copies == 1 else f"{style.number(float(copies))} hypotheses"
-    return _finished(ax, [problem, *values])
+    return _finished(ax, [_hypotheses(witness.problem), *values])
 
 
 def plot_statement(
@@ -133,6 +132,13 @@ def _versions(report: RefereeReport, theorem: Theorem) -> list[tuple[str, str, T
     ends = [(least.upper, "proved"), (least.lower, "refuted")]
     settled = [(value, verdict) for value, verdict in ends if value] or [(1.0, report.status)]
     return [(_equal(least.name, x), verdict, theorem.at(decimal(x))) for x, verdict in settled]
+
+
+def _hypotheses(table: LossTable) -> str:
+    if table.copies is None:
+        return "ever more hypotheses"
+    count = table.copies * len(table.losses)
+    return "one hypothesis" if count == 1 else f"{style.number(float(count))} hypotheses"
 
 
 def _equal(name: str, value: float) -> str:

@@ -1,18 +1,19 @@
 """The curves that picture a verdict. They are in floats, and prove nothing."""
 
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy.stats import binom
 
 from riskbounds.core.validation import Array
 from riskbounds.expressions.divergences import Point, kl_inverse
-from riskbounds.expressions.nodes import Node
 from riskbounds.expressions.numbers import nearest_float
-from riskbounds.theorems.coins import Judge, Trial, quantities
 from riskbounds.theorems.domain import Domain
+from riskbounds.theorems.estimates import Judge, some_copy, with_all_counts
+from riskbounds.theorems.problems import Witness, completed, quantities
 from riskbounds.theorems.statement import DELTA, KL, N, Theorem, spelling
-from riskbounds.theorems.witness import Witness
+from riskbounds.theorems.witness import MOST_COUNTS
 
 _POINTS = 60
 _DEVIATIONS = 40
@@ -30,40 +31,41 @@ class Outcome(NamedTuple):
 def failure_curve(theorem: Theorem, witness: Witness) -> tuple[Array, Array]:
     """Values of the constant, or else of n, and the witness's failure probability at each.
 
-    All else stays as in the witness. It is NaN where the theorem claims nothing.
+    All else stays as in the witness. It is NaN where the theorem claims nothing, and at other
+    sizes than its own where three outcomes have too many count vectors.
     """
-    domain, judge, coins = Domain(theorem), Judge(theorem), witness.problem
+    judge = Judge(theorem)
+    domain = judge.domain
     if theorem.constant is None:
-        moving = N
         around = _sizes(domain, witness.n / 30, max(30 * witness.n, 100))
         places = np.union1d(around, [witness.n])
+        trials = [replace(witness, n=int(n)) for n in places]
     else:
-        moving = theorem.constant
-        places = witness.parameters[spelling(moving)] * 2 ** np.linspace(-1, 1, _POINTS + 1)
+        name, values = spelling(theorem.constant), witness.parameters
+        places = values[name] * 2 ** np.linspace(-1, 1, _POINTS + 1)
+        trials = [replace(witness, parameters=values | {name: place}) for place in places]
 
-    def at(place: float) -> float:
-        given: dict[Node, Any] = {N: witness.n, DELTA: witness.delta, moving: place}
-        for each in theorem.parameters:
-            given[each.name] = (
-                domain.within(each, given, np.ones(()))
-                if each.low is each.high
-                else witness.parameters[spelling(each.name)]
-            )
-        trial = Trial(coins.tails, coins.heads, coins.chance, float(coins.hypotheses), given)
-        return _failure(judge, trial) if domain.contains(given) else np.nan
+    def at(trial: Witness) -> float:
+        if not all(domain.contains(judge.given(trial, pick)) for pick in trial.picks):
+            return np.nan
+        if len(trial.counts) == 1:
+            return _binomial_failure(judge, trial)
+        if (trial.n + 1) ** len(trial.counts) <= MOST_COUNTS:
+            return judge.failure(with_all_counts(trial, trial.n)).item()
+        return judge.failure(trial).item() if trial.n == witness.n else np.nan
 
     with np.errstate(all="ignore"):
-        return places, np.array([at(place) for place in places])
+        return places, np.array([at(trial) for trial in trials])
 
 
-def _failure(judge: Judge, trial: Trial) -> float:
+def _binomial_failure(judge: Judge, trial: Witness) -> float:
     """n may be too large to visit each count, so this finds where runs of failing ones end."""
-    n, chance = trial.given[N], trial.chance
+    n, (chance,) = trial.n, trial.problem.chances
     reach = _DEVIATIONS * (np.sqrt(n * chance * (1 - chance)) + _DEVIATIONS)
     ends = np.clip([n * chance - reach, n * chance + reach], 0, n)
     counts = np.unique(np.linspace(ends[0], ends[1], 500).round())
     while True:
-        fails = judge.excess(trial.point(counts / n)) > 0
+        fails = np.any(judge.excess(judge.on_samples(trial, [counts, n - counts])) > 0, axis=0)
         unsure = np.flatnonzero((fails[1:] != fails[:-1]) & (np.diff(counts) > 1))
         if not len(unsure):
             break
@@ -73,8 +75,7 @@ def _failure(judge: Judge, trial: Trial) -> float:
     # Each run is measured from its own tail, or a tiny chance would be lost beside 1.
     below = binom.cdf(last, n, chance) - binom.cdf(before, n, chance)
     above = binom.sf(before, n, chance) - binom.sf(last, n, chance)
-    one = min(np.sum(np.where(before < n * chance, below, above)), 1)
-    return float(-np.expm1(trial.copies * np.log1p(-one)))
+    return float(some_copy(trial, np.sum(np.where(before < n * chance, below, above))))
 
 
 def usual_sizes(theorem: Theorem) -> Array:
@@ -131,7 +132,7 @@ def _largest_risk(judge: Judge, given: Point, empirical: float) -> Array:
     share = (empirical - low) / (high - low)
 
     def allows(chance: Array) -> Array:
-        found = quantities(low, high, chance, share, share * (1 - share))
+        found = quantities([(high, low)], completed([chance]), [1], [completed([share])])
         # With no allowance for rounding, which at a risk of 1 would excuse an infinite kl.
         (left, right), _ = judge.sides.in_floats({**given, **found})
         return np.asarray(left <= right)

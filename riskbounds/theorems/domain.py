@@ -37,10 +37,12 @@ class Domain:
         level = np.exp(-geometric(units[1], _LEAST_NATS, _MOST_NATS)) if delta is None else delta
         given = {N: n, DELTA: np.clip(level, *self.levels) + 0 * n}
         for parameter, unit in zip(self.theorem.parameters, units[2:], strict=True):
-            # Most of the cube goes to values of ordinary size.
-            signed = _REACH * (2 * unit - 1) * abs(2 * unit - 1)
-            given[parameter.name] = self.within(parameter, given, np.exp(signed))
+            given[parameter.name] = self.spread(parameter, given, unit)
         return given
+
+    def spread(self, parameter: Parameter, given: Point, unit: Array) -> Array:
+        """Most of [0, 1] goes to values of ordinary size."""
+        return self.within(parameter, given, np.exp(_REACH * (2 * unit - 1) * abs(2 * unit - 1)))
 
     def within(self, parameter: Parameter, given: Point, odds: Array) -> Array:
         """A value of the parameter that rises with positive `odds`; NaN if its range is empty."""

@@ -1,8 +1,9 @@
 """Choose a reduction, and have it proved. A mistake here loses a proof, and makes none."""
 
 import contextlib
+import functools
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -79,11 +80,17 @@ class Screen:
         self._edges: dict[tuple[Node, ...], tuple[Point, Array]] = {}
 
     def passed(self, theorem: Theorem) -> Iterator[Reduction]:
+        breaches = functools.cache(self._breaches)
         for reduction in reductions(theorem, _rates(theorem)):
             with np.errstate(all="ignore"):
+                # A claim serves many reductions, and its own edge drops most of them at once.
+                point, fails = breaches(reduction.claim)
+                slacks, errors = _slacks(reduction.facts).in_floats(point)
+                if np.any(fails & np.all(slacks >= errors, axis=0)):
+                    continue
                 point, allowed = self._edge(reduction.facts)
                 needed = (reduction.claim, *reduction.premises)
-                seems_true = not any(np.any(_fails(each, point) & allowed) for each in needed)
+                seems_true = not any(np.any(_fails(each)(point) & allowed) for each in needed)
             if seems_true and np.any(allowed):
                 yield reduction
 
@@ -99,19 +106,30 @@ class Screen:
     def _edge(self, facts: tuple[Node, ...]) -> tuple[Point, Array]:
         """Points with the highest and the lowest risk that the facts allow, and which are valid."""
         if facts not in self._edges:
-            slacks = Formulas(*(fact.args[1] - fact.args[0] for fact in facts))
+            slacks = _slacks(facts)
 
-            def is_allowed(risk: Array) -> Array:
-                found: Array = np.all(slacks.in_floats(self._at(risk))[0] >= 0, axis=0)
+            def is_allowed(point: Point) -> Array:
+                found: Array = np.all(slacks.in_floats(point)[0] >= 0, axis=0)
                 return found
 
-            inner, outer = np.broadcast_arrays(self._point[EMPIRICAL], [[1.0], [0.0]])
-            for step in range(32):
-                middle = (inner + outer) / 2 if step else outer
-                within = is_allowed(middle)
-                inner, outer = np.where(within, middle, inner), np.where(within, outer, middle)
-            self._edges[facts] = self._at(inner), is_allowed(inner)
+            point = self._around_the_edge(is_allowed)[0]
+            self._edges[facts] = point, is_allowed(point)
         return self._edges[facts]
+
+    def _breaches(self, claim: Node) -> tuple[Point, Array]:
+        """Points with a risk just beyond what the claim allows, and at which it does fail."""
+        fails = _fails(claim)
+        point = self._around_the_edge(lambda point: np.logical_not(fails(point)))[1]
+        return point, fails(point)
+
+    def _around_the_edge(self, holds: Callable[[Point], Any]) -> tuple[Point, Point]:
+        """Just inside it and just outside, as the risk leaves the empirical risk either way."""
+        inner, outer = np.broadcast_arrays(self._point[EMPIRICAL], [[1.0], [0.0]])
+        for step in range(32):
+            middle = (inner + outer) / 2 if step else outer
+            within = holds(self._at(middle))
+            inner, outer = np.where(within, middle, inner), np.where(within, outer, middle)
+        return self._at(inner), self._at(outer)
 
     def _at(self, risk: Array) -> Point:
         empirical = self._point[EMPIRICAL]
@@ -124,9 +142,18 @@ class Screen:
         }
 
 
-def _fails(relation: Node, point: Point) -> Array:
-    (left, right), errors = Formulas(*relation.args).in_floats(point)
-    return np.asarray(~(left <= right + np.nan_to_num(errors.sum(axis=0)) + 1e-12 * abs(right)))
+def _slacks(facts: Sequence[Node]) -> Formulas:
+    return Formulas(*(fact.args[1] - fact.args[0] for fact in facts))
+
+
+def _fails(relation: Node) -> Callable[[Point], Array]:
+    sides = Formulas(*relation.args)
+
+    def fails(point: Point) -> Array:
+        (left, right), errors = sides.in_floats(point)
+        return np.asarray(~(left <= right + np.nan_to_num(errors.sum(axis=0)) + 1e-12 * abs(right)))
+
+    return fails
 
 
 def _rates(theorem: Theorem) -> list[Node]:

@@ -9,8 +9,8 @@ from riskbounds.report.tables import Table
 from riskbounds.report.typesetting import literal
 from riskbounds.theorems import wording
 from riskbounds.theorems.masters import Citation
+from riskbounds.theorems.problems import Witness
 from riskbounds.theorems.verdicts import Least
-from riskbounds.theorems.witness import Witness
 
 
 @dataclass(frozen=True, repr=False)

@@ -15,18 +15,11 @@ from riskbounds.core.records import Record
 from riskbounds.expressions.divergences import Formulas
 from riskbounds.expressions.ranges import NoValueError, UndefinedError
 from riskbounds.report.rounding import rounded_down, rounded_up
+from riskbounds.theorems.problems import Witness, completed
 from riskbounds.theorems.proving import Derivation, Screen, derived
 from riskbounds.theorems.refuting import Refuter
 from riskbounds.theorems.statement import Theorem, spelling
-from riskbounds.theorems.witness import (
-    Witness,
-    at_count,
-    at_mean,
-    confirmed,
-    decimal,
-    given_values,
-    is_allowed,
-)
+from riskbounds.theorems.witness import Case, confirmed, decimal, numbers
 
 SMALLEST_CONSTANT, LARGEST_CONSTANT = 1e-6, 1e6
 _NARROW = 1.02
@@ -46,7 +39,7 @@ class Verdict(NamedTuple):
     derivation: Derivation | None = None
     witness: Witness | None = None
     undefined: Witness | None = None
-    """A problem, with one count of heads at which a side has no value."""
+    """A problem, with one sample on which a side has no value."""
     closest: float | None = None
     least: Least | None = None
 
@@ -60,17 +53,17 @@ class Verdict(NamedTuple):
 
 
 def judged(theorem: Theorem, seed: int) -> Verdict:
-    """Small problems are tried first, then a proof, and last the tails, which cost most."""
+    """Small problems are tried first, then a proof, and last all others, which cost most."""
     if theorem.constant is not None:
         return _bracketed(theorem, seed)
     require_values(theorem)
     refuter = Refuter(theorem, seed)
-    if witness := _first_confirmed(theorem, refuter.in_small_problems()):
+    if witness := _first_confirmed(theorem, refuter.in_round_numbers()):
         return Verdict(witness=witness)
     with working("Searching for a proof"):
         if derivation := derived(theorem, Screen(theorem)):
             return Verdict(derivation)
-    if witness := _first_confirmed(theorem, refuter.in_the_tails()):
+    if witness := _first_confirmed(theorem, refuter.by_evolution()):
         return Verdict(witness=witness)
     # A ratio above 1 is a failure in floats that Arb did not bear out, so it measures nothing.
     is_measured = not theorem.mean and refuter.closest < 1 + 1e-6
@@ -101,12 +94,13 @@ def _has_value(theorem: Theorem, problem: Witness) -> bool | None:
     """Whether both sides do at its first count. None if that is in doubt, or is not claimed."""
     sides = Formulas(theorem.left, theorem.right)
     with precision(), contextlib.suppress(NoValueError):
-        if not is_allowed(theorem, problem):
+        case, pick = Case(theorem, problem), problem.picks[0]
+        if not case.is_allowed():
             return None
-        count = problem.counts[0]
-        risks = at_mean(theorem, problem) if theorem.mean else at_count(theorem, problem, count)
+        counts = completed([first for first, _ in problem.counts], problem.n)
+        risks = case.on_average(pick) if theorem.mean else case.on_sample(pick, counts)
         try:
-            exact = sides.exactly(given_values(theorem, problem) | risks)
+            exact = sides.exactly(numbers(case.given(pick) | risks))
             for side in sides.nodes:
                 exact(side)
         except UndefinedError:
@@ -131,7 +125,7 @@ def _bracketed(theorem: Theorem, seed: int) -> Verdict:
     def refuted_at(value: float) -> Witness | None:
         with working(f"Trying {name} = {value:g}"):
             refuter = Refuter(theorem.at(decimal(value)), seed)
-            proposals = itertools.chain(refuter.in_small_problems(), refuter.in_the_tails())
+            proposals = itertools.chain(refuter.in_round_numbers(), refuter.by_evolution())
             named = (replace(w, parameters=w.parameters | {name: value}) for w in proposals)
             return _first_confirmed(theorem, named)
 

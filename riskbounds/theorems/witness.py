@@ -1,53 +1,48 @@
-"""A counterexample, and its confirmation in exact arithmetic and Arb. This is what is trusted."""
+"""Confirm a counterexample, in exact arithmetic and Arb. This is trusted, and reads no search."""
 
 import contextlib
+import itertools
 import math
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from fractions import Fraction
+from typing import Any
 
 from flint import arb, fmpq
 
-from riskbounds.checker.ranges import Range
-from riskbounds.core.balls import lower, precision, upper
-from riskbounds.core.records import Record
+from riskbounds.checker.ranges import NONNEGATIVE, Range
+from riskbounds.core.balls import precision, upper
 from riskbounds.expressions.divergences import Formulas
 from riskbounds.expressions.exact import Exact
-from riskbounds.expressions.functions import log
-from riskbounds.expressions.nodes import Node, number
+from riskbounds.expressions.nodes import Node
 from riskbounds.expressions.numbers import nearest_float
 from riskbounds.expressions.ranges import NoValueError, Number, span
-from riskbounds.theorems.coins import quantities
-from riskbounds.theorems.statement import DELTA, KL, N, Theorem, spelling
+from riskbounds.theorems.problems import (
+    Pick,
+    Witness,
+    average,
+    completed,
+    expected_quantities,
+    quantities,
+)
+from riskbounds.theorems.statement import (
+    DELTA,
+    EMPIRICAL,
+    EMPIRICAL_VARIANCE,
+    KL,
+    N,
+    Theorem,
+    spelling,
+)
 
-MOST_COUNTS = 4000
+MOST_COUNTS = 4001
+"""Of count vectors that are summed over."""
 _BITS, _LARGEST_EXACT = 256, 200
+_ALMOST_ONE = math.nextafter(1, 0)
 
-
-@dataclass(frozen=True)
-class Coins(Record):
-    """Independent hypotheses, each of which loses `heads` with this `chance`, and else `tails`."""
-
-    hypotheses: int
-    chance: float
-    heads: float
-    tails: float
-
-
-@dataclass(frozen=True)
-class Witness(Record):
-    """A float stands for the decimal that it prints as, or for a range's end that rounds to it."""
-
-    n: int
-    delta: float | None
-    parameters: dict[str, float]
-    problem: Coins
-    counts: tuple[int, ...]
-    """The least and the most heads that are summed over. The rest are bounded."""
-    failure_probability: float | None = None
-    """Rounded down. A statement in the mean has `sides` instead."""
-    sides: tuple[float, ...] = ()
-    """The side that should be the smaller, rounded down, and the other, rounded up."""
+Values = dict[Node, Any]
+"""A fraction, a ball or a range for each name."""
 
 
 def decimal(value: float) -> fmpq:
@@ -56,147 +51,218 @@ def decimal(value: float) -> fmpq:
     return fmpq(*Fraction(str(value)).as_integer_ratio())
 
 
-def _within(value: float, ends: tuple[fmpq, fmpq]) -> fmpq:
-    return next((end for end in ends if nearest_float(end) == value), decimal(value))
-
-
 def confirmed(theorem: Theorem, witness: Witness) -> Witness | None:
     """The witness with its figures, if it refutes the theorem. Those that it had are ignored.
 
     It must refute the theorem for every positive value of its constant, up to the witness's.
     """
     with precision(_BITS), contextlib.suppress(NoValueError):
-        given = given_values(theorem, witness)
-        if not is_allowed(theorem, witness):
+        case = Case(theorem, witness)
+        if not case.is_allowed():
             return None
-        names = [*(each.name for each in theorem.parameters), *filter(None, [theorem.constant])]
-        values = {spelling(x): float(span(given[x]).ball()) for x in names}
-        witness = replace(witness, parameters=values)
-        if theorem.constant is not None:
-            given[theorem.constant] = Range(arb(0), arb(given[theorem.constant]), open_low=True)
-        confirm = _in_the_mean if theorem.mean else _in_probability
-        return confirm(theorem, witness, given)
+        first = witness.picks[0]
+        shared = {spelling(x): v for x, v in case.given(first).items() if x not in (N, DELTA)}
+        values = {x: float(span(v).ball()) for x, v in shared.items() if x not in first.parameters}
+        witness = replace(witness, parameters=values, failure_probability=None, sides=())
+        if theorem.mean:
+            sides = case.failing_sides(case.given(first) | case.means())
+            return replace(witness, sides=sides) if sides else None
+        failure = case.failure_probability()
+        if decimal(failure) > case.given(first)[DELTA]:
+            return replace(witness, failure_probability=failure)
     return None
 
 
-def given_values(theorem: Theorem, witness: Witness) -> dict[Node, Number]:
-    """n, δ, the parameters and the KL."""
-    given: dict[Node, Number] = {N: fmpq(witness.n)}
-    if witness.delta is not None:
-        given[DELTA] = _within(witness.delta, theorem.levels)
-    if theorem.constant is not None:
-        given[theorem.constant] = decimal(witness.parameters[spelling(theorem.constant)])
-    for name, low, high, _ in theorem.parameters:
-        given[name] = (
-            Exact(given)(low) if low is high else decimal(witness.parameters[spelling(name)])
+class Case:
+    """A witness in exact numbers, against a theorem."""
+
+    def __init__(self, theorem: Theorem, witness: Witness) -> None:
+        self._theorem, self._witness, table = theorem, witness, witness.problem
+        self._n, self._copies, self._picks = witness.n, table.copies, witness.picks
+        self._losses = [[_within(loss, theorem.losses) for loss in row] for row in table.losses]
+        self._chances, self._prior = _law(table.chances), _law(table.prior)
+        self._relation = Formulas(theorem.relation)
+
+    def given(self, pick: Pick) -> Values:
+        """n, δ, the parameters and the constant."""
+        theorem, values = self._theorem, self._witness.parameters | pick.parameters
+        given: Values = {N: fmpq(self._n)}
+        if self._witness.delta is not None:
+            given[DELTA] = _within(self._witness.delta, theorem.levels)
+        for name, low, high, _ in theorem.parameters:
+            given[name] = Exact(given)(low) if low is high else decimal(values[spelling(name)])
+        if theorem.constant is not None:
+            given[theorem.constant] = decimal(values[spelling(theorem.constant)])
+        return given
+
+    def is_allowed(self) -> bool:
+        """Whether it is a learning problem, and the theorem is claimed for it and these values."""
+        theorem, counts, copies = self._theorem, self._witness.counts, self._copies
+        wholes = [self._n, 1 if copies is None else copies, *itertools.chain(*counts)]
+        return (
+            all(type(x) is int for x in wholes)
+            and (copies is None or copies >= 1)
+            and all(0 <= first <= last <= self._n for first, last in counts)
+            and math.prod(last - first + 1 for first, last in counts) <= MOST_COUNTS
+            and len(counts) == (0 if copies is None else len(self._chances) - 1)
+            and min(self._chances + self._prior) > 0
+            and all(theorem.losses[0] <= x <= theorem.losses[1] for r in self._losses for x in r)
+            and (self._witness.delta is None) == theorem.mean
+            and (len(self._picks) == 1 if copies is None else len(self._picks) >= 1)
+            and all(map(self._may_pick, self._picks))
         )
-    return given | {KL: Exact({})(log(number(witness.problem.hypotheses)))}
+
+    def _may_pick(self, pick: Pick) -> bool:
+        theorem, given = self._theorem, self.given(pick)
+        # In the mean, a parameter is one number: the relation is between means.
+        tuned = {spelling(x.name) for x in theorem.parameters if x.tuned and not theorem.mean}
+        pinned = {c for x in theorem.parameters if x.low is x.high for c in x.conditions()}
+        return (
+            self._picks[0].parameters.keys() == pick.parameters.keys() <= tuned
+            and min(_law(pick.weights)) >= 0
+            and (self._copies is None or not pick.tilts)
+            and (theorem.constant is None or given[theorem.constant] > 0)
+            and all(each in pinned or Exact(given).holds(each) for each in theorem.conditions())
+        )
+
+    def on_sample(self, pick: Pick, counts: Sequence[int]) -> Values:
+        """The risks, variances and KL, on a copy that has seen each outcome so many times."""
+        shares = [[fmpq(count, self._n) for count in counts]] * len(self._losses)
+        found = quantities(self._losses, self._chances, _law(pick.weights), shares)
+        return found | {KL: self._divergence(pick, self._copies)}
+
+    def on_average(self, pick: Pick) -> Values:
+        """Their means, on a copy that is picked before the sample."""
+        laws, weights = [self._chances] * len(self._losses), _law(pick.weights)
+        found = expected_quantities(self._losses, self._chances, weights, laws, fmpq(self._n))
+        return found | {KL: self._divergence(pick, self._copies)}
+
+    def _in_the_limit(self, pick: Pick) -> Values:
+        """Ranges around their limits, as the number of copies grows.
+
+        By the law of large numbers, the posterior then sees a row's sample as n independent draws
+        from its tilted law. So they lie in these ranges with a chance that tends to 1. They are
+        bounded, and so their means come to lie there too.
+        """
+        weights, laws, costs = _law(pick.weights), [], []
+        for row in pick.tilts:
+            tilts = [*map(decimal, row), 0]
+            masses = [p * arb(tilt).exp() for p, tilt in zip(self._chances, tilts, strict=True)]
+            laws.append([mass / sum(masses) for mass in masses])
+            costs.append(self._n * (average(laws[-1], tilts) - sum(masses).log()))
+        found = expected_quantities(self._losses, self._chances, weights, laws, fmpq(self._n))
+        found[KL] = self._divergence(pick, 1) + average(weights, costs)
+        losses = [*itertools.chain(*self._losses)]
+        possible = {KL: NONNEGATIVE, EMPIRICAL_VARIANCE: NONNEGATIVE}
+        possible[EMPIRICAL] = Range(arb(min(losses)), arb(max(losses)))
+        room = Range(-(arb(2) ** -1000), arb(2) ** -1000)
+        return found | {x: (span(found[x]) + room) & within for x, within in possible.items()}
+
+    def _divergence(self, pick: Pick, copies: Any) -> Any:
+        pairs = zip(_law(pick.weights), self._prior, strict=True)
+        return sum(weight * arb(weight * copies / mass).log() for weight, mass in pairs if weight)
+
+    def failure_probability(self) -> float:
+        """Rounded down: the chance that the relation fails for some pick, on some copy."""
+        picks = [(pick, self.given(pick)) for pick in self._picks]
+        if self._copies is None:
+            ((pick, given),) = picks
+            return _ALMOST_ONE if self.failing_sides(given | self._in_the_limit(pick)) else 0.0
+        chances = (
+            chance
+            for counts, chance in self._samples()
+            if any(self._fails(given | self.on_sample(pick, counts)) for pick, given in picks)
+        )
+        one = sum(chances, fmpq(0))
+        if isinstance(one, fmpq) and self._copies <= _LARGEST_EXACT:
+            return _rounded_down(1 - (1 - one) ** self._copies)
+        # 1 − (1 − w)ᴷ rises with w.
+        least = arb(one).lower()
+        return 1.0 if least >= 1 else _rounded_down(-((-least).log1p() * self._copies).expm1())
+
+    def means(self) -> Values:
+        """The algorithm takes the first copy, and on it the first pick, of least empirical risk."""
+        if self._copies is None:
+            return self._in_the_limit(self._picks[0])
+        if self._copies == len(self._picks) == 1:
+            return self.on_average(self._picks[0])
+        if any(ends != (0, self._n) for ends in self._witness.counts) or self._n > _LARGEST_EXACT:
+            raise NoValueError("a mean needs the exact chance of every sample")
+        by_risk: dict[fmpq, list[tuple[fmpq, Values]]] = {}
+        for counts, chance in self._samples():
+            best = min((self.on_sample(x, counts) for x in self._picks), key=lambda x: x[EMPIRICAL])
+            by_risk.setdefault(best[EMPIRICAL], []).append((chance, best))
+        number = fmpq if self._copies <= _LARGEST_EXACT else arb
+        above, law, values = fmpq(1), [], []
+        for risk in sorted(by_risk):
+            mass = sum(chance for chance, _ in by_risk[risk])
+            is_least = number(above) ** self._copies - number(above - mass) ** self._copies
+            above -= mass
+            law += [is_least * (chance / mass) for chance, _ in by_risk[risk]]
+            values += [each for _, each in by_risk[risk]]
+        return {x: _mean(law, [each[x] for each in values]) for x in values[0]}
+
+    def _samples(self) -> Iterator[tuple[list[int], Any]]:
+        """The witness's count vectors, with their multinomial chances: fractions for a small n."""
+        n, windows = self._n, (range(first, last + 1) for first, last in self._witness.counts)
+        for counts in (completed(x, n) for x in itertools.product(*windows) if sum(x) <= n):
+            pairs = zip(self._chances, counts, strict=True)
+            if n <= _LARGEST_EXACT:
+                terms = (p**k / math.factorial(k) for p, k in pairs)
+                yield counts, math.factorial(n) * math.prod(terms)
+            else:
+                terms = (k * arb(p).log() - arb(k + 1).lgamma() for p, k in pairs)
+                yield counts, (arb(n + 1).lgamma() + sum(terms)).exp()
+
+    def failing_sides(self, point: Values) -> tuple[float, ...]:
+        """Each rounded towards the other, if the relation fails, and otherwise none."""
+        if not self._fails(point):
+            return ()
+        exact = self._relation.exactly(numbers(self._for_all_constants(point)))
+        left, right = map(exact, self._relation.nodes[0].args)
+        return _rounded_down(left), 0.0 - _rounded_down(-right)
+
+    def _fails(self, point: Values) -> bool:
+        # One value of the constant is tried first: a range that leaves it in doubt costs far more.
+        points = [point, self._for_all_constants(point)] if self._theorem.constant else [point]
+        with contextlib.suppress(NoValueError):
+            relation = self._relation.nodes[0]
+            return all(self._relation.exactly(numbers(x)).holds(relation) is False for x in points)
+        return False
+
+    def _for_all_constants(self, point: Values) -> Values:
+        if (name := self._theorem.constant) is None:
+            return point
+        return point | {name: Range(arb(0), arb(point[name]), open_low=True)}
 
 
-def at_count(theorem: Theorem, witness: Witness, count: int) -> dict[Node, Number]:
-    """The risks and variances of a hypothesis that has so many heads."""
-    share = fmpq(count, witness.n)
-    return quantities(*_coin(theorem, witness.problem), share, share * (1 - share))
-
-
-def at_mean(theorem: Theorem, witness: Witness) -> dict[Node, Number]:
-    """Their means over the sample, for one hypothesis."""
-    tails, heads, chance = _coin(theorem, witness.problem)
-    return quantities(
-        tails, heads, chance, chance, chance * (1 - chance) * (1 - fmpq(1, witness.n))
-    )
-
-
-def _coin(theorem: Theorem, coins: Coins) -> tuple[fmpq, fmpq, fmpq]:
-    tails, heads = (_within(loss, theorem.losses) for loss in (coins.tails, coins.heads))
-    return tails, heads, decimal(coins.chance)
-
-
-def is_allowed(theorem: Theorem, witness: Witness) -> bool:
-    """Whether the theorem is claimed for this problem and these values."""
-    given = given_values(theorem, witness)
-    *losses, chance = _coin(theorem, witness.problem)
-    first, last = witness.counts
-    pinned = {c for each in theorem.parameters if each.low is each.high for c in each.conditions()}
-    return (
-        all(type(x) is int for x in (witness.n, first, last, witness.problem.hypotheses))
-        and 0 <= first <= last <= min(witness.n, first + MOST_COUNTS)
-        and 0 < chance < 1
-        and all(theorem.losses[0] <= loss <= theorem.losses[1] for loss in losses)
-        and (witness.delta is None) == theorem.mean
-        and (theorem.constant is None or span(given[theorem.constant]).above_zero(True))
-        and all(each in pinned or Exact(given).holds(each) for each in theorem.conditions())
-    )
-
-
-def _chances(witness: Witness) -> Iterator[tuple[int, arb | fmpq]]:
-    """The binomial law, on the witness's counts. In fractions for a small n."""
-    n, (first, last), p = witness.n, witness.counts, decimal(witness.problem.chance)
-    ways = arb(n + 1).lgamma() - arb(first + 1).lgamma() - arb(n - first + 1).lgamma()
-    chance = (ways + first * arb(p).log() + (n - first) * arb(1 - p).log()).exp()
-    if n <= _LARGEST_EXACT:
-        chance = math.comb(n, first) * p**first * (1 - p) ** (n - first)
-    for count in range(first, last + 1):
-        yield count, chance
-        chance *= p / (1 - p) * fmpq(n - count, count + 1)
-
-
-def _some_copy(witness: Witness, chance: arb) -> arb:
-    """1 − (1 − chance)ᴷ, for an exact number. It rises with the chance."""
-    return arb(1) if chance >= 1 else -((-chance).log1p() * witness.problem.hypotheses).expm1()
-
-
-def _fails(relation: Formulas, point: Mapping[Node, Number]) -> bool:
-    with contextlib.suppress(NoValueError):
-        return relation.exactly(point).holds(relation.nodes[0]) is False
-    return False
-
-
-def _in_probability(
-    theorem: Theorem, witness: Witness, given: dict[Node, Number]
-) -> Witness | None:
-    relation, copies = Formulas(theorem.relation), witness.problem.hypotheses
-    chances = (
-        p
-        for count, p in _chances(witness)
-        if _fails(relation, given | at_count(theorem, witness, count))
-    )
-    one = sum(chances, fmpq(0))
-    if isinstance(one, fmpq) and copies <= _LARGEST_EXACT:
-        failure = lower(arb(1 - (1 - one) ** copies))
-    else:
-        failure = lower(_some_copy(witness, arb(one).lower()))
-    refutes = arb(failure) > arb(given[DELTA])
-    return replace(witness, failure_probability=failure, sides=()) if refutes else None
-
-
-def _in_the_mean(theorem: Theorem, witness: Witness, given: dict[Node, Number]) -> Witness | None:
-    """The algorithm picks the first hypothesis with the fewest heads."""
-    n, (first, last) = witness.n, witness.counts
-    tails, heads, p = _coin(theorem, witness.problem)
-    if first > n * p:
-        return None
-    # The law rises up to n·p, so no lower count is likelier than the first.
-    at_most = arb(0).union(first * next(_chances(witness))[1])
-
-    def fewest_exceeds(below: arb) -> arb:
-        ends = below.lower().max(0), below.upper()
-        return 1 - _some_copy(witness, ends[0]).union(_some_copy(witness, ends[1]))
-
-    # For the fewest heads M, E M = Σ P(M > k) and E M² = Σ (2k + 1) P(M > k), over k < n.
-    exceeds = fewest_exceeds(at_most).union(1)
-    mean, square = first * exceeds, first**2 * exceeds
-    for count, chance in _chances(witness):
-        at_most += chance
-        exceeds = fewest_exceeds(at_most) if count < n else arb(0)
-        mean, square = mean + exceeds, square + (2 * count + 1) * exceeds
-    rest = exceeds.union(0)
-    mean, square = mean + (n - last - 1) * rest, square + (n**2 - (last + 1) ** 2) * rest
-    found = quantities(tails, heads, p, mean / n, mean / n - square / n**2)
-    point = given | {
-        x: value if isinstance(value, fmpq) else span(value) for x, value in found.items()
+def numbers(values: Mapping[Node, Any]) -> dict[Node, Number]:
+    """For `Exact`, which settles ties between fractions, and takes ranges in place of balls."""
+    return {
+        x: fmpq(0) if value == 0 else span(value) if isinstance(value, arb) else value
+        for x, value in values.items()
     }
-    if not _fails(relation := Formulas(theorem.relation), point):
-        return None
-    left, right = map(span, map(relation.exactly(point), relation.nodes[0].args))
-    return replace(witness, failure_probability=None, sides=(lower(left.low), upper(right.high)))
+
+
+def _within(value: float, ends: tuple[fmpq, fmpq]) -> fmpq:
+    return next((end for end in ends if nearest_float(end) == value), decimal(value))
+
+
+def _law(chances: Sequence[float]) -> list[fmpq]:
+    return completed([*map(decimal, chances)], fmpq(1))
+
+
+def _mean(law: Sequence[Any], values: Sequence[Any]) -> Any:
+    """Under a law in balls, a constant stays exact, and a tiny mean keeps its sign."""
+    if all(x == values[0] for x in values):
+        return values[0]
+    return sum(chance * value for chance, value in zip(law, values, strict=True))
+
+
+def _rounded_down(value: Number | arb) -> float:
+    """To a float whose decimal is no larger."""
+    least = value if isinstance(value, fmpq) else span(value).low
+    found = min(upper(arb(least)), sys.float_info.max) if arb(least) > -1e308 else -math.inf
+    while math.isfinite(found) and not decimal(found) <= least:
+        found = math.nextafter(found, -math.inf)
+    return found
