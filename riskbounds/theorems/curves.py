@@ -1,7 +1,7 @@
 """The curves that picture a verdict. They are in floats, and prove nothing."""
 
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.stats import binom
@@ -45,7 +45,7 @@ def failure_curve(theorem: Theorem, witness: Witness) -> tuple[Array, Array]:
         places = values[name] * 2 ** np.linspace(-1, 1, _POINTS + 1)
         trials = [replace(witness, parameters=values | {name: place}) for place in places]
 
-    def at(trial: Witness) -> float:
+    def at(trial: Witness) -> Any:
         if not all(domain.contains(judge.given(trial, pick)) for pick in trial.picks):
             return np.nan
         if len(trial.counts) == 1:

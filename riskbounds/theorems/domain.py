@@ -40,7 +40,7 @@ class Domain:
             given[parameter.name] = self.spread(parameter, given, unit)
         return given
 
-    def spread(self, parameter: Parameter, given: Point, unit: Array) -> Array:
+    def spread(self, parameter: Parameter, given: Point, unit: Array) -> Any:
         """Most of [0, 1] goes to values of ordinary size."""
         return self.within(parameter, given, np.exp(_REACH * (2 * unit - 1) * abs(2 * unit - 1)))
 

@@ -207,7 +207,7 @@ def loss_at(theorem: Theorem, share: Any) -> Any:
     return low * (1 - share) + high * share
 
 
-def _signed(unit: Array, reach: float) -> Array:
+def _signed(unit: Array, reach: float) -> Any:
     """Up to ±reach, and mostly small."""
     return reach * (2 * unit - 1) ** 3
 

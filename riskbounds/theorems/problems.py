@@ -54,6 +54,15 @@ class Witness(Record):
     sides: tuple[float, ...] = ()
     """The side that should be the smaller, rounded down, and the other, rounded up."""
 
+    def to_dict(self) -> dict[str, Any]:
+        """Most problems are so many copies of a coin, and are written as that."""
+        stored, table = super().to_dict(), self.problem
+        if len(table.losses) == len(self.counts) == 1:
+            ((heads, tails),), (chance,) = table.losses, table.chances
+            coin = {"hypotheses": table.copies, "chance": chance, "heads": heads, "tails": tails}
+            return stored | {"problem": coin, "counts": stored["counts"][0]}
+        return stored
+
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> Self:
         if "heads" in (coin := stored["problem"]):

@@ -43,7 +43,8 @@ class Derivation(NamedTuple):
 
 
 def derived(theorem: Theorem, screen: "Screen") -> Derivation | None:
-    for reduction in itertools.islice(screen.passed(theorem), _MOST_ATTEMPTS):
+    likely = itertools.islice(screen.passed(theorem), _MOST_ATTEMPTS)
+    for reduction in (version for each in likely for version in each.versions(theorem)):
         with contextlib.suppress(RejectedError, RecursionError):
             statements = reduction.statements(theorem)
             proofs = list(itertools.takewhile(bool, (prove(each).proof for each in statements)))
@@ -57,7 +58,7 @@ def rechecked(theorem: Theorem, proofs: Sequence[Any]) -> Derivation | None:
     with contextlib.suppress(RejectedError), precision():
         shown = [check(each).statement for each in proofs]
         for reduction in reductions(theorem, _rates(theorem)):
-            if reduction.statements(theorem) == shown:
+            if any(each.statements(theorem) == shown for each in reduction.versions(theorem)):
                 return Derivation(reduction.rests_on, tuple(proofs))
     return None
 
@@ -123,8 +124,9 @@ class Screen:
         return point, fails(point)
 
     def _around_the_edge(self, holds: Callable[[Point], Any]) -> tuple[Point, Point]:
-        """Just inside it and just outside, as the risk leaves the empirical risk either way."""
-        inner, outer = np.broadcast_arrays(self._point[EMPIRICAL], [[1.0], [0.0]])
+        """Just inside and just outside, as the risk rises, falls, or stays the empirical."""
+        inner = self._point[EMPIRICAL]
+        outer = np.array(np.broadcast_arrays(1.0, 0.0, inner))
         for step in range(32):
             middle = (inner + outer) / 2 if step else outer
             within = holds(self._at(middle))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from riskbounds.checker.proofs import Statement
 from riskbounds.checker.work import RejectedError
 from riskbounds.expressions.divergences import finite_kl
+from riskbounds.expressions.functions import log
 from riskbounds.expressions.nodes import ONE, Node, make, substitute, variable
 from riskbounds.expressions.translation import Translation, is_identity, relation_facts
 from riskbounds.expressions.walker import fold, parts
@@ -35,6 +36,8 @@ DIVERGENCE = variable("kl", tag=0)
 """Stands for kl(empirical, risk), where a master shows that it is finite."""
 INVERSE = variable("klinv", tag="whole")
 """Stands for klinv(empirical, c), where c is at least a master's budget."""
+SLACK = variable("slack", tag=0)
+"""By how many nats a master's bound is not reached."""
 
 
 class Reduction(NamedTuple):
@@ -56,6 +59,17 @@ class Reduction(NamedTuple):
         needed = [_statement(known, premise) for premise in self.premises]
         return [*needed, _statement([*known, *self.facts], self.claim)]
 
+    def versions(self, theorem: Theorem) -> Iterator["Reduction"]:
+        """Itself, and before that, for a strict claim, with some nats taken off the KL.
+
+        Markov's inequality bounds P(X ≥ E X/δ), so a master holds strictly with probability 1 − δ.
+        """
+        if theorem.strict and not theorem.mean:
+            facts = (substitute(fact, {KL: KL - SLACK}) for fact in self.facts)
+            ends = make("lt", 0, SLACK), make("le", SLACK, log(1 / DELTA))
+            yield self._replace(facts=(*ends, *facts))
+        yield self
+
 
 def reductions(theorem: Theorem, rates: Sequence[Node]) -> Iterator[Reduction]:
     """Every way to cite a master, at each of the `rates` that it allows."""
@@ -63,6 +77,8 @@ def reductions(theorem: Theorem, rates: Sequence[Node]) -> Iterator[Reduction]:
     if theorem.losses[0] >= 0 and theorem.losses[1] <= 1 and theorem.relation not in claims:
         claims.append(theorem.relation)
     before_sample = {N, DELTA, *(each.name for each in theorem.parameters if not each.tuned)}
+    # `versions` takes every KL in a fact to be a budget's.
+    rates = [u for u in rates if KL not in u.variables]
     for claim, master in itertools.product(claims, IN_THE_MEAN if theorem.mean else IN_PROBABILITY):
         if master.bounds_kl:
             yield from _by_kl(master, claim)

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from riskbounds.core.records import Record
 from riskbounds.theorems.estimates import with_all_counts
 from riskbounds.theorems.families import LARGEST_LISTED, USUAL_LEVEL, loss_at
 from riskbounds.theorems.problems import Witness
@@ -35,13 +36,13 @@ def simplified(theorem: Theorem, witness: Witness, refutes: Callable[[Witness], 
     for _ in range(2):
         fewer = (replace(witness, picks=(pick,)) for pick in witness.picks)
         witness = next(filter(refutes, fewer), witness) if witness.picks[1:] else witness
-        stored = before = witness.to_dict()
+        stored = before = Record.to_dict(witness)
         for key, choices in plainest.items():
             for path in [path for path in _paths(stored) if key in path[:3]]:
                 for value in _plainer(_at(stored, path), choices):
                     other = _read(_changed(stored, path, value), witness)
                     if refutes(other):
-                        witness, stored = other, other.to_dict()
+                        witness, stored = other, Record.to_dict(other)
                         break
         if stored == before:
             break

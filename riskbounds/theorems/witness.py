@@ -148,8 +148,9 @@ class Case:
         for row in pick.tilts:
             tilts = [*map(decimal, row), 0]
             masses = [p * arb(tilt).exp() for p, tilt in zip(self._chances, tilts, strict=True)]
-            laws.append([mass / sum(masses) for mass in masses])
-            costs.append(self._n * (average(laws[-1], tilts) - sum(masses).log()))
+            total = sum(masses, arb(0))
+            laws.append([mass / total for mass in masses])
+            costs.append(self._n * (average(laws[-1], tilts) - total.log()))
         found = expected_quantities(self._losses, self._chances, weights, laws, fmpq(self._n))
         found[KL] = self._divergence(pick, 1) + average(weights, costs)
         losses = [*itertools.chain(*self._losses)]

@@ -23,7 +23,8 @@ def counterexample(witness: Witness) -> str:
         level = short(witness.delta)
         return f"{setup} As K grows, it fails with a probability that tends to 1 > δ = {level}."
     if witness.delta is None:
-        return f"{setup}{_algorithm(witness)}. Then {_sides(*witness.sides)}."
+        algorithm = _algorithm(witness)
+        return f"{setup}{f'{algorithm}. Then' if algorithm else ','} {_sides(*witness.sides)}."
     assert witness.failure_probability is not None
     chance = _apart(witness.failure_probability, witness.delta)[0]
     return (

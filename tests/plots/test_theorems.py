@@ -9,9 +9,9 @@ import riskbounds
 from riskbounds.cli.main import cli
 from riskbounds.core.errors import InputError
 from riskbounds.plots import new_figure, pages, plot_failure, plot_statement
+from riskbounds.theorems.problems import LossTable, Pick, Witness
 from riskbounds.theorems.report import RefereeReport
 from riskbounds.theorems.verdicts import Least
-from riskbounds.theorems.witness import Coins, Witness
 
 HOEFFDING = "risk <= empirical + t/(8*n) + (KL + log(1/delta))/t"
 ROOT = "risk <= empirical + sqrt(C*(KL + log(1/delta))/n)"
@@ -25,7 +25,8 @@ def made_up(statement, witness=None, bracket=None, **options):
 
 
 def coins(n, copies=1, **parameters):
-    return Witness(n, 0.05, parameters, Coins(copies, 0.5, 1.0, 0.0), (0, 0), 0.06)
+    table = LossTable(((1.0, 0.0),), (0.5,), copies=copies)
+    return Witness(n, 0.05, parameters, table, ((0, 0),), failure_probability=0.06)
 
 
 def curve(plot, report, index=0, **options):
@@ -47,6 +48,21 @@ def test_both_tails_count_and_no_size_is_drawn_at_which_nothing_is_claimed():
     sizes, chances = curve(plot_failure, report)
     assert np.isnan(chances[sizes < 4]).all()
     assert chances[sizes == 8] == pytest.approx([2 * 9 / 256])
+
+
+def test_a_curve_sums_over_three_outcomes_and_both_posteriors():
+    table = LossTable(((0.0, 1.0, 1.0), (1.0, 0.0, 1.0)), (0.3, 0.3), (0.5,))
+    witness = Witness(1, 0.05, {}, table, ((0, 1), (0, 1)), (Pick((1.0,)), Pick((0.0,))), 0.6)
+    sizes, chances = curve(plot_failure, made_up("empirical > 0", witness))
+    assert chances[sizes <= 60] == pytest.approx(2 * 0.3 ** sizes[sizes <= 60], rel=1e-9, abs=0)
+
+
+def test_with_ever_more_hypotheses_it_fails_until_the_constant_pays_for_the_tilt():
+    table, pick = LossTable(((1.0, 0.0),), (0.5,), copies=None), Pick(tilts=((-np.log(3),),))
+    witness = Witness(100, 0.05, {"C": 0.3}, table, (), (pick,), 0.99)
+    constants, chances = curve(plot_failure, made_up(ROOT, witness, Least("C", 0.3, None)))
+    nats = 100 * (0.25 * np.log(0.5) + 0.75 * np.log(1.5)) + np.log(20)
+    assert list(chances) == list(constants * nats / 100 < 0.25**2)
 
 
 def test_a_parameter_is_at_its_best():

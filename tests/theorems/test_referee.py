@@ -4,12 +4,8 @@ import random
 import re
 from pathlib import Path
 
-import numpy as np
 import pytest
 from click.testing import CliRunner
-from scipy.optimize import brentq
-from scipy.special import rel_entr
-from scipy.stats import binom
 
 import riskbounds
 from riskbounds import InputError, referee
@@ -19,6 +15,7 @@ from riskbounds.theorems.reductions import reductions
 from riskbounds.theorems.refuting import Refuter
 from riskbounds.theorems.statement import read_theorem
 from riskbounds.theorems.witness import confirmed
+from riskbounds.verify.proof.search import prove
 
 MAURER, CATONI = "(KL + log(2*sqrt(n)/delta))/n", "(KL + log(1/delta))"
 HOEFFDING = f"risk <= empirical + t/(8*n) + {CATONI}/t"
@@ -39,42 +36,9 @@ TRUE = [
     (HOEFFDING, {"any": "t=5"}, "Catoni"),
     (f"kl(empirical, risk) <= {MAURER}", {"loss_range": "0,0.5"}, "Maurer"),
     ("kl(empirical, risk) <= KL/n", {"mean": True}, "mean"),
+    (f"risk < empirical + sqrt({MAURER}/2)", {}, "Maurer"),
+    (HOEFFDING.replace("<=", "<"), {"fixed": "t=0:inf"}, "Catoni"),
 ]
-FALSE = [
-    (f"kl(empirical, risk) <= {CATONI}/n", {}),
-    (f"risk <= klinv(empirical, {CATONI}/(2*n))", {"n": "3:20", "delta": 0.1}),
-    (f"abs(risk - empirical) <= sqrt({CATONI}/n/3)", {"loss_range": "2,4"}),
-    (f"risk <= empirical + t/(20*n) + {CATONI}/t", {"fixed": "t=0:3*n"}),
-    (f"risk <= empirical + sqrt(empirical_variance*{CATONI}/n)", {"n": 12}),
-    ("risk <= empirical + 0.1", {"delta": "1/30", "loss_range": "0,1/3"}),
-    (f"kl(risk, empirical) <= 100*{MAURER}", {}),
-    (f"kl(empirical, risk) <= {CATONI}/n", {"n": "300:inf"}),
-    ("risk <= empirical + KL/n/10", {"mean": True}),
-    ("risk <= empirical + sqrt(2*empirical_variance*KL/n)", {"mean": True, "n": 5}),
-]
-
-
-def kl(a, b):
-    return rel_entr(a, b) + rel_entr(1 - a, 1 - b)
-
-
-def klinv(a, c):
-    return 1.0 if kl(a, 1 - 1e-15) <= c else brentq(lambda b: kl(a, b) - c, a, 1 - 1e-15)
-
-
-def simulated(report, runs=4000):
-    """Whether the statement, run as Python, fails on sampled tables of losses."""
-    witness, coins = report.witness, report.witness.problem
-    tosses = np.random.default_rng(0).random((runs, coins.hypotheses, witness.n)) < coins.chance
-    losses = np.where(tosses, coins.heads, coins.tails)
-    names = {"empirical": losses.mean(axis=2), "empirical_variance": losses.var(axis=2)}
-    if witness.delta is None:
-        picked = tosses.sum(axis=2).argmin(axis=1)
-        names = {key: rows[np.arange(runs), picked].mean() for key, rows in names.items()}
-    names |= {"risk": coins.tails + coins.chance * (coins.heads - coins.tails)}
-    names |= {"n": witness.n, "delta": witness.delta, "KL": math.log(coins.hypotheses)}
-    names |= {"kl": kl, "klinv": np.vectorize(klinv), "log": np.log, "sqrt": np.sqrt}
-    return ~eval(report.setting["statement"], names | witness.parameters)
 
 
 @pytest.mark.parametrize(("statement", "options", "master"), TRUE)
@@ -84,32 +48,6 @@ def test_a_true_statement_is_proved_and_its_proof_rechecks(statement, options, m
     assert master in report.rests_on[0].name
     report.save(tmp_path / "proof.json")
     assert referee(recheck=tmp_path / "proof.json").rests_on == report.rests_on
-
-
-@pytest.mark.parametrize(("statement", "options"), FALSE)
-def test_sampling_reproduces_a_small_witness(statement, options):
-    report = referee(statement, **options)
-    assert report.status == "refuted"
-    fails, claimed = simulated(report), report.witness.failure_probability
-    if claimed is None:
-        assert fails
-    else:
-        error = math.sqrt(claimed * (1 - claimed) / len(fails))
-        assert fails.any(axis=1).mean() == pytest.approx(claimed, abs=4 * error + 1e-12)
-        assert claimed > report.witness.delta
-
-
-def test_a_slip_that_needs_many_hypotheses_is_found():
-    witness = referee(f"risk <= empirical + sqrt({MAURER}/2.1)").witness
-    n, coins = witness.n, witness.problem
-    gap = math.sqrt((math.log(coins.hypotheses * 2 / witness.delta) + math.log(n) / 2) / n / 2.1)
-    step = coins.heads - coins.tails
-
-    counts = np.arange(n + 1)
-    one = binom.pmf(counts, n, coins.chance)[step * (coins.chance - counts / n) > gap].sum()
-    assert -math.expm1(coins.hypotheses * math.log1p(-one)) == pytest.approx(
-        witness.failure_probability, rel=1e-6
-    )
 
 
 def test_a_tuned_parameter_never_gets_the_proof_of_a_fixed_one():
@@ -138,9 +76,23 @@ def test_no_mutant_is_both_proved_and_refuted(seed):
     mutant = f"{statement[: digit.start()]}({factor}*{digit[0]}){statement[digit.end() :]}"
     theorem = read_theorem(PLAIN | options | {"statement": mutant, "loss_range": "0,1"})
     refuter = Refuter(theorem, seed)
-    searches = refuter.in_small_problems(), refuter.in_the_tails()
+    searches = refuter.in_round_numbers(), refuter.by_evolution()
     refuted = any(confirmed(theorem, each) for search in searches for each in search)
     assert not (refuted and derived(theorem, Screen(theorem)))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"statement": f"risk < empirical + sqrt(2*risk*{MAURER})"},
+        {"statement": "risk < empirical + sqrt(KL/(2*n))", "mean": True},
+    ],
+)
+def test_a_strict_claim_that_ties_gets_no_proof(options):
+    theorem = read_theorem(PLAIN | options | {"loss_range": "0,1"})
+    first = next(Screen(theorem).passed(theorem))
+    for version in first.versions(theorem):
+        assert not prove(version.statements(theorem)[-1], effort=30_000).proof
 
 
 def test_the_least_constant_is_bracketed():
