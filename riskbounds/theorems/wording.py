@@ -59,14 +59,18 @@ def _setup(witness: Witness) -> str:
 
 def _losses(table: LossTable) -> str:
     *first, last = outcomes = _outcomes(table)
-    if len(set(outcomes)) == 1 and table.copies is not None:
+    if len(set(outcomes)) == 1:
         return f"{last} on every draw"
     pairs = zip(first, table.chances, strict=True)
     return _listed([*(f"{x} with probability {short(p)}" for x, p in pairs), f"{last} otherwise"])
 
 
 def _outcomes(table: LossTable) -> list[str]:
-    return [_vector(column) for column in zip(*table.losses, strict=True)]
+    """By their losses. A tilt may tell apart two that have the same."""
+    names = [_vector(column) for column in zip(*table.losses, strict=True)]
+    if table.copies is None and len(set(names)) < len(names):
+        return [f"{name} (outcome {number})" for number, name in enumerate(names, start=1)]
+    return names
 
 
 def _picked(witness: Witness) -> str:

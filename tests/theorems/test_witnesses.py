@@ -224,6 +224,12 @@ def test_what_is_no_learning_problem_refutes_nothing(witness):
     assert confirmed(theorem("risk <= -1", mean=True), witness) is None
 
 
+def test_a_tilt_names_its_outcome_where_two_have_one_loss():
+    table, pick = LossTable(((0.0, 0.0),), (0.1,), copies=None), Pick(tilts=((10.0,),))
+    found = confirmed(theorem("KL <= 1000"), Witness(600, 0.05, {}, table, (), (pick,)))
+    assert "exp(10) at each loss of 0 (outcome 1)" in counterexample(found)
+
+
 def test_an_exact_chance_is_printed_as_it_is():
     witness = Witness(2, 0.05, {}, LossTable(((0.0, 1.0),), (0.3,)), ((0, 2),))
     assert "at least 0.09 > δ" in counterexample(confirmed(theorem("empirical > 0"), witness))
