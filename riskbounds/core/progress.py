@@ -1,6 +1,6 @@
 """Show on standard error what is being done, once it has taken a second.
 
-An activity with `show` opens the display, if standard error is a terminal. Every activity that runs
+An activity with `show` opens the display, if standard error is a terminal. Every one that runs
 meanwhile joins it, so code far down can report progress without being told to.
 """
 
@@ -104,13 +104,7 @@ def _lines() -> "Table":
     for each in [each for each in _activities if now - each.started > _DELAY_SECONDS / 2]:
         spinner = Spinner("line")
         spinner.start_time = each.started
-        row = [
-            Text(printable(each.description)),
-            str(timedelta(seconds=int(now - each.started))),
-        ]
-        bar = [
-            ProgressBar(each.total, each.done, width=30),
-            f"{each.done}/{each.total}",
-        ]
+        row = [Text(printable(each.description)), str(timedelta(seconds=int(now - each.started)))]
+        bar = [ProgressBar(each.total, each.done, width=30), f"{each.done}/{each.total}"]
         grid.add_row(spinner, *row, *(bar if each.total else []))  # type: ignore[arg-type]
     return grid
