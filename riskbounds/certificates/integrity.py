@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from riskbounds.core.errors import InputError
+from riskbounds.core.records import field_types
 from riskbounds.core.validation import Array
 
 
@@ -19,7 +20,7 @@ def check_stored(stored: Any, kind: Any, place: str) -> None:
         if stored is not None:
             check_stored(stored, arguments[0], place)
     elif dataclasses.is_dataclass(kind) and isinstance(stored, dict):
-        hints = typing.get_type_hints(kind)
+        hints = field_types(kind)
         for field in dataclasses.fields(kind):
             if field.init:
                 check_stored(

@@ -29,6 +29,7 @@ Value = TypeVar("Value", bound=Operand)
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
+_SEQUENCES = (tuple, list)
 
 
 class Arithmetic(ABC, Generic[Value]):
@@ -108,13 +109,13 @@ def formula(
     """
 
     def own(ops: Arithmetic[Value], value: Any) -> Arithmetic[Value]:
-        if isinstance(value, tuple | list):
+        if isinstance(value, _SEQUENCES):
             return functools.reduce(own, value, ops)
         found: Arithmetic[Value] = getattr(value, "arithmetic", ops)
         return found
 
     def lift(ops: Arithmetic[Value], value: Any) -> Any:
-        if isinstance(value, tuple | list):
+        if isinstance(value, _SEQUENCES):
             return tuple(lift(ops, item) for item in value)
         return ops.number(value)
 

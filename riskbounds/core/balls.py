@@ -37,6 +37,8 @@ def lower(ball: arb) -> float:
 class BallArithmetic(Arithmetic[arb]):
     def number(self, x: arb | float) -> arb:
         """A float's ball holds both the float and the decimal that it was written as."""
+        if isinstance(x, arb):
+            return x
         if isinstance(x, numbers.Rational):
             return arb(fmpq(int(x.numerator), int(x.denominator)))
         if isinstance(x, numbers.Real):

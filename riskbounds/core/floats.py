@@ -42,10 +42,13 @@ class FloatArithmetic(Arithmetic[Floats]):
 
     def exp_gap(self, x: Floats) -> Floats:
         with np.errstate(over="ignore", invalid="ignore"):
+            gap, is_small = np.expm1(x) - x, np.abs(x) < _SERIES_RADIUS
+            if not is_small.any():
+                return gap
             series: Floats = 0.0
             for coefficient in _EXP_GAP_SERIES:
                 series = series * x + coefficient
-            return np.where(np.abs(x) < _SERIES_RADIUS, series * x * x, np.expm1(x) - x)[()]
+            return np.where(is_small, series * x * x, gap)[()]
 
     def sqrt(self, x: Floats) -> Floats:
         return np.sqrt(x)

@@ -5,11 +5,14 @@ import math
 import os
 import types
 import typing
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, Self
 
 import numpy as np
+
+field_types: Callable[[Any], dict[str, Any]] = cache(typing.get_type_hints)
 
 
 @dataclass(frozen=True)
@@ -23,7 +26,7 @@ class Record:
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> Self:
         """The inverse of `to_dict`. Keys that this version does not know are passed over."""
-        hints = typing.get_type_hints(cls)
+        hints = field_types(cls)
         names = [item.name for item in dataclasses.fields(cls) if item.name in stored]
         return cls(**{name: _restored(stored[name], hints[name]) for name in names})
 
@@ -46,6 +49,8 @@ class Estimate(Record):
 
 def plain(value: Any) -> Any:
     """`value` as lists, dicts, text and finite numbers."""
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else None
     if isinstance(value, Record):
         return value.to_dict()
     if isinstance(value, np.ndarray | np.generic):
@@ -54,9 +59,7 @@ def plain(value: Any) -> Any:
         return {key: plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple | range):
         return [plain(item) for item in value]
-    if isinstance(value, os.PathLike):
-        return os.fspath(value)
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
 def _restored(value: Any, hint: Any) -> Any:

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from riskbounds.core import validation
 from riskbounds.core.errors import InputError
+from riskbounds.core.processes import one_blas_thread
 from riskbounds.core.validation import Array, Seed
 from riskbounds.inference.held_out import Losses, TwoLevelFit
 from riskbounds.inference.linear import objective_of
@@ -112,7 +112,7 @@ def fit_topics(
     risk = training_risk(topics, counts, algorithm, draws, rng)
     objective = objective_of(risk, prior_mean, prior_variance, family, eta)
     # At these sizes NumPy's and SciPy's BLAS threads only get in each other's way.
-    with threadpool_limits(1):
+    with one_blas_thread():
         fit = GaussianFit.of(minimise(objective, restarts=restarts), objective)
     return TopicFit(**vars(fit), algorithm=risk.criterion.value, topics=topics)
 

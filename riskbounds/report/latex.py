@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import cache
 
 from riskbounds.core.text import printable
 
@@ -59,6 +60,7 @@ def math_sign(character: str) -> str | None:
     return _COMPOSED[kind] % tuple(parts) if "".join(parts).isascii() else None
 
 
+@cache
 def _character(character: str) -> str:
     if sign := math_sign(character):
         return f"${sign}$"

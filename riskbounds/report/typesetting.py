@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Self
 
 from riskbounds.core.text import QUOTATION
@@ -77,8 +78,11 @@ def literal(text: str) -> Typeset:
 
 def to_latex(text: str) -> str:
     """Plain text has its options and its numbers, such as 4.4e-05, set outside quotations."""
-    if isinstance(text, Typeset):
-        return text.latex
+    return text.latex if isinstance(text, Typeset) else _plain_latex(text)
+
+
+@lru_cache
+def _plain_latex(text: str) -> str:
     parts, done = [], 0
     for match in _IN_TEXT.finditer(text):
         parts += [escape_latex(text[done : match.start()]), _in_text(match)]
@@ -92,6 +96,7 @@ def _in_text(match: re.Match[str]) -> str:
     return f"${number_latex(match['number'])}$" if match["number"] else literal(match[0]).latex
 
 
+@lru_cache
 def _formula(text: str) -> Math:
     return Math(text, _IN_FORMULAS.sub(_in_formula, text))
 
