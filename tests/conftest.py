@@ -1,3 +1,4 @@
+import gc
 import os
 import re
 import shutil
@@ -9,12 +10,22 @@ import pytest
 from hypothesis import settings
 from threadpoolctl import threadpool_limits
 
+from riskbounds.core.garbage import collect_rarely
+
 # The tests run in parallel, and on small matrices BLAS threads only get in each other's way.
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 threadpool_limits(1)
+# Nor does a command start a process for each core, unless a test gives `jobs`.
+os.environ["LOKY_MAX_CPU_COUNT"] = "1"
+collect_rarely()
 matplotlib.use("Agg")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """The modules and the tests stay to the end, so no search for cycles need visit them."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

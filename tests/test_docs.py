@@ -7,6 +7,7 @@ from pathlib import Path
 import nbformat
 import pytest
 from click.testing import CliRunner
+from jupyter_client import KernelManager
 from matplotlib import pyplot
 from nbclient import NotebookClient
 
@@ -60,8 +61,17 @@ def test_an_index_lists_every_page(index, folder):
     assert [link for link in links if link not in text] == []
 
 
+@pytest.fixture(scope="module")
+def kernel(tmp_path_factory):
+    """One for all the notebooks, which would otherwise each wait for the same imports."""
+    manager = KernelManager(client_class="jupyter_client.asynchronous.AsyncKernelClient")
+    manager.start_kernel(cwd=tmp_path_factory.mktemp("notebooks"))
+    yield manager
+    manager.shutdown_kernel()
+
+
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.name)
-def test_a_notebook_runs_and_is_stored_with_its_pictures(path, tmp_path):
+def test_a_notebook_runs_and_is_stored_with_its_pictures(path, kernel):
     def pictures(notebook):
         outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
         return sum("image/png" in output.get("data", {}) for output in outputs)
@@ -69,5 +79,10 @@ def test_a_notebook_runs_and_is_stored_with_its_pictures(path, tmp_path):
     notebook = nbformat.read(path, as_version=4)
     stored = pictures(notebook)
     assert all(cell.execution_count for cell in notebook.cells if cell.cell_type == "code")
-    NotebookClient(notebook, timeout=300, resources={"metadata": {"path": tmp_path}}).execute()
+    notebook.cells.insert(0, nbformat.v4.new_code_cell("%reset -f"))
+    client = NotebookClient(notebook, km=kernel, timeout=300)
+    try:
+        client.execute()
+    finally:
+        client.kc.stop_channels()
     assert pictures(notebook) == stored

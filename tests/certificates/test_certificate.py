@@ -39,7 +39,7 @@ def test_a_certificate_of_schema_1_opens_whole(model):
 @pytest.mark.parametrize("options", [{}, {"loss": "log"}, {"model": "sparse-gp", "inducing": 8}])
 @pytest.mark.parametrize("binary", [True, False])
 def test_a_saved_certificate_prints_predicts_and_rechecks(make_table, tmp_path, binary, options):
-    table, new = make_table(binary=binary), make_table(20, seed=1)
+    table, new = make_table(binary=binary), make_table(20, binary=binary, seed=1)
     made = certify(table, **options, rng=np.random.default_rng(0))
     made.save(tmp_path / "saved.json")
     loaded = load(tmp_path / "saved.json")

@@ -11,7 +11,6 @@ from riskbounds.certificates import maurer_bound
 from riskbounds.certificates.fit_options import FitOptions
 from riskbounds.certificates.posterior import Sample, minimise_bound
 from riskbounds.certificates.splitting import split_draws
-from riskbounds.tables import read_dataset
 
 DELTA = 0.05
 
@@ -61,15 +60,12 @@ def test_fitted_posteriors_violate_their_bounds_within_delta(count, options):
 def test_overfitted_posteriors_are_saved_by_their_kl():
     outcomes = []
     for data, population in draws(150, rows=80, dim=50, binary=True, noise=3):
-        found = certify(*data, delta=DELTA)
+        found = certify(*data, delta=DELTA, independent="all")
         _, rows = split_draws(80, FitOptions.of(**found.setting))
         prior, widest = found.prior, max(found.prior.deviations)
-        # Seeing each row ten times makes the search all but ignore the KL.
-        repeated = np.repeat(rows, 10)
-        features = prior.features_of(read_dataset(data).inputs.take(repeated))
-        fit = minimise_bound(
-            Sample(features, data[1][repeated], prior.loss), prior.candidate(widest), 1
-        )
+        # Counting each row ten times makes the search all but ignore the KL.
+        sample = Sample(prior.features(data[0][rows]), data[1][rows], prior.loss, shares=10)
+        fit = minimise_bound(sample, prior.candidate(widest), 1)
         overfitted = replace(found, posterior=fit.weights, prior_deviation=widest)
         derived = overfitted.recheck(*data)
         without_kl = maurer_bound(derived.empirical_risk, 0, found.n, delta=DELTA, candidates=3)

@@ -94,14 +94,14 @@ with working("[/all]", show=True):
     assert re.search(r"\[/all\] 0:00:0.*Inner.*[23]/4", shown, re.DOTALL)
 
 
-@pytest.mark.parametrize("suffix", ["png", "pdf", "svg"])
-def test_a_picture_that_the_disk_cannot_hold_is_named(tmp_path, suffix):
+def test_a_picture_that_the_disk_cannot_hold_is_named(tmp_path):
+    """Every format is written by the same lines, and Matplotlib's own would hide this for PDF."""
     import resource
 
     def little_room():
         resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
 
-    line = [*BOUND, "--json", "--plot", str(tmp_path / f"p.{suffix}")]
+    line = [*BOUND, "--json", "--plot", str(tmp_path / "p.pdf")]
     result = subprocess.run(line, capture_output=True, preexec_fn=little_room, check=False)
     assert result.returncode == 2
     assert b"Cannot write" in result.stderr

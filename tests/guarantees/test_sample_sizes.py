@@ -25,8 +25,9 @@ def by_name(model, excess, **options):
 def test_the_least_n_reaches_the_excess_and_one_fewer_does_not(model, excess, options):
     reached = [size for size in by_name(model, excess, **options).values() if size.n]
     assert len(reached) >= 2
+    report = bound(model, n=[size.n - step for size in reached for step in (0, 1)], **options)
     for size in reached:
-        fewer, enough = bound(model, n=[size.n - 1, size.n], **options)[size.name]
+        fewer, enough = (each for each in report[size.name] if size.n - each.n in (0, 1))
         assert size.value == enough.value <= excess < fewer.value
 
 

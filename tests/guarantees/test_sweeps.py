@@ -64,7 +64,7 @@ def test_a_bad_sweep_is_named(sweep, cause):
         ("bound logistic --n 10,100 --sweep dim=1,3", 0),
         ("samples square --excess 0.1 --sweep eta=0.5,1", 0),
         (
-            "check logistic --smoothing 0 --n 50 --jobs 1 --sweep dim=1,6 --bound mine=0.5/n",
+            "check logistic --smoothing 0 --n 50 --replicates 20 --sweep dim=1,6 --bound c=0.1/n",
             1,
         ),
     ],

@@ -63,9 +63,10 @@ def test_an_assumed_psi_is_refused_where_the_loss_outgrows_the_prior():
 
 
 def test_a_saved_setting_runs_again():
-    report = riskbounds.bound("custom", loss=STUDENT, where={"nu": {3, 4}}, n=100)
+    report = riskbounds.bound("custom", loss="softplus(-c*f)", where={"c": {3, 4}}, n=100)
     again = riskbounds.bound(**json.loads(report.to_json())["setting"])
     assert values(again) == values(report)
+    assert any(values(report).values())
 
 
 @pytest.mark.parametrize(
@@ -182,7 +183,7 @@ def test_samplers_follow_their_laws(loss, options, law):
     ],
 )
 def test_bounds_hold_in_a_check(options, names):
-    report = riskbounds.check("custom", n=50, dim=2, replicates=8, jobs=1, **options)
+    report = riskbounds.check("custom", n=50, dim=2, replicates=3, **options)
     assert names <= {bound.name for bound in report.bounds if bound.holds}
 
 

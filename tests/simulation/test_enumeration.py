@@ -4,6 +4,8 @@ With x = ±B_x only the margin yx = ±B_x matters, so a sample is the binomial c
 positive margins. Risks are integrated here, apart from the library.
 """
 
+import functools
+
 import numpy as np
 import pytest
 from scipy import optimize, special, stats
@@ -77,9 +79,10 @@ def tightness(smoothed):
     """For each bound, the largest ratio of the true excess to it."""
     ratios = {}
     for n, positive, options in random_problems(100, smoothed):
+        at_floor = functools.cache(functools.partial(exact_excess, n, positive, options=options))
         for bound in riskbounds.bound("logistic", n=n, dim=1, **options).bounds:
             if bound.applies:
-                gibbs, bayes = exact_excess(n, positive, bound.constants["min_variance"], options)
+                gibbs, bayes = at_floor(bound.constants["min_variance"])
                 assert bayes <= gibbs + 1e-12
                 ratios[bound.name] = max(ratios.get(bound.name, 0), gibbs / bound.value)
     return ratios

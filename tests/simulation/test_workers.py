@@ -27,6 +27,20 @@ def test_processes_give_the_same_numbers(alone):
     assert riskbounds.check("logistic", jobs=2, **OPTIONS).to_dict() == alone
 
 
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"posterior": "boosted", "replicates": 4},
+        {"family": "diagonal", "claims": ["gap=risk - empirical <= sqrt(KL/n)"]},
+        {"data": ([[1, 2], [0, 3], [2, 1], [3, 3]], [0, 1, 1, 0]), "bounds": ["mine=dim/n"]},
+    ],
+)
+def test_every_kind_of_study_travels_to_another_process(options):
+    options = {"n": [10, 20], "dim": 2, "replicates": 2} | options
+    here, there = (riskbounds.check("logistic", jobs=jobs, **options) for jobs in (1, 2))
+    assert here.to_dict() == there.to_dict()
+
+
 def test_a_cluster_that_loses_a_worker_gives_the_same_numbers(alone, tmp_path, monkeypatch):
     with local_cluster(n_workers=2) as cluster, Client(cluster, set_as_default=False) as client:
         write, killed = Cache.write, threading.Event()

@@ -89,10 +89,8 @@ def digits():
     ],
 )
 def test_gaussian_expectations(text):
-    truth = mpmath.quad(
-        lambda t: in_mpmath(text, x=t) * mpmath.npdf(t, 0.5, mpmath.sqrt(2)),
-        [-60, -8, 0, 8, 30, 40, 50, 90],
-    )
+    weighted = in_mpmath(f"lambda x: ({text}) * exp(-(x - 0.5)**2 / 4)")
+    truth = mpmath.quad(weighted, [-60, -8, 0, 8, 30, 40, 50, 90]) / mpmath.sqrt(4 * mpmath.pi)
     assert_encloses(normal_mean(text), truth, 1e-12)
 
 
