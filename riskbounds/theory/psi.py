@@ -4,6 +4,7 @@ Where λ is past the point at which the moment is known to be finite, the value 
 """
 
 from collections.abc import Sequence
+from functools import reduce
 
 from riskbounds.core.arithmetic import Arithmetic, Value, formula
 
@@ -59,9 +60,7 @@ def psi_nonnegative(
     `second_moments` holds the pairs (E_D ℓ(w)², prior mass of w). See docs/derivations/sharp.md.
     """
     exponents = [psi_sub_gaussian(ops, lambda_, n, moment) for moment, _ in second_moments]
-    top = exponents[0]
-    for exponent in exponents:
-        top = ops.maximum(top, exponent)
+    top = reduce(ops.maximum, exponents)
     pairs = zip(exponents, second_moments, strict=True)
     return top + ops.log(ops.sum(mass * ops.exp(exponent - top) for exponent, (_, mass) in pairs))
 

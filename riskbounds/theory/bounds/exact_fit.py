@@ -31,11 +31,8 @@ def convexity_missing(problem: Problem) -> str | None:
         return reason
     if not problem.floats.loss.convex:
         return "it needs a convex loss, such as the logistic with `smoothing` 0"
-    return (
-        "it needs a loss that is averaged outside the logarithm"
-        if problem.geometry.pooled
-        else None
-    )
+    pooled = problem.geometry.pooled
+    return "it needs a loss that is averaged outside the logarithm" if pooled else None
 
 
 def statement_within_limits(problem: Problem, *assumptions: str) -> BoundStatement:
@@ -65,10 +62,8 @@ def leverages(
     ops: Arithmetic[Value], given: Quantities[Value], points: Value, curvature: Value
 ) -> Value:
     """D(h), on this many points."""
-    mass = points * ops.square(given.input_norm)
-    return leverage_sum(
-        ops, mass, given.dim / given.loss.shape.scores, curvature, ridge(ops, given)
-    )
+    mass, inputs = points * ops.square(given.input_norm), given.dim / given.loss.shape.scores
+    return leverage_sum(ops, mass, inputs, curvature, ridge(ops, given))
 
 
 def floor_choices(problem: Problem, n: Floats) -> Choices:

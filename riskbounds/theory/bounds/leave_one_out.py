@@ -51,16 +51,11 @@ def _why_not(problem: Problem) -> str | None:
 
 def _choose(problem: Problem, n: Floats) -> Choices:
     floor = floor_choices(problem, n)
-    free, held = (
-        _influences(problem),
-        _influences(problem, floor_binds=bool(np.any(floor["floor_binds"]))),
-    )
+    binds, free = floor["floor_binds"], _influences(problem)
+    held = _influences(problem, floor_binds=True) if np.any(binds) else free
     candidates = [
-        {
-            name: np.where(floor["floor_binds"], vars(bound)[name], x)
-            for name, x in vars(each).items()
-        }
-        for each, bound in zip(free, held, strict=True)
+        {name: np.where(binds, vars(floored)[name], value) for name, value in vars(each).items()}
+        for each, floored in zip(free, held, strict=True)
     ]
 
     def cost(candidate: Choices) -> Floats:

@@ -30,11 +30,12 @@ class PoissonShape(LossShape):
         return "exp(f) is unbounded"
 
     def trace(self, ops: Arithmetic[Value], geometry: Geometry) -> Value | None:
+        """With none, no bound applies: each is proved for a score with no latent variance."""
         rate = ops.exp(ops.number(geometry.reach) + ops.number(geometry.variance) / 2)
         return None if geometry.latent else ops.square(ops.number(geometry.input_norm)) * rate
 
     def deviations(self, geometry: Geometry) -> Iterator[Deviation]:
-        if geometry.target_rms is None or geometry.latent or geometry.bayes:
+        if geometry.target_rms is None:
             return
         box = geometry.dim, geometry.reach, geometry.variance
         series = poisson_deviation(BALLS, geometry.target_rms, *box)
@@ -48,7 +49,7 @@ class PoissonShape(LossShape):
         return "`target_bound`"
 
     def spread(self, geometry: Geometry) -> float | None:
-        if geometry.target_bound is None or geometry.latent or geometry.bayes:
+        if geometry.target_bound is None:
             return None
         count = upper(BALLS.number(geometry.target_bound))
         return poisson.spread(geometry.reach, geometry.deviation, count)
