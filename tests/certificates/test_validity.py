@@ -60,7 +60,7 @@ def test_fitted_posteriors_violate_their_bounds_within_delta(count, options):
 def test_overfitted_posteriors_are_saved_by_their_kl():
     outcomes = []
     for data, population in draws(150, rows=80, dim=50, binary=True, noise=3):
-        found = certify(*data, delta=DELTA, independent="all")
+        found = certify(*data, delta=DELTA)
         _, rows = split_draws(80, FitOptions.of(**found.setting))
         prior, widest = found.prior, max(found.prior.deviations)
         # Counting each row ten times makes the search all but ignore the KL.
