@@ -33,7 +33,7 @@ def predictions(
     missing = missing or certificate.setting.get("missing")
     new = new_rows(certificate, source, reading)
     imputed = _imputed(certificate, new.inputs, missing)
-    is_covered = not imputed or str(certificate.setting.get("missing")).lower() == "impute"
+    is_covered = not imputed or certificate.missing_rule == "impute"
     notes = [*new.warnings, *imputed]
     notes += ["The guarantee is only for complete rows, so it gives no bound."] * (not is_covered)
     notes += _far_inputs(certificate, new.inputs)

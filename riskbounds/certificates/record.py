@@ -22,6 +22,7 @@ from riskbounds.core.records import Record, plain
 from riskbounds.core.validation import Array
 from riskbounds.report.results import Report
 from riskbounds.tables.cells import number_label, parse_number
+from riskbounds.tables.faults import MISSING_RULES
 from riskbounds.tables.notation import Notation
 
 DERIVED = ("loss", "predictor", "tolerance", "bayes_bound", "ledger")
@@ -142,6 +143,11 @@ class CertifiedModel(Report):
         """Whether the first class stands for several labels."""
         classes, is_chosen = self.target.classes, self.setting.get("positive") is not None
         return is_chosen and bool(classes) and classes[0] == f"not {classes[-1]}"
+
+    @property
+    def missing_rule(self) -> str:
+        """What became of the certified table's missing cells: error, drop or impute."""
+        return validation.choice("missing", self.setting.get("missing") or "error", MISSING_RULES)
 
     @property
     def group(self) -> str | None:

@@ -79,7 +79,7 @@ def paper_table(certificate: CertifiedModel) -> Table:
 
 def _covered_row(certificate: CertifiedModel) -> str:
     """The rows that the certified ones stand for, and no others."""
-    is_complete = str(certificate.setting.get("missing")).lower() == "drop"
+    is_complete = certificate.missing_rule == "drop"
     kind = "complete row" if is_complete else "row"
     row = f"a {kind} of a new {quoted(certificate.group)}" if certificate.group else f"a new {kind}"
     limits = ["whose target is recorded"] * (has_dropped(certificate.notes) and not is_complete)

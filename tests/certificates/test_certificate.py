@@ -164,3 +164,10 @@ def test_a_damaged_file_is_refused_or_harmless(tmp_path):
         except InputError:
             refusals += 1
     assert refusals > 100
+
+
+@pytest.mark.parametrize("spelling", ["drop", " Drop "])
+def test_a_bound_from_complete_rows_says_so_however_that_was_asked_for(make_table, spelling):
+    table = make_table()
+    table.loc[:8, "dose"] = np.nan
+    assert "on a new complete row" in certify(table, missing=spelling).headline()
