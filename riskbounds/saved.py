@@ -35,11 +35,10 @@ def load(path: PathLike) -> Report:
     >>> riskbounds.load("result.json")["sharp"][0].n
     100
     """
+    text, _ = decode(read_bytes(path))
     try:
-        stored = json.loads(decode(read_bytes(path))[0])
+        stored = json.loads(text)
     except (ValueError, RecursionError) as error:
-        if isinstance(error, InputError):
-            raise
         raise InputError(f"{path} is not valid JSON: {error}.") from error
     if not isinstance(stored, dict) or str(stored.get("command")) not in _REPORTS:
         raise InputError(f"{path} is not a result that riskbounds saved.")

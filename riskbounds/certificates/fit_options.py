@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from riskbounds.certificates.losses import LOSSES, Loss, Miss, ZeroOne
+from riskbounds.certificates.losses import LOSSES, CertifiedLoss, Miss, ZeroOne
 from riskbounds.core import validation
 from riskbounds.core.errors import InputError
 from riskbounds.core.records import Record
@@ -97,7 +97,7 @@ class FitOptions(Record):
             )
         return count
 
-    def loss_for(self, part: Dataset) -> type[Loss]:
+    def loss_for(self, part: Dataset) -> type[CertifiedLoss]:
         """The kind of loss. Where the certified rows would have decided it, refuse."""
         name = quoted(part.target_name)
         kind = LOSSES[self.loss] if self.loss else ZeroOne if part.binary else Miss

@@ -35,7 +35,7 @@ class Averaged(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Loss(Record, ABC):
+class CertifiedLoss(Record, ABC):
     """A loss of a score. The parameters that it has no use for keep their defaults."""
 
     name: ClassVar[str]
@@ -101,7 +101,7 @@ class Loss(Record, ABC):
             return min(upper(low + (arb(high) - low) * risk), high)
 
 
-class ZeroOne(Loss):
+class ZeroOne(CertifiedLoss):
     """1 for the wrong class. A tie counts as wrong."""
 
     name, figure = "zero-one", "error rate"
@@ -130,7 +130,7 @@ class ZeroOne(Loss):
         return np.asarray((mean > 0) != (target > 0), dtype=float)
 
 
-class Miss(Loss):
+class Miss(CertifiedLoss):
     """1 for an error above the `tolerance`."""
 
     name, figure = "miss", "share of misses"
@@ -164,7 +164,7 @@ class Miss(Loss):
         return self.point((ordered[start] + ordered[ends[start]]) / 2, targets)
 
 
-class LogLoss(Loss):
+class LogLoss(CertifiedLoss):
     """−log((1−α)p + α), for α = `smoothing`. p is Gaussian if there is a `noise`, or logistic."""
 
     name, figure, counts_errors = "log", "mean smoothed log loss", False
@@ -235,7 +235,7 @@ class LogLoss(Loss):
         return np.asarray(np.clip((values - low) / (high - low), 0, 1))
 
 
-LOSSES: dict[str, type[Loss]] = {kind.name: kind for kind in (ZeroOne, Miss, LogLoss)}
+LOSSES: dict[str, type[CertifiedLoss]] = {kind.name: kind for kind in (ZeroOne, Miss, LogLoss)}
 
 
 def _width_classes(variance: Array, resolution: float) -> list[Array]:

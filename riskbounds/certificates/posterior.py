@@ -8,7 +8,7 @@ import numpy as np
 from flint import arb
 
 from riskbounds.certificates.kl import approximate_kl_inverse
-from riskbounds.certificates.losses import Averaged, Loss
+from riskbounds.certificates.losses import Averaged, CertifiedLoss
 from riskbounds.core.balls import BALLS, precision, upper
 from riskbounds.core.records import Record
 from riskbounds.core.validation import Array
@@ -42,7 +42,7 @@ class Sample:
 
     features: Array
     targets: Array
-    loss: Loss
+    loss: CertifiedLoss
     shares: Array | float = 1.0
 
     @cached_property

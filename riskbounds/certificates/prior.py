@@ -10,7 +10,7 @@ import numpy as np
 
 from riskbounds.certificates.features import FeatureMap
 from riskbounds.certificates.fit_options import FitOptions
-from riskbounds.certificates.losses import Loss
+from riskbounds.certificates.losses import CertifiedLoss
 from riskbounds.certificates.pilot import fit_pilot
 from riskbounds.certificates.posterior import Sample, Weights, minimise_bound
 from riskbounds.core.errors import InputError
@@ -38,7 +38,7 @@ class LearnedPrior(Record):
     coding: Coding
     features: FeatureMap
     target_scaling: Scaling
-    loss: Loss
+    loss: CertifiedLoss
     centre: Array
     deviations: tuple[float, ...]
 

@@ -33,6 +33,14 @@ class Command(click.Command):
         raise click.exceptions.Exit  # the reader has left
 
 
+class TakesFormula(Command):
+    """A formula may start with a minus sign. A space before it keeps it an argument."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        spaced = [" " + word if re.match(r"-(?!-|h$)", word) else word for word in args]
+        return super().parse_args(ctx, spaced)
+
+
 @contextmanager
 def printing() -> Iterator[None]:
     """Print a result, or say why it cannot be."""
@@ -88,11 +96,3 @@ def _writing() -> Iterator[None]:
 
 def _on_terminal() -> bool:
     return sys.stdout.isatty() or bool(os.environ.get("FORCE_COLOR"))
-
-
-class TakesFormula(Command):
-    """A formula may start with a minus sign. A space before it keeps it an argument."""
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        spaced = [" " + word if re.match(r"-(?!-|h$)", word) else word for word in args]
-        return super().parse_args(ctx, spaced)

@@ -8,7 +8,7 @@ from riskbounds.core import validation
 from riskbounds.core.errors import InputError
 from riskbounds.guarantees.sample_sizes import SamplesReport
 from riskbounds.plots import style, surfaces
-from riskbounds.plots.charts import Chart, ChartPoint, Drawable
+from riskbounds.plots.charts import BoundChart, ChartPoint, Drawable
 from riskbounds.plots.curves import Panel, remarks
 from riskbounds.plots.legends import add_legend
 from riskbounds.plots.looks import BOUND_LOOKS, TERM_LOOKS, Look, looks_for
@@ -44,7 +44,7 @@ def plot_bounds(
         raise InputError(
             "A result of samples has curves only with a `sweep`, unlike bound or check."
         )
-    chart = Chart.of(report)
+    chart = BoundChart.of(report)
     looks, ax = chosen_looks(chart, names), style.prepared(ax)
     heights = surfaces.quantities(chart, None if names is None else list(looks))
     if len(chart.slices()) > surfaces.MOST_SLICES and heights:
@@ -71,7 +71,7 @@ def plot_terms(report: Drawable, name: str, *, ax: Axes | None = None) -> Axes:
     >>> ax.lines[0].get_label()
     'total'
     """
-    chart = Chart.of(report)
+    chart = BoundChart.of(report)
     name = validation.choice("name", name, chart.points[0].entries)
     caption, points = list(chart.slices().items())[-1]
     panel = Panel(style.prepared(ax), chart.axes[0], points)
@@ -105,7 +105,7 @@ def term_looks(points: Sequence[ChartPoint], names: Iterable[str]) -> dict[str, 
     return looks_for((t for name in names for p in points for t in _terms(p, name)), TERM_LOOKS)
 
 
-def chosen_looks(chart: Chart, names: Iterable[str] | str | None) -> dict[str, Look]:
+def chosen_looks(chart: BoundChart, names: Iterable[str] | str | None) -> dict[str, Look]:
     """The bounds to draw, each with a look that does not depend on that choice."""
     entries = [entry for point in chart.points for entry in point.entries.values()]
     looks = looks_for((entry.name for entry in entries), BOUND_LOOKS)
@@ -127,7 +127,7 @@ def _terms(point: ChartPoint, name: str) -> Mapping[str, float]:
     return {term: x for term, x in entry.terms.items() if x > _ROUNDING * (entry.value or 0)}
 
 
-def _finished(ax: Axes, chart: Chart, title: str, panels: Sequence[Panel]) -> Axes:
+def _finished(ax: Axes, chart: BoundChart, title: str, panels: Sequence[Panel]) -> Axes:
     ax.set(xlabel=chart.axis_label(chart.axes[0]), ylabel=chart.height_label)
     ax.set_title(title, loc="left", fontsize=style.text_points(ax))
     add_legend(ax, remarks(panels))

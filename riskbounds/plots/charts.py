@@ -57,7 +57,7 @@ class ChartPoint:
 
 
 @dataclass(frozen=True)
-class Chart:
+class BoundChart:
     """Points, and the names of the quantities that vary among them, the most finely first."""
 
     points: Sequence[ChartPoint]

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from riskbounds.core import validation
 from riskbounds.plots import bounds, style, surfaces
-from riskbounds.plots.charts import Chart, Drawable
+from riskbounds.plots.charts import BoundChart, Drawable
 from riskbounds.plots.curves import Panel, remarks
 from riskbounds.plots.legends import add_legend_below
 
@@ -37,7 +37,7 @@ _PANEL_INCHES = 1.25
 @matplotlib.rc_context(_PAPER)
 def bounds_page(report: Drawable, curves: Any = "") -> Figure:
     """The bounds, in a panel for each value of any second quantity."""
-    chart = Chart.of(report)
+    chart = BoundChart.of(report)
     slices = chart.slices()
     if len(slices) > surfaces.MOST_SLICES:
         return _maps_page(chart, _names(chart, curves))
@@ -53,7 +53,7 @@ def bounds_page(report: Drawable, curves: Any = "") -> Figure:
 @matplotlib.rc_context(_PAPER)
 def terms_page(report: Drawable, curves: Any = "") -> Figure:
     """A panel for the terms of each bound that `bounds_page` shows."""
-    chart = Chart.of(report)
+    chart = BoundChart.of(report)
     names = list(bounds.chosen_looks(chart, _names(chart, curves)))
     if not names:
         return bounds_page(report)
@@ -82,7 +82,7 @@ def referee_page(report: "RefereeReport", curves: Any = "") -> Figure:
     return figure
 
 
-def _names(chart: Chart, curves: Any) -> list[str] | str | None:
+def _names(chart: BoundChart, curves: Any) -> list[str] | str | None:
     """From the flag: nothing, "all", or names in a list or between commas."""
     if not curves or curves == "all":
         return curves or None
@@ -91,7 +91,7 @@ def _names(chart: Chart, curves: Any) -> list[str] | str | None:
     return [validation.choice("curves", str(name).strip(), known) for name in listed]
 
 
-def _maps_page(chart: Chart, names: list[str] | str | None) -> Figure:
+def _maps_page(chart: BoundChart, names: list[str] | str | None) -> Figure:
     heights = surfaces.quantities(chart, names if isinstance(names, list) else None)
     if not heights:
         figure, (ax,) = _grid(chart, [""])
@@ -105,7 +105,7 @@ def _maps_page(chart: Chart, names: list[str] | str | None) -> Figure:
     return figure
 
 
-def _grid(chart: Chart, titles: Sequence[str], fixed: str = "") -> tuple[Figure, list[Axes]]:
+def _grid(chart: BoundChart, titles: Sequence[str], fixed: str = "") -> tuple[Figure, list[Axes]]:
     """Titled panels on shared axes, two abreast."""
     columns = min(len(titles), 2)
     rows = math.ceil(len(titles) / columns)

@@ -11,7 +11,7 @@ from matplotlib.colors import LogNorm
 from matplotlib.ticker import LogLocator, NullFormatter
 
 from riskbounds.plots import style
-from riskbounds.plots.charts import Chart, ChartPoint, label
+from riskbounds.plots.charts import BoundChart, ChartPoint, label
 from riskbounds.plots.curves import Panel, mark_violations, positive, scale_axis
 from riskbounds.plots.looks import Look
 
@@ -22,7 +22,7 @@ _MARKERS = "oDs^Px"
 _DASHES = ("-", "--", ":", "-.")
 
 
-def quantities(chart: Chart, names: Sequence[str] | None) -> dict[str, Height]:
+def quantities(chart: BoundChart, names: Sequence[str] | None) -> dict[str, Height]:
     """These bounds; or by default our best one, the user's, and the measured risk."""
     entries = {e.name: e for p in chart.points for e in p.entries.values() if e.applies}
     chosen = [e for e in entries.values() if (e.name in names if names else not e.proven)]
@@ -36,7 +36,7 @@ def quantities(chart: Chart, names: Sequence[str] | None) -> dict[str, Height]:
     }
 
 
-def draw_families(ax: Axes, chart: Chart, heights: Mapping[str, Height]) -> list[Panel]:
+def draw_families(ax: Axes, chart: BoundChart, heights: Mapping[str, Height]) -> list[Panel]:
     """A colour and a marker for each slice, and dashes for each quantity."""
     panels = []
     slices = zip(chart.slices().items(), style.COLOURS, _MARKERS, strict=False)
@@ -47,7 +47,7 @@ def draw_families(ax: Axes, chart: Chart, heights: Mapping[str, Height]) -> list
     return panels
 
 
-def draw_map(ax: Axes, chart: Chart, name: str, height: Height) -> None:
+def draw_map(ax: Axes, chart: BoundChart, name: str, height: Height) -> None:
     """One quantity over the first two axes, at the largest value of any third."""
     caption, points = list(chart.slices(along=2).items())[-1]
     across, up = chart.axes[:2]

@@ -13,7 +13,7 @@ from riskbounds.core.validation import Array
 from riskbounds.inference.boosting import derivatives
 from riskbounds.inference.boosting.atoms import Atoms
 from riskbounds.inference.boosting.derivatives import ExpectedDerivatives
-from riskbounds.inference.boosting.limits import Limits
+from riskbounds.inference.boosting.limits import AtomLimits
 from riskbounds.inference.boosting.objectives import AtomObjective
 from riskbounds.inference.boosting.target import Target
 
@@ -50,7 +50,7 @@ class AtomOptimiser:
     """A target, the atoms allowed for it, and the means to move them."""
 
     target: Target
-    limits: Limits
+    limits: AtomLimits
     effort: Effort
     rng: np.random.Generator
 

@@ -15,7 +15,7 @@ from riskbounds.core.validation import Array, Seed
 from riskbounds.inference.boosting.ascent import AtomOptimiser, Effort
 from riskbounds.inference.boosting.atoms import Atoms, Evaluation
 from riskbounds.inference.boosting.kinds import FULL
-from riskbounds.inference.boosting.limits import Limits
+from riskbounds.inference.boosting.limits import AtomLimits
 from riskbounds.inference.boosting.objectives import alone
 from riskbounds.inference.boosting.rounds import elbo_gain, rounds
 from riskbounds.inference.boosting.target import PointFunction, Target
@@ -85,7 +85,7 @@ def _can_improve(optimiser: AtomOptimiser, single: Atoms) -> bool:
     return bool(alone(optimiser.target)(single, noise, False).values.var() / 2 > _LEAST_KL)
 
 
-def _limits(family: Family, single: Atoms) -> Limits:
+def _limits(family: Family, single: Atoms) -> AtomLimits:
     """Q, cut down to the single Gaussian's neighbourhood where Q itself sets no bound."""
     sizes = np.linalg.svd(single.scales[0], compute_uv=False)
     largest = min(math.sqrt(family.max_variance) * (1 - _MARGIN), _REACH * sizes.max())
@@ -93,7 +93,7 @@ def _limits(family: Family, single: Atoms) -> Limits:
     if least > largest:
         least = largest = math.sqrt(family.min_variance)
     reach = _REACH * single.deviations[0]
-    return Limits(
+    return AtomLimits(
         low=single.means[0] - reach,
         high=single.means[0] + reach,
         min_scale=least,

@@ -14,7 +14,7 @@ _NEAR = 1e-3
 
 
 @dataclass(frozen=True, kw_only=True)
-class Limits:
+class AtomLimits:
     """Means lie in a box and a ball, and standard deviations along every axis in a range.
 
     That range is in units of the atom `unit` if there is one, so that it follows the target's

@@ -11,7 +11,7 @@ from riskbounds.core.validation import Array
 from riskbounds.inference.boosting.ascent import Effort
 from riskbounds.inference.boosting.atoms import Atoms
 from riskbounds.inference.boosting.kinds import DIAGONAL, FULL, AtomKind, kind_named
-from riskbounds.inference.boosting.limits import Limits
+from riskbounds.inference.boosting.limits import AtomLimits
 from riskbounds.inference.boosting.rounds import decaying_entropy_weight
 
 MAX_FULL_DIM = 500
@@ -29,7 +29,7 @@ _NARROWEST = 1e-4
 class GivenLimits:
     """The limits that the user gave. Those left out follow from the first atom."""
 
-    widest: Limits
+    widest: AtomLimits
     has_box: bool
     has_scales: bool
 
@@ -37,7 +37,7 @@ class GivenLimits:
     def of(cls, dim: int, box: Any, scale_range: Any) -> Self:
         low, high = corners((-_FAR, _FAR) if box is None else box, dim)
         least, most = (1 / _FAR, _FAR) if scale_range is None else scale_ends(scale_range)
-        limits = Limits(low=low, high=high, min_scale=least, max_scale=most)
+        limits = AtomLimits(low=low, high=high, min_scale=least, max_scale=most)
         return cls(limits, box is not None, scale_range is not None)
 
     def starts(self, kind: AtomKind, count: int, rng: np.random.Generator) -> Atoms:
@@ -47,7 +47,7 @@ class GivenLimits:
             return Atoms.spherical(kind, rng.standard_normal((count, len(low))), 1.0)
         return Atoms.spherical(kind, rng.uniform(low, high, (count, len(low))), (high - low) / 40)
 
-    def around(self, first: Atoms) -> Limits:
+    def around(self, first: Atoms) -> AtomLimits:
         limits, deviations = self.widest, first.deviations[0]
         if not self.has_box:
             reach = _REACH * deviations
