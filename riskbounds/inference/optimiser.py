@@ -77,7 +77,7 @@ def minimise(
     """
     if not objective.family.is_full:
         objective.family.check_structure(objective.risk.dim)
-    state = _minimise_from(objective, _start(objective), tolerance)
+    state = minimise_from(objective, _start(objective), tolerance)
     if restarts and not objective.risk.looks_convex:
         _restart_from(objective, state, further_starts(objective, restarts))
     return state
@@ -96,7 +96,7 @@ def restart_where_beaten(objective: Objective, state: Iterates, others: Gaussian
     """Where one of `others` in Q beats the fit, start again from it. Gives those replicates."""
     beaten = np.flatnonzero(~(state.value <= objective.value(others) + GAP_TOLERANCE))
     if len(beaten):
-        again = _minimise_from(objective[beaten], others[beaten])
+        again = minimise_from(objective[beaten], others[beaten])
         state.adopt(beaten, again, again.value < state.value[beaten])
     return beaten
 
@@ -124,7 +124,7 @@ def _restart(objective: Objective, state: Iterates, owners: Array, starts: Gauss
         rough = descend(objective[owners], starts, tolerance=gap, steps=steps)
         owners, starts = elsewhere(owners, rough.ahead(gap))
     if len(owners):
-        _keep_lowest(state, owners, _minimise_from(objective[owners], starts))
+        _keep_lowest(state, owners, minimise_from(objective[owners], starts))
 
 
 def _keep_lowest(state: Iterates, owners: Array, ends: Iterates) -> None:
@@ -178,9 +178,10 @@ def _descent_steps(objective: Objective) -> int:
     return 3 if objective.risk.criterion.pools_weights else _DESCENT_STEPS
 
 
-def _minimise_from(
+def minimise_from(
     objective: Objective, start: Gaussians, tolerance: float = GAP_TOLERANCE
 ) -> Iterates:
+    """The local optimum that each replicate reaches from its start, which must lie in Q."""
     state = descend(objective, start, tolerance=tolerance, steps=_descent_steps(objective))
     if len(unfinished := np.flatnonzero(~state.converged(tolerance))):
         polished = polish(objective[unfinished], state.q[unfinished], tolerance=tolerance)

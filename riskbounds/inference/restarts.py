@@ -10,7 +10,7 @@ from riskbounds.core.validation import Array
 from riskbounds.inference.descent import descend
 from riskbounds.inference.objective import Objective
 from riskbounds.models.gaussians import Gaussians, within_ball
-from riskbounds.models.starts import candidates, scattered, valley_floors
+from riskbounds.models.starts import candidates, mirrors, scattered, valley_floors
 
 _SCREENED_LOSSES = 10**6
 _SCREENING_TOLERANCE = 1e-4
@@ -24,7 +24,7 @@ def further_starts(objective: Objective, most: int) -> Iterator[tuple[Array, Gau
     A narrow start is the Laplace approximation at a mode. A wide one has the largest variance in
     Q, since where the loss is concave such a Gaussian can beat every narrow one.
     """
-    risk, widest = objective.risk, _widest(objective)
+    risk, widest = objective.risk, widest_variance(objective)
     everyone = np.arange(len(risk))
     groups = [everyone] if risk.shares_rows else list(everyone[:, None])
     found = [_screened(objective, group, most) for group in groups]
@@ -45,13 +45,16 @@ def neighbouring_starts(
 ) -> Iterator[tuple[Array, Gaussians]]:
     """Batches of starts for the `chosen` of the fits q, in the lowest of some other basins.
 
-    Those are the other replicates' optima, and where a fit's mean moves to meet one row.
+    Those are the other replicates' optima, a fit's mirror images, and where its mean moves to meet
+    one row.
     """
     rough = replace(objective.risk[chosen], tolerance=_SCREENING_TOLERANCE)
     part, own = replace(objective, risk=rough), q[chosen]
     shared = [q[np.full(len(chosen), other)] for other in _one_a_basin(q)]
     means = within_ball(rough.onto_rows(own.mean, _TRIALS), objective.family.mean_norm)
-    for trials in filter(None, (shared, [replace(own, mean=each) for each in means])):
+    normals = mirrors(own.mean, rough.mirror_axes())
+    images = [own.reflected(each).projected(objective.family) for each in normals]
+    for trials in filter(None, (shared, images, [replace(own, mean=each) for each in means])):
         with np.errstate(all="ignore"):
             values = np.array([part.value(each) for each in trials])
             values = np.where([_are_apart(each, own) for each in trials], values, np.inf)
@@ -88,7 +91,9 @@ def _screened(objective: Objective, group: Array, most: int) -> tuple[Array, Arr
     wanted = min(8 * most * min(risk.dim + 1, 6), 512)
     count = max(8, min(wanted, _SCREENED_LOSSES // (risk.weights.shape[1] + risk.dim**2)))
     narrow = Gaussians.points(candidates(risk, count, radius, rng))
-    wide = Gaussians.isotropic(scattered(count // 2, risk.dim, radius, rng), _widest(objective))
+    wide = Gaussians.isotropic(
+        scattered(count // 2, risk.dim, radius, rng), widest_variance(objective)
+    )
     rows, parts = risk[np.zeros(1, dtype=int)], []
     for q in (narrow, wide) if rows.affordable(wide[:1])[0] else (narrow,):
         with np.errstate(all="ignore"):
@@ -118,7 +123,8 @@ def _radius(objective: Objective) -> float:
     return float(np.linalg.norm(prior.full_mean)) + spread
 
 
-def _widest(objective: Objective) -> float:
+def widest_variance(objective: Objective) -> float:
+    """That of a wide start: B_V, or the prior's where that sets no limit."""
     family, prior = objective.family, objective.prior.largest_variance
     widest = min(family.max_variance, 1e3 * prior) if math.isfinite(family.max_variance) else prior
     return max(widest, family.min_variance)

@@ -8,7 +8,7 @@ from riskbounds.core.validation import Array
 from riskbounds.models.ball import along_sphere, newton_in_ball, on_axes
 from riskbounds.models.gaussians import Gaussians, within_ball
 from riskbounds.models.risk import Risk
-from riskbounds.models.starts import candidates, valley_floors
+from riskbounds.models.starts import candidates, lowest_image, valley_floors
 
 _MOST_ROWS = 20_000
 # The search's effort: losses of a row while screening, and products in one round of Hessians.
@@ -33,19 +33,31 @@ def best_point(rows: Risk, radius: float, rng: "np.random.Generator") -> Array:
         # A sample may rank the minima wrongly.
         ends = ends[np.unique(values.round(9), return_index=True)[1][:3]]
         ends, values = _descend(rows, ends, radius)
-    if rows.has_kinks:
-        ends = np.vstack([ends, local_minimum(rows, ends[values.argmin()], radius)])
+    best = Gaussians.points(ends[values.argmin()][None])
+    with np.errstate(all="ignore"):
+        image = lowest_image(rows.value, best, rows.mirror_axes())
+    if rows.has_kinks or image is not best:
+        ends = np.vstack([ends, local_minimum(rows, image.mean[0], radius)])
         values = rows.value(Gaussians.points(ends))
     return _polished(rows, ends[values.argmin()], radius)
 
 
 def local_minimum(rows: Risk, start: Array, radius: float) -> Array:
     """A local minimum of the risk over the ball, no higher than `start`."""
-    points = within_ball(np.asarray(start, dtype=float), radius)[None]
+    return np.asarray(local_minima(rows, np.asarray(start, dtype=float)[None], radius)[0])
+
+
+def local_minima(
+    rows: Risk, starts: Array, radius: float, *, gain: float = 0.0, steps: int = _STEPS
+) -> Array:
+    """One for each start, on its own replicate or the only one. A step must promise this `gain`."""
+    points = within_ball(starts, radius)
     # Newton's method stalls at a kink, so it follows the minimum of a blur that fades.
     for blur in (radius * _BLURS if rows.has_kinks else [0.0]) if radius else []:
-        points = _descend(rows, points, radius, blur)[0]
-    return np.asarray(points[0])
+        points = _descend(rows, points, radius, blur, gain, steps)[0]
+        if blur < gain:
+            break
+    return points
 
 
 def _polished(rows: Risk, point: Array, radius: float) -> Array:
@@ -93,20 +105,27 @@ def _starts(rows: Risk, radius: float, rng: "np.random.Generator") -> Array:
     return np.vstack([first, points[lowest]])
 
 
-def _descend(rows: Risk, starts: Array, radius: float, blur: float = 0.0) -> tuple[Array, Array]:
+def _descend(
+    rows: Risk,
+    starts: Array,
+    radius: float,
+    blur: float = 0.0,
+    least_gain: float = 0.0,
+    steps: int = _STEPS,
+) -> tuple[Array, Array]:
     """Newton's method in a trust region, from all starts at once. Gives the ends and risks."""
     points, reach = starts.copy(), np.full(len(starts), radius / 2)
-    active, floor = np.arange(len(starts)), 1e-3 * float(rows.weights.sum())
+    active, floor = np.arange(len(starts)), 1e-3 * float(rows.weights[0].sum())
     rounding = _ROUNDING if rows.weights.dtype == float else rows.tolerance
     values, gradients, hessians = _expand(rows, points, blur)
-    for _ in range(_STEPS):
+    for _ in range(steps):
         here = points[active]
         trial, gain = _step(here, gradients[active], hessians[active], reach[active], radius)
-        going = gain > rounding * (np.abs(values[active]) + floor)
+        going = gain > least_gain + rounding * (np.abs(values[active]) + floor)
         if not going.any():
             break
         active, here, trial, gain = active[going], here[going], trial[going], gain[going]
-        value, gradient, hessian = _expand(rows, trial, blur)
+        value, gradient, hessian = _expand(rows[active], trial, blur)
         fall, length = values[active] - value, np.sqrt(np.vecdot(trial - here, trial - here))
         shorter = np.minimum(length, reach[active]) / 4
         reach[active] = np.where(fall > gain / 10, np.maximum(reach[active], 2 * length), shorter)

@@ -1,5 +1,6 @@
 """A batch of Gaussians, held by the eigenvalues and eigenvectors of their covariances."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -41,6 +42,11 @@ class Gaussians:
     def like_prior(cls, prior: Prior, count: int) -> Self:
         return cls.of(prior.full_mean[None], prior.covariance[None])[np.zeros(count, dtype=int)]
 
+    @classmethod
+    def joined(cls, batches: "Sequence[Gaussians]") -> Self:
+        parts = zip(*((q.mean, q.variances, q.axes) for q in batches), strict=True)
+        return cls(*map(np.concatenate, parts))
+
     def __len__(self) -> int:
         return len(self.mean)
 
@@ -76,6 +82,14 @@ class Gaussians:
         # A function of the eigenvalues is a polynomial in V, so it keeps V's structure.
         variances = np.clip(q.variances, family.min_variance, family.max_variance)
         return type(self)(within_ball(q.mean, family.mean_norm), variances, q.axes)
+
+    def reflected(self, normals: Array) -> Self:
+        """Each one's mirror image in the plane through 0 with its own unit normal."""
+        mean = self.mean - 2 * np.vecdot(self.mean, normals)[:, None] * normals
+        if self.are_points:
+            return type(self)(mean, self.variances, self.axes)
+        axes = self.axes - 2 * normals[:, :, None] * (normals[:, None] @ self.axes)
+        return type(self)(mean, self.variances, axes)
 
     def separation(self, others: "Gaussians") -> Array:
         """Twice the KL from each to its counterpart among `others`."""

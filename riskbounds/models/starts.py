@@ -1,10 +1,15 @@
 """Where to start a search for the global minimum of a risk that is not convex."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from riskbounds.core.validation import Array
-from riskbounds.models.gaussians import on_sphere, within_ball
+from riskbounds.models.ball import on_axes
+from riskbounds.models.gaussians import Gaussians, on_sphere, within_ball
 from riskbounds.models.risk import Risk
+
+MOST_MIRRORS = 16
 
 
 def scattered(count: int, dim: int, radius: float, rng: "np.random.Generator") -> Array:
@@ -20,6 +25,27 @@ def candidates(rows: Risk, count: int, radius: float, rng: "np.random.Generator"
     """Scattered points, and points that fit a few rows exactly, which find the narrow minima."""
     exact = within_ball(rows.interpolants(count, rng), radius)
     return np.concatenate([scattered(count, rows.dim, radius, rng), exact])
+
+
+def mirrors(means: Array, axes: Array, most: int = MOST_MIRRORS) -> Array:
+    """Stacks of normals, one for each mean: those of its `axes` along which it lies farthest."""
+    order = np.argsort(-np.abs(on_axes(means, axes)), axis=1, kind="stable")[:, :most]
+    return np.asarray(np.moveaxis(np.take_along_axis(axes, order[:, None], axis=2), 2, 0))
+
+
+def lowest_image(
+    value: Callable[[Gaussians], Array], q: Gaussians, axes: Array, most: int = MOST_MIRRORS
+) -> Gaussians:
+    """Reflect each in its mirrors in turn, wherever that lowers its value.
+
+    With two wells along each of k axes, that finds the best of all 2ᵏ.
+    """
+    lowest = value(q)
+    for normals in mirrors(q.mean, axes, most):
+        values = value(image := q.reflected(normals))
+        better = np.flatnonzero(values < lowest)
+        q, lowest[better] = q.replaced(better, image[better]), values[better]
+    return q
 
 
 def valley_floors(points: Array, values: Array, most: int) -> tuple[Array, Array]:

@@ -22,7 +22,6 @@ from riskbounds.theory.criteria import Criterion
 from riskbounds.theory.families import Family
 
 _EXACT_GAP, _EXACT_STEPS = 1e-13, 8
-_SKETCHED_GAP, _SEARCH_RESTARTS = 1e-2, 2
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -55,8 +54,8 @@ class Fits:
     onward: Gaussians | None = None
 
     @classmethod
-    def of(cls, state: Iterates, kl: Array, tolerance: float = GAP_TOLERANCE, **more: Any) -> Self:
-        return cls(atoms=state.q, kl=kl, converged=state.converged(tolerance), **more)
+    def of(cls, state: Iterates, kl: Array, **more: Any) -> Self:
+        return cls(atoms=state.q, kl=kl, converged=state.converged(GAP_TOLERANCE), **more)
 
     @property
     def means(self) -> Array:
@@ -101,8 +100,8 @@ class Algorithm(ABC):
     def with_restarts(self, restarts: int) -> Self:
         return self
 
-    def for_search(self, rows: Risk) -> "Algorithm":
-        """A quicker stand-in for such rows, whose worst data are nearly this one's."""
+    def for_search(self) -> "Algorithm | None":
+        """A quicker stand-in, whose worst data are nearly this one's. None is for rough VI."""
         return self
 
     def extra_work(self, entries: int) -> float:
@@ -129,7 +128,6 @@ class VariationalInference(Algorithm):
     method = Method.VI
     epsilon: float | None = None
     restarts: int = 0
-    tolerance: float = GAP_TOLERANCE
 
     def for_bound(self, choices: Mapping[str, Any]) -> Self:
         return replace(super().for_bound(choices), epsilon=choices.get("epsilon"))
@@ -137,12 +135,8 @@ class VariationalInference(Algorithm):
     def with_restarts(self, restarts: int) -> Self:
         return replace(self, restarts=restarts)
 
-    def for_search(self, rows: Risk) -> "VariationalInference":
-        if rows.is_sampled:
-            # Such fits are dear, and a search's few points are only a sketch of the risk anyway.
-            return VariationalInference(floor=self.floor, tolerance=_SKETCHED_GAP)
-        # Without restarts, a search would seek out the optimiser's local optima.
-        return VariationalInference(floor=self.floor, restarts=_SEARCH_RESTARTS)
+    def for_search(self) -> None:
+        return None
 
     def fit(self, batch: Batch, looser: Fits | None) -> Fits:
         family = replace(batch.objective.family, min_variance=self.floor)
@@ -156,22 +150,21 @@ class VariationalInference(Algorithm):
         if batch.exact:
             state = descend(objective, state.q, tolerance=_EXACT_GAP, steps=_EXACT_STEPS)
         onward = state.target
-        if objective.risk.is_sampled and self.tolerance <= GAP_TOLERANCE:
+        if objective.risk.is_sampled:
             # The fit has adapted to its own points, so the step is taken on others.
             other = objective.risk.redrawn(np.random.default_rng(0))
             onward = Iterates.at(replace(objective, risk=other), state.q).target
         return Fits.of(
             state,
             state.q.kl(objective.prior),
-            self.tolerance,
             rescued=rescued,
             unaided=unaided,
             onward=onward,
         )
 
     def _minimise(self, objective: Objective) -> Iterates:
-        state = minimise(objective, restarts=self.restarts, tolerance=self.tolerance)
-        if self.restarts > _SEARCH_RESTARTS:
+        state = minimise(objective, restarts=self.restarts)
+        if self.restarts:
             hop_basins(objective, state)
         return state
 

@@ -142,7 +142,7 @@ class _Scores:
     @property
     def _in_span(self) -> Array:
         """The unit vectors, in an orthonormal basis of a space that holds them."""
-        return np.asarray(np.linalg.qr(self.units.T, mode="r").T)
+        return np.asarray(np.linalg.qr(self.units.T, mode="r")).T
 
 
 def _packed(these: Array, those: Array) -> Array:

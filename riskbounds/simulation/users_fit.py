@@ -12,7 +12,6 @@ from riskbounds.core.errors import InputError
 from riskbounds.core.validation import Array
 from riskbounds.models.gaussians import Gaussians
 from riskbounds.models.populations import MAX_SAMPLE_ENTRIES
-from riskbounds.models.risk import Risk
 from riskbounds.models.rows import Rows
 from riskbounds.simulation.algorithms import Algorithm, Batch, Fits, VariationalInference
 from riskbounds.theory.bounds.record import Method
@@ -40,7 +39,7 @@ class UsersFit(Algorithm):
         if not callable(self.function):
             validation.refuse("fit", self.function, "a function of inputs and targets")
 
-    def for_search(self, rows: Risk) -> "UsersFit":
+    def for_search(self) -> "UsersFit":
         return replace(self, compared=False)
 
     def extra_work(self, entries: int) -> float:

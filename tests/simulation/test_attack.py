@@ -10,7 +10,7 @@ from riskbounds import InputError
 from riskbounds.cli.main import cli
 from riskbounds.guarantees.setup import Setup
 from riskbounds.models.rows import Rows
-from riskbounds.simulation.attack.objective import common_counts
+from riskbounds.simulation.attack.counts import common_counts
 from riskbounds.theory.bounds import BOUNDS
 
 QUICK = {"effort": 0.015, "jobs": 1}
@@ -24,7 +24,7 @@ def test_a_conjecture_survives_check_and_falls_to_a_witness_that_runs_again(tmp_
     options = "logistic --smoothing 0 --n 1000 --bound mine=1.5*dim/n --jobs 1"
     worst = tmp_path / "worst.json"
     assert run(f"check {options}").exit_code == 0
-    attacked = run(f"attack {options} --effort 0.25 --output {worst}")
+    attacked = run(f"attack {options} --effort 0.03 --output {worst}")
     assert attacked.exit_code == 1
     assert "mine (your claim) is VIOLATED" in attacked.stdout
     assert len(attacked.stdout.splitlines()) <= 30
@@ -98,8 +98,8 @@ def test_a_users_fit_is_attacked():
 
 
 def test_common_counts_are_multinomial():
-    weights = np.array([0.7, 0.0, 0.29, 0.01])
-    counts = common_counts(100, weights, 4000, np.random.default_rng(0))
+    weights = np.array([0.69, 0.0, 0.29, 0.01, 0.01])
+    counts = common_counts(100, np.array([weights[::-1], weights]), 4000, 0)[1]
     assert np.all(counts.sum(axis=1) == 100)
     assert counts.mean(axis=0) == pytest.approx(100 * weights, abs=0.05)
     assert np.cov(counts.T) == pytest.approx(stats.multinomial.cov(100, weights), abs=0.5)

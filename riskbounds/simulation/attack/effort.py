@@ -1,43 +1,58 @@
-"""What a search may spend. Work is counted and never timed, so that a seed fixes the result."""
+"""What an attack may spend. Work is counted and never timed, so that a seed fixes the result."""
 
 from dataclasses import dataclass
 from typing import Self
 
+from riskbounds.models.risk import Risk
+from riskbounds.models.score_risk import ScoreRisk
 from riskbounds.simulation.algorithms import Algorithm
 from riskbounds.theory.problem import Problem
 
-SEARCH, JUDGING = 32_000, 4_000
-"""The work for one n at `effort` 1. A unit is about a millisecond of one core."""
+TOTAL, SEARCH, JUDGING = 45_000, 28_000, 4_000
+"""At `effort` 1, the work for one n, the most of it for the search, and that for the typical case.
 
-_LEAST_REPLICATES, _MOST_REPLICATES = 12, 256
-_WANTED_EVALUATIONS = 150
+A unit is about a millisecond of one core.
+"""
 
 
 @dataclass(frozen=True)
 class Cost:
-    """The work of evaluating a candidate: so much for the population, and so much for each fit."""
+    """The work of a batch of candidates, of each one in it, and of each rough fit.
 
-    fixed: float
-    per_fit: float
+    `judged_fit` is that of a fit which is solved in full, and measured.
+    """
+
+    batch: float
+    candidate: float
+    rough_fit: float
+    judged_fit: float
 
     @classmethod
-    def of(cls, problem: Problem, algorithm: Algorithm, n: int, points: int) -> Self:
-        dim = problem.prior.dim
-        size = max(1, (points + dim) * dim / 70) * max(1, dim / 30)
-        # Restarts, and L-BFGS under 2D, make a fit dearer.
-        fixed, per_fit = (6, 0.02) if problem.is_convex else (15, 0.25)
-        size *= 3 if problem.criterion.pools_weights else 1
-        return cls(fixed * size**0.4, per_fit * size + algorithm.extra_work(n * dim))
+    def of(
+        cls,
+        problem: Problem,
+        algorithm: Algorithm,
+        rows: Risk,
+        n: int,
+        points: int,
+        well_specified: bool = False,
+    ) -> Self:
+        """For a risk like that of `rows`, on so many points."""
+        dim, easy = rows.dim, problem.is_convex or well_specified
+        # One Newton step: an eigendecomposition, and a pass over the rows.
+        step = 1.2e-4 * dim**2 * (1 + dim / 200) + 2e-5 * points * (dim + 20) * (1 + dim / 400)
+        extra = algorithm.extra_work(n * dim)
+        # L-BFGS under 2D, and a search for kinks, make a fit dearer.
+        dearer = 4 if problem.criterion.pools_weights or rows.has_kinks else 1
+        batch, candidate, fit = (6, 0.25 + 10 * step, 3) if easy else (20, 0.8 + 80 * step, 6)
+        if not isinstance(rows, ScoreRisk):
+            # Such rows are evaluated one population at a time.
+            candidate += 2 if easy else 6
+        judged = (8 if problem.is_convex else 200) * step * (4 if rows.is_sampled else 1)
+        rough = dearer * fit * step
+        if algorithm.for_search():
+            candidate, rough = candidate + 3 * batch, extra
+        return cls(dearer * batch, candidate, rough, 0.04 + dearer * judged + extra)
 
-    def __call__(self, replicates: int) -> float:
-        return self.fixed + replicates * self.per_fit
-
-    def split(self, work: float) -> tuple[int, int]:
-        """How many candidates this work can evaluate, and on how many samples each."""
-        replicates = (work / _WANTED_EVALUATIONS - self.fixed) / self.per_fit
-        replicates = max(replicates, self.fixed / self.per_fit / 2, _LEAST_REPLICATES)
-        whole = int(min(replicates, _MOST_REPLICATES))
-        return max(2, int(work / self(whole))), whole
-
-    def replicates(self, work: float, most: int) -> int:
-        return int(min(max(work / self.per_fit, 2 * _LEAST_REPLICATES), most))
+    def __call__(self, candidates: int, replicates: int) -> float:
+        return self.batch + candidates * (self.candidate + replicates * self.rough_fit)

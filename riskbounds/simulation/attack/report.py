@@ -39,6 +39,7 @@ class Bracket(Record):
 
     `found` is its value on the witness, and `lower` a lower bound on the worst case.
     `upper` is our best bound, which `bound` names. `typical` is the mean on simulated data.
+    `settled` says whether the search had settled before its effort ran out.
     """
 
     n: int
@@ -49,6 +50,7 @@ class Bracket(Record):
     upper: float | None
     bound: str | None
     typical: Estimate | None
+    settled: bool | None = None
 
 
 @dataclass(frozen=True, repr=False)

@@ -1,149 +1,263 @@
-"""Propose a hard population: scout some shapes, refine the leaders, then free all their points."""
+"""Propose a hard population: race runs of CMA-ES from random starts, and refine the winner.
 
+Races follow one another. The search has settled once a later race has found the best value again,
+and none has beaten it in as much work as it took to find.
+"""
+
+import itertools
 import math
-import warnings
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from riskbounds.core.validation import Array
+from riskbounds.models.rows import Rows
+from riskbounds.simulation.algorithms import VariationalInference
 from riskbounds.simulation.attack.effort import Cost
+from riskbounds.simulation.attack.evolution import GENERATION, evolved, shortened, started
 from riskbounds.simulation.attack.objective import Candidate, Excess
-from riskbounds.simulation.attack.shapes import SYMMETRIES, Free, Orbits, frames
+from riskbounds.simulation.attack.parametrisations import Free, Parametrisation, parametrisations
 from riskbounds.simulation.attack.simplifying import simplified
+from riskbounds.simulation.measuring import RESTARTS
 from riskbounds.simulation.workers import Workers
 
-# Shares of the work.
-_SCOUTING, _REFINING, _FREEING, _RANKING, _SIMPLIFYING = 0.37, 0.39, 0.09, 0.04, 0.03
-_SCANNED = 0.4
-_FEWEST_SHAPES, _EVALUATIONS_A_SHAPE = 3, 60
-_LEADERS = 2
+_FIRST_RACES = (slice(2), slice(2, 8), slice(8, None))
+_STARTS, _MOST_STARTS, _MOST_RUNNERS = 32, 256, 6
+_STEP, _NEIGHBOURS_STEP, _FREE_STEP = 0.12, 0.06, 0.02
+# Replicates for a candidate in a race and while refining; then for a run's score at each.
+_RACING, _REFINING, _SCORING, _FINAL_SCORING = 16, 48, 128, 768
+_CONFIRMING = 48
+# A smaller relative gain does not count, and a runner further behind is not refined.
+_GAIN, _BEHIND = 0.01, 0.25
+_PATIENCE = 1 / 8
 _EXTRA_POINTS = 2
 # A population with more points, or no symmetry, must be this much worse to be preferred.
-_WORTH_A_POINT, _WORTH_A_SYMMETRY = 0.002, 0.015
-_MOST_FOR_FULL_COVARIANCE = 100
+_WORTH_A_POINT, _WORTH_A_SYMMETRY = 0.001, 0.015
 
 
-class Climb(NamedTuple):
-    """One run of CMA-ES. With no `start`, it begins at the best of some random parameters."""
+class Found(NamedTuple):
+    """A search's result. `spread` is the deviation of a sample's excess, over their mean."""
 
-    shape: Orbits | Free
-    start: Array | None
-    step: float
+    rows: Rows
+    settled: bool
     work: float
+    spread: float
+
+
+class _Run(NamedTuple):
+    """One run of CMA-ES, with the score of its mean. It has no `state` until it has a start."""
+
+    parametrisation: Parametrisation
+    state: Array | None = None
+    score: float = -math.inf
+
+
+class _Task(NamedTuple):
+    """So many more candidates for a run. Runs are scored on the samples of one `common` seed."""
+
+    run: _Run
+    candidates: int
+    replicates: int
+    scoring: int
     seed: int
+    common: int
 
 
-class Finalist(NamedTuple):
-    shape: Orbits | Free
-    parameters: Array
-
-
-@dataclass(frozen=True, kw_only=True, eq=False)
+@dataclass(eq=False)
 class Search:
-    """The search at one n. What it finds depends on `work` and `seed`, and not on the workers."""
+    """The search at one n. What it finds depends on `work` and `seed`, and not on the workers.
+
+    `key` is for the pool's cache.
+    """
 
     excess: Excess
     work: float
     seed: int
+    pool: Workers
+    key: object
+    _spent: float = field(default=0.0, init=False)
+    _exhausted: bool = field(default=False, init=False)
 
-    def __call__(self, pool: Workers, key: object) -> Candidate:
+    def __post_init__(self) -> None:
         # Unlike any key of a judged sample's seed, this one has three parts.
-        spawn_key = (0, 0, self.excess.n)
-        rng = np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=spawn_key))
-        stage = f"n = {self.excess.n:,}: "
+        sequence = np.random.SeedSequence(self.seed, spawn_key=(0, 0, self.excess.n))
+        self._rng = np.random.default_rng(sequence)
+        self._common = self._new_seed()
 
-        def seed() -> int:
-            return int(rng.integers(2**62))
+    def __call__(self) -> Found:
+        best, last_gain, found_again = None, 0.0, False
+        for number, (kinds, starts) in enumerate(self._races()):
+            winner = self._race(kinds, starts)
+            if winner and (not best or _leads(winner.score, best.score, -_BEHIND)):
+                winner = self._refined(winner, best)
+                if not best or _leads(winner.score, best.score, 2 * _GAIN):
+                    last_gain, found_again = self._spent, False
+                else:
+                    found_again |= _leads(winner.score, best.score, -5 * _GAIN)
+                best = winner if not best or winner.score > best.score else best
+            patient = self._spent - last_gain >= max(last_gain, _PATIENCE * self.work)
+            if self._exhausted or (found_again and patient and number >= len(_FIRST_RACES)):
+                break
+        assert best is not None
+        return self._simplified(best)
 
-        def climbed(
-            starts: Sequence[tuple[Orbits | Free, Array | None]],
-            step: float,
-            share: float,
-            what: str,
-        ) -> list[Finalist]:
-            work = share * self.work / len(starts)
-            climbs = [Climb(shape, start, step, work, seed()) for shape, start in starts]
-            ends = pool.map(self.climb, climbs, stage + what, key=key)
-            return [Finalist(climb.shape, end) for climb, end in zip(climbs, ends, strict=True)]
+    def _races(self) -> Iterator[tuple[Sequence[Parametrisation], int]]:
+        """The first are small, so that a little work finds a good population too."""
+        excess = self.excess
+        setting = excess.problem, excess.model.input_dim, excess.n, excess.well_specified
+        kinds = parametrisations(*setting, self._rng)
+        yield from ((kinds[part], _STARTS) for part in _FIRST_RACES)
+        for doublings in itertools.count(1):
+            yield parametrisations(*setting, self._rng), min(2 * _STARTS << doublings, _MOST_STARTS)
 
-        def ranked(found: Sequence[Finalist]) -> list[Finalist]:
-            work, common = _RANKING * self.work / len(found), seed()
-            tasks = [(each, work, common) for each in found]
-            scores = pool.map(self.score, tasks, stage + "comparing", key=key)
-            return [found[index] for index in np.argsort(-np.array(scores), kind="stable")]
+    def _race(self, kinds: Sequence[Parametrisation], starts: int) -> _Run | None:
+        """Successive halving: the better runs go on, for twice as long."""
+        runs = self._advanced([_Run(kind) for kind in kinds], starts, "random starts")
+        runners = min(_MOST_RUNNERS, math.ceil(0.6 * len(runs)))
+        for count, generations in ((runners, 4), (math.ceil(runners / 2), 8)):
+            runs = self._advanced(runs[:count], generations * GENERATION, "racing") or runs
+        return runs[0] if runs else None
 
-        scouts = [(shape, None) for shape in self._shapes(rng)]
-        leaders = ranked(climbed(scouts, 0.12, _SCOUTING, "scouting"))[:_LEADERS]
-        shape, parameters = leaders[0]
-        variants = [shape.one_sided(parameters)] if isinstance(shape, Orbits) else []
-        leaders = ranked([*leaders, *climbed([*leaders, *variants], 0.07, _REFINING, "refining")])
-        arrangement = leaders[0].shape(leaders[0].parameters)
-        loose = [Free.around(arrangement, extra, rng) for extra in (0, _EXTRA_POINTS)]
-        freed = climbed([(free, np.zeros(free.size)) for free in loose], 0.02, _FREEING, "freeing")
-        candidate = self._candidate(ranked([leaders[0], *freed])[0])
-        replicates = self._cost(candidate).replicates(_SIMPLIFYING * self.work / 12, 2000)
-        common = seed()
-        return simplified(
-            candidate, lambda each: self.excess(each, replicates, common), self.excess.model
+    def _refined(self, run: _Run, best: _Run | None) -> _Run:
+        """Go on while that gains. A run that then leads tries the parametrisations near its own."""
+
+        def further(runs: Sequence[_Run], generations: int) -> list[_Run]:
+            return self._advanced(runs, generations * GENERATION, "refining", finely=True)
+
+        def climbed(run: _Run) -> _Run:
+            while more := further([run], 5):
+                if not _leads(more[0].score, run.score, _GAIN / 2):
+                    return max(run, *more, key=lambda each: each.score)
+                run = more[0]
+            return run
+
+        if not (scored := further([run], 5)):
+            return run._replace(score=-math.inf) if best else run
+        run = climbed(scored[0])
+        if best and not _leads(run.score, best.score, _GAIN):
+            return self._confirmed(run) if run.score > best.score else run
+        while (near := further(self._neighbours(run), 6)) and _leads(near[0].score, run.score, 0):
+            run, before = climbed(near[0]), run
+            if not _leads(run.score, before.score, _GAIN):
+                break
+        return self._confirmed(run)
+
+    def _neighbours(self, run: _Run) -> list[_Run]:
+        assert run.state is not None
+        kind, mean = run.parametrisation, run.state[0]
+        runs = [_Run(other, started(at, _NEIGHBOURS_STEP)) for other, at in kind.neighbours(mean)]
+        if free := Free.around(kind(mean), _EXTRA_POINTS, self._rng):
+            runs.append(_Run(free, started(np.zeros(free.size), _FREE_STEP)))
+        return runs
+
+    def _confirmed(self, run: _Run) -> _Run:
+        """Less what it owes to rough fits that stop at local optima, which a search seeks out."""
+        if self.excess.problem.is_convex or self.excess.algorithm:
+            return run
+        candidate, count = [_candidate(self.excess, run)], self._replicates(_CONFIRMING)
+        work = count * self._cost(run.parametrisation).judged_fit
+        if work > self.work / 10:
+            return run
+        self._spent += work
+        full = VariationalInference(
+            floor=self.excess.problem.family.min_variance, restarts=RESTARTS
         )
+        thorough = replace(self.excess, algorithm=full)
+        rough, true = (each(candidate, count, self._common)[0] for each in (self.excess, thorough))
+        return run._replace(score=run.score - max(rough - true, 0))
 
-    def climb(self, climb: Climb) -> Array:
-        rng, size = np.random.default_rng(climb.seed), climb.shape.size
-        cost = self._cost(self._candidate(Finalist(climb.shape, np.zeros(size))))
-        evaluations, replicates = cost.split(climb.work)
+    def _advanced(
+        self, runs: Sequence[_Run], candidates: int, stage: str, *, finely: bool = False
+    ) -> list[_Run]:
+        """As many of the runs as the work allows, after so many more candidates. The best first."""
+        sizes = (_REFINING, _FINAL_SCORING) if finely else (_RACING, _SCORING)
+        replicates, scoring = map(self._replicates, sizes)
+        tasks: list[_Task] = []
+        for run in runs:
+            cost, first = self._cost(run.parametrisation), not self._spent
+            each = cost(GENERATION, replicates) / GENERATION
+            left = (self.work - self._spent - cost(2, scoring)) / each
+            # The first starts leave most of the work for their runs, and there must be some.
+            count = min(candidates, max(int(left / 3), 2) if first else int(left))
+            self._exhausted |= count < candidates and not first
+            if count < (1 if first else GENERATION):
+                break
+            self._spent += count * each + cost(2, scoring)
+            tasks.append(_Task(run, count, replicates, scoring, self._new_seed(), self._common))
+        description = f"n = {self.excess.n:,}: {stage}"
+        ends = self.pool.map(partial(_advance, self.excess), tasks, description, key=self.key)
+        pairs = zip(tasks, ends, strict=True)
+        after = (_Run(task.run.parametrisation, end[1:], end[0, 0]) for task, end in pairs)
+        return sorted(after, key=lambda run: -run.score)
 
-        def values(trials: Sequence[Array]) -> Array:
-            # Each generation has samples of its own, so the search cannot adapt to their noise.
-            common = int(rng.integers(2**62))
-            candidates = (self._candidate(Finalist(climb.shape, trial)) for trial in trials)
-            return np.array([self.excess(each, replicates, common) for each in candidates])
-
-        start = climb.start
-        if start is None:
-            trials = [climb.shape.random(rng) for _ in range(math.ceil(_SCANNED * evaluations))]
-            start, evaluations = trials[np.argmax(values(trials))], evaluations - len(trials)
-        with warnings.catch_warnings():
-            # It warns that Matplotlib may be missing, and of the plateaus that it then leaves.
-            warnings.filterwarnings("ignore", module="cma")
-            import cma
-
-            options = {"seed": math.nan, "randn": lambda *shape: rng.standard_normal(shape)}
-            options |= {"verbose": -9, "CMA_diagonal": size > _MOST_FOR_FULL_COVARIANCE}
-            strategy = cma.CMAEvolutionStrategy(start, climb.step, options)
-            for _ in range(evaluations // strategy.popsize):
-                generation = strategy.ask()
-                strategy.tell(generation, np.nan_to_num(-values(generation), posinf=1e100).tolist())
-        return np.array(strategy.mean)
-
-    def score(self, task: tuple[Finalist, float, int]) -> Array:
-        """The excess on many samples, less a little for all that makes it hard to read."""
-        found, work, seed = task
-        candidate = self._candidate(found)
-        value = self.excess(candidate, self._cost(candidate).replicates(work, 8000), seed)
-        price = _WORTH_A_POINT * len(candidate.rows) + _WORTH_A_SYMMETRY * isinstance(
-            found.shape, Free
+    def _simplified(self, run: _Run) -> Found:
+        affordable = self.work / 100 / self._cost(run.parametrisation).rough_fit
+        count = max(
+            min(int(affordable), self._replicates(_FINAL_SCORING)), self._replicates(_RACING)
         )
-        return np.array(value - abs(value) * min(price, 0.5))
+        candidate, excess, seed = _candidate(self.excess, run), self.excess, self._new_seed()
+        (draws,) = excess.draws([candidate], count, seed)
+        if self._cost(run.parametrisation)(1, count) < self.work / 20:
+            candidate = simplified(
+                candidate, lambda each: excess([each], count, seed)[0], excess.model
+            )
+        rows = excess.population(candidate)
+        assert rows is not None
+        spread = draws.std() / abs(draws.mean()) if len(draws) > 1 and draws.mean() else math.inf
+        return Found(rows[rows.weights > 0].merged(), not self._exhausted, self._spent, spread)
 
-    def _shapes(self, rng: np.random.Generator) -> list[Orbits | Free]:
-        dim, prior = self.excess.model.input_dim, self.excess.problem.prior
-        point_dim = prior.dim if self.excess.well_specified else 1
-        first, *others = frames(dim, prior, structured=not self.excess.problem.family.is_full)
-        shapes = [Orbits(orbits, first, point_dim, self.excess.n) for orbits in SYMMETRIES]
-        turned = [replace(shapes[0], frame=frame) for frame in others]
-        few, many = (Free.scattered(count, dim, point_dim, rng) for count in (3, min(dim + 2, 12)))
-        ordered: list[Orbits | Free] = [*shapes[:3], *turned, many, *shapes[3:], few]
-        # With little work, a few shapes that are climbed beat many that are only sampled.
-        cost = self._cost(self._candidate(Finalist(shapes[0], np.zeros(shapes[0].size))))
-        affordable = cost.split(_SCOUTING * self.work / len(ordered))[0] * len(ordered)
-        return ordered[: max(_FEWEST_SHAPES, affordable // _EVALUATIONS_A_SHAPE)]
+    def _replicates(self, usual: int) -> int:
+        """Fewer in many dimensions, over which one sample averages; more for a far quantile."""
+        level, dim = self.excess.goal.confidence, self.excess.model.input_dim
+        if level is None:
+            return max(2, round(usual * min(1, 8 / dim)))
+        return max(usual, min(round(usual / 8 / min(level, 1 - level)), 16 * usual))
 
-    def _candidate(self, found: Finalist) -> Candidate:
-        return self.excess.candidate(found.shape(found.parameters))
+    def _cost(self, kind: Parametrisation) -> Cost:
+        excess, design = self.excess, kind(np.zeros(kind.size))
+        design = design._replace(point=design.point if excess.well_specified else np.empty(0))
+        (candidate,) = excess.candidates([design])
+        rows = excess.model.fixed_risk(excess.population(candidate) or candidate.rows)
+        algorithm, points = excess.algorithm or VariationalInference(), rows.weights.size
+        return Cost.of(excess.problem, algorithm, rows, excess.n, points, excess.well_specified)
 
-    def _cost(self, candidate: Candidate) -> Cost:
-        rows = self.excess.population(candidate) or candidate.rows
-        return Cost.of(self.excess.problem, self.excess.algorithm, self.excess.n, len(rows))
+    def _new_seed(self) -> int:
+        return int(self._rng.integers(2**62))
+
+
+def _advance(excess: Excess, task: _Task) -> Array:
+    """A row that holds the run's score, and under it the run's state."""
+    rng, (kind, before, _) = np.random.default_rng(task.seed), task.run
+
+    def values(trials: Array) -> Array:
+        # Each generation has samples of its own, so the search cannot adapt to their noise.
+        candidates = excess.candidates([kind(trial) for trial in trials])
+        return excess(candidates, task.replicates, int(rng.integers(2**62)))
+
+    if before is None:
+        trials = np.array([kind.random(rng) for _ in range(task.candidates)])
+        states = [started(each, _STEP) for each in trials[np.argsort(-values(trials))[:2]]]
+    else:
+        after = before
+        for _ in range(task.candidates // GENERATION):
+            after = evolved(after, values, rng)
+        # Long steps can lose a narrow peak. The run then goes back, and takes shorter ones.
+        states = [after, shortened(before)]
+    candidates = excess.candidates([kind(state[0]) for state in states])
+    scores = excess(candidates, task.scoring, task.common)
+    chosen = int(_leads(scores[-1], scores[0], 0 if before is None else 2 * _GAIN))
+    price = _WORTH_A_POINT * len(candidates[0].rows) + _WORTH_A_SYMMETRY * isinstance(kind, Free)
+    score = scores[chosen] - abs(scores[chosen]) * min(price, 0.05)
+    return np.vstack([np.full(kind.size, score), states[chosen]])
+
+
+def _candidate(excess: Excess, run: _Run) -> Candidate:
+    assert run.state is not None
+    return excess.candidates([run.parametrisation(run.state[0])])[0]
+
+
+def _leads(score: float, other: float, margin: float) -> bool:
+    return score > (other + margin * abs(other) if math.isfinite(other) else other)

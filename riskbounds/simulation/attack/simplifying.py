@@ -18,7 +18,7 @@ def simplified(
     candidate: Candidate, excess: Callable[[Candidate], float], model: Model
 ) -> Candidate:
     """A simpler candidate, whose excess is at most ½% lower. The heaviest points come first."""
-    rows = candidate.rows.merged()
+    rows = candidate.rows[candidate.rows.weights > 0].merged()
     candidate = candidate._replace(rows=rows[np.argsort(-rows.weights, kind="stable")])
     start = excess(candidate)
     enough = start - _AFFORDABLE * abs(start)
