@@ -23,6 +23,8 @@ _PILOT_GAP, _PILOT_STEPS = 4.0, 200
 _COOLING = 10
 # A start that comes within this separation of the fit is taken to be in its basin.
 _SAME_BASIN = 0.1
+# A start is given up if so many steps at its present pace would not make it the lowest.
+_STEPS_IN_REACH = 400
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,7 +113,7 @@ def _restart_from(
 
 
 def _restart(objective: Objective, state: Iterates, owners: Array, starts: Gaussians) -> None:
-    """Descend from `starts`, but give up on those that only lead back to their owners' fits."""
+    """Descend from `starts`, but give up on those that lead back to their fits, or stay higher."""
     converged, gap = state.converged(GAP_TOLERANCE), _SAME_BASIN / (4 * objective.eta)
 
     def elsewhere(owners: Array, q: Gaussians) -> tuple[Array, Gaussians]:
@@ -122,9 +124,21 @@ def _restart(objective: Objective, state: Iterates, owners: Array, starts: Gauss
     if len(owners):
         steps = _descent_steps(objective)
         rough = descend(objective[owners], starts, tolerance=gap, steps=steps)
-        owners, starts = elsewhere(owners, rough.ahead(gap))
+        kept = np.flatnonzero(_have_a_chance(objective, state, owners, rough))
+        owners, starts = elsewhere(owners[kept], rough.ahead(gap)[kept])
     if len(owners):
         _keep_lowest(state, owners, minimise_from(objective[owners], starts))
+
+
+def _have_a_chance(objective: Objective, state: Iterates, owners: Array, rough: Iterates) -> Array:
+    """Which rough ends may yet be their owners' lowest. Under 2D a gap says little of that."""
+    lowest = np.where(state.converged(GAP_TOLERANCE), state.value, np.inf)
+    np.fmin.at(lowest, owners, rough.value)
+    reach = _STEPS_IN_REACH * np.maximum(rough.gap, _SAME_BASIN / (4 * objective.eta))
+    with np.errstate(invalid="ignore"):
+        return np.asarray(
+            ~(rough.value - reach > lowest[owners]) | objective.risk.criterion.pools_weights
+        )
 
 
 def _keep_lowest(state: Iterates, owners: Array, ends: Iterates) -> None:

@@ -73,7 +73,7 @@ def test_every_witness_keeps_to_the_options(attacks):
 
 def test_a_seed_fixes_the_result_whatever_the_workers_and_the_cache(tmp_path):
     def attack(**more):
-        options = {"n": 50, "dim": 1, "smoothing": 0, **QUICK, "effort": 0.005, **more}
+        options = {"n": 10, "dim": 1, "smoothing": 0, **QUICK, "effort": 0.005, **more}
         return riskbounds.attack("logistic", **options).to_dict()
 
     assert attack() == attack(jobs=2, cache=tmp_path) == attack(cache=tmp_path)

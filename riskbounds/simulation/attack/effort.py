@@ -39,20 +39,29 @@ class Cost:
     ) -> Self:
         """For a risk like that of `rows`, on so many points."""
         dim, easy = rows.dim, problem.is_convex or well_specified
+        of_scores = isinstance(rows, ScoreRisk)
         # One Newton step: an eigendecomposition, and a pass over the rows.
-        step = 1.2e-4 * dim**2 * (1 + dim / 200) + 2e-5 * points * (dim + 20) * (1 + dim / 400)
-        extra = algorithm.extra_work(n * dim)
-        # L-BFGS under 2D, and a search for kinks, make a fit dearer.
-        dearer = 4 if problem.criterion.pools_weights or rows.has_kinks else 1
-        batch, candidate, fit = (6, 0.25 + 10 * step, 3) if easy else (20, 0.8 + 80 * step, 6)
-        if not isinstance(rows, ScoreRisk):
-            # Such rows are evaluated one population at a time.
-            candidate += 2 if easy else 6
-        judged = (8 if problem.is_convex else 200) * step * (4 if rows.is_sampled else 1)
-        rough = dearer * fit * step
+        step = 1.2e-4 * dim**2 * (1 + dim / 200)
+        step += 1.6e-5 * points * (dim * (1 + dim / 400) + 20 * _integrand(rows))
+        batch, candidate, steps = (6, 0.3 + 10 * step, 4) if easy else (22, 0.8 + 90 * step, 7)
+        # Other risks are evaluated one population at a time, and a kernel's features are dear.
+        has_kernel = isinstance(rows, ScoreRisk) and rows.latent_variance is not None
+        candidate += (2 if easy else 6) * (not of_scores) + 0.7 * has_kernel
+        # Under 2D, L-BFGS takes many more steps.
+        slower, extra = 4 if problem.criterion.pools_weights else 1, algorithm.extra_work(n * dim)
+        rough = slower * steps * step
+        judged = slower * (10 if problem.is_convex else 330) * step * (4 if rows.is_sampled else 1)
         if algorithm.for_search():
             candidate, rough = candidate + 3 * batch, extra
-        return cls(dearer * batch, candidate, rough, 0.04 + dearer * judged + extra)
+        return cls(slower * batch, candidate, rough, 0.04 + judged + extra)
 
     def __call__(self, candidates: int, replicates: int) -> float:
         return self.batch + candidates * (self.candidate + replicates * self.rough_fit)
+
+
+def _integrand(rows: Risk) -> int:
+    """How much dearer a row's average is than one of a smooth loss in closed form."""
+    if not isinstance(rows, ScoreRisk):
+        return 2
+    nested = rows.latent_variance is not None and rows.likelihood.binary
+    return 20 if nested or rows.has_kinks else 1
