@@ -87,7 +87,7 @@ class Objective:
         variances = 1 / np.maximum(precisions, 1 / (_MOST_WIDENING * widest))
         variances = np.clip(variances, self.family.min_variance, self.family.max_variance)
         if not q.are_points:
-            current = ((axes.mT @ q.axes) ** 2 @ q.variances[:, :, None])[:, :, 0]
+            current = q.variances_on(axes)
             saved = precisions * (current - variances) - np.log(q.variances) + np.log(variances)
             gap = gap + saved.sum(axis=1) / (2 * self.eta)
         return NewtonStep(Gaussians(mean, variances, axes), np.maximum(gap, 0))

@@ -9,13 +9,16 @@ import numpy as np
 from riskbounds.core.validation import Array
 from riskbounds.inference.descent import descend
 from riskbounds.inference.objective import Objective
+from riskbounds.models.ball import on_axes, slack
 from riskbounds.models.gaussians import Gaussians, within_ball
-from riskbounds.models.starts import candidates, mirrors, scattered, valley_floors
+from riskbounds.models.starts import MOST_MIRRORS, candidates, mirrors, scattered, valley_floors
 
 _SCREENED_LOSSES = 10**6
 _SCREENING_TOLERANCE = 1e-4
 _BATCH_ENTRIES = 2**22
 _TRIALS, _NEIGHBOURS = 64, 2
+# A variance above this share of the largest in Q is no longer that of a well.
+_WIDE = 1 / 4
 
 
 def further_starts(objective: Objective, most: int) -> Iterator[tuple[Array, Gaussians]]:
@@ -45,16 +48,16 @@ def neighbouring_starts(
 ) -> Iterator[tuple[Array, Gaussians]]:
     """Batches of starts for the `chosen` of the fits q, in the lowest of some other basins.
 
-    Those are the other replicates' optima, a fit's mirror images, and where its mean moves to meet
-    one row.
+    Those are the other replicates' optima, and a fit's own mirror images; the fit widened or
+    narrowed on one axis; and where its mean moves to meet one row.
     """
     rough = replace(objective.risk[chosen], tolerance=_SCREENING_TOLERANCE)
     part, own = replace(objective, risk=rough), q[chosen]
     shared = [q[np.full(len(chosen), other)] for other in _one_a_basin(q)]
     means = within_ball(rough.onto_rows(own.mean, _TRIALS), objective.family.mean_norm)
-    normals = mirrors(own.mean, rough.mirror_axes())
-    images = [own.reflected(each).projected(objective.family) for each in normals]
-    for trials in filter(None, (shared, images, [replace(own, mean=each) for each in means])):
+    on_rows, (sizes, axes) = [replace(own, mean=each) for each in means], rough.principal_axes()
+    kinds = shared, _images(part, own, sizes, axes), _resized(part, own, axes), on_rows
+    for trials in filter(None, kinds):
         with np.errstate(all="ignore"):
             values = np.array([part.value(each) for each in trials])
             values = np.where([_are_apart(each, own) for each in trials], values, np.inf)
@@ -65,6 +68,38 @@ def neighbouring_starts(
                 takers = np.flatnonzero(picks == pick)
                 starts = starts.replaced(takers, trials[pick][takers])
             yield chosen[places], starts[places]
+
+
+def _images(objective: Objective, q: Gaussians, sizes: Array, axes: Array) -> list[Gaussians]:
+    """The fits reflected along an axis, or so that an axis on which they are wide trades places."""
+    along, variances = mirrors(q.mean, axes), q.variances_on(axes)
+    normals, everyone = list(along), np.arange(len(q))
+    for wide in np.argsort(-sizes * variances, axis=1)[:, :_NEIGHBOURS].T:
+        if np.any(variances[everyone, wide] > _WIDE * widest_variance(objective)):
+            between = axes[everyone, :, wide] + np.concatenate([along, -along])
+            normals += list(within_ball(between, 1.0))
+    return [q.reflected(each).projected(objective.family) for each in normals]
+
+
+def _resized(objective: Objective, q: Gaussians, axes: Array) -> list[Gaussians]:
+    """The fits made wide and central on one axis; or, where they are wide, narrow and outlying."""
+    means, variances = on_axes(q.mean, axes), q.variances_on(axes)
+    norms, widest = np.linalg.norm(means, axis=1, keepdims=True), widest_variance(objective)
+    wide = variances > _WIDE * widest
+    moved = np.where(wide, np.copysign(np.abs(means).max(axis=1, keepdims=True), means), means / 4)
+    resized = np.where(wide, variances.min(axis=1, keepdims=True), widest)
+    trials = []
+    for axis in np.argsort(-np.abs(means), axis=1)[:, :MOST_MIRRORS].T:
+        chosen = axis[:, None] == np.arange(means.shape[1])
+        mean = np.where(chosen, moved, means)
+        # A mean that was pressed against the ball takes up the room that this leaves.
+        scale = norms / np.maximum(np.linalg.norm(mean, axis=1, keepdims=True), 1e-100)
+        mean *= np.where(slack(q.mean, objective.family.mean_norm)[:, None] > 0, 1, scale)
+        trial = Gaussians(on_axes(mean, axes.mT), np.where(chosen, resized, variances), axes)
+        trial = trial.projected(objective.family)
+        dear = np.flatnonzero(~objective.risk.affordable(trial))
+        trials.append(trial.replaced(dear, q[dear]))
+    return trials
 
 
 def _one_a_basin(q: Gaussians) -> list[int]:

@@ -35,7 +35,7 @@ def best_point(rows: Risk, radius: float, rng: "np.random.Generator") -> Array:
         ends, values = _descend(rows, ends, radius)
     best = Gaussians.points(ends[values.argmin()][None])
     with np.errstate(all="ignore"):
-        image = lowest_image(rows.value, best, rows.mirror_axes())
+        image = lowest_image(rows.value, best, rows.principal_axes()[1])
     if rows.has_kinks or image is not best:
         ends = np.vstack([ends, local_minimum(rows, image.mean[0], radius)])
         values = rows.value(Gaussians.points(ends))

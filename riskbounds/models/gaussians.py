@@ -76,6 +76,10 @@ class Gaussians:
         """The matrices with these eigenvalues on the covariances' axes."""
         return np.asarray((self.axes * eigenvalues[:, None, :]) @ self.axes.mT)
 
+    def variances_on(self, axes: Array) -> Array:
+        """Each one's variances along the columns of its own matrix."""
+        return np.asarray(((axes.mT @ self.axes) ** 2 @ self.variances[:, :, None])[:, :, 0])
+
     def projected(self, family: Family) -> Self:
         """The nearest members of Q."""
         q = self if family.is_full else self.of(self.mean, family.restrict(self.covariance.copy()))
@@ -94,7 +98,7 @@ class Gaussians:
     def separation(self, others: "Gaussians") -> Array:
         """Twice the KL from each to its counterpart among `others`."""
         shift = np.einsum("ri,rij->rj", self.mean - others.mean, others.axes)
-        spread = np.einsum("rij,rj->ri", (others.axes.mT @ self.axes) ** 2, self.variances)
+        spread = self.variances_on(others.axes)
         logs = np.log(others.variances / self.variances)
         return np.asarray(np.sum((shift**2 + spread) / others.variances - 1 + logs, axis=1))
 

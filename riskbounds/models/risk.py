@@ -189,9 +189,13 @@ class Risk(ABC):
         """For up to `most` rows, the nearest point to each replicate's mean that fits that row."""
         return np.empty((0, *means.shape))
 
-    def mirror_axes(self) -> Array:
-        """For each replicate, orthonormal columns that include the normals of its rows' mirrors."""
-        return np.broadcast_to(np.eye(self.dim), (len(self), self.dim, self.dim))
+    def principal_axes(self) -> tuple[Array, Array]:
+        """For each replicate, how much its rows say of some orthonormal columns; and those.
+
+        A reflection that exchanges the rows is along one of them, or between two.
+        """
+        shape = (len(self), self.dim)
+        return np.ones(shape), np.broadcast_to(np.eye(self.dim), (*shape, self.dim))
 
     def pilot(self) -> "Risk | None":
         """An easier risk whose best point is a good place to start, if there is one."""

@@ -104,9 +104,8 @@ class ScoreRisk(Risk):
         misses = (targets - (means[:, None] @ features)[:, 0]) / (_squared_norms(features) + 1e-100)
         return np.asarray(np.moveaxis(means[:, :, None] + features * misses[:, None], -1, 0))
 
-    def mirror_axes(self) -> Array:
-        # A reflection that keeps the features' second moments is along one of their axes.
-        return np.asarray(np.linalg.eigh(self._gram(np.ones(1)))[1])
+    def principal_axes(self) -> tuple[Array, Array]:
+        return np.linalg.eigh(self._gram(np.ones(1)))
 
     def pilot(self) -> Self:
         rows = self._single or self

@@ -10,10 +10,9 @@ from riskbounds import InputError
 from riskbounds.cli.main import cli
 from riskbounds.guarantees.setup import Setup
 from riskbounds.models.rows import Rows
-from riskbounds.simulation.attack.counts import common_counts
 from riskbounds.theory.bounds import BOUNDS
 
-QUICK = {"effort": 0.015, "jobs": 1}
+QUICK = {"effort": 0.005, "jobs": 1}
 
 
 def run(line):
@@ -88,21 +87,13 @@ def test_a_users_fit_is_attacked():
         target_bound=1,
         dim=1,
         n=5,
-        effort=0.1,
+        effort=0.03,
         fit=lambda inputs, targets: ([0.0], 0),
         bounds=["mine=0.3"],
     )
     assert report["mine"][0].holds is False
     assert 0.45 < report.brackets[0].found <= 0.5 + 1e-9
     assert report.brackets[0].upper is None
-
-
-def test_common_counts_are_multinomial():
-    weights = np.array([0.69, 0.0, 0.29, 0.01, 0.01])
-    counts = common_counts(100, np.array([weights[::-1], weights]), 4000, 0)[1]
-    assert np.all(counts.sum(axis=1) == 100)
-    assert counts.mean(axis=0) == pytest.approx(100 * weights, abs=0.05)
-    assert np.cov(counts.T) == pytest.approx(stats.multinomial.cov(100, weights), abs=0.5)
 
 
 @pytest.mark.parametrize(

@@ -286,19 +286,38 @@ def test_rare_samples_that_are_harmless_leave_a_claim_holding():
     assert report["mine"][0].holds
 
 
-def test_each_fit_finds_the_best_of_many_wells():
-    # Each coordinate has two wells, and by symmetry the best is on the side that was drawn more.
-    inputs, targets = np.tile(np.eye(5)[:4], (2, 1)), np.repeat([2.35, -2.35], 4)
-    rows = Rows(inputs, targets, np.repeat([0.126875, 0.123125], 4))
-    scenario = scenarios.Scenario.from_rows(Setup.of("gaussian", {}, rows), rows)
+def tied_wells(axes, **options):
+    """Each of some turned axes has two wells, and the best is on the side that was drawn more."""
+    frame = np.linalg.qr(np.random.default_rng(0).normal(size=(axes + 1, axes)))[0].T
+    weights = np.repeat([1.015, 0.985], axes) / (2 * axes)
+    rows = Rows(np.tile(frame, (2, 1)), np.repeat([2.35, -2.35], axes), weights)
+    return frame, scenarios.Scenario.from_rows(Setup.of("gaussian", options, rows), rows)
+
+
+@pytest.mark.parametrize(("axes", "replicates"), [(4, 100), (12, 10)])
+def test_each_fit_finds_the_best_of_many_wells(axes, replicates):
+    frame, scenario = tied_wells(axes, mean_norm=1.5 * axes**0.5, max_variance=0.3)
     study = Study.of(scenario.setup.problem, scenario.population, 0)
-    generators = np.random.default_rng(0).spawn(200)
+    generators = np.random.default_rng(0).spawn(replicates)
     samples = scenario.population.draw(10_000, generators)
     fits = VariationalInference(restarts=RESTARTS).fit(
         study.batch(samples, 10_000, generators), None
     )
-    leads = samples.weights[:, :4] - samples.weights[:, 4:]
-    assert np.all(fits.atoms.mean[:, :4] * leads >= 0)
+    leads = samples.weights[:, :axes] - samples.weights[:, axes:]
+    assert np.all(fits.atoms.mean @ frame.T * leads >= 0)
+    assert frame @ scenario.population.best == pytest.approx(1.5)
+
+
+@pytest.mark.parametrize(("axes", "radius"), [(4, 3), (5, 2.8), (2, 1), (1, 9)])
+def test_the_floor_is_near_the_least_excess_in_the_family(axes, radius):
+    _, scenario = tied_wells(axes, mean_norm=radius)
+    problem, population = scenario.setup.problem, scenario.population
+    # With so many draws VI minimises the risk itself. In the smaller balls a wide q wins.
+    rows = population.with_counts(10**9 * population.rows.weights)
+    batch = Study.of(problem, population, 0).batch(rows, 10**9, [])
+    q = VariationalInference(restarts=RESTARTS).fit(batch, None).atoms
+    least = population.rows.value(q) - population.rows.value(Gaussians.points(batch.best[None]))
+    assert least - 0.02 < least_excess(problem, population, Method.VI, "gibbs") <= least
 
 
 @pytest.mark.parametrize("command", ["check", "attack"])

@@ -50,7 +50,7 @@ class Cost:
         # Under 2D, L-BFGS takes many more steps.
         slower, extra = 4 if problem.criterion.pools_weights else 1, algorithm.extra_work(n * dim)
         rough = slower * steps * step
-        judged = slower * (10 if problem.is_convex else 330) * step * (4 if rows.is_sampled else 1)
+        judged = slower * (10 if problem.is_convex else 450) * step * (4 if rows.is_sampled else 1)
         if algorithm.for_search():
             candidate, rough = candidate + 3 * batch, extra
         return cls(slower * batch, candidate, rough, 0.04 + judged + extra)

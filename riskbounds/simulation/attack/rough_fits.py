@@ -14,6 +14,7 @@ from riskbounds.inference.descent import Iterates, descend
 from riskbounds.inference.objective import Objective
 from riskbounds.inference.optimiser import minimise, minimise_from
 from riskbounds.inference.restarts import widest_variance
+from riskbounds.models.ball import on_axes
 from riskbounds.models.best_point import local_minima
 from riskbounds.models.gaussians import Gaussians
 from riskbounds.models.risk import Risk
@@ -46,24 +47,45 @@ def rough_fits(
     gibbs, owners = rows.under(rows.criterion.gibbs), np.repeat(everyone, counts.shape[1])
     samples = replace(rows[owners], weights=counts.reshape(len(owners), -1))
     # A sample's noise parts axes that the population cannot tell apart.
-    axes = samples[everyone * counts.shape[1]].mirror_axes() if starts.shape[1] > 1 else None
+    axes = samples[everyone * counts.shape[1]].principal_axes()[1] if starts.shape[1] > 1 else None
     points = _minima(gibbs, starts, objective.family.mean_norm, 1e-4 / n, axes, ties)
 
     nats = min(1, 1 / objective.eta)
     expected = replace(objective, risk=replace(rows, weights=n * rows.weights))
     wells = _wells(expected, points, _wide_means(points, axes, ties), _WELL_GAP * nats)
-    places = np.arange(len(wells)).reshape(len(counts), -1)
-    picks = np.broadcast_to(places[:, :1], counts.shape[:2])
-    if places.shape[1] > 1:
-        # An objective is linear in the counts, so one table of losses serves all the samples.
-        losses = rows[np.repeat(everyone, places.shape[1])].row_losses(wells)[places]
-        values = counts @ losses.mT + wells.kl(objective.prior)[places][:, None] / objective.eta
-        picks = picks + np.argmin(np.nan_to_num(values, nan=np.inf), axis=2)
-    sampled, start = replace(objective, risk=samples), wells[picks.ravel()]
-    if axes is not None and ties:
-        start = lowest_image(sampled.value, start, axes[owners], ties).projected(objective.family)
+    sampled = replace(objective, risk=samples)
+    if axes is None:
+        start = wells[owners]
+    else:
+        start = _lowest_wells(expected, sampled, wells, points.shape[1], axes[owners], ties)
     state = minimise_from(sampled, start, _GAP * nats)
     return state.ahead(_GAP * nats), state.converged(_GAP * nats), points[:, 0]
+
+
+def _lowest_wells(
+    expected: Objective, sampled: Objective, wells: Gaussians, narrow: int, axes: Array, ties: int
+) -> Gaussians:
+    """For each sample, the lowest image of its population's `narrow` wells, or of its wide ones."""
+    count = len(expected.risk)
+    places = np.arange(len(wells)).reshape(count, -1)
+    # An objective is linear in the counts, so one table of losses serves all the samples.
+    losses = expected.risk[np.repeat(np.arange(count), places.shape[1])].row_losses(wells)[places]
+    values = sampled.risk.weights.reshape(count, -1, losses.shape[2]) @ losses.mT
+    values += wells.kl(expected.prior)[places][:, None] / expected.eta
+    values[np.isnan(values)] = np.inf
+    if not ties:
+        return wells[(places[:, :1] + values.argmin(axis=2)).ravel()]
+    picks = places[:, :1] + values[..., :narrow].argmin(axis=2)
+    lowest = lowest_image(sampled.value, wells[picks.ravel()], axes, ties)
+    least, sides = sampled.value(lowest), on_axes(lowest.mean, axes)
+    for column in places[:, narrow:].T:
+        # Of a wide well's images, the best is on the same sides as the narrow one.
+        wide = wells[np.repeat(column, values.shape[1])]
+        mirror = (axes * np.where(on_axes(wide.mean, axes) * sides < 0, -1, 1)[:, None]) @ axes.mT
+        wide = Gaussians(on_axes(wide.mean, mirror), wide.variances, mirror @ wide.axes)
+        lower = np.flatnonzero((value := sampled.value(wide)) < least)
+        lowest, least[lower] = lowest.replaced(lower, wide[lower]), value[lower]
+    return lowest.projected(sampled.family)
 
 
 def _minima(
