@@ -14,6 +14,7 @@ from riskbounds.expressions.nodes import INFINITY, ONE, ZERO, Node, add, make, m
 from riskbounds.expressions.printer import text
 from riskbounds.expressions.terms import Condition, Term, Written, as_node, is_scalar
 from riskbounds.verify.language import spectral
+from riskbounds.verify.language.spectral import MatrixFunction
 
 
 class Matrix(Written):
@@ -41,6 +42,7 @@ class Matrix(Written):
         self.form = make("matrix", *nodes, value=max(cols, 1))
         self._trace = add(*nodes[:: cols + 1])
         """That of f(A) is Σ f(λ), which says far more than its diagonal does."""
+        self._function = MatrixFunction(tuple(nodes))
 
     @classmethod
     def of(
@@ -49,10 +51,14 @@ class Matrix(Written):
         nodes: Iterable[Node],
         form: Node | None = None,
         trace: Node | None = None,
+        function: MatrixFunction | None = None,
     ) -> "Matrix":
         matrix = cls.__new__(cls)
         matrix._set(shape[0], shape[1], list(nodes))
         matrix.form, matrix._trace = form or matrix.form, trace or matrix._trace
+        matrix._function = function or matrix._function
+        if matrix._function.is_spectral:
+            matrix._trace = add(*matrix._function.values())
         return matrix
 
     def named(self, name: str) -> "Matrix":
@@ -155,7 +161,8 @@ class Matrix(Written):
     @property
     def T(self) -> "Matrix":
         nodes = (node for j in range(self.cols) for node in self.nodes[j :: self.cols])
-        return self.of(self.shape[::-1], nodes, make("transpose", self.form))
+        function = self._function if self._function.is_spectral else None
+        return self.of(self.shape[::-1], nodes, make("transpose", self.form), function=function)
 
     def transpose(self) -> "Matrix":
         return self.T
@@ -163,7 +170,8 @@ class Matrix(Written):
     def _like(self, other: Any) -> "Matrix":
         """A matrix of the same shape. 0 stands for the zero matrix, as in A ⪰ 0."""
         if is_scalar(other) and (len(self) == 1 or as_node(other) is ZERO):
-            return self.of(self.shape, [as_node(other)] * len(self), as_node(other))
+            node = as_node(other)
+            return self.of(self.shape, [node] * len(self), node, None, MatrixFunction(None, node))
         matrix = None if is_scalar(other) else as_matrix(other)
         if matrix is None or matrix.shape != self.shape:
             shape = "a scalar" if matrix is None else matrix.shape
@@ -172,8 +180,9 @@ class Matrix(Written):
 
     def __add__(self, other: Any) -> "Matrix":
         other = self._like(other)
-        nodes = map(add, self.nodes, other.nodes)
-        return self.of(self.shape, nodes, self.form + other.form, self._trace + other._trace)
+        nodes, trace = map(add, self.nodes, other.nodes), self._trace + other._trace
+        function = self._function.joined(other._function, add)
+        return self.of(self.shape, nodes, self.form + other.form, trace, function)
 
     def __radd__(self, other: Any) -> "Matrix":
         return self._like(other) + self
@@ -188,7 +197,8 @@ class Matrix(Written):
         return -1 * self
 
     def _scaled(self, scale: Callable[[Node], Node]) -> "Matrix":
-        return self.of(self.shape, map(scale, self.nodes), scale(self.form), scale(self._trace))
+        nodes, function = map(scale, self.nodes), self._function.then(scale)
+        return self.of(self.shape, nodes, scale(self.form), scale(self._trace), function)
 
     def __mul__(self, other: Any) -> "Matrix":
         if is_scalar(other) or (len(other := as_matrix(other)) == 1 and self.cols != 1):
@@ -200,7 +210,9 @@ class Matrix(Written):
         rows = [self.nodes[i * self.cols : (i + 1) * self.cols] for i in range(self.rows)]
         cols = [other.nodes[j :: other.cols] for j in range(other.cols)]
         nodes = (add(*map(mul, row, col)) for row in rows for col in cols)
-        return self.of((self.rows, other.cols), nodes, self.form * other.form)
+        is_square = self.shape == other.shape
+        function = self._function.joined(other._function, mul) if is_square else None
+        return self.of((self.rows, other.cols), nodes, self.form * other.form, function=function)
 
     def __rmul__(self, other: Any) -> "Matrix":
         if is_scalar(other):
@@ -252,10 +264,13 @@ class Matrix(Written):
 
     def trace(self) -> Term:
         self._square()
-        return Term(self._part(self._trace, make("trace", self.form)))
+        form = make("trace", self.form)
+        return Term((shown if self._function.is_spectral else self._part)(self._trace, form))
 
     def det(self) -> Term:
-        return Term(shown(_determinant(self._square()), make("det", self.form)))
+        function = self._function
+        value = mul(*function.values()) if function.is_spectral else _determinant(self._square())
+        return Term(shown(value, make("det", self.form)))
 
     def adjugate(self) -> "Matrix":
         entries, indices = self._square(), range(self.rows)
@@ -263,14 +278,18 @@ class Matrix(Written):
 
     def inv(self) -> "Matrix":
         nodes = (cofactor / self.det().node for cofactor in self.adjugate().nodes)
-        return self.of(self.shape, nodes, make("inverse", self.form))
+        function = self._function.then(lambda value: 1 / value)
+        return self.of(self.shape, nodes, make("inverse", self.form), function=function)
 
     def rank(self) -> NoReturn:
         raise InputError("A rank changes from point to point: state it by det or eigenvalues.")
 
     def eigenvals(self) -> list[Term]:
         """Of a symmetric matrix, least first, and each as often as it occurs."""
-        found = enumerate(spectral.eigenvalues(self._square()))
+        function, entries = self._function, self._square()
+        found = enumerate(
+            function.eigenvalues() if function.is_spectral else spectral.eigenvalues(entries)
+        )
         return [Term(shown(e, make("eigenvalue", self.form, value=rank))) for rank, e in found]
 
     def singular_values(self) -> list[Term]:
@@ -280,8 +299,9 @@ class Matrix(Written):
 
     def applied(self, function: Callable[..., Node], *parameters: Node) -> "Matrix":
         """A function of a symmetric matrix, by its eigenvalues."""
-        nodes, trace = spectral.applied(function, self._square(), parameters)
-        return self.of(self.shape, nodes, function(self.form, *parameters), trace)
+        nodes = spectral.applied(function, self._square(), parameters)
+        whole = self._function.spectral(self.nodes).then(lambda value: function(value, *parameters))
+        return self.of(self.shape, nodes, function(self.form, *parameters), function=whole)
 
     def exp(self) -> "Matrix":
         return self.applied(functools.partial(make, "exp"))
@@ -295,10 +315,13 @@ class Matrix(Written):
         if p.value.q > 1:
             return self.applied(lambda node: node**p)
         count = integer("the power of a matrix", abs(int(p.value)), at_least=0, at_most=64)
-        factors = [self.inv() if p.value < 0 else self] * count
-        unit = (make("provided", node, *self._square()) for node in eye(self.rows).nodes)
-        nodes = math.prod(factors[1:], start=factors[0]).nodes if factors else unit
-        return self.of(self.shape, nodes, make("matrix_power", self.form, p))
+        form, entries = make("matrix_power", self.form, p), self._square()
+        if not count:
+            unit = (make("provided", node, *entries) for node in eye(self.rows).nodes)
+            return self.of(self.shape, unit, form)
+        factor = self.inv() if p.value < 0 else self
+        power = math.prod([factor] * (count - 1), start=factor)
+        return self.of(self.shape, power.nodes, form, function=power._function)
 
     def compared(self, op: str, other: Any) -> Condition:
         """Entry by entry for `eq`, and in the Loewner order for `le` and `lt`."""
@@ -308,10 +331,13 @@ class Matrix(Written):
         if op == "eq":
             entrywise = map(functools.partial(make, "eq"), self.nodes, other.nodes)
             return Condition(shown(make("and", *entrywise), make("eq", self.form, other.form)))
-        if self.rows != self.cols or not spectral.is_symmetric((other - self).nodes):
+        gap = other - self
+        if self.rows != self.cols or not (
+            gap._function.is_spectral or spectral.is_symmetric(gap.nodes)
+        ):
             raise InputError("Only symmetric matrices are ordered: compare others entry by entry.")
         order = make("preceq" if op == "le" else "prec", self.form, other.form)
-        return Condition(shown(make(op, 0, (other - self).eigenvals()[0].node), order))
+        return Condition(shown(make(op, 0, gap.eigenvals()[0].node), order))
 
     def __eq__(self, other: Any) -> Any:
         return NotImplemented if other is None else self.compared("eq", other)
@@ -344,7 +370,7 @@ def as_matrix(value: Any) -> Matrix:
 def eye(size: int) -> Matrix:
     """The identity matrix."""
     unit = Matrix(size, size, lambda i, j: int(i == j))
-    return Matrix.of(unit.shape, unit.nodes, make("eye", size))
+    return Matrix.of(unit.shape, unit.nodes, make("eye", size), function=MatrixFunction(None, ONE))
 
 
 def _listed(value: Any) -> list[Any]:

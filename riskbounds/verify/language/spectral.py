@@ -6,7 +6,7 @@ A matrix is given by its entries, row by row.
 import functools
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from flint import arb, fmpq
@@ -60,20 +60,69 @@ def _spectrum(entries: Sequence[Node]) -> list[Node]:
     return [make("eig", *entries, value=rank) for rank in ranks] if ranks[1:] else list(entries)
 
 
+def _is_diagonal(entries: Sequence[Node]) -> bool:
+    size = math.isqrt(len(entries))
+    return all(entry is ZERO for place, entry in enumerate(entries) if place % (size + 1))
+
+
 def applied(
     function: Callable[..., Node], entries: Sequence[Node], parameters: Sequence[Node]
-) -> tuple[list[Node], Node]:
-    """The entries of f(A), and its trace."""
-    size, spectrum = math.isqrt(len(entries)), eigenvalues(entries)
-    on_diagonal = [place % (size + 1) == 0 for place in range(len(entries))]
-    if all(on or entry is ZERO for on, entry in zip(on_diagonal, entries, strict=True)):
-        pairs = zip(on_diagonal, entries, strict=True)
-        images = [function(entry, *parameters) if on else ZERO for on, entry in pairs]
-        return images, add(*images)
+) -> list[Node]:
+    """The entries of f(A)."""
+    size = len(eigenvalues(entries))
+    if _is_diagonal(entries):
+        return _diagonal([function(entry, *parameters) for entry in entries[:: size + 1]])
     body = meaning(function(*_SLOTS[: 1 + len(parameters)]))
     places = (sorted(divmod(place, size)) for place in range(len(entries)))
-    images = [Entry(body, size, *place).of(*entries, *parameters) for place in places]
-    return images, add(*(function(value, *parameters) for value in spectrum))
+    return [Entry(body, size, *place).of(*entries, *parameters) for place in places]
+
+
+def _diagonal(values: Sequence[Node]) -> list[Node]:
+    return [value if i == j else ZERO for i, value in enumerate(values) for j in range(len(values))]
+
+
+@dataclass(frozen=True)
+class MatrixFunction:
+    """A matrix as f(A), so that its eigenvalues are f(λ). A multiple of the identity has no A.
+
+    Nothing cancels in f, so the matrix has a value exactly where every f(λ) has one.
+    """
+
+    argument: tuple[Node, ...] | None
+    formula: Node = _SLOTS[0]
+    is_spectral: bool = False
+    """Whether f is more than arithmetic. Then A is symmetric, and f(λ) replaces the entries."""
+
+    def then(self, outer: Callable[[Node], Node]) -> "MatrixFunction":
+        return replace(self, formula=outer(self.formula))
+
+    def joined(
+        self, other: "MatrixFunction", join: Callable[[Node, Node], Node]
+    ) -> "MatrixFunction | None":
+        """Their sum or product, if they are functions of one matrix."""
+        if self.argument and other.argument and self.argument != other.argument:
+            return None
+        return MatrixFunction(
+            self.argument or other.argument,
+            join(self.formula, other.formula),
+            self.is_spectral or other.is_spectral,
+        )
+
+    def spectral(self, entries: Sequence[Node]) -> "MatrixFunction":
+        """Ready for any function, given the matrix's own entries, which are symmetric."""
+        if self.argument and is_symmetric(self.argument):
+            return replace(self, is_spectral=True)
+        return MatrixFunction(tuple(entries), is_spectral=True)
+
+    def values(self) -> list[Node]:
+        """The eigenvalues, in any order."""
+        entries = self.argument or ()
+        own = entries[:: math.isqrt(len(entries)) + 1]
+        spectrum = own if _is_diagonal(entries) else _spectrum(entries)
+        return [substitute(self.formula, {_SLOTS[0]: value}) for value in spectrum]
+
+    def eigenvalues(self) -> list[Node]:
+        return _spectrum(_diagonal(self.values()))
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from riskbounds import InputError
 from riskbounds.core.balls import precision
 from riskbounds.expressions.exact import Exact
 from riskbounds.expressions.meaning import meaning
+from riskbounds.expressions.ranges import span
 from riskbounds.verify import (
     Matrix,
     PositiveDefinite,
@@ -20,6 +21,7 @@ from riskbounds.verify import (
     eigenvalues,
     equal,
     expm,
+    eye,
     log,
     logm,
     pi,
@@ -113,3 +115,49 @@ def test_only_a_symmetric_matrix_is_taken(function):
 )
 def test_a_spectrum_may_be_unbounded(function, domain, status):
     assert claim(function, a=domain).check().status == status
+
+
+A, B = [[2, 1, 0], [1, -1, 1], [0, 1, 1]], [[1, 0, 1], [0, 2, 0], [1, 0, 0]]
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        lambda a, b, unit, exp: exp(-a / 2),
+        lambda a, b, unit, exp: exp(a * a - 3 * unit) - a,
+        lambda a, b, unit, exp: (a * exp(a) + 9 * unit) ** -2,
+        lambda a, b, unit, exp: exp(exp(a**-1) / 4).T,
+        lambda a, b, unit, exp: exp(a) + b,
+        lambda a, b, unit, exp: exp(a + b) * (a + b),
+        lambda a, b, unit, exp: exp(a) * b * exp(a),
+        lambda a, b, unit, exp: exp(2 * unit) * a,
+        lambda a, b, unit, exp: exp(0 * (a * b)) + a**0,
+    ],
+)
+def test_a_function_of_a_matrix_has_the_right_spectrum(formula):
+    ours = formula(Matrix(A), Matrix(B), eye(3), expm)
+    with precision(), mpmath.workdps(30):
+        truth = formula(mpmath.matrix(A), mpmath.matrix(B), mpmath.eye(3), mpmath.expm)
+        spectrum = list(mpmath.eigsy(truth, eigvals_only=True))
+        expected = [*spectrum, sum(spectrum), math.prod(spectrum)]
+        terms = [*eigenvalues(ours), ours.trace(), ours.det()]
+        found = [float(span(Exact({})(meaning(term.node))).ball()) for term in terms]
+    assert found == pytest.approx([*map(float, expected)], rel=1e-8)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda a: eigenvalues(expm(logm(a)))[-1] >= -5,
+        lambda a: (0 * logm(a)).trace() >= 0,
+        lambda a: at_most(0, expm(a.inv())),
+    ],
+)
+def test_a_spectrum_has_no_value_where_its_matrix_has_none(function):
+    assert claim(function, a=Symmetric(2, 0, 1), cases=30).check().status != "proved"
+
+
+def test_a_changed_entry_ends_what_was_known_of_the_spectrum():
+    changed = expm(Matrix([[0, 0], [0, 0]]))
+    changed[0, 0] = 5
+    assert claim(lambda: equal(changed.trace(), 6), id="trace").check().status == "proved"
