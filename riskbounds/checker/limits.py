@@ -17,6 +17,7 @@ from riskbounds.checker.work import require
 Order: TypeAlias = tuple[Any, ...]
 
 _CONSTANT, _LOG, _LINEAR, _SQUARE = (0, 0, 0, 0), (0, 0, 0, 1), (0, 0, 1, 0), (0, 0, 2, 0)
+_LINEAR_LOG = (0, 0, 1, 1)
 _LOGS_OF_SCALES = (_SQUARE, _LINEAR, _LOG)
 _TINY, _NOTHING = (0, 0, -100, 0), (-(10**6), 0, 0, 0)
 _UNKNOWN = "a limit is not evident"
@@ -113,6 +114,9 @@ class _Expander:
             return _Expansion({}, _LOG)
         if term.op == "psi" and term.value > 0 and sign > 0:
             return _Expansion({}, _CONSTANT)
+        if term.op == "psi" and term.value < 0 < sign and u.top == _LINEAR:
+            # log Γ(c·x) = c·x·log x + O(x).
+            return _Expansion({_LINEAR_LOG: u.terms[_LINEAR]}, _LINEAR_LOG)
         require(sign and (term.op in ("atan", "erfc") or (term.op, sign) == ("exp", -1)), _UNKNOWN)
         if term.op == "atan":
             return _Expansion({_CONSTANT: PI * (sign * HALF)}, _CONSTANT)

@@ -67,6 +67,18 @@ LEMMAS = {
     "harmonic": (lambda n: Sum(1 / K, (K, 1, n)) <= 1 + log(n), Integer(1)),
     "series": (lambda n: Sum(1 / K**3, (K, n + 1, oo)) <= 1 / n, Integer(1)),
     "poisson": (lambda x: equal(Sum(x**K / factorial(K), (K, 0, oo)), exp(x)), POSITIVE),
+    "remainder": (
+        lambda x: equal(Sum(x**K / K, (K, 1, oo)), -log(1 - x)),
+        Real(above=0, below=0.5),
+    ),
+    "taylor": (
+        lambda x: Abs(exp(x) * (2 - x) / (2 + x) - 1 + x**3 / 12) <= 0.0005,
+        Real(-0.4, 0.4),
+    ),
+    "monotone": (
+        lambda a, b: at_most(eigenvalues(a)[1], eigenvalues(a + b)[1]),
+        Symmetric(2, 0, 2),
+    ),
     "factorial": (lambda n: factorial(n) >= (n / E) ** n, Integer(1)),
     "floor": (lambda x: floor(x) >= x / 2, Real(1)),
     "moment": (lambda x: equal(normal_mean(lambda z: z**2, x), 1 + x**2), LINE),

@@ -54,6 +54,13 @@ FALSE = {
     "a primitive with a pole": (exists(POLE), "primitives", (POLE, T, -(T**-1), -(T**-1))),
     "an integrand with a pole": (exists(POLE), "proper", ()),
     "a piece left out": (goal(X, X + 1, 1 - X), "bisect", (((X, number(fmpq(1, 2))), ()),)),
+    "a Taylor polynomial with no remainder": (goal(HALF - X**8, X + 1, 1 - X), "bisect", (((),),)),
+    "a Taylor model across a pole": (goal(2 + (X - HALF) ** -1, X + 4, 1 - X), "bisect", (((),),)),
+    "a Taylor model across a kink": (
+        goal(X + 1 - make("abs", X + 1), X + 2, 2 - X),
+        "bisect",
+        (((),),),
+    ),
     "an eigenvector that is not new": (goal(X**2 + Y**2 - 1), "eigenvector", (LEAST, (X, Y))),
     "an entry is not invariant": (goal(-(Y**2)), "diagonalise", ((MATRIX,), (), (), False)),
     "nor is a fact about one": (

@@ -5,12 +5,14 @@ import random
 
 import mpmath as mp
 import pytest
-from flint import fmpq
+from flint import arb, fmpq
 
 from riskbounds.checker.calculus import derivative
 from riskbounds.checker.context import Context, Fact
 from riskbounds.checker.limits import limit
-from riskbounds.checker.terms import INFINITY, PI, ZERO, add, make, mul, number
+from riskbounds.checker.ranges import Range
+from riskbounds.checker.rules.numerics import _by_taylor
+from riskbounds.checker.terms import INFINITY, PI, ZERO, add, make, mul, number, substitute
 from riskbounds.checker.work import ExhaustedError, RejectedError, budget
 
 X, Y = make("real", value="x"), make("real", value="y")
@@ -104,3 +106,22 @@ def test_limits_are_approached(end, near, evaluate):
                 assert abs(close - target) <= 0.8 * abs(far - target) + 1e-3 * (1 + abs(target))
                 compared += 1
     assert compared > 100
+
+
+def test_taylor_models_hold_the_values(evaluate):
+    compared, rng = 0, random.Random(4)
+    for drawn_term, point, _ in cases(4, 250, SMOOTH * 3 + KINKED):
+        # A difference of like terms is where the model, and not interval arithmetic, decides.
+        term = substitute(drawn_term, {Y: X / 2})
+        term -= substitute(term, {X: X * fmpq(1023, 1024)})
+        low, width = float(point[X]) - rng.choice([0, 1 / 16]), rng.choice([1 / 8, 1, 4])
+        with contextlib.suppress(*SKIPPED), budget(100_000):
+            box = {X: Range(arb(low), arb(low + width))}
+            span = _by_taylor(term, box) if term.variables else None
+            for place in ({X: mp.mpf(low + width * t)} for t in (0, 0.3, 1) if span):
+                if is_robust(evaluate, term, place):
+                    value = evaluate(term, place)
+                    slack = 1e-12 * (1 + abs(value))
+                    assert float(span.low) - slack <= value <= float(span.high) + slack
+                    compared += 1
+    assert compared > 250

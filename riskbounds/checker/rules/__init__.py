@@ -19,5 +19,6 @@ RULES: dict[str, Callable[..., list[Goal]]] = {
         *(totals.proper, totals.split, totals.primitives, totals.exponential_series),
         *(numerics.bisect, numerics.quadrature),
         *(matrices.rayleigh, matrices.eigenvector, matrices.diagonalise, matrices.align),
+        *(matrices.spectrum, matrices.weyl, totals.power_series),
     )
 }

@@ -47,6 +47,28 @@ def eigenvector(goal: Goal, eigenvalue: Term, vector: Entries) -> list[Goal]:
     return [*defined(goal, eigenvalue), informed]
 
 
+def spectrum(goal: Goal, entries: Entries) -> list[Goal]:
+    """The eigenvalues rise with their rank, and sum to the trace."""
+    values = eigenvalues(entries)
+    order = (Fact(b - a) for a, b in itertools.pairwise(values))
+    trace = add(*entries[:: len(values) + 1])
+    return [*defined(goal, *entries), goal.given(*order, *equality(add(*values), trace))]
+
+
+def weyl(goal: Goal, first: Entries, second: Entries, total: Entries) -> list[Goal]:
+    """From A to A + B, each eigenvalue gains at least B's least, and at most B's greatest."""
+    triples = zip(first, second, total, strict=True)
+    require(all(together(a + b - c) is ZERO for a, b, c in triples), "it is not their sum")
+    before, shifts, after = map(eigenvalues, (first, second, total))
+    gains = [new - old for old, new in zip(before, after, strict=True)]
+    facts = (Fact(gap) for gain in gains for gap in (gain - shifts[0], shifts[-1] - gain))
+    return [*defined(goal, *first, *second, *total), goal.given(*facts)]
+
+
+def eigenvalues(entries: Entries) -> list[Term]:
+    return [make("eig", *entries, value=rank) for rank in range(len(rows(entries)))]
+
+
 def diagonalise(
     goal: Goal,
     matrices: tuple[Entries, ...],

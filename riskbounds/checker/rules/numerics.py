@@ -1,10 +1,11 @@
 """Steps that Arb decides: bisection, and integrals of fixed functions."""
 
+import contextlib
 import functools
 import operator
 from typing import Any, TypeAlias
 
-from flint import acb, arb
+from flint import acb, arb, arb_series
 
 from riskbounds.checker.calculus import Goal, defined, derivative
 from riskbounds.checker.context import Fact, context
@@ -13,6 +14,7 @@ from riskbounds.checker.terms import BINDERS, Term, make, opened, subterms
 from riskbounds.checker.work import RejectedError, remembered, require, spend
 
 Box: TypeAlias = dict[Term, Range]
+_DEGREE = 8
 
 
 def bisect(goal: Goal, cuts: tuple[tuple[Term, ...], ...]) -> list[Goal]:
@@ -43,14 +45,17 @@ def halves(box: Box, x: Term, cut: Term) -> list[Box]:
     return [box | {x: box[x] & side} for side in sides]
 
 
-def settles(goal: Goal, box: Box) -> bool:
+def settles(goal: Goal, box: Box, by_taylor: bool = True) -> bool:
     """Whether the term has its sign on the whole box, or some fact fails on the whole box."""
     spans = dict(box)
     if enclosure(goal.term, spans).above_zero(goal.strict):
         return True
     if any((-enclosure(term, spans)).above_zero(not strict) for term, strict in goal.facts):
         return True
-    return _centred(goal.term, box, spans).above_zero(goal.strict)
+    if _centred(goal.term, box, spans).above_zero(goal.strict):
+        return True
+    by_taylor = by_taylor and len(goal.term.variables) == 1
+    return by_taylor and _by_taylor(goal.term, box).above_zero(goal.strict)
 
 
 def enclosure(term: Term, spans: Box) -> Range:
@@ -87,6 +92,50 @@ def _centred(term: Term, box: Box, spans: Box) -> Range:
     except RejectedError:
         return WHOLE
     return sum(gains, enclosure(term, dict(centre)))
+
+
+def _by_taylor(term: Term, box: Box) -> Range:
+    """With each largest smooth part in its Taylor polynomial and Lagrange's remainder."""
+    [x] = term.variables
+    ball, spans = box[x].ball(), {x: box[x]}
+    centre, anywhere = _series(term, x, ball.mid()), _series(term, x, ball)
+    offset = box[x] + -exactly(ball.mid())
+    for part in [term, *(a for each in _in_order(term) if each not in anywhere for a in each.args)]:
+        if part.args and part in anywhere and part in centre:
+            spend(12 * _DEGREE)
+            line = [centre[part][k] for k in range(_DEGREE)] + [anywhere[part][_DEGREE]]
+            model = (exactly(c) * offset.power(k) for k, c in enumerate(line))
+            spans[part] = sum(model, exactly(0)) & enclosure(part, dict(box))
+    return enclosure(term, spans)
+
+
+def _series(term: Term, x: Term, point: Any) -> dict[Term, Any]:
+    """The Taylor series of those subterms that are analytic on the whole of a ball."""
+    found: dict[Term, Any] = {}
+    for each in _in_order(term):
+        spend(4 + 2 * len(each.args))
+        args, value = [found.get(a) for a in each.args], None
+        if each is x or not each.variables:
+            line = [point, 1] if each is x else [_constant(each).real]
+            value = arb_series(line, prec=_DEGREE + 1)
+        elif all(a in found for a in each.args):
+            with contextlib.suppress(ValueError, ZeroDivisionError):
+                value = _of_series(each, args)
+        # flint shortens a series silently, and gives NaN where a function is not analytic.
+        if value is not None and value.prec > _DEGREE and all(map(arb.is_finite, value.coeffs())):
+            found[each] = value
+    return found
+
+
+def _of_series(term: Term, args: list[Any]) -> Any:
+    if term.op in ("add", "mul"):
+        return functools.reduce(getattr(operator, term.op), args)
+    if term.op == "pow" and term.value.q == 1 and abs(term.value) < 10**6:
+        return (args[0] if term.value >= 0 else args[0].inv()) ** abs(int(term.value))
+    if term.op == "pow":
+        return (args[0].log() * arb(term.value)).exp()
+    is_smooth = term.op in ("exp", "log", "sin", "cos", "atan", "erfc")
+    return getattr(args[0], term.op)() if is_smooth else None
 
 
 def quadrature(goal: Goal, total: Term, low: Term, high: Term) -> list[Goal]:
@@ -150,6 +199,12 @@ def on_balls(term: Term, args: list[Any], analytic: bool) -> Any:
             return args[0].real_abs(analytic=analytic)
         case "max":
             return functools.reduce(lambda a, b: a.real_max(b, analytic), args)
-        case "exp" | "sin" | "cos" | "erfc":
+        case "if" if args[0].real > 0 or args[0].real < 0:
+            return args[1 if args[0].real > 0 else 2]
+        case "if":
+            return acb("nan") if analytic else args[1].union(args[2])
+        case "atan" if analytic and args[0].real.contains(0) and not abs(args[0].imag) < 1:
+            return acb("nan")
+        case "atan" | "exp" | "sin" | "cos" | "erfc":
             return getattr(args[0], term.op)()
     raise RejectedError(f"Arb cannot integrate {term.op}")

@@ -7,6 +7,7 @@ from riskbounds.checker.rules.algebra import equality
 from riskbounds.checker.terms import (
     BINDERS,
     INFINITY,
+    ONE,
     Term,
     exp,
     is_whole,
@@ -91,3 +92,47 @@ def exponential_series(goal: Goal, total: Term, scale: Term, rate: Term) -> list
         *(inside.asking(fact.term) for fact in equality(body, expected)),
         goal.given(*equality(total, scale * exp(rate))),
     ]
+
+
+def power_series(goal: Goal, head: Term, function: Term, scale: Term, share: Term) -> list[Goal]:
+    """A sum is the head of the series of scale·f(u), if its first term and its ratios are.
+
+    The tail converges, and is its own first term times a `share`, which is a new variable.
+    """
+    require(head.op == "sum" and head.args[2] is not INFINITY, "not a finite sum")
+    taken = {x for term in [head, function, scale, *goal.terms()] for x in term.variables}
+    require(share.op == "real" and share not in taken, "the share must be a new variable")
+    body, low, high = head.args
+    tail = make("sum", body, high + 1, INFINITY)
+    k, inside = between(goal, make("sum", body, low, INFINITY), head, function, scale)
+    require(is_whole(high), "a sum's ends must be integers")
+    first, ratio, far, domain = maclaurin(function, k - low)
+    now, following = opened(body, k), opened(body, k + 1)
+    limits = Fact(share + make("max", -ONE, -far)), Fact(make("max", ONE, far) - share)
+    values = equality(head, scale * function - tail), equality(tail, share * opened(body, high + 1))
+    return [
+        *defined(goal, low, high, function, scale),
+        *defined(inside, now),
+        *(goal.asking(each) for each in [high + 1 - low, *domain]),
+        *(goal.asking(fact.term) for fact in equality(opened(body, low), scale * first)),
+        *(inside.asking(fact.term) for fact in equality(following, now * ratio)),
+        goal.given(*limits, *values[0], *values[1]),
+    ]
+
+
+def maclaurin(function: Term, j: Term) -> tuple[Term, Term, Term, list[Term]]:
+    """Term 0 of f(u), term j + 1 over term j, a bound, and what is ≥ 0 where the series converges.
+
+    By Taylor's remainder as an integral, a tail over its first term lies between 1 and the bound.
+    """
+    require(function.op in ("exp", "log", "atan", "sin", "cos"), "the function has no such series")
+    u = function.args[0]
+    match function.op:
+        case "exp":
+            return ONE, u / (j + 1), function, []
+        case "log":
+            return u - 1, (1 - u) * (j + 1) / (j + 2), u**-1, [2 - u]
+        case "atan":
+            return u, -(u**2) * (2 * j + 1) / (2 * j + 3), (1 + u**2) ** -1, [1 - u**2]
+    power = 2 * j + int(function.op == "sin")
+    return u if function.op == "sin" else ONE, -(u**2) / (power + 1) / (power + 2), -ONE, []

@@ -50,6 +50,38 @@ def parts(term: Term, op: str) -> tuple[Term, ...]:
     return tuple(part for each in term.args for part in parts(each, op))
 
 
+def powers(term: Term, count: int = 1) -> Iterator[tuple[Term, int]]:
+    """Its factors as it is written, each with its whole exponent."""
+    for factor in parts(term, "mul"):
+        if factor.op == "pow" and factor.value.q == 1:
+            yield from powers(factor.args[0], count * int(factor.value))
+        else:
+            yield factor, count
+
+
+def weighted_summands(total: Term) -> dict[Term, fmpq]:
+    """The coefficient of each summand, with the brackets of a − 2(b + c) opened."""
+    found: dict[Term, fmpq] = defaultdict(fmpq)
+    for scale, rest in map(coefficient_of, total.args):
+        inner = weighted_summands(rest) if rest.op == "add" else {rest: fmpq(1)}
+        for key, share in inner.items():
+            found[key] += scale * share
+    return {key: share for key, share in found.items() if share}
+
+
+@remembered
+def degree(term: Term) -> Any:
+    """Its degree if its form is homogeneous, and otherwise None."""
+    if not term.variables or not term.args:
+        return fmpq(len(term.variables))
+    orders = [degree(each) for each in term.args if each is not ZERO]
+    if None in orders or term.op not in ("add", "mul", "pow"):
+        return None
+    if term.op == "add":
+        return orders[0] if len(set(orders)) == 1 else None
+    return sum(orders, fmpq(0)) * (term.value if term.op == "pow" else 1)
+
+
 def as_power(factor: Term) -> tuple[Term, Any]:
     if factor.op == "exp":
         coefficient, rest = coefficient_of(factor.args[0])

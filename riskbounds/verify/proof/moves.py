@@ -30,6 +30,7 @@ class Move:
 
 
 Tactic: TypeAlias = Callable[[Goal], Iterable[Move]]
+Then: TypeAlias = Callable[[Goal], Move]
 EVIDENT = Move("evident")
 
 

@@ -149,6 +149,8 @@ def _method(step: Step) -> str:
             return f"by splitting {text(a[0])} at {text(a[1])}"
         case "primitives":
             return f"by bounding {text(a[0])} with the gains of {_listed([*dict.fromkeys(a[2:])])}"
+        case "power_series":
+            return f"by the series of {text(a[1])}, with {text(a[3])} times a term as its remainder"
         case "bisect":
             return f"by interval arithmetic on {a[0].count(())} pieces"
         case "quadrature":
@@ -160,6 +162,8 @@ def _method(step: Step) -> str:
     return {
         "instance": "with its conditions restated",
         "align": "in a basis whose first axes span the vectors",
+        "spectrum": "as the eigenvalues are in order, and sum to the trace",
+        "weyl": "by Weyl's inequalities",
         "proper": "as the integrand is continuous",
         "exponential_series": "by the series of exp",
     }[step.rule]

@@ -1,5 +1,6 @@
 """Guesses at antiderivatives and antidifferences. The checker verifies whatever is used."""
 
+import contextlib
 import math
 from collections import defaultdict
 from typing import Any
@@ -8,7 +9,7 @@ from riskbounds.checker.calculus import derivative
 from riskbounds.checker.context import Context
 from riskbounds.checker.polynomials import factors
 from riskbounds.checker.terms import HALF, ONE, PI, ZERO, Term, add, exp, log, make, mul, subterms
-from riskbounds.checker.work import RejectedError, require, spend
+from riskbounds.checker.work import RejectedError, remembered, require, spend
 from riskbounds.core.errors import InputError
 from riskbounds.expressions.from_sympy import from_sympy
 from riskbounds.expressions.meaning import meaning
@@ -47,14 +48,29 @@ def primitive(known: Context, body: Term, x: Term, is_sum: bool) -> Term | None:
         return None
 
 
+def by_polygamma(known: Context, body: Term, k: Term) -> Term | None:
+    """The antidifference of c/(k + a)ᵐ is a derivative of log Γ."""
+    moving = [(f, count) for f, count in factors(body)[1] if k in f.variables]
+    if len(moving) != 1 or not -7 < moving[0][1] < 0:
+        return None
+    line, rank = coefficients(moving[0][0], k), -moving[0][1] - 1
+    if len(line) != 2:
+        return None
+    u = k + line[0] / line[1]
+    scale = known.normal(body * u ** (rank + 1) * (-1) ** rank / math.factorial(rank))
+    return scale * make("psi", known.normal(u), value=rank)
+
+
 def _by_parts(known: Context, body: Term, function: Term, x: Term) -> Term | None:
     """Of a polynomial in a function whose derivative is simpler: one power of it at a time."""
     line = coefficients(body, function)
     require(1 < len(line) < 5 and len(atoms(body)) < 8, "not for parts")
     weight = known.normal(line[-1])
-    if (outer := primitive(known, weight, x, is_sum=False)) is None or any(
-        a.op in _SLOW and x in a.variables for a in atoms(outer)
-    ):
+    outer = primitive(known, weight, x, is_sum=False)
+    slow = {a for a in atoms(outer or weight) if a.op in _SLOW and x in a.variables}
+    if outer is None or slow:
+        # Two of these make a dilogarithm, for which SymPy may search for minutes.
+        require(sum(a.op != "erfc" for a in slow | {function}) < 2, "not elementary")
         return _by_sympy(body, x, is_sum=False)
     first = outer * function ** (len(line) - 1)
     rest = primitive(known, known.normal(body - derivative(first, x)), x, is_sum=False)
@@ -105,6 +121,19 @@ def _gaussian(line: list[Term], rate: list[Term], u: Term, x: Term) -> Term:
 
 
 def _by_sympy(body: Term, x: Term, is_sum: bool) -> Term:
+    if (found := _remembered_from_sympy(body, x, is_sum)) is None:
+        raise RejectedError("SymPy found nothing")
+    return found
+
+
+@remembered
+def _remembered_from_sympy(body: Term, x: Term, is_sum: bool) -> Term | None:
+    with contextlib.suppress(RejectedError):
+        return _from_sympy(body, x, is_sum)
+    return None
+
+
+def _from_sympy(body: Term, x: Term, is_sum: bool) -> Term:
     # SymPy's work cannot be counted, so it gets only what it does quickly.
     functions = [each for each in atoms(body) if x in each.variables]
     longest = _LONGEST_FOR_SYMPY // (2 if functions else 1)

@@ -23,7 +23,7 @@ from riskbounds.verify.proof.moves import Move, Sequel, Tactic
 from riskbounds.verify.proof.samples import is_plausible
 from riskbounds.verify.proof.tactics import TACTICS, Tactics
 
-EFFORT = 1_000_000
+EFFORT = 1_100_000
 _ROUNDS, _MOST_DEPTH, _MOST_REFUNDED = 14, 80, 2
 _ROUND_WORK, _LEAST_SHARE, _SHARE = 150_000, 25_000, 0.7
 """A round's work, and how much of what is left of it a move may take, so that none takes all."""
@@ -141,6 +141,9 @@ class _Search:
                     return False
                 if not self._guesses or before - self._budget.left > _LEAST_SHARE:
                     self._refund(before)
+                else:
+                    # A move that is getting on keeps its share.
+                    floor -= before - self._budget.left
             return True
         finally:
             self._guesses -= not plan.move.final

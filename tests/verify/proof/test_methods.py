@@ -21,9 +21,14 @@ from riskbounds.verify import (
     exp,
     expm,
     eye,
+    factorial,
+    implies,
+    integral,
     log,
     normal_mean,
+    oo,
     pi,
+    sin,
     sqrt,
 )
 from riskbounds.verify.attempts import attempted
@@ -41,6 +46,10 @@ def log_sum(a, b):
 def chebyshev(law):
     variance = law.mean(lambda x: (x - law.mean()) ** 2)
     return law.probability(lambda x: abs(x - law.mean()) >= 1) <= variance
+
+
+def cyclic(term, *values):
+    return sum(term(*values[k:], *values[:k]) for k in range(len(values)))
 
 
 LEMMAS = {
@@ -64,6 +73,48 @@ LEMMAS = {
     "a matrix function": (lambda a: at_most(eye(2) + a, expm(a)), Symmetric(2, -1, 1)),
     "a Gaussian": (lambda t: equal(normal_mean(lambda z: exp(t * z)), exp(t**2 / 2)), LINE),
     "Stirling": (lambda n: binomial(2 * n, n) <= 4**n / sqrt(pi * n), Integer(1)),
+    "a bounded integrand": (lambda a: integral(lambda t: exp(-a / t), 0, 1) <= 1, POSITIVE),
+    "a singular end": (lambda: at_most(integral(lambda t: sin(t) / t, 0, 1), 0.9461), LINE),
+    "a bounded factor": (
+        lambda x: integral(lambda t: exp(-t) / t, x, oo) <= exp(-x) / x,
+        POSITIVE,
+    ),
+    "Taylor's remainder": (
+        lambda x, n: -log(1 - x) - Sum(x**K / K, (K, 1, n)) <= x ** (n + 1) / (1 - x),
+        (Real(above=0, below=1), Integer(1)),
+    ),
+    "the ratio test": (
+        lambda n: Sum(1 / factorial(K), (K, n, oo)) <= 2 / factorial(n),
+        Integer(1),
+    ),
+    "alternating signs": (lambda n: abs(Sum((-1) ** K / K, (K, n, oo))) <= 1 / n, Integer(1)),
+    "Taylor models": (
+        lambda x: abs((x - x**3 / 6 + x**5 / 120) / sin(x) - 1) <= 1e-5,
+        Real(0.01, 0.5),
+    ),
+    "the spectrum of f(A)": (lambda a: expm(a) <= eye(3) + a + a * a, Symmetric(3, -1, 1)),
+    "a monotone trace": (
+        lambda a, b: implies(a <= b, expm(a).trace() <= expm(b).trace()),
+        Symmetric(2, -1, 1),
+    ),
+    "chords": (
+        lambda law: log(law.mean(exp)) <= law.mean() + 0.125,
+        Distribution(3, Real(0, 1)),
+    ),
+    "differences": (
+        lambda a, b, c: cyclic(lambda a, b, c: a**3 * (a - b) * (a - c), a, b, c) >= 0,
+        POSITIVE,
+    ),
+    "a constraint": (
+        lambda a, b, c: implies(
+            a**2 + b**2 + c**2 >= 3, cyclic(lambda a, b, c: a * b / c, a, b, c) >= 3
+        ),
+        POSITIVE,
+    ),
+    "means for roots": (
+        lambda a, b, c: cyclic(lambda a, b, c: a / sqrt(a**2 + 8 * b * c), a, b, c) >= 1,
+        POSITIVE,
+    ),
 }
 
 
@@ -71,6 +122,7 @@ LEMMAS = {
 def test_it_is_proved(name):
     function, domain = LEMMAS[name]
     code = function.__code__
-    variables = dict.fromkeys(code.co_varnames[: code.co_argcount], domain)
+    domains = domain if isinstance(domain, tuple) else [domain] * code.co_argcount
+    variables = dict(zip(code.co_varnames, domains, strict=False))
     attempts = attempted([Instance(function, variables, {})])
     assert (len(attempts.proofs), attempts.reason) == (1, "")

@@ -4,40 +4,56 @@ import math
 from collections.abc import Iterator
 from fractions import Fraction
 
+import numpy as np
 from flint import fmpq
 
 from riskbounds.checker.calculus import Goal
 from riskbounds.checker.ranges import Range
 from riskbounds.checker.rules.numerics import Box, enclosure, halves, settles, whole_box
 from riskbounds.checker.terms import Term, number
-from riskbounds.verify.proof.forms import is_opaque
+from riskbounds.verify.proof.forms import atoms, is_opaque
 from riskbounds.verify.proof.moves import Move
 from riskbounds.verify.proof.samples import points
 
 
+def as_written(goal: Goal) -> Iterator[Move]:
+    """The error of an approximation is smooth, and far shorter before it is expanded."""
+    if goal.term.size > 24 and _is_on_a_segment(goal) and atoms(goal.term):
+        gaps = points(goal.facts).values(goal.term)
+        gaps = gaps[np.isfinite(gaps)]
+        # A bound that is attained at an end needs derivatives, and boxes would never settle it.
+        if gaps.size and gaps.min() > 3e-4 * gaps.max():
+            yield from _bisected(goal, 200, room=0)
+
+
 def briefly(goal: Goal) -> Iterator[Move]:
-    if len(goal.term.variables) == 1 and all(
-        side.ball().is_finite() for side in whole_box(goal).values()
-    ):
+    if _is_on_a_segment(goal):
         yield from _bisected(goal, 60)
 
 
+def _is_on_a_segment(goal: Goal) -> bool:
+    return len(goal.term.variables) == 1 and all(
+        side.ball().is_finite() for side in whole_box(goal).values()
+    )
+
+
 def at_length(goal: Goal) -> Iterator[Move]:
-    yield from _bisected(goal, 40_000 // (goal.term.size + 10))
+    yield from _bisected(goal, 40_000 // (goal.term.size + 10), by_taylor=False)
 
 
-def _bisected(goal: Goal, most: int) -> Iterator[Move]:
+def _bisected(goal: Goal, most: int, room: float = 1e-9, by_taylor: bool = True) -> Iterator[Move]:
+    """Taylor models save cuts where terms cancel, and elsewhere only make each piece dearer."""
     box = whole_box(goal)
     if not 0 < len(box) <= 4 or is_opaque(goal.term):
         return
     value, scale = points(goal.facts).rough(goal.term)
-    if (value < 1e-9 * scale).any():
+    if (value < room * scale).any():
         return
     cuts: list[tuple[Term, ...]] = []
     pieces = [(box, 0)]
     while pieces:
         piece, depth = pieces.pop()
-        if settles(goal, piece):
+        if settles(goal, piece, by_taylor):
             cuts.append(())
             continue
         if len(cuts) > most or depth > 8 + 8 * len(box):

@@ -8,9 +8,10 @@ from functools import partial
 from riskbounds.checker.calculus import Goal, rows
 from riskbounds.checker.context import Fact, context
 from riskbounds.checker.polynomials import together
-from riskbounds.checker.rules.matrices import Entries, quadratic_form
-from riskbounds.checker.terms import ONE, ZERO, Term, add, fresh, make, mul
-from riskbounds.verify.proof.forms import KINKS, atoms, coefficients, having, ordered
+from riskbounds.checker.rules.algebra import substituted
+from riskbounds.checker.rules.matrices import Entries, eigenvalues, quadratic_form
+from riskbounds.checker.terms import ONE, ZERO, Term, add, fresh, make, mul, substitute
+from riskbounds.verify.proof.forms import KINKS, atoms, coefficients, having, holds, ordered
 from riskbounds.verify.proof.moves import EVIDENT, Move, Sequel, by_signs, forgetting, have
 from riskbounds.verify.proof.samples import is_plausible, points
 from riskbounds.verify.proof.tactics import squares
@@ -20,6 +21,48 @@ def before_expanding(goal: Goal) -> Iterator[Move]:
     """A long term is far shorter once its matrices are diagonal."""
     if goal.term.size > 250 and goal.term.op != "abs":
         yield from itertools.islice(_changes_of_basis(goal), 12)
+
+
+def as_numbers(goal: Goal) -> Iterator[Move]:
+    """Forget the entries, and keep the eigenvalues' order, their sums and Weyl's inequalities."""
+    if not any(each.variables for each in having(goal.term, "eig")) or goal.term.size > 2000:
+        return
+    normal = [context(goal.facts).normal(term) for term in goal.terms()]
+    matrices = list(dict.fromkeys(each.args for term in normal for each in having(term, "eig")))
+    # Samples meet more of the facts if a sum's eigenvalues are drawn after those of its parts.
+    matrices.sort(key=lambda matrix: add(*matrix).size)
+    own = having(normal[0], "eig")
+    plain = substitute(normal[0], dict.fromkeys(own, ONE)).variables
+    axes = {x for m in matrices for entry in m[:: len(rows(m)) + 1] for x in entry.variables}
+    others = {x for m in matrices if _are_free(m) for x in m} - axes
+    if own and plain.isdisjoint(others) and not any(having(add(*m), "eig") for m in matrices):
+        yield Move("simplify", ((True,) * len(goal.facts),), partial(_related, matrices))
+
+
+def _related(matrices: list[Entries], goal: Goal) -> Move:
+    move: Sequel = partial(_named, matrices)
+    for (a, b), c in itertools.product(itertools.permutations(matrices, 2), matrices):
+        gaps = (together(x + y - z) for x, y, z in zip(a, b, c, strict=True))
+        if len(a) == len(b) == len(c) and all(gap is ZERO for gap in gaps):
+            move = Move("weyl", (a, b, c), move)
+    for matrix in matrices[1:]:
+        move = Move("spectrum", (matrix,), move)
+    return Move("spectrum", (matrices[0],), move)
+
+
+def _named(matrices: list[Entries], goal: Goal) -> Move:
+    """Each spectrum becomes a vector. The traces are kept only if they seem to be needed."""
+    names = {
+        value: fresh("real", f"λ{place}[{value.value}]", *goal.terms())
+        for place, matrix in enumerate(matrices)
+        for value in eigenvalues(matrix)
+    }
+    general = substituted(goal, names)
+    sums = [add(*(names[value] for value in eigenvalues(matrix))) for matrix in matrices]
+    facts = tuple(f for f in general.facts if not any(holds(f.term, each) for each in sums))
+    if not is_plausible(general._replace(facts=facts)):
+        facts = general.facts
+    return Move("instance", (tuple(names.values()), tuple(names), facts, general.term))
 
 
 def reduced(goal: Goal) -> Iterator[Move]:

@@ -8,11 +8,11 @@ from flint import fmpq
 
 from riskbounds.checker.calculus import Goal
 from riskbounds.checker.context import Fact, context
-from riskbounds.checker.polynomials import Polynomial, Ring
+from riskbounds.checker.polynomials import Polynomial, Ring, coefficient_of
 from riskbounds.checker.terms import ONE, Term, add, mul, number
 from riskbounds.checker.work import RejectedError, remembered, require, spend
 from riskbounds.verify.proof.cones import Block, combination, dominant_squares, pruned, whitened
-from riskbounds.verify.proof.forms import TRANSCENDENTAL, atoms, fraction, ordered
+from riskbounds.verify.proof.forms import TRANSCENDENTAL, atoms, fraction, ordered, parts
 from riskbounds.verify.proof.moves import Move, by_signs
 from riskbounds.verify.proof.samples import is_plausible
 
@@ -25,6 +25,18 @@ def linear_programme(goal: Goal) -> Iterator[Move]:
 
 def semidefinite_programme(goal: Goal) -> Iterator[Move]:
     return _solved(goal, 0, is_semidefinite=True)
+
+
+def of_first_degree(goal: Goal) -> Iterator[Move]:
+    """A linear term follows from the linear facts by a linear programme, if at all."""
+    if _is_linear(goal.term) and len(goal.term.variables) > 1:
+        linear = goal._replace(facts=tuple(f for f in goal.facts if _is_linear(f.term)))
+        if len(linear.facts) > 5 and (problem := _problem(linear, 0)):
+            yield from problem.solved(is_semidefinite=False)
+
+
+def _is_linear(term: Term) -> bool:
+    return not any(coefficient_of(each)[1].args for each in parts(term, "add"))
 
 
 def of_many_variables(goal: Goal) -> Iterator[Move]:

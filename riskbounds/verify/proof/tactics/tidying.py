@@ -154,6 +154,26 @@ def kinks(goal: Goal) -> Iterator[Move]:
         yield cases(goal, -test if sign < 0 and kink.op != "if" else test).costing(0, final=True)
 
 
+def each_option(goal: Goal) -> Iterator[Move]:
+    """A maximum on the smaller side is bounded if each of its arguments is, with no cases."""
+    known = context(goal.facts)
+    for largest in [each for each in having(goal.term, "max") if len(each.args) <= 4][-1:]:
+        line = coefficients(goal.term, largest)
+        if len(line) == 2 and known.shows(-line[1]) and known.normal(goal.term) is goal.term:
+            options = (together(line[0] + line[1] * u) for u in largest.args)
+            lemmas = [Fact(each, goal.strict) for each in options]
+            yield have(goal, lemmas, _knockout(goal, largest.args))
+
+
+def _knockout(goal: Goal, options: tuple[Term, ...]) -> Move | None:
+    """Cases that leave one of the options as the largest."""
+    if len(options) < 2:
+        return None
+    a, b, *others = options
+    first, second = (_knockout(goal, (winner, *others)) for winner in (a, b))
+    return Move("cases", (together(a - b),), second, {goal.term: first})
+
+
 def largest_in_facts(goal: Goal) -> Iterator[Move]:
     """A bound on a maximum is a bound on each of its arguments, and so needs no cases."""
     known = context(goal.facts)
@@ -181,7 +201,10 @@ def equalities(goal: Goal) -> Iterator[Move]:
         if fact.strict or is_opaque(fact.term) or having(fact.term, "eig"):
             continue
         is_stated = known.range(-fact.term).above_zero(False)
-        if not (is_stated or sample.vanishes(fact.term)):
+        # Floats cannot tell the ends of a narrow range apart.
+        shared = (f.term for f in goal.facts if f.term.variables & fact.term.variables)
+        is_range = all(affine(term)[1].op == "real" for term in shared)
+        if not (is_stated or (sample.vanishes(fact.term) and not is_range)):
             continue
         lines = [(x, coefficients(fact.term, x)) for x in reversed(ordered(fact.term.variables))]
         linear = [(x, line) for x, line in lines if len(line) == 2]

@@ -1,14 +1,15 @@
 """Sums and integrals: closed forms, induction, comparison with an integral, and quadrature."""
 
+import contextlib
 import functools
 import itertools
-import math
 from collections.abc import Callable, Iterator
 
-from flint import arb, fmpq
+from flint import fmpq
 
-from riskbounds.checker.calculus import Goal, between, derivative
-from riskbounds.checker.context import Fact, context
+from riskbounds.checker.calculus import Goal, between, defined, derivative
+from riskbounds.checker.context import context
+from riskbounds.checker.ranges import exactly
 from riskbounds.checker.rules.numerics import enclosure, integrated
 from riskbounds.checker.terms import (
     BINDERS,
@@ -26,6 +27,7 @@ from riskbounds.checker.terms import (
     opened,
     substitute,
 )
+from riskbounds.checker.work import RejectedError
 from riskbounds.verify.proof.forms import (
     KINKS,
     atoms,
@@ -38,15 +40,17 @@ from riskbounds.verify.proof.forms import (
     parts,
     roots,
 )
-from riskbounds.verify.proof.moves import EVIDENT, Move, cases, settling
+from riskbounds.verify.proof.moves import EVIDENT, Move, Then, cases, settling
 from riskbounds.verify.proof.primitives import primitive
 from riskbounds.verify.proof.samples import points
+from riskbounds.verify.proof.tactics import majorants, series
 from riskbounds.verify.proof.tactics.algebra import factored, without
 from riskbounds.verify.proof.tactics.discrete import generalised
+from riskbounds.verify.proof.tactics.majorants import rational
 from riskbounds.verify.proof.tactics.sides import both_sides
 
-_TAIL = 14
-"""Where a fixed integral over the line is cut, for Arb to compute the middle."""
+_TAIL, _NEAR = 14, fmpq(1, 2**24)
+"""Arb stops at this point of a light tail, and this near to a singular end or to 1/∞."""
 
 
 def converging(goal: Goal) -> Iterator[Move]:
@@ -55,6 +59,7 @@ def converging(goal: Goal) -> Iterator[Move]:
         total = goal.term.args[0]
         if total.op == "integral" and all(end.op != "infinity" for end in total.args[1:]):
             yield Move("proper")
+            yield from majorants.bounded(goal, total, lambda each: EVIDENT)
         yield from _bounds(goal, total, lambda each: EVIDENT)
 
 
@@ -66,6 +71,7 @@ def estimated(goal: Goal) -> Iterator[Move]:
             # A product is better compared by its logarithm.
             yield from itertools.chain(factored(goal), both_sides(goal))
         yield from without(goal, total)
+        yield from series.remainders(goal, total)
         bounds = _bounds(goal, total, functools.partial(_used, total))
         first = next(bounds, None)
         exact = [first] if first and not first.cost else []
@@ -108,7 +114,7 @@ def _peeling(sums: list[Term], n: Term) -> Callable[[Goal], Move | None]:
     return move
 
 
-def _bounds(goal: Goal, total: Term, then: Callable[[Goal], Move]) -> Iterator[Move]:
+def _bounds(goal: Goal, total: Term, then: Then) -> Iterator[Move]:
     """Moves that add facts about the total, and go on as told. Exact ones are free."""
     known, sample = context(goal.facts), points(goal.facts)
     _, low, high = total.args
@@ -124,6 +130,8 @@ def _bounds(goal: Goal, total: Term, then: Callable[[Goal], Move]) -> Iterator[M
     for kink in having(body, *KINKS)[:1]:
         yield from _at_kink(goal, inside, total, kink, t, then)
         return
+    if not is_sum and not total.variables and _has_room(goal, total, body, t):
+        yield from _by_quadrature(goal, total, body, t, then)
     exact = primitive(there, body, t, is_sum)
     if exact is not None:
         exact = substitute(exact, {t: x})
@@ -135,12 +143,15 @@ def _bounds(goal: Goal, total: Term, then: Callable[[Goal], Move]) -> Iterator[M
             yield settling(goal, rate)
             return
         yield Move("primitives", (total, x, exact, exact), then)
-    elif is_sum:
-        yield from _series(goal, total, body, t, x, then)
-    elif not total.variables:
-        yield from _by_quadrature(goal, total, x, then)
-    elif low is MINUS_INFINITY and high is INFINITY:
-        yield from _by_parabolas(goal, total, x, then)
+    cost = int(exact is not None)
+    if not is_sum and not total.variables:
+        yield from (move.costing(cost) for move in _by_quadrature(goal, total, body, t, then))
+    elif exact is None:
+        if is_sum:
+            yield from series.bounds(goal, total, body, t, x, then)
+        elif low is MINUS_INFINITY and high is INFINITY:
+            yield from _by_parabolas(goal, total, x, then)
+        yield from (move.costing(1) for move in majorants.dominated(goal, total, body, then))
 
 
 def _decays(goal: Goal, total: Term, body: Term, t: Term) -> Iterator[Term]:
@@ -160,12 +171,14 @@ def _decays(goal: Goal, total: Term, body: Term, t: Term) -> Iterator[Term]:
 
 
 def _at_kink(
-    goal: Goal, inside: Goal, total: Term, kink: Term, t: Term, then: Callable[[Goal], Move]
+    goal: Goal, inside: Goal, total: Term, kink: Term, t: Term, then: Then
 ) -> Iterator[Move]:
     known, sample = context(goal.facts), points(goal.facts)
     test = kink.args[0] - kink.args[1] if kink.op == "max" else kink.args[0]
     if t not in test.variables:
         yield cases(goal, test)
+    elif total.op == "sum" and known.equal(substitute(test, {t: total.args[1]}), ZERO):
+        yield Move("split", (total, total.args[1]), then)
     for root in roots(context(inside.facts), test, t) if total.op == "integral" else ():
         if len(points(inside.facts).seen(t - root)) < 2 and len(coefficients(test, t)) != 2:
             continue
@@ -178,45 +191,7 @@ def _at_kink(
             yield Move("split", (total, cut), then)
 
 
-def _series(
-    goal: Goal, total: Term, body: Term, k: Term, x: Term, then: Callable[[Goal], Move]
-) -> Iterator[Move]:
-    """The series of exp; or a comparison with an integral, perhaps after the first terms."""
-    known = context(between(goal, total)[1].facts)
-    _, low, high = total.args
-    if high is INFINITY:
-        rate = known.normal(substitute(body, {k: k + 1}) / body * (k - low + 1))
-        if k not in rate.variables:
-            yield Move("exponential_series", (total, substitute(body, {k: low}), rate), then)
-    real = substitute(body, {k: x})
-    area = primitive(context((*goal.facts, Fact(x - low))), real, x, is_sum=False)
-    if area is not None:
-        ahead, middle, behind = (substitute(area, {x: x - s}) for s in (ZERO, number(HALF), ONE))
-        options = [(ahead, behind), (behind, ahead), (ahead, middle), (middle, ahead)]
-        for lower, upper in options:
-            yield Move("primitives", (total, x, lower, upper), then, cost=1)
-    order = known.normal(-derivative(real, x) * x / real)
-    if order.op == "number" and order.value in range(2, 7):
-        # A power's sum is a difference of polygamma functions.
-        rank = int(order.value) - 1
-        scale = known.normal(real * x**order.value) * fmpq((-1) ** rank, math.factorial(rank))
-        exact = scale * make("psi", x, value=rank)
-        yield Move("primitives", (total, x, exact, exact), then, cost=1)
-    if low.op == "number" and low.value < 12:
-        for count in 1, 4:
-            cut = low + (count - 1)
-            yield (
-                Move("split", (total, cut), then, cost=1)
-                if high is INFINITY or known.shows(high - cut)
-                else cases(goal, high - cut).costing(2)
-            )
-    if high is not INFINITY:
-        first, last = (substitute(body, {k: end}) * x for end in (low, high))
-        for lower, upper in (first, last), (last, first):
-            yield Move("primitives", (total, x, lower, upper), then, cost=1)
-
-
-def _by_parabolas(goal: Goal, total: Term, x: Term, then: Callable[[Goal], Move]) -> Iterator[Move]:
+def _by_parabolas(goal: Goal, total: Term, x: Term, then: Then) -> Iterator[Move]:
     """A Gaussian mean lies between those of two parabolas that touch its function at the centre."""
     known, density = context(goal.facts), exp(x**2 * -HALF)
     g = known.normal(opened(total.args[0], x) / density)
@@ -235,32 +210,47 @@ def _by_parabolas(goal: Goal, total: Term, x: Term, then: Callable[[Goal], Move]
         yield Move("primitives", (total, x, *sides), then)
 
 
-def _by_quadrature(
-    goal: Goal, total: Term, x: Term, then: Callable[[Goal], Move]
-) -> Iterator[Move]:
-    """Arb on a finite range. A tail is bounded by an exponential."""
-    body, low, high = total.args
-    sides = [
-        (side, other)
-        for side, end, other in ((1, high, low), (-1, low, high))
-        if end.op == "infinity"
-    ]
+def _by_quadrature(goal: Goal, total: Term, body: Term, t: Term, then: Then) -> Iterator[Move]:
+    """Arb, away from the singular ends. Next to one of those, a simpler integrand bounds it."""
+    _, low, high = total.args
+    known = context(goal.facts)
+    sides = [(1, high, low), (-1, low, high)]
+    sides = [each for each in sides if _is_singular(goal, body, t, each[1])]
     if not sides:
         value = integrated(total)
         if value.is_finite():
-            yield Move("quadrature", (total, _rational(value, -1), _rational(value, 1)), then)
+            yield Move("quadrature", (total, rational(value, -1), rational(value, 1)), then)
         return
-    side, other = sides[0]
-    if other.op == "infinity" or not context(()).shows(other * side - _TAIL):
+    side, end, other = min(sides, key=lambda each: each[1].op != "infinity")
+    if end.op != "infinity":
+        if not known.shows(_NEAR - (high - low)):
+            yield Move("split", (total, known.normal(end - _NEAR * side)), then)
+            return
+    elif other.op == "infinity" or not known.shows(other * side - _TAIL):
         yield Move("split", (total, number(side * _TAIL)), then)
         return
-    height = enclosure(2 * make("abs", opened(body, other)), {}).high
-    tail = _rational(height, 1) * exp((other - x) * side) * side
-    yield Move("primitives", (total, x, tail, -tail), then)
+    elif not known.shows(other * side - 1 / _NEAR):
+        x = fresh("real", "x", total, t, *goal.terms())
+        height = enclosure(2 * make("abs", opened(total.args[0], other)), {}).high
+        for rate in fmpq(1), HALF, fmpq(1, 8):
+            tail = rational(height, 1) * exp((other - x) * (side * rate)) * (side / rate)
+            yield Move("primitives", (total, x, tail, -tail), then)
+        yield Move("split", (total, number(side / _NEAR)), then)
+        return
+    yield from majorants.dominated(goal, total, body, then)
 
 
-def _rational(ball: arb, side: int) -> Term:
-    """A number just beyond the ball."""
-    return number(
-        fmpq(((ball * side).upper() * 10**24).upper().ceil().unique_fmpz() + 1, 10**24) * side
-    )
+def _has_room(goal: Goal, total: Term, body: Term, t: Term) -> bool:
+    """Whether Arb's value settles the goal, so that no antiderivative need be sought."""
+    if goal.term.variables or any(_is_singular(goal, body, t, end) for end in total.args[1:]):
+        return False
+    with contextlib.suppress(RejectedError):
+        return enclosure(goal.term, {total: exactly(integrated(total))}).above_zero(True)
+    return False
+
+
+def _is_singular(goal: Goal, body: Term, t: Term, end: Term) -> bool:
+    if end.op == "infinity":
+        return True
+    conditions = defined(goal.asking(ZERO), substitute(body, {t: end}))
+    return not all(context(each.facts).shows(each.term, each.strict) for each in conditions)

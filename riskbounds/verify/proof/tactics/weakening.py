@@ -6,13 +6,11 @@ from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
-from flint import fmpq
 
 from riskbounds.checker.calculus import Goal
 from riskbounds.checker.context import Fact, context
-from riskbounds.checker.polynomials import coefficient_of
 from riskbounds.checker.terms import HALF, Term, add, fresh, mul, needed, substitute, subterms
-from riskbounds.verify.proof.forms import atoms, having, is_opaque, parts
+from riskbounds.verify.proof.forms import atoms, having, is_opaque, parts, weighted_summands
 from riskbounds.verify.proof.moves import Move, by_signs, forgetting
 from riskbounds.verify.proof.samples import is_plausible, points
 from riskbounds.verify.proof.tactics.discrete import generalised
@@ -27,7 +25,7 @@ def repeated_parts(goal: Goal) -> Iterator[Move]:
     sums = [t for t in subterms(goal.term, within=needed) if t.op == "add" and len(t.variables) > 2]
     if context(goal.facts).normal(goal.term) is goal.term:
         return
-    tables = {t: _coefficients(t) for t in sums[:12]}
+    tables = {t: weighted_summands(t) for t in sums[:12]}
     pairs = itertools.combinations(tables.values(), 2)
     shared = Counter(tuple(k for k in a if k in b and len(k.variables) > 1) for a, b in pairs)
     y, sample = fresh("real", "y", *goal.terms()), points(goal.facts)
@@ -43,15 +41,6 @@ def repeated_parts(goal: Goal) -> Iterator[Move]:
         if is_lost.sum() <= sample.count / 20 and is_plausible(general):
             value = add(*(key * first[key] for key in common))
             yield Move("instance", ((y,), (value,), goal.facts, general.term))
-
-
-def _coefficients(total: Term) -> dict[Term, fmpq]:
-    """Of each summand, with the brackets of a − 2(b + c) opened."""
-    found: dict[Term, fmpq] = defaultdict(fmpq)
-    for scale, rest in map(coefficient_of, total.args):
-        for key, share in (_coefficients(rest) if rest.op == "add" else {rest: fmpq(1)}).items():
-            found[key] += scale * share
-    return {key: share for key, share in found.items() if share}
 
 
 def coordinates(goal: Goal) -> Iterator[Move]:
