@@ -104,22 +104,26 @@ class Logistic(Likelihood):
         """The general rule in half the operations, since most of a fit's time is spent here."""
 
         def average(against: Array, weights: Array) -> Sequence[Array]:
-            if against.max() > _linear_beyond(against):
+            # The last node is the highest.
+            if against[-1].max() > _linear_beyond(against):
                 return [weights @ part for part in self.loss(against, -np.ones(()))]
             odds = np.exp(against, out=against)
-            right = odds + 1
-            np.reciprocal(right, out=right)
-            first, second = weights @ right, weights @ (right * right)
             if self.smoothing == 0:
-                return -weights @ np.log(right, out=right), 1 - first, first - second
-            kept = np.reciprocal(1 + self.smoothing * odds)
-            slope = weights @ kept - first
-            return weights @ np.log(kept / right), slope, weights @ (kept * kept) - second - slope
+                odds += 1
+                right = np.reciprocal(odds)
+                value, first = weights @ np.log(odds, out=odds), weights @ right
+                return value, 1 - first, first - weights @ np.square(right, out=right)
+            right, kept = np.reciprocal(1 + odds), np.reciprocal(1 + self.smoothing * odds)
+            slope = weights @ kept - weights @ right
+            bend = weights @ (kept * kept) - weights @ (right * right) - slope
+            return weights @ np.log(kept / right), slope, bend
 
+        wrong = -target
         loss, slope, curvature = integrate(
-            average, mean * -target, variance, resolution=math.pi, tolerance=tolerance
+            average, mean * wrong, variance, resolution=math.pi, tolerance=tolerance
         )
-        return loss, slope * -target, curvature
+        slope *= wrong
+        return loss, slope, curvature
 
     def bayes(self, mean: Array, variance: Array, target: Array) -> Derivatives:
         margin = mean * target
