@@ -10,6 +10,8 @@ BENCHMARKS = {
     "main-job": "benchmarks.commands:main_job",
     "scaling": "benchmarks.commands:scaling",
     "cliffs": "benchmarks.cliffs:ratios",
+    "dimension": "benchmarks.attacks:dimensions",
+    "attack": "benchmarks.attacks:time_to_the_worst",
     "weighted": "benchmarks.weighted_fits:comparisons",
     "curve": "benchmarks.bound_curve:comparisons",
     "topics": "benchmarks.topic_fit:comparisons",

@@ -41,10 +41,10 @@ def scaling() -> Iterator[str]:
         yield _measured(f"check logistic --n {n} --replicates {replicates} --jobs 1")
 
 
-def riskbounds(command: str, *files: Path) -> Run:
-    """Run a command, with these files as its last arguments."""
+def riskbounds(command: str, *files: Path, source: Path | None = None) -> Run:
+    """Run a command, with these files as its last arguments. `source` holds another version."""
     name = " ".join([command, *(file.name for file in files)])
-    return _python(name, "-m", "riskbounds", *command.split(), *map(str, files))
+    return _python(name, "-m", "riskbounds", *command.split(), *map(str, files), folder=source)
 
 
 def _measured(command: str) -> str:
@@ -55,9 +55,11 @@ def _measured(command: str) -> str:
     )
 
 
-def _python(name: str, *arguments: str) -> Run:
+def _python(name: str, *arguments: str, folder: Path | None = None) -> Run:
     clock = time.perf_counter()
-    with subprocess.Popen([sys.executable, *arguments], stdout=subprocess.PIPE) as process:
+    with subprocess.Popen(
+        [sys.executable, *arguments], stdout=subprocess.PIPE, cwd=folder
+    ) as process:
         assert process.stdout is not None
         output = process.stdout.read().decode()
         _, status, usage = os.wait4(process.pid, 0)

@@ -41,7 +41,7 @@ class Cost:
         dim, easy = rows.dim, problem.is_convex or well_specified
         of_scores = isinstance(rows, ScoreRisk)
         # One Newton step: an eigendecomposition, and a pass over the rows.
-        step = 1.2e-4 * dim**2 * (1 + dim / 200)
+        step = 4e-4 * dim + 6e-5 * dim**2 * (1 + dim / 400)
         step += 1.6e-5 * points * (dim * (1 + dim / 400) + 20 * _integrand(rows))
         batch, candidate, steps = (6, 0.3 + 10 * step, 4) if easy else (22, 0.8 + 90 * step, 7)
         # Other risks are evaluated one population at a time, and a kernel's features are dear.
@@ -62,6 +62,6 @@ class Cost:
 def _integrand(rows: Risk) -> int:
     """How much dearer a row's average is than one of a smooth loss in closed form."""
     if not isinstance(rows, ScoreRisk):
-        return 2
+        return 6
     nested = rows.latent_variance is not None and rows.likelihood.binary
     return 20 if nested or rows.has_kinks else 1

@@ -175,15 +175,15 @@ class Search:
         """As many of the runs as the work allows, after so many more candidates. The best first."""
         sizes = (_REFINING, _FINAL_SCORING) if finely else (_RACING, _SCORING)
         replicates, scoring = map(self._replicates, sizes)
-        tasks: list[_Task] = []
+        tasks, first = list[_Task](), not self._spent
         for run in runs:
-            cost, first = self._cost(run.parametrisation), not self._spent
+            cost = self._cost(run.parametrisation)
             each = cost(GENERATION, replicates) / GENERATION
             left = (self.work - self._spent - cost(2, scoring)) / each
             # The first starts leave most of the work for their runs, and there must be some.
-            count = min(candidates, max(int(left / 3), 2) if first else int(left))
+            count = min(candidates, max(int(left / 4), 0 if tasks else 2) if first else int(left))
             self._exhausted |= count < candidates and not first
-            if count < (1 if first else GENERATION):
+            if count < (2 if first else GENERATION):
                 break
             self._spent += count * each + cost(2, scoring)
             tasks.append(_Task(run, count, replicates, scoring, self._new_seed(), self._common))
