@@ -47,10 +47,13 @@ class Cost:
         # Other risks are evaluated one population at a time, and a kernel's features are dear.
         has_kernel = isinstance(rows, ScoreRisk) and rows.latent_variance is not None
         candidate += (2 if easy else 6) * (not of_scores) + 0.7 * has_kernel
+        # Each step must find every kink, at a cost that hardly depends on the batch's size.
+        batch += 400 * rows.has_kinks
         # Under 2D, L-BFGS takes many more steps.
         slower, extra = 4 if problem.criterion.pools_weights else 1, algorithm.extra_work(n * dim)
         rough = slower * steps * step
-        judged = slower * (10 if problem.is_convex else 450) * step * (4 if rows.is_sampled else 1)
+        # A fit that judges has every Sobol point, and if it is not convex many restarts.
+        judged = slower * step * ((120 if rows.is_sampled else 10) if problem.is_convex else 450)
         if algorithm.for_search():
             candidate, rough = candidate + 3 * batch, extra
         return cls(slower * batch, candidate, rough, 0.04 + judged + extra)

@@ -20,7 +20,7 @@ from riskbounds.models.gaussians import Gaussians
 from riskbounds.models.risk import Risk
 from riskbounds.models.starts import candidates, lowest_image, mirrors, valley_floors
 
-_GAP, _WELL_GAP, _WELL_STEPS = 0.02, 0.2, 12
+_GAP, _STEPS, _WELL_GAP, _WELL_STEPS = 0.02, 25, 0.2, 12
 _SCREENED, _WELLS = 48, 6
 
 
@@ -58,8 +58,11 @@ def rough_fits(
         start = wells[owners]
     else:
         start = _lowest_wells(expected, sampled, wells, points.shape[1], axes[owners], ties)
-    state = minimise_from(sampled, start, _GAP * nats)
-    return state.ahead(_GAP * nats), state.converged(_GAP * nats), points[:, 0]
+    if rows.criterion.pools_weights:
+        state = minimise_from(sampled, start, _GAP * nats)
+    else:
+        state = descend(sampled, start, tolerance=_GAP * nats, steps=_STEPS)
+    return state.ahead(_GAP * nats), state.converged(_WELL_GAP * nats), points[:, 0]
 
 
 def _lowest_wells(
