@@ -17,6 +17,7 @@ from riskbounds.theory.criteria import Criterion
 # Temporaries of this many numbers stay in the processor's cache.
 _BLOCK_ENTRIES = 2**17
 _FACTORS = 8
+_EM_STEPS, _EM_PRODUCTS = 300, 10**7
 
 
 def proportions(weights: Array) -> Array:
@@ -76,11 +77,22 @@ class TopicRisk(Risk):
         return [replace(self, draws=part) for part in quartered(self.draws)]
 
     def least_value(self) -> float:
-        """Under 2A, the best topic's. Otherwise the words' entropy, by Gibbs's inequality."""
+        """Under 2A, the best topic's. Otherwise a bound on that of the best mixture of topics.
+
+        By Jensen's inequality, any chances r of the words give −Σ p·log r − log max Σ p·topic/r.
+        The words' own law serves data from the model, and EM proposes the best mixture's.
+        """
         weights = self.weights[0]
         if not self.criterion.pools_latent:
             return float(np.min(-np.log(self.topics) @ weights))
-        return float(-weights @ np.log(np.where(weights > 0, weights, 1)))
+        topics, weights = self.topics[:, weights > 0], weights[weights > 0]
+        shares = np.full(len(topics), 1 / len(topics))
+        for _ in range(min(_EM_STEPS, _EM_PRODUCTS // topics.size)):
+            shares *= topics @ (weights / (shares @ topics))
+        return max(
+            float(-weights @ np.log(chances) - np.log(np.max(topics @ (weights / chances))))
+            for chances in (weights, shares @ topics)
+        )
 
     def redrawn(self, rng: "np.random.Generator") -> Self:
         assert self.scoring_net is not None

@@ -100,7 +100,7 @@ def test_tied_wells_are_found_at_any_options():
     near, far = -np.log(0.99 * stats.norm.pdf([1, 5], scale=noise) + 0.01)
     known = (far - near) * 0.75 * stats.norm.cdf(-0.75) / math.sqrt(n)
     options = {"dim": 1, "mean_norm": 2, "noise": noise, "max_variance": 0.1}
-    report = riskbounds.attack("gaussian", n=n, effort=0.03, replicates=600, jobs=1, **options)
+    report = riskbounds.attack("gaussian", n=n, effort=0.02, replicates=600, jobs=1, **options)
     assert report.brackets[0].found > 0.9 * known
     assert report.brackets[0].lower > 0.6 * known
 

@@ -258,6 +258,7 @@ def test_a_rare_high_outcome_keeps_a_claim_from_holding(population, noise):
         ("softmax", {}, [0, 1, 2, 0]),
         ("sparse-gp", {"inducing": 2, "algorithm": "2A", "smoothing": 0}, [4, -1, 0.5, 2]),
         ("ctm", {"algorithm": "2A"}, [0, 1, 2, 3]),
+        ("ctm", {}, [0, 1, 2, 3]),
         ("custom", {"loss": "abs(y - f)", "smoothing": 0}, [4, -1, 0.5, 2]),
     ],
 )
@@ -277,6 +278,16 @@ def test_no_gaussian_has_an_excess_below_the_floor(model, options, targets):
         for risk, values in zip(RISKS, population.rows.gibbs_and_bayes(q), strict=True):
             floor = least_excess(problem, population, method, risk)
             assert -np.inf < floor <= np.min(values - baseline) + 1e-9
+
+
+def test_the_floor_for_topics_is_the_best_mixtures_risk():
+    rows = Rows(
+        np.array([[0.5, 0.1], [0.1, 0.4], [0.1, 0.1]]), np.arange(3), np.array([0.4, 0.3, 0.3])
+    )
+    scenario = scenarios.Scenario.from_rows(Setup.of("ctm", {}, rows), rows)
+    # The best mixture lies inside the ball, so nothing beats the best point.
+    floor = least_excess(scenario.setup.problem, scenario.population, Method.VI, "bayes")
+    assert -1e-6 < floor <= 0
 
 
 def test_rare_samples_that_are_harmless_leave_a_claim_holding():

@@ -23,7 +23,7 @@ from riskbounds.simulation.scenarios import Scenario, typical_rows
 _NOISY_ENTRIES = 10**6
 _FEWEST_JUDGED, _TYPICAL_REPLICATES, _MOST_JUDGED = 24, 100, 40_000
 # A lower limit lies about so many standard errors below the mean, and should be this near it.
-_STANDARD_ERRORS, _PRECISION = 4.5, 0.02
+_STANDARD_ERRORS, _PRECISION = 4.5, 0.0125
 
 
 class _Trial(NamedTuple):

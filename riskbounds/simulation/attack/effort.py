@@ -8,10 +8,10 @@ from riskbounds.models.score_risk import ScoreRisk
 from riskbounds.simulation.algorithms import Algorithm
 from riskbounds.theory.problem import Problem
 
-TOTAL, SEARCH, JUDGING = 45_000, 28_000, 4_000
+TOTAL, SEARCH, JUDGING = 62_000, 40_000, 4_000
 """At `effort` 1, the work for one n, the most of it for the search, and that for the typical case.
 
-A unit is about a millisecond of one core.
+A unit is a little under a millisecond of one core.
 """
 
 
@@ -39,14 +39,13 @@ class Cost:
     ) -> Self:
         """For a risk like that of `rows`, on so many points."""
         dim, easy = rows.dim, problem.is_convex or well_specified
-        of_scores = isinstance(rows, ScoreRisk)
         # One Newton step: an eigendecomposition, and a pass over the rows.
         step = 4e-4 * dim + 6e-5 * dim**2 * (1 + dim / 400)
         step += 1.6e-5 * points * (dim * (1 + dim / 400) + 20 * _integrand(rows))
         batch, candidate, steps = (6, 0.3 + 10 * step, 4) if easy else (22, 0.8 + 90 * step, 7)
         # Other risks are evaluated one population at a time, and a kernel's features are dear.
         has_kernel = isinstance(rows, ScoreRisk) and rows.latent_variance is not None
-        candidate += (2 if easy else 6) * (not of_scores) + 0.7 * has_kernel
+        candidate += (2 if easy else 6) * (not isinstance(rows, ScoreRisk)) + 0.7 * has_kernel
         # Each step must find every kink, at a cost that hardly depends on the batch's size.
         batch += 400 * rows.has_kinks
         # Under 2D, L-BFGS takes many more steps.

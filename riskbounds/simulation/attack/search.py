@@ -13,29 +13,27 @@ from typing import NamedTuple
 
 import numpy as np
 
-from riskbounds.core.validation import Array
 from riskbounds.models.rows import Rows
 from riskbounds.simulation.algorithms import VariationalInference
 from riskbounds.simulation.attack.effort import Cost
-from riskbounds.simulation.attack.evolution import GENERATION, evolved, shortened, started
-from riskbounds.simulation.attack.objective import Candidate, Excess
+from riskbounds.simulation.attack.evolution import GENERATION, started
+from riskbounds.simulation.attack.objective import Excess
 from riskbounds.simulation.attack.parametrisations import Free, Parametrisation, parametrisations
+from riskbounds.simulation.attack.runs import Run, Task, advance, candidate_of, leads
 from riskbounds.simulation.attack.simplifying import simplified
 from riskbounds.simulation.measuring import RESTARTS
 from riskbounds.simulation.workers import Workers
 
 _FIRST_RACES = (slice(2), slice(2, 8), slice(8, None))
 _STARTS, _MOST_STARTS, _MOST_RUNNERS = 32, 256, 6
-_STEP, _NEIGHBOURS_STEP, _FREE_STEP = 0.12, 0.06, 0.02
+_NEIGHBOURS_STEP, _FREE_STEP = 0.06, 0.02
 # Replicates for a candidate in a race and while refining; then for a run's score at each.
 _RACING, _REFINING, _SCORING, _FINAL_SCORING = 16, 48, 128, 768
 _CONFIRMING = 48
 # A smaller relative gain does not count, and a runner further behind is not refined.
 _GAIN, _BEHIND = 0.01, 0.25
-_PATIENCE = 1 / 8
+_PATIENCE = 1 / 10
 _EXTRA_POINTS = 2
-# A population with more points, or no symmetry, must be this much worse to be preferred.
-_WORTH_A_POINT, _WORTH_A_SYMMETRY = 0.001, 0.015
 
 
 class Found(NamedTuple):
@@ -45,25 +43,6 @@ class Found(NamedTuple):
     settled: bool
     work: float
     spread: float
-
-
-class _Run(NamedTuple):
-    """One run of CMA-ES, with the score of its mean. It has no `state` until it has a start."""
-
-    parametrisation: Parametrisation
-    state: Array | None = None
-    score: float = -math.inf
-
-
-class _Task(NamedTuple):
-    """So many more candidates for a run. Runs are scored on the samples of one `common` seed."""
-
-    run: _Run
-    candidates: int
-    replicates: int
-    scoring: int
-    seed: int
-    common: int
 
 
 @dataclass(eq=False)
@@ -91,12 +70,12 @@ class Search:
         best, last_gain, found_again = None, 0.0, False
         for number, (kinds, starts) in enumerate(self._races()):
             winner = self._race(kinds, starts)
-            if winner and (not best or _leads(winner.score, best.score, -_BEHIND)):
+            if winner and (not best or leads(winner.score, best.score, -_BEHIND)):
                 winner = self._refined(winner, best)
-                if not best or _leads(winner.score, best.score, 2 * _GAIN):
+                if not best or leads(winner.score, best.score, 2 * _GAIN):
                     last_gain, found_again = self._spent, False
                 else:
-                    found_again |= _leads(winner.score, best.score, -5 * _GAIN)
+                    found_again |= leads(winner.score, best.score, -5 * _GAIN)
                 best = winner if not best or winner.score > best.score else best
             patient = self._spent - last_gain >= max(last_gain, _PATIENCE * self.work)
             if self._exhausted or (found_again and patient and number >= len(_FIRST_RACES)):
@@ -111,53 +90,55 @@ class Search:
         kinds = parametrisations(*setting, self._rng)
         yield from ((kinds[part], _STARTS) for part in _FIRST_RACES)
         for doublings in itertools.count(1):
-            yield parametrisations(*setting, self._rng), min(2 * _STARTS << doublings, _MOST_STARTS)
+            yield parametrisations(*setting, self._rng), min(_STARTS << doublings, _MOST_STARTS)
 
-    def _race(self, kinds: Sequence[Parametrisation], starts: int) -> _Run | None:
+    def _race(self, kinds: Sequence[Parametrisation], starts: int) -> Run | None:
         """Successive halving: the better runs go on, for twice as long."""
-        runs = self._advanced([_Run(kind) for kind in kinds], starts, "random starts")
+        runs = self._advanced([Run(kind) for kind in kinds], starts, "random starts")
         runners = min(_MOST_RUNNERS, math.ceil(0.6 * len(runs)))
         for count, generations in ((runners, 4), (math.ceil(runners / 2), 8)):
             runs = self._advanced(runs[:count], generations * GENERATION, "racing") or runs
         return runs[0] if runs else None
 
-    def _refined(self, run: _Run, best: _Run | None) -> _Run:
+    def _refined(self, run: Run, best: Run | None) -> Run:
         """Go on while that gains. A run that then leads tries the parametrisations near its own."""
 
-        def further(runs: Sequence[_Run], generations: int) -> list[_Run]:
+        def further(runs: Sequence[Run], generations: int) -> list[Run]:
             return self._advanced(runs, generations * GENERATION, "refining", finely=True)
 
-        def climbed(run: _Run) -> _Run:
+        def climbed(run: Run) -> Run:
             while more := further([run], 5):
-                if not _leads(more[0].score, run.score, _GAIN / 2):
+                if not leads(more[0].score, run.score, _GAIN / 2):
                     return max(run, *more, key=lambda each: each.score)
                 run = more[0]
             return run
 
         if not (scored := further([run], 5)):
-            return run._replace(score=-math.inf) if best else run
+            # A race's score is noisy, so it must lead by far.
+            clear = not best or leads(run.score, best.score, _BEHIND)
+            return self._confirmed(run) if clear else run._replace(score=-math.inf)
         run = climbed(scored[0])
-        if best and not _leads(run.score, best.score, _GAIN):
+        if best and not leads(run.score, best.score, _GAIN):
             return self._confirmed(run) if run.score > best.score else run
-        while (near := further(self._neighbours(run), 6)) and _leads(near[0].score, run.score, 0):
+        while (near := further(self._neighbours(run), 6)) and leads(near[0].score, run.score, 0):
             run, before = climbed(near[0]), run
-            if not _leads(run.score, before.score, _GAIN):
+            if not leads(run.score, before.score, _GAIN):
                 break
         return self._confirmed(run)
 
-    def _neighbours(self, run: _Run) -> list[_Run]:
+    def _neighbours(self, run: Run) -> list[Run]:
         assert run.state is not None
         kind, mean = run.parametrisation, run.state[0]
-        runs = [_Run(other, started(at, _NEIGHBOURS_STEP)) for other, at in kind.neighbours(mean)]
+        runs = [Run(other, started(at, _NEIGHBOURS_STEP)) for other, at in kind.neighbours(mean)]
         if free := Free.around(kind(mean), _EXTRA_POINTS, self._rng):
-            runs.append(_Run(free, started(np.zeros(free.size), _FREE_STEP)))
+            runs.append(Run(free, started(np.zeros(free.size), _FREE_STEP)))
         return runs
 
-    def _confirmed(self, run: _Run) -> _Run:
+    def _confirmed(self, run: Run) -> Run:
         """Less what it owes to rough fits that stop at local optima, which a search seeks out."""
         if self.excess.problem.is_convex or self.excess.algorithm:
             return run
-        candidate, count = [_candidate(self.excess, run)], self._replicates(_CONFIRMING)
+        candidate, count = [candidate_of(self.excess, run)], self._replicates(_CONFIRMING)
         work = count * self._cost(run.parametrisation).judged_fit
         if work > self.work / 10:
             return run
@@ -170,12 +151,12 @@ class Search:
         return run._replace(score=run.score - max(rough - true, 0))
 
     def _advanced(
-        self, runs: Sequence[_Run], candidates: int, stage: str, *, finely: bool = False
-    ) -> list[_Run]:
+        self, runs: Sequence[Run], candidates: int, stage: str, *, finely: bool = False
+    ) -> list[Run]:
         """As many of the runs as the work allows, after so many more candidates. The best first."""
         sizes = (_REFINING, _FINAL_SCORING) if finely else (_RACING, _SCORING)
         replicates, scoring = map(self._replicates, sizes)
-        tasks, first = list[_Task](), not self._spent
+        tasks, first = list[Task](), not self._spent
         for run in runs:
             cost = self._cost(run.parametrisation)
             each = cost(GENERATION, replicates) / GENERATION
@@ -186,19 +167,19 @@ class Search:
             if count < (2 if first else GENERATION):
                 break
             self._spent += count * each + cost(2, scoring)
-            tasks.append(_Task(run, count, replicates, scoring, self._new_seed(), self._common))
+            tasks.append(Task(run, count, replicates, scoring, self._new_seed(), self._common))
         description = f"n = {self.excess.n:,}: {stage}"
-        ends = self.pool.map(partial(_advance, self.excess), tasks, description, key=self.key)
+        ends = self.pool.map(partial(advance, self.excess), tasks, description, key=self.key)
         pairs = zip(tasks, ends, strict=True)
-        after = (_Run(task.run.parametrisation, end[1:], end[0, 0]) for task, end in pairs)
+        after = (Run(task.run.parametrisation, end[1:], end[0, 0]) for task, end in pairs)
         return sorted(after, key=lambda run: -run.score)
 
-    def _simplified(self, run: _Run) -> Found:
+    def _simplified(self, run: Run) -> Found:
         affordable = self.work / 100 / self._cost(run.parametrisation).rough_fit
         count = max(
             min(int(affordable), self._replicates(_FINAL_SCORING)), self._replicates(_RACING)
         )
-        candidate, excess, seed = _candidate(self.excess, run), self.excess, self._new_seed()
+        candidate, excess, seed = candidate_of(self.excess, run), self.excess, self._new_seed()
         (draws,) = excess.draws([candidate], count, seed)
         if self._cost(run.parametrisation)(1, count) < self.work / 20:
             candidate = simplified(
@@ -226,38 +207,3 @@ class Search:
 
     def _new_seed(self) -> int:
         return int(self._rng.integers(2**62))
-
-
-def _advance(excess: Excess, task: _Task) -> Array:
-    """A row that holds the run's score, and under it the run's state."""
-    rng, (kind, before, _) = np.random.default_rng(task.seed), task.run
-
-    def values(trials: Array) -> Array:
-        # Each generation has samples of its own, so the search cannot adapt to their noise.
-        candidates = excess.candidates([kind(trial) for trial in trials])
-        return excess(candidates, task.replicates, int(rng.integers(2**62)))
-
-    if before is None:
-        trials = np.array([kind.random(rng) for _ in range(task.candidates)])
-        states = [started(each, _STEP) for each in trials[np.argsort(-values(trials))[:2]]]
-    else:
-        after = before
-        for _ in range(task.candidates // GENERATION):
-            after = evolved(after, values, rng)
-        # Long steps can lose a narrow peak. The run then goes back, and takes shorter ones.
-        states = [after, shortened(before)]
-    candidates = excess.candidates([kind(state[0]) for state in states])
-    scores = excess(candidates, task.scoring, task.common)
-    chosen = int(_leads(scores[-1], scores[0], 0 if before is None else 2 * _GAIN))
-    price = _WORTH_A_POINT * len(candidates[0].rows) + _WORTH_A_SYMMETRY * isinstance(kind, Free)
-    score = scores[chosen] - abs(scores[chosen]) * min(price, 0.05)
-    return np.vstack([np.full(kind.size, score), states[chosen]])
-
-
-def _candidate(excess: Excess, run: _Run) -> Candidate:
-    assert run.state is not None
-    return excess.candidates([run.parametrisation(run.state[0])])[0]
-
-
-def _leads(score: float, other: float, margin: float) -> bool:
-    return score > (other + margin * abs(other) if math.isfinite(other) else other)
