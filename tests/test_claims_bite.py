@@ -18,8 +18,8 @@ from riskbounds.expressions import terms
 from riskbounds.expressions.nodes import make
 from riskbounds.inference import boosting
 from riskbounds.verify import Choice
+from riskbounds.verify.cases import Case
 from riskbounds.verify.discovery import claim_files, opened
-from riskbounds.verify.instance import Instance
 
 FORMULAS = {
     name: value
@@ -88,7 +88,8 @@ def use_of(claim):
             stack.enter_context(replaced(formula, recorder(name)))
         for values in itertools.product(*options.values()):
             choices = dict(zip(options, values, strict=True))
-            relations += Instance(claim.function, claim.variables, choices).claimed
+            trace = Case(claim.function, claim.variables, choices, 0).trace
+            relations += trace.meant(trace.conclusions)
             if not calls and any(each.args[0] is not each.args[1] for each in relations):
                 break
     trivial = all(each.args[0] is each.args[1] for each in relations)
@@ -100,7 +101,7 @@ def uses():
     with contextlib.ExitStack() as stack:
         files = claim_files(Path(__file__).parents[1] / "paper_checks")
         claims = [claim for file in files for claim in stack.enter_context(opened(file))]
-        yield [use_of(claim) for claim in claims if claim.expected != "refuted"]
+        yield [use_of(claim) for claim in dict.fromkeys(claims) if claim.expected != "refuted"]
 
 
 def is_varied(values):

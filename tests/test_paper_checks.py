@@ -11,7 +11,8 @@ def claims():
     """A proof that fails is slow, and changes nothing for a claim that only has to stand."""
     for file in claim_files(Path(__file__).parents[1] / "paper_checks"):
         with opened(file) as found:
-            yield from (replace(claim, prove=claim.expected == "proved") for claim in found)
+            own = (claim for claim in found if Path(claim.function.__code__.co_filename) == file)
+            yield from (replace(claim, prove=claim.expected == "proved") for claim in own)
 
 
 test_claims = as_tests(*claims())

@@ -1,14 +1,16 @@
-"""Where a term is defined or smooth, and its derivative there."""
+"""Goals; where a term is defined or smooth; and its derivative there."""
 
 import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from riskbounds.checker.context import Fact
+from riskbounds.checker.points import at, law_of, new_point
 from riskbounds.checker.terms import (
     BINDERS,
     HALF,
     ONE,
+    OVER_POINTS,
     PI,
     ZERO,
     Term,
@@ -42,6 +44,27 @@ class Goal(NamedTuple):
         return [self.term, *(fact.term for fact in self.facts)]
 
 
+class Statement(NamedTuple):
+    """Each assumption is defined where those before it hold. Where all hold, so do the conclusions.
+
+    That a conclusion holds includes that it is defined.
+    """
+
+    assumptions: tuple[Fact, ...]
+    conclusions: tuple[Fact, ...]
+
+    def goals(self) -> list[Goal]:
+        goals, known = [], Goal((), ZERO)
+        for fact in self.assumptions:
+            goals += defined(known, fact.term)
+            known = known.given(fact)
+        goals += defined(known, *(fact.term for fact in self.conclusions))
+        return goals + [known.asking(*fact) for fact in self.conclusions]
+
+    def variables(self) -> set[Term]:
+        return {x for side in self for fact in side for x in fact.term.variables}
+
+
 def defined(goal: Goal, *terms: Term) -> list[Goal]:
     """Goals that make the terms defined, wherever the goal's facts hold and its term is defined."""
     known = set(subterms(*goal.terms(), within=needed))
@@ -69,6 +92,10 @@ def _conditions(goal: Goal, term: Term) -> Iterator[Goal]:
         yield from defined(inside, opened(term.args[0], point))
     elif term.op in BINDERS:
         yield goal.asking(make("exists", term), strict=True)
+    elif term.op == "repeated":
+        yield goal.asking(term.args[1], strict=True)
+    elif term.op in OVER_POINTS:
+        yield from defined(goal, at(term, new_point(law_of(term), term, *goal.terms())))
 
 
 def between(goal: Goal, total: Term, *others: Term) -> tuple[Term, Goal]:

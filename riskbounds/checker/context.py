@@ -17,6 +17,7 @@ from riskbounds.checker.terms import (
     BINDERS,
     HALF,
     ONE,
+    OPAQUE,
     PI,
     ZERO,
     Term,
@@ -101,6 +102,8 @@ class Context:
             if term.op == "exists":
                 stated = subterms(*(fact.term for fact in self.facts), within=needed)
                 return exactly(1) if term.args[0] in stated else WHOLE
+            if term.op in OPAQUE:
+                return WHOLE
             found = image(term, [] if term.op in BINDERS else [self.range(a) for a in term.args])
             if term in self._known:
                 found &= self._known[term]
@@ -150,7 +153,7 @@ class Context:
         return found
 
     def _by_laws(self, term: Term) -> Term:
-        if term.op == "exists":
+        if term.op in ("exists", *OPAQUE):
             return term
         if term.op in BINDERS:
             return self._unrolled(term.op, term.args[0], *map(self.normal, term.args[1:]))
@@ -222,7 +225,7 @@ class Context:
         return mul(*powers, ONE if rest is ONE else rest**exponent)
 
     def _largest(self, options: list[Term]) -> Term:
-        kept = sorted(set(options), key=lambda each: each.key)
+        kept = sorted(dict.fromkeys(options), key=lambda each: each.key)
         spend(len(kept) ** 3 // 100)
         for a, b in itertools.permutations(kept, 2):
             if a in kept and b in kept and self.shows(a - b):

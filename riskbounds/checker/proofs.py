@@ -2,14 +2,15 @@
 
 import re
 import typing
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from flint import fmpq
 
-from riskbounds.checker.calculus import Goal, defined
+from riskbounds.checker.calculus import Goal, Statement
 from riskbounds.checker.context import Fact
-from riskbounds.checker.rules import RULES
-from riskbounds.checker.terms import ZERO, Term, make
+from riskbounds.checker.rules import GENERAL_RULES, RULES
+from riskbounds.checker.terms import NOT_NUMBERS, Term, is_bound_point, is_general, make
 from riskbounds.checker.work import ExhaustedError, RejectedError, budget, require, spend
 
 MOST_WORK = 8_000_000
@@ -20,24 +21,6 @@ _ARGUMENTS = {
     ]
     for name, rule in RULES.items()
 }
-
-
-class Statement(NamedTuple):
-    """Each assumption is defined where those before it hold. Where all hold, so do the conclusions.
-
-    That a conclusion holds includes that it is defined.
-    """
-
-    assumptions: tuple[Fact, ...]
-    conclusions: tuple[Fact, ...]
-
-    def goals(self) -> list[Goal]:
-        goals, known = [], Goal((), ZERO)
-        for fact in self.assumptions:
-            goals += defined(known, fact.term)
-            known = known.given(fact)
-        goals += defined(known, *(fact.term for fact in self.conclusions))
-        return goals + [known.asking(*fact) for fact in self.conclusions]
 
 
 class Step:
@@ -67,12 +50,25 @@ def check(data: Any, work: int = MOST_WORK) -> Proof:
                     seen.add(pair)
                     goal, step = pair
                     spend(10 + len(goal.facts))
+                    _require_understood(step.rule, goal.terms())
                     pending += _paired(RULES[step.rule](goal, *step.arguments), step.steps)
             return proof
     except ExhaustedError:
         raise RejectedError("checking it takes more work than is allowed") from None
     except (LookupError, TypeError, ValueError, ArithmeticError, RecursionError) as error:
         raise RejectedError(f"it is malformed ({type(error).__name__})") from error
+
+
+def _require_understood(rule: str, terms: Iterable[Term]) -> None:
+    is_plain = rule in GENERAL_RULES or not any(map(is_general, terms))
+    require(is_plain, "a step for numbers is taken on a term that speaks of laws")
+
+
+def _terms_in(argument: Any) -> Iterator[Term]:
+    if isinstance(argument, Term):
+        yield argument
+    elif isinstance(argument, tuple):
+        yield from (term for each in argument for term in _terms_in(each))
 
 
 def _paired(goals: list[Goal], steps: tuple[Step, ...]) -> list[tuple[Goal, Step]]:
@@ -94,11 +90,13 @@ def _read(data: Any) -> Proof:
         require(rule in RULES, "a step names an unknown rule")
         pairs = zip(arguments, _ARGUMENTS[rule], strict=True)
         read = tuple(_argument(value, kind, terms) for value, kind in pairs)
+        _require_understood(rule, _terms_in(read))
         steps.append(Step(rule, read, tuple(_earlier(steps, index) for index in children)))
     sides = (_argument(data[key], tuple[Fact, ...], terms) for key in Statement._fields)
     statement = Statement(*sides)
     require(statement.conclusions, "it concludes nothing")
-    variables = {x for side in statement for fact in side for x in fact.term.variables}
+    variables = statement.variables()
+    require(all(x.op != "point" for x in variables), "a point is outside its mean")
     require(len({x.value for x in variables}) == len(variables), "two variables share a name")
     return Proof(statement, tuple(_earlier(steps, index) for index in data["proof"]))
 
@@ -113,12 +111,15 @@ def _argument(value: Any, kind: Any, terms: list[Term]) -> Any:
     if kind is Term:
         term = _earlier(terms, value)
         require(not term.loose, "a bound variable is outside its sum or integral")
+        require(not any(map(is_bound_point, term.variables)), "a point is outside its mean")
         return term
     spend(1)
     require(type(value) is (bool if kind is bool else list), "an argument has the wrong type")
     if kind is Fact:
         term, strict = value
-        return Fact(_argument(term, Term, terms), _argument(strict, bool, terms))
+        fact = Fact(_argument(term, Term, terms), _argument(strict, bool, terms))
+        require(fact.term.op not in NOT_NUMBERS, "a term is not a real number")
+        return fact
     if kind is bool:
         return value
     return tuple(_argument(each, typing.get_args(kind)[0], terms) for each in value)

@@ -15,6 +15,17 @@ A term is undefined wherever one of its arguments is, except as said of `if` and
     bound               the variable of the `value`-th enclosing sum or integral, innermost first
     infinity            ±∞ as `value` is ±1, only as the end of a sum or an integral
     exists(u)           1 where u is defined, and 0 elsewhere
+
+A general term also speaks of laws. A law has finitely many points, at least one, and gives them
+positive weights that sum to 1.
+
+    law                 the variable named `value`
+    repeated(law, n)    the law of n independent draws, for n ≥ 1
+    sample(point)       a point of `repeated`, as the law that gives each of its entries 1/n
+    point(law)          a variable. `value` is its name, or if it is bound a number
+    function(laws)      the variable named `value`: a real function of a point of each law
+    apply(function, points)
+    mean(body, point), least(body, point)   over the point's law, if defined at all its points
 """
 
 import math
@@ -31,6 +42,12 @@ MOST_DEPTH, MOST_VARIABLES = 100, 300
 MOST_BITS = 20_000
 BINDERS = ("sum", "integral")
 VARIABLES = ("real", "integer")
+LAWS = ("law", "repeated", "sample")
+OVER_POINTS = ("mean", "least")
+OPAQUE = ("apply", *OVER_POINTS)
+"""The numbers that only the rules for general terms can see into."""
+NOT_NUMBERS = (*LAWS, "point", "function")
+_NAMED = (*VARIABLES, "law", "point", "function")
 Rational: TypeAlias = Any
 """An int, or flint's fmpq."""
 Operand: TypeAlias = "Term | Rational"
@@ -51,13 +68,16 @@ class Term:
 
     def __init__(self, op: str, args: tuple["Term", ...], value: Any) -> None:
         self.op, self.args, self.value = op, args, value
-        self.key: int = zlib.crc32(f"{op}{value}{[each.key for each in args]}".encode())
-        """Orders terms in the same way in every run."""
+        label = None if op == "point" else value
+        self.key: int = zlib.crc32(f"{op}{label}{[each.key for each in args]}".encode())
+        """Orders terms in the same way in every run, whatever their points are called."""
         self.depth: int = 1 + max([each.depth for each in args], default=0)
         self.size: int = 1 + sum([each.size for each in args])
-        self.variables: frozenset[Term] = frozenset([self] if op in VARIABLES else []).union(
+        self.variables: frozenset[Term] = frozenset([self] if op in _NAMED else []).union(
             *[each.variables for each in args]
         )
+        if op in OVER_POINTS:
+            self.variables -= {args[1]}
         reach = [each.loose - (op in BINDERS and i == 0) for i, each in enumerate(args)]
         self.loose: int = value + 1 if op == "bound" else max(reach, default=0)
         """How many sums and integrals must enclose it."""
@@ -99,22 +119,77 @@ def make(op: str, *args: Term, value: Any = None) -> Term:
 
 
 def _is_well_formed(op: str, args: tuple[Term, ...], value: Any) -> bool:
-    if op not in _ARITIES or (len(args) != _ARITIES[op] and not (args and _ARITIES[op] is None)):
-        return False
     finite = args[: {"sum": 2, "integral": 1}.get(op)]
     if any(each.op == "infinity" for each in finite) or any(a.depth >= MOST_DEPTH for a in args):
+        return False
+    if op not in _ARITIES:
+        return _is_well_sorted(op, args, value)
+    if len(args) != _ARITIES[op] and not (args and _ARITIES[op] is None):
+        return False
+    if any(each.op in NOT_NUMBERS for each in args):
         return False
     if op in BINDERS and (args[1] is INFINITY or args[2] is MINUS_INFINITY):
         return False
     if op in ("number", "pow"):
         return isinstance(value, fmpq) and value.height_bits() <= MOST_BITS
     if op in VARIABLES:
-        return isinstance(value, str) and 0 < len(value) <= 100 and value.isprintable()
+        return _is_name(value)
     if op == "eig" and math.isqrt(len(args)) ** 2 != len(args):
         return False
     allowed = {"bound": range(MOST_DEPTH), "infinity": (-1, 1), "psi": range(-1, 12)}
     ranks = range(math.isqrt(len(args))) if op == "eig" else allowed.get(op)
     return value is None if ranks is None else type(value) is int and value in ranks
+
+
+def _is_name(value: Any) -> bool:
+    return isinstance(value, str) and 0 < len(value) <= 100 and value.isprintable()
+
+
+def _is_well_sorted(op: str, args: tuple[Term, ...], value: Any) -> bool:
+    if not (_is_name(value) or (op == "point" and type(value) is int) or value is None):
+        return False
+    if (value is None) == (op in _NAMED):
+        return False
+    match op, args:
+        case "law", []:
+            return True
+        case "repeated", [law, n]:
+            return law.op in LAWS and is_whole(n) and not n.loose and not is_general(n)
+        case "sample", [point]:
+            return point.op == "point" and point.args[0].op == "repeated"
+        case "point", [law]:
+            return law.op in LAWS
+        case "function", [_, *_]:
+            held = (x for law in args for x in law.variables)
+            return all(law.op in LAWS for law in args) and all(x.op != "point" for x in held)
+        case "apply", [function, *points] if function.op == "function":
+            return len(points) == len(function.args) and all(map(fits, points, function.args))
+        case "mean" | "least", [body, point] if is_bound_point(point):
+            # No other point may outlive the sample that it was drawn from.
+            stays = all(point not in x.variables for x in body.variables - {point})
+            return body.op not in NOT_NUMBERS and point.value > height(body) and stays
+    return False
+
+
+def fits(point: Term, law: Term) -> bool:
+    """Whether it is a point of the law. An entry of a sample is one of the law that was drawn."""
+    own = point.args[0] if point.op == "point" else None
+    while own is not None and own is not law:
+        own = own.args[0].args[0].args[0] if own.op == "sample" else None
+    return own is law
+
+
+def is_bound_point(term: Term) -> bool:
+    return term.op == "point" and type(term.value) is int
+
+
+def height(term: Term) -> int:
+    """The highest number of a point that is bound within it. Outer ones are higher."""
+    return max((t.args[1].value for t in subterms(term) if t.op in OVER_POINTS), default=0)
+
+
+def is_general(term: Term) -> bool:
+    return any(x.op not in VARIABLES for x in term.variables)
 
 
 def number(value: Operand) -> Term:
@@ -193,6 +268,8 @@ def needed(term: Term) -> tuple[Term, ...]:
     """The arguments that are defined wherever the term is."""
     if term.op in BINDERS:
         return tuple(end for end in term.args[1:] if end.op != "infinity")
+    if term.op in OVER_POINTS:
+        return term.args[1].args
     return term.args[: {"if": 1, "exists": 0}.get(term.op)]
 
 

@@ -5,7 +5,7 @@ used for another.
 """
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from riskbounds.core.errors import InputError
 from riskbounds.expressions.derivatives import derivative, may_jump, provided
@@ -14,6 +14,7 @@ from riskbounds.expressions.nodes import (
     BINDERS,
     INFINITY,
     ONE,
+    RELATIONS,
     UNDEFINED,
     ZERO,
     Node,
@@ -28,6 +29,7 @@ from riskbounds.expressions.routines import PointMass
 from riskbounds.expressions.walker import fold, parts
 
 _MOST_WRITTEN_OUT = 64
+_OPPOSITES = {"le": "lt", "lt": "le", "eq": "ne", "ne": "eq"}
 
 
 def meaning(node: Node, known: dict[Node, Node] | None = None) -> Node:
@@ -57,6 +59,20 @@ def chosen(condition: Node, yes: Node, no: Node) -> Node:
     gap = args[0] - args[1]
     size = number(abs(gap.value)) if gap.op == "number" else make("abs", gap)
     return make("if", size, *((yes, no) if condition.op == "ne" else (no, yes)))
+
+
+def relations(condition: Node) -> Iterator[Node]:
+    """Relations ≤, < and = that together say what the condition does."""
+    inner = condition.args[0] if condition.op == "not" else None
+    if condition.op == "and":
+        yield from (relation for each in condition.args for relation in relations(each))
+    elif inner and inner.op in RELATIONS:
+        yield from relations(make(_OPPOSITES[inner.op], *inner.args[::-1]))
+    elif condition.op == "ne":
+        yield make("lt", 0, make("abs", condition.args[0] - condition.args[1]))
+    else:
+        is_plain = condition.op in RELATIONS
+        yield condition if is_plain else make("lt", 0, chosen(condition, ONE, ZERO))
 
 
 def _within(node: Node) -> Sequence[Node]:
@@ -89,12 +105,31 @@ def _spelled_out(known: dict[Node, Node], node: Node, args: list[Node]) -> Node:
         case "integral" | "limit":
             found = make(node.op, *_opened(known, node, args), *args, value=node.value)
             return PointMass().of(found) if _may_hold_mass(known, node) else found
+        case "mean" | "least":
+            return make(node.op, meaning(node.args[0], known), node.args[1], *args)
+        case "probability":
+            return make(
+                "mean", chosen(meaning(node.args[0], known), ONE, ZERO), node.args[1], *args
+            )
+        case "always":
+            return _at_every_point(meaning(node.args[0], known), node.args[1], *args)
         case "derivative":
             body, x = _opened(known, node, args)
             for _ in range(node.value):
                 body = derivative(body, x)
             return provided(substitute(body, {x: args[0]}), args[0])
     return make(node.op, *args, value=node.value)
+
+
+def _at_every_point(condition: Node, x: Node, law: Node) -> Node:
+    """On a finite law, a ≤ b at every point if the least value of b − a is at least 0."""
+    found = []
+    for relation in relations(condition):
+        a, b = relation.args
+        gaps = [b - a, *[a - b] * (relation.op == "eq")]
+        op = "lt" if relation.op == "lt" else "le"
+        found += [make(op, 0, make("least", gap, x, law)) for gap in gaps]
+    return make("and", *found)
 
 
 def _opened(

@@ -10,8 +10,11 @@
     provided(a, …)      a, where the other arguments have values too
     shown(a, form)      a, which is printed as `form`
     routine             `value` computes it
+    any_law(name), repeated(law, n), sample(point), function(name, laws), apply(function, points)
+                        as in the checker. A name or a point is a variable
 
-The binders take a body, its variable, and then their ends. `functions` has every other operation.
+The binders take a body, its variable, and then their ends, or the law of their point. `functions`
+has every other operation.
 """
 
 import math
@@ -28,9 +31,10 @@ Operand: TypeAlias = "Node | int | fmpq"
 MOST_BITS = 20_000
 """A power of a fraction that would be longer is left as a power."""
 VARIABLES = ("real", "integer")
-BINDERS = ("sum", "product", "integral", "limit", "derivative", "mean", "probability")
+OVER_POINTS = ("mean", "probability", "least", "always")
+BINDERS = ("sum", "product", "integral", "limit", "derivative", *OVER_POINTS)
 RELATIONS = ("le", "lt", "eq", "ne")
-CONDITIONS = (*RELATIONS, "true", "and", "or", "not", "implies")
+CONDITIONS = (*RELATIONS, "true", "and", "or", "not", "implies", "always")
 _NODES: "weakref.WeakValueDictionary[Any, Node]" = weakref.WeakValueDictionary()
 
 

@@ -15,6 +15,7 @@ from riskbounds.expressions.nodes import (
     ONE,
     TRUE,
     UNDEFINED,
+    ZERO,
     Node,
     make,
     name_of,
@@ -64,12 +65,18 @@ _FORMS = {
     "p_norm": _Form("norm({0}, {1})", r"\left\|{0}\right\|_{{{1}}}"),
     "eye": _Form("eye({0})", "I_{{{0}}}"),
     "repeated": _Form("{0}.repeated({1})", r"{{{0}}}^{{\otimes {1}}}"),
+    "any_law": _Form("{0}", "{0}"),
+    "function": _Form("{0}", "{0}"),
+    "sample": _Form("{0}", "{0}"),
+    "divergence": _Form("KL({0}‖{1})", r"\mathrm{{KL}}\left({0}\,\|\,{1}\right)"),
     # The binders: a body, its variable, and the ends.
     "sum": _Form("Sum({0}, ({1}, {2}, {3}))", r"\sum_{{{1} = {2}}}^{{{3}}} {0}"),
     "product": _Form("Product({0}, ({1}, {2}, {3}))", r"\prod_{{{1} = {2}}}^{{{3}}} {0}"),
     "integral": _Form("Integral({0}, ({1}, {2}, {3}))", r"\int_{{{2}}}^{{{3}}} {0}\,d{1}"),
     "mean": _Form("E[{0} for {1} in {2}]", r"\mathbb{{E}}_{{{1} \sim {2}}}\left[{0}\right]"),
     "probability": _Form("P[{0} for {1} in {2}]", r"\Pr_{{{1} \sim {2}}}\left[{0}\right]"),
+    "least": _Form("min[{0} for {1} in {2}]", r"\min_{{{1} \in {2}}}\left[{0}\right]"),
+    "always": _Form("all[{0} for {1} in {2}]", r"\forall {1} \in {2}\left[{0}\right]"),
     "normal": _Form("N({0}, {1})", r"N\left({0}, {1}\right)"),
 }
 _OPEN_ENDED = ("sum", "product", "integral", "limit", "derivative")
@@ -216,6 +223,10 @@ class _Printer:
             case "eig":
                 size = round(len(args) ** 0.5)
                 return self._picked(node, [self._matrix(args, size)])
+            case "if" if set(node.args[1:]) == {ZERO, ONE}:
+                test = node.args[0]
+                event = make("lt", 0, test) if node.args[1] is ONE else make("le", test, 0)
+                return self._filled(_FORMS["indicator"], [self.of(event)])
             case "if":
                 return self._cases([args[1], self.of(make("lt", 0, node.args[0])), args[2]])
             case "piecewise":
@@ -224,6 +235,8 @@ class _Printer:
                 return self._call("polygamma", [self._number(fmpq(node.value)), *args])
             case "psi":
                 return self._call("digamma" if node.value == 0 else "loggamma", args)
+            case "apply":
+                return _Printed(f"{args[0].text}({', '.join(each.text for each in args[1:])})")
             case "routine":
                 return _Printed(f"{self._words(node.value.name)}({listed})")
         if node.op in BINDERS:

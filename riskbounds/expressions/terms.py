@@ -1,8 +1,10 @@
 """What a user's Python holds: terms, whose operators record a formula and decide nothing."""
 
+import itertools
 import numbers
 import operator
 import sys
+import traceback
 from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal
 from typing import Any, NoReturn, Self
@@ -32,7 +34,7 @@ from riskbounds.expressions.numbers import meant, nearest_float
 from riskbounds.expressions.printer import brief, printed, text
 from riskbounds.expressions.ranges import NoValueError, Number, infinite_sign
 
-_MOST_ORDER = 16
+_MOST_ORDER, _MOST_FRAMES = 16, 10
 
 
 class _UnhashableError(InputError, TypeError):
@@ -193,6 +195,9 @@ class Condition(Term):
     def __init__(self, condition: Node) -> None:
         super().__init__(make("indicator", condition))
         self.condition = condition
+        frames = itertools.islice(traceback.walk_stack(sys._getframe(1)), _MOST_FRAMES)
+        self.lines = {frame.f_code: line for frame, line in frames}
+        """Where each function then running had got to, so that a false step can be pointed at."""
 
     def mapped(self, change: Callable[[Node], Node]) -> Any:
         if (found := change(self.condition)).op == "derivative":
@@ -281,7 +286,8 @@ def as_condition(value: Any) -> Node:
         return TRUE if value else FALSE
     if isinstance(value, Iterable) and not isinstance(value, str | Written):
         return joined("and", value)
-    raise InputError(f"Expected a relation such as a <= b, got {type(value).__name__}.")
+    found = getattr(value, "misplaced", f"got {type(value).__name__}")
+    raise InputError(f"Expected a relation such as a <= b, {found}.")
 
 
 def joined(op: str, values: Iterable[Any]) -> Node:

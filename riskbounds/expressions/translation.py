@@ -11,6 +11,7 @@ from flint import fmpq
 
 from riskbounds.checker import terms
 from riskbounds.checker.context import Fact
+from riskbounds.checker.points import at, law_of, new_point, over
 from riskbounds.checker.polynomials import together
 from riskbounds.checker.terms import Term
 from riskbounds.checker.work import ExhaustedError, RejectedError, budget
@@ -23,6 +24,7 @@ from riskbounds.expressions.nodes import (
     make,
     mul,
     name_of,
+    substitute,
     variable,
 )
 from riskbounds.expressions.numbers import doubt
@@ -30,6 +32,7 @@ from riskbounds.expressions.walker import fold
 
 CHECKED = ("pow", "exp", "log", "abs", "max", "floor", "sin", "cos", "atan", "erfc", "psi", "eig")
 """The functions that the checker knows, besides sums and products."""
+_OF_LAWS = ("repeated", "sample", "apply")
 _IDENTITY_WORK = 2_000_000
 
 
@@ -50,6 +53,7 @@ class Translation:
 
     def __init__(self) -> None:
         self.variables: dict[Node, Term] = {}
+        self._points: dict[Node, int] = {}
         self._known: dict[tuple[Node, ...], dict[Node, Term]] = {}
 
     def __call__(self, node: Node, bound: tuple[Node, ...] = ()) -> Term:
@@ -91,9 +95,22 @@ class Translation:
             case "sum" | "product" | "integral":
                 body, x = node.args[:2]
                 return _total(node.op, self(body, (x, *bound)), *args)
+            case "any_law" | "function":
+                name, *laws = node.args
+                op = node.op.removeprefix("any_")
+                return terms.make(op, *map(self, laws), value=self.variable(name).value)
+            case "point":
+                label = (
+                    f"{name_of(node.args[0])}.{self._points.setdefault(node, len(self._points))}"
+                )
+                return terms.make("point", self(node.args[1]), value=label)
+            case "mean" | "least":
+                body, x, law = node.args
+                point = make("point", x, law)
+                return over(node.op, self(point), self(substitute(body, {x: point}), bound))
             case "limit":
                 raise RejectedError("the checker does not know Limit")
-        if node.op in (*CHECKED, "number", "pi", "infinity", "if"):
+        if node.op in (*CHECKED, *_OF_LAWS, "number", "pi", "infinity", "if"):
             return terms.make(node.op, *args, value=node.value)
         spelled = definition(node)
         return self.unknown(node) if spelled is None else self(spelled, bound)
@@ -102,7 +119,7 @@ class Translation:
 def _within(node: Node) -> Sequence[Node]:
     if node.op in BINDERS:
         return node.args[2:]
-    return node.args if node.op in (*CHECKED, "add", "mul", "provided", "if") else ()
+    return node.args if node.op in (*CHECKED, *_OF_LAWS, "add", "mul", "provided", "if") else ()
 
 
 def _total(op: str, body: Term, low: Term, high: Term) -> Term:
@@ -121,6 +138,8 @@ def relation_facts(relation: Node, term: Translation) -> list[Fact]:
         # A real number is finite, so all that is said is that the other side is one.
         return [Fact(0 * term(left if right is INFINITY else right) + 1)]
     a, b = term(left), term(right)
+    if a is terms.ZERO and b.op == "least" and relation.op != "eq":
+        return [Fact(b, relation.op == "lt")]
     return [Fact(b - a, relation.op == "lt"), *[Fact(a - b)] * (relation.op == "eq")]
 
 
@@ -152,13 +171,24 @@ def from_checker(term: Term, variables: dict[Term, Node] | None = None) -> Node:
     def node(part: Term, args: list[Node]) -> Node:
         if part.op in VARIABLES:
             return variable(part.value, whole=part.op == "integer")
+        if part.op in ("law", "function", "point"):
+            return variable(
+                part.value if part.op != "point" else part.value.partition(".")[0], tag=part
+            )
+        if part.op in terms.OVER_POINTS:
+            x = new_point(law_of(part), part)
+            body, law = (from_checker(each, variables) for each in (at(part, x), law_of(part)))
+            return make(part.op, body, from_checker(x), law)
         if part.op in terms.BINDERS:
             x = terms.fresh(*(("integer", "k") if part.op == "sum" else ("real", "t")), part)
             body = from_checker(terms.opened(part.args[0], x), variables)
             return make(part.op, body, from_checker(x), *args)
         return _as_quotient(args) if part.op == "mul" else make(part.op, *args, value=part.value)
 
-    return fold(term, node, known, lambda part: part.args[part.op in terms.BINDERS :])
+    def within(part: Term) -> Sequence[Term]:
+        return () if part.op in terms.OVER_POINTS else part.args[part.op in terms.BINDERS :]
+
+    return fold(term, node, known, within)
 
 
 def _as_quotient(factors: list[Node]) -> Node:

@@ -5,7 +5,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from riskbounds.checker.proofs import Statement
+from riskbounds.checker.calculus import Statement
 from riskbounds.checker.work import RejectedError
 from riskbounds.expressions.divergences import finite_kl
 from riskbounds.expressions.functions import log

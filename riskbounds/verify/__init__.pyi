@@ -1,3 +1,4 @@
+from . import lemmas as lemmas
 from .claims import Claim as Claim
 from .claims import claim as claim
 from .language.arrays import Array as Array
@@ -74,6 +75,7 @@ from .language.linear_algebra import det as det
 from .language.linear_algebra import diag as diag
 from .language.linear_algebra import eigenvalues as eigenvalues
 from .language.linear_algebra import expm as expm
+from .language.linear_algebra import eye as eye
 from .language.linear_algebra import hessian as hessian
 from .language.linear_algebra import inverse as inverse
 from .language.linear_algebra import kronecker_product as kronecker_product
@@ -82,7 +84,6 @@ from .language.linear_algebra import ones as ones
 from .language.linear_algebra import powm as powm
 from .language.linear_algebra import zeros as zeros
 from .language.matrices import Matrix as Matrix
-from .language.matrices import eye as eye
 from .language.operators import Dummy as Dummy
 from .language.operators import Integral as Integral
 from .language.operators import Lambda as Lambda
@@ -110,6 +111,11 @@ from .language.relations import implies as implies
 from .language.relations import less_than as less_than
 from .language.routines import monte_carlo as monte_carlo
 from .language.routines import numeric as numeric
+from .language.steps import suppose as suppose
+from .language.steps import using as using
+from .language.unsized import Function as Function
+from .language.unsized import Posterior as Posterior
+from .language.unsized import Repeated as Repeated
 from .report import VerifyReport as VerifyReport
 from .runner import as_tests as as_tests
 from .runner import run as run

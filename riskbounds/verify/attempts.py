@@ -12,12 +12,14 @@ from riskbounds.enclosure.branch_and_bound import supremum
 from riskbounds.expressions.nodes import INFINITY, ZERO
 from riskbounds.expressions.terms import Term
 from riskbounds.expressions.translation import Translation, from_checker
+from riskbounds.verify.arguments import argued, needs_argument
 from riskbounds.verify.description import case
 from riskbounds.verify.failures import OutOfTime, time_limit
-from riskbounds.verify.instance import Instance, Point
+from riskbounds.verify.instance import Instance, Point, Trace
 from riskbounds.verify.language.domains import Real
+from riskbounds.verify.proof.general.following import Stall, StalledError
 from riskbounds.verify.proof.outline import goal_text
-from riskbounds.verify.proof.search import EFFORT, prove
+from riskbounds.verify.proof.search import EFFORT, accepted, prove
 from riskbounds.verify.proof.tactics import BISECTION
 from riskbounds.verify.statements import statement_of
 
@@ -30,47 +32,55 @@ _MOST_BISECTED, _LONGEST_GOAL = 4, 240
 
 @dataclass
 class Attempts:
-    """The checked proofs of the first instances, and why the next one has none."""
+    """The checked proofs of the first traces, and why the next one has none.
+
+    Where steps were followed, `stall` has the rest of the reason.
+    """
 
     proofs: list[dict[str, Any]] = field(default_factory=list)
     reason: str = ""
-    stalled: Instance | None = None
+    stalled: Trace | None = None
+    stall: Stall | None = None
 
 
-def attempted(instances: Sequence[Instance]) -> Attempts:
-    """It stops at the first instance that resists, as larger sizes seldom do better."""
+def attempted(traces: Sequence[Trace]) -> Attempts:
+    """It stops at the first trace that resists, as larger sizes seldom do better."""
     found = Attempts()
-    for instance in instances:
+    for trace in traces:
+        proof, why_not = None, ""
         try:
             with time_limit(PROOF_SECONDS):
-                proof, why_not = _proof(instance)
+                proof, why_not = _proof(trace)
+        except StalledError as error:
+            found.stall = error.stall
+        except RejectedError as error:
+            why_not = f"no proof, as {error}"
         except (OutOfTime, RecursionError):
-            proof, why_not = None, "the search for a proof ran out of time or depth"
+            why_not = "the search for a proof ran out of time or depth"
         if proof is None:
             done = " and ".join(each["case"] for each in found.proofs[:1] + found.proofs[1:][-1:])
             done = done.replace(" and ", " through ") if len(found.proofs) > 2 else done
-            where = f"for {case(instance)}, " if len(instances) > 1 else ""
+            where = f"for {case(trace)}, " if len(traces) > 1 else ""
             found.reason = f"proved for {done}; " * bool(done) + where + why_not
-            found.stalled = instance
+            found.stalled = trace
             break
-        found.proofs.append({"case": case(instance), **proof})
+        found.proofs.append({"case": case(trace), **proof})
     return found
 
 
-def _proof(instance: Instance) -> tuple[dict[str, Any] | None, str]:
-    try:
-        attempt = prove(statement_of(instance))
-        if attempt.proof or not attempt.stalled:
-            return attempt.proof, ""
-        if part := _proved_part(instance):
-            return None, f"proved only for {part}"
-        goal = goal_text(attempt.stalled, attempt.stalled.facts)
-    except RejectedError as error:
-        return None, f"no proof, as {error}"
+def _proof(trace: Trace) -> tuple[dict[str, Any] | None, str]:
+    if needs_argument(trace):
+        return accepted(argued(trace)), ""
+    attempt = prove(statement_of(trace))
+    if attempt.proof or not attempt.stalled:
+        return attempt.proof, ""
+    if part := _proved_part(trace):
+        return None, f"proved only for {part}"
+    goal = goal_text(attempt.stalled, attempt.stalled.facts)
     return None, "the proof stalled at " + textwrap.shorten(goal, _LONGEST_GOAL, placeholder=" …")
 
 
-def _proved_part(instance: Instance) -> str:
+def _proved_part(instance: Trace) -> str:
     """A bounded part of the domain, if bisection proves the claim there."""
     near = dict(zip(instance.variables, map(_within_reach, instance.sides), strict=True))
     if len(near) > 2 or all(_is_bounded(side) for side in instance.sides):

@@ -18,13 +18,14 @@ from riskbounds.core.balls import precision
 from riskbounds.core.errors import InputError
 from riskbounds.expressions.exact import Exact
 from riskbounds.expressions.functions import floor
+from riskbounds.expressions.meaning import relations
 from riskbounds.expressions.nodes import Node, make, number, substitute
 from riskbounds.expressions.printer import text
 from riskbounds.expressions.ranges import NoValueError
 from riskbounds.expressions.translation import Algebra, is_identity
 from riskbounds.expressions.walker import parts
 from riskbounds.verify.evaluation.computable import computable
-from riskbounds.verify.instance import Instance, Point, relations
+from riskbounds.verify.instance import Instance, Point
 from riskbounds.verify.proof.forms import roots
 
 _Item = TypeVar("_Item")

@@ -7,18 +7,20 @@ from dataclasses import dataclass
 from typing import Any
 
 from riskbounds.core.errors import InputError
-from riskbounds.verify.attempts import Attempts, attempted, suspects
-from riskbounds.verify.branches import Branch, branches, edges
+from riskbounds.verify.attempts import Attempts, attempted
+from riskbounds.verify.cases import Case
 from riskbounds.verify.counterexamples import CounterexampleSearch
 from riskbounds.verify.description import described
 from riskbounds.verify.failures import OutOfTime, explained, time_limit
-from riskbounds.verify.instance import Instance
+from riskbounds.verify.false_steps import why_stalled
+from riskbounds.verify.instance import Instance, Trace
 from riskbounds.verify.judging import Judgement, Outcome, judge
 from riskbounds.verify.language.domains import Choice, Domain
+from riskbounds.verify.language.unsized import Unsized
 from riskbounds.verify.verdicts import Verdict, method_of
 
 SEARCH_SECONDS = 120
-_FEW_CASES = 300
+_UNSEARCHED = "at no size that is small enough to search can the assumptions be met"
 
 _Fields = dict[str, Any]
 
@@ -28,7 +30,7 @@ class Specification:
     """What is claimed, and how it is to be checked."""
 
     function: Callable[..., Any]
-    variables: Mapping[str, Domain | Choice]
+    variables: Mapping[str, Domain | Choice | Unsized]
     id: str
     source: str
     statement: str
@@ -40,9 +42,9 @@ class Specification:
 
 def check(claim: Specification, seed: int) -> Verdict:
     """A claim that raises an exception is inconclusive, so that the rest of a run is not lost."""
-    instances: list[Instance] = []
+    traces: list[Trace] = []
     try:
-        fields = _settled(claim, seed, instances)
+        fields = _settled(claim, seed, traces)
     except OutOfTime:
         fields = _inconclusive(f"the budget of {SEARCH_SECONDS} s ran out")
     except (Exception, SystemExit) as error:
@@ -53,78 +55,71 @@ def check(claim: Specification, seed: int) -> Verdict:
         source=claim.source,
         statement=claim.statement,
         expected=claim.expected,
-        **described(claim.variables, instances),
+        **described(claim.variables, traces),
         **fields,
     )
 
 
-def _settled(claim: Specification, seed: int, instances: list[Instance]) -> _Fields:
-    """Each instance joins `instances` once it is built, so that any verdict can state it."""
-    searches: list[CounterexampleSearch] = []
+def _settled(claim: Specification, seed: int, traces: list[Trace]) -> _Fields:
+    """Each trace joins `traces` once it is built, so that any verdict can state it."""
+    cases: list[Case] = []
 
-    def searched(parts: Sequence[Branch], cases: int | None) -> Judgement | None:
-        for branch in parts:
-            searches.append(search := CounterexampleSearch(branch, cases, seed))
-            for step in search.survey, search.climb:
-                step()
-                if search.failure:
-                    return search.failure
-        return None
+    def refutation(case: Case) -> _Fields:
+        del traces[cases.index(case) + 1 :]
+        return next(_refuted(s.instance, s.failure, "search") for s in case.searches if s.failure)
 
     with time_limit(SEARCH_SECONDS):
         if claim.witness is not None:
-            return _supplied(claim, claim.witness, seed, instances)
+            return _supplied(claim, claim.witness, seed, traces)
         for choices in _combinations(claim):
-            instances.append(Instance(claim.function, claim.variables, choices))
-            if failure := searched(branches(instances[-1]), claim.cases):
-                return _refuted(instances[-1], failure, "search")
-        tightness = [each for search in searches if (each := search.tightness())]
-    can_prove = claim.prove and not any(search.is_undefined for search in searches)
-    attempts = attempted(instances) if can_prove else Attempts()
-    fields = _standing(instances, searches, attempts)
-    unproved = instances[len(attempts.proofs) :]
+            cases.append(case := Case(claim.function, claim.variables, choices, seed))
+            traces.append(case.trace)
+            if case.search(claim.cases):
+                return refutation(case)
+        tightness = [each for search in _searches(cases) if (each := search.tightness())]
+    refusal = next((case.refusal for case in cases if case.refusal), None)
+    can_prove = claim.prove and not refusal and not any(s.is_undefined for s in _searches(cases))
+    attempts = attempted(traces) if can_prove else Attempts()
+    unproved = cases[len(attempts.proofs) :]
     with time_limit(SEARCH_SECONDS):
-        for instance in unproved:
-            searched(_thin([s.branch for s in searches if s.instance is instance]), _FEW_CASES)
-            for search in (each for each in searches if each.instance is instance):
-                search.look_closely()
-                is_stalled = instance is attempts.stalled and not search.branch.formulas
-                for suspect in suspects(instance) if is_stalled and not search.failure else ():
-                    search.consider(judge(instance, suspect, seed), suspected=False)
-                if search.failure:
-                    del instances[instances.index(instance) + 1 :]
-                    return _refuted(instance, search.failure, "search")
-    for search in sorted(searches, key=lambda each: not each.is_undefined):
-        if search.trouble and search.instance in unproved:
-            return _troubled(search.instance, search.trouble)
+        for case in cases:
+            if (case in unproved or not case.is_met()) and case.search(claim.cases, larger=True):
+                return refutation(case)
+        fields = _standing(cases, attempts)
+        for case in unproved:
+            if case.look_closely(bisect=case.trace is attempts.stalled):
+                return refutation(case)
+        troubled = [search for case in unproved for search in case.troubled()]
+        for search in sorted(troubled, key=lambda each: not each.is_undefined):
+            if search.trouble:
+                return _troubled(search.instance, search.trouble)
+        if refusal:
+            raise refusal
+        if attempts.stall and fields["status"] == "tested":
+            stalled = unproved[0]
+            fields["reason"] += why_stalled(stalled.trace, attempts.stall, stalled.instances, seed)
     tightest = max(tightness, key=lambda each: round(each.ratio, 6), default=None)
     return fields if fields["status"] == "inconclusive" else fields | {"tightness": tightest}
 
 
-def _thin(searched: Sequence[Branch]) -> list[Branch]:
-    """The edges of the assumptions, and all the domain if only solutions were searched."""
-    instance, is_solved = searched[0].instance, all(branch.formulas for branch in searched)
-    is_quick = all(routine.cases >= _FEW_CASES for routine in instance.routines)
-    return [*edges(instance), *[Branch(instance, instance.given)] * is_solved] if is_quick else []
+def _searches(cases: Sequence[Case]) -> list[CounterexampleSearch]:
+    return [search for case in cases for search in case.searches]
 
 
-def _standing(
-    instances: Sequence[Instance], searches: Sequence[CounterexampleSearch], attempts: Attempts
-) -> _Fields:
-    cases = sum(search.usable() for search in searches)
+def _standing(cases: Sequence[Case], attempts: Attempts) -> _Fields:
+    count = sum(search.usable() for search in _searches(cases))
     # Assumptions that nothing meets make any claim true, and are far likelier to be a slip.
-    vacuous = not any(search.search.tried().admitted.any() for search in searches)
-    if len(attempts.proofs) == len(instances) and not vacuous:
-        fields = {"checked": True, "proofs": tuple(attempts.proofs), "cases": cases}
+    if len(attempts.proofs) == len(cases) and any(case.is_met() for case in cases):
+        fields = {"checked": True, "proofs": tuple(attempts.proofs), "cases": count}
         return fields | {"status": "proved", "method": method_of(attempts.proofs)}
     # A combination that the assumptions rule out by its choices alone needs no cases.
-    for instance in [each for each in instances if not each.ruled_out] or instances:
-        shortages = [search.shortage() for search in searches if search.instance is instance]
-        if all(shortages):
-            return _inconclusive(shortages[0]) | {"cases": cases}
-    provisos = dict.fromkeys(r.proviso for each in instances for r in each.routines if r.proviso)
-    fields = {"status": "tested", "method": ", ".join([f"{cases:,} cases", *provisos])}
-    return fields | {"cases": cases, "reason": attempts.reason}
+    for case in [each for each in cases if not each.trace.ruled_out] or cases:
+        if all(shortages := [search.shortage() for search in case.searches]):
+            return _inconclusive(shortages[0] if shortages else _UNSEARCHED) | {"cases": count}
+    routines = (routine for search in _searches(cases) for routine in search.instance.routines)
+    provisos = dict.fromkeys(routine.proviso for routine in routines if routine.proviso)
+    fields = {"status": "tested", "method": ", ".join([f"{count:,} cases", *provisos])}
+    return fields | {"cases": count, "reason": attempts.reason}
 
 
 def _combinations(claim: Specification) -> list[dict[str, Any]]:
@@ -133,12 +128,12 @@ def _combinations(claim: Specification) -> list[dict[str, Any]]:
 
 
 def _supplied(
-    claim: Specification, witness: Mapping[str, Any], seed: int, instances: list[Instance]
+    claim: Specification, witness: Mapping[str, Any], seed: int, traces: list[Trace]
 ) -> _Fields:
     choices = next((c for c in _combinations(claim) if all(witness[n] == c[n] for n in c)), None)
     if choices is None:
         raise InputError("The witness has a value that is not among its variable's choices.")
-    instances.append(instance := Instance(claim.function, claim.variables, choices))
+    traces.append(instance := Instance(claim.function, claim.variables, choices))
     point = tuple(x for name, each in instance.domains.items() for x in each.entries(witness[name]))
     inside = instance.contains(point)
     found = judge(instance, point, seed) if inside else Judgement(Outcome.EXCLUDED, point)

@@ -2,13 +2,16 @@
 
 import inspect
 import math
+import sys
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, overload
 
 from riskbounds.core.errors import InputError
 from riskbounds.core.validation import Seed, choice, generator, integer, refuse, within_limit
 from riskbounds.verify.checking import Specification, check
 from riskbounds.verify.language.domains import MOST_COMBINATIONS, Choice, Domain
+from riskbounds.verify.language.steps import Citation
+from riskbounds.verify.language.unsized import Unsized, unsized
 from riskbounds.verify.verdicts import STANDS, STATUSES, Verdict
 
 MOST_CASES = 100_000
@@ -21,10 +24,25 @@ class Claim(Specification):
         """Look for a counterexample, with the seed `rng`, and then for a proof."""
         return check(self, int(generator(rng).integers(2**32)))
 
+    def __call__(self, *values: Any, **named: Any) -> Citation:
+        """A step of another claim's proof: this claim, at these values of its variables."""
+        try:
+            bound = inspect.signature(self.function).bind(*values, **named)
+        except TypeError as error:
+            raise InputError(f"{self.id} takes {', '.join(self.variables)}: {error}.") from None
+        given = {**bound.arguments, **bound.kwargs}
+        if missing := [name for name in self.variables if name not in given]:
+            raise InputError(f"{self.id} needs a value for {missing[0]}.")
+        return Citation(sys._getframe(1).f_lineno, self, {n: given[n] for n in self.variables})
+
     def __repr__(self) -> str:
         return f"<claim {self.id}>"
 
 
+@overload
+def claim(function: Callable[..., Any], /, **options: Any) -> Claim: ...
+@overload
+def claim(**options: Any) -> Callable[[Callable[..., Any]], Claim]: ...
 def claim(
     function: Callable[..., Any] | None = None,
     /,
@@ -36,7 +54,7 @@ def claim(
     witness: Mapping[str, Any] | None = None,
     prove: bool = True,
     cases: int | None = None,
-    **variables: Domain | Choice,
+    **variables: Domain | Choice | Unsized,
 ) -> Any:
     """Make a `Claim` of a function that returns a relation, or without one, a decorator that does.
 
@@ -55,8 +73,10 @@ def claim(
     if cases is not None:
         cases = integer("cases", cases, at_least=10, at_most=MOST_CASES)
     for name, domain in variables.items():
-        if not isinstance(domain, Domain | Choice):
+        if not isinstance(domain, Domain | Choice | Unsized):
             refuse(name, domain, "a domain such as Real(0, 1)")
+    if unsized(variables) and witness is not None:
+        raise InputError("A supplied witness has a size: give one to every domain of its claim.")
     counts = (len(each.values) for each in variables.values() if isinstance(each, Choice))
     within_limit("The number of combinations to enumerate", math.prod(counts), MOST_COMBINATIONS)
     if witness is not None and not (

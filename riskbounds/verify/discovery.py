@@ -65,7 +65,9 @@ def opened(file: Path) -> Iterator[list[Claim]]:
 def _claims_in(module: types.ModuleType) -> list[Claim]:
     values = list(vars(module).values())
     items = (each for v in values for each in (v if isinstance(v, list | tuple) else [v]))
-    return list(dict.fromkeys(item for item in items if isinstance(item, Claim)))
+    claims = dict.fromkeys(item for item in items if isinstance(item, Claim))
+    # The library's lemmas are imported to be cited, and are checked then.
+    return [each for each in claims if each.function.__module__ != f"{__package__}.lemmas"]
 
 
 def _is_public(path: Path) -> bool:

@@ -1,5 +1,6 @@
 """A claim as formulas, for one combination of its `Choice` and `Size` variables."""
 
+import copy
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
@@ -10,25 +11,24 @@ from riskbounds.core.balls import precision
 from riskbounds.core.errors import InputError
 from riskbounds.core.validation import Array
 from riskbounds.expressions.exact import Exact
-from riskbounds.expressions.meaning import chosen, meaning
-from riskbounds.expressions.nodes import FALSE, ONE, RELATIONS, TRUE, ZERO, Node, make, name_of
+from riskbounds.expressions.meaning import meaning, relations
+from riskbounds.expressions.nodes import FALSE, TRUE, Node, make, name_of
 from riskbounds.expressions.ranges import NoValueError
 from riskbounds.expressions.routines import routines_in
 from riskbounds.expressions.terms import as_condition
 from riskbounds.verify.evaluation.computable import computable
 from riskbounds.verify.language.domains import Choice, Domain, label
+from riskbounds.verify.language.steps import Argument, Step
 
 Point: TypeAlias = tuple[Node, ...]
 """An exact value for each of an instance's variables."""
 
-_OPPOSITES = {"le": "lt", "lt": "le", "eq": "ne", "ne": "eq"}
 
-
-class Instance:
+class Trace:
     """Calls the claim's function once, on terms.
 
     `assumptions` and `conclusions` are the conditions as they were written, and `bounds` the
-    relations that define the domain. `given` and `claimed` are what they mean, as computed.
+    relations that define the domain. `steps` are those of the user's proof.
     """
 
     def __init__(
@@ -55,19 +55,19 @@ class Instance:
             *(r for x, s in zip(self.variables, self.sides, strict=True) for r in s.limits(x)),
             *(relation for _, domain, part in parts for relation in domain.constraints(part)),
         ]
-        values = {name: domain.assemble(name, part) for name, domain, part in parts}
-        self.assumptions, self.conclusions = _split(as_condition(function(**choices, **values)))
+        self.values = {name: domain.assemble(name, part) for name, domain, part in parts}
+        self.steps, self.assumptions, self.conclusions = stated(function(**choices, **self.values))
         self.ruled_out = FALSE in self.assumptions
         """Whether an assumption about the choices alone is false."""
         self._meanings: dict[Node, Node] = {}
-        self.given = self.computed(self.assumptions)
-        self.claimed = self.computed(self.conclusions)
-        self.routines = routines_in(*self.given, *self.claimed)
+
+    def is_declared(self, x: Node) -> bool:
+        return x in self.variables
 
     def meant(self, conditions: Sequence[Node]) -> list[Node]:
         """As relations ≤, < and =, each of which is needed only where those before it hold."""
         found = [r for each in conditions for r in relations(self.meaning(each))]
-        if strays := {x for each in found for x in each.variables} - {*self.variables}:
+        if strays := [x for x in make("tuple", *found).variables if not self.is_declared(x)]:
             name = min(map(name_of, strays))
             raise InputError(f"The symbol {name} is not a variable with a domain.")
         return found
@@ -75,13 +75,34 @@ class Instance:
     def meaning(self, node: Node) -> Node:
         return meaning(node, self._meanings)
 
-    def computed(self, conditions: Sequence[Node]) -> list[Node]:
-        return computable(*self.meant(conditions))
-
     def parts(self, point: Any) -> Iterator[tuple[str, Domain, Any]]:
         """Each variable's name and domain, and its share of `point`."""
         for name, domain in self.domains.items():
             yield name, domain, point[self._spans[name]]
+
+
+class Instance(Trace):
+    """A trace that numbers can be put in. `given` and `claimed` are what it means, as computed."""
+
+    def __init__(self, *traced: Any) -> None:
+        super().__init__(*traced)
+        self._compute()
+
+    def _compute(self) -> None:
+        self.given = self.computed(self.assumptions)
+        self.claimed = self.computed(self.conclusions)
+        self.routines = routines_in(*self.given, *self.claimed)
+
+    def computed(self, conditions: Sequence[Node]) -> list[Node]:
+        return computable(*self.meant(conditions))
+
+    def asking(self, premises: Sequence[Node], conclusion: Node) -> "Instance":
+        """Another claim about the same variables, under these assumptions too."""
+        other = copy.copy(self)
+        given, other.conclusions = _split(conclusion)
+        other.assumptions = [*self.assumptions, *(x for p in premises for x in _items(p)), *given]
+        other._compute()
+        return other
 
     def place(self, units: Array) -> Array:
         """Points of the domain, from points of the unit cube. Both are (variables, points)."""
@@ -111,6 +132,13 @@ class Instance:
         return chosen | {name: domain.shown(part) for name, domain, part in self.parts(point)}
 
 
+def stated(returned: Any) -> tuple[Sequence[Step], list[Node], list[Node]]:
+    """The steps, the assumptions and the conclusions in what a claim's function returns."""
+    argument = returned if isinstance(returned, Argument) else None
+    condition = as_condition(argument.conclusion if argument else returned)
+    return argument.steps if argument else (), *_split(condition)
+
+
 def _split(condition: Node) -> tuple[list[Node], list[Node]]:
     """What is assumed throughout, and what is concluded."""
     items = _items(condition)
@@ -129,17 +157,3 @@ def _split(condition: Node) -> tuple[list[Node], list[Node]]:
 def _items(condition: Node) -> list[Node]:
     is_list = condition.op == "and"
     return [item for each in condition.args for item in _items(each)] if is_list else [condition]
-
-
-def relations(condition: Node) -> Iterator[Node]:
-    """Relations ≤, < and = that together say what the condition does."""
-    inner = condition.args[0] if condition.op == "not" else None
-    if condition.op == "and":
-        yield from (relation for each in condition.args for relation in relations(each))
-    elif inner and inner.op in RELATIONS:
-        yield from relations(make(_OPPOSITES[inner.op], *inner.args[::-1]))
-    elif condition.op == "ne":
-        yield make("lt", 0, make("abs", condition.args[0] - condition.args[1]))
-    else:
-        is_plain = condition.op in RELATIONS
-        yield condition if is_plain else make("lt", 0, chosen(condition, ONE, ZERO))

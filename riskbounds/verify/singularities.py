@@ -41,7 +41,10 @@ def singular_points(
         (rows, np.arange(rows.size)),
     )
     first = values(starts)
-    ends = crossings(lambda u: ~(values(u)[own] * first[own] < 0), starts, search.rng, _HALVINGS)
+    signs = np.sign(first[own])
+    ends = crossings(
+        lambda u: ~(np.sign(values(u)[own]) * signs < 0), starts, search.rng, _HALVINGS
+    )
     after, _ = floats(instance.place(ends[1]))
     with np.errstate(all="ignore"):
         # A part may also change sign at a pole or a jump of its own.

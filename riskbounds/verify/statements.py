@@ -2,21 +2,23 @@
 
 from collections.abc import Sequence
 
-from riskbounds.checker.proofs import Statement
+from riskbounds.checker.calculus import Statement
 from riskbounds.expressions.nodes import Node
 from riskbounds.expressions.translation import Translation, relation_facts
-from riskbounds.verify.instance import Instance
+from riskbounds.verify.instance import Trace
 
 
-def statement_of(instance: Instance, narrowed: Sequence[Node] = ()) -> Statement:
+def statement_of(
+    trace: Trace, narrowed: Sequence[Node] = (), term: Translation | None = None
+) -> Statement:
     """The rounded floats' ranges, the domain and the assumptions imply the conclusions.
 
     Raises `RejectedError` at a term that the checker does not know.
     """
-    term = Translation()
-    assumed = [*narrowed, *instance.bounds, *instance.meant(instance.assumptions)]
+    term = term or Translation()
+    assumed = [*narrowed, *trace.bounds, *trace.meant(trace.assumptions)]
     given, claimed = (
         [fact for relation in relations for fact in relation_facts(relation, term)]
-        for relations in (assumed, instance.meant(instance.conclusions))
+        for relations in (assumed, trace.meant(trace.conclusions))
     )
     return Statement((*term.facts(), *given), tuple(claimed))

@@ -1,5 +1,7 @@
 """The meaning of the checker's terms, written again in mpmath."""
 
+import functools
+import itertools
 import math
 
 import mpmath as mp
@@ -18,6 +20,14 @@ def value_of(term, point, bound=()):
 
     if op in ("sum", "integral"):
         return total(term, at(1), at(2), lambda t: value_of(term.args[0], point, (t, *bound)))
+    if op in ("mean", "least"):
+        body, x = term.args
+        law = atoms(x.args[0], point)
+        values = [value_of(body, {**point, x: each}, bound) for each, _ in law]
+        return min(values) if op == "least" else mp.fdot(values, [w for _, w in law])
+    if op == "apply":
+        function, *points = term.args
+        return point[function](*(point[x] for x in points))
     if op == "if":
         return at(1) if at(0) > 0 else at(2)
     args = [at(index) for index in range(len(term.args))]
@@ -49,6 +59,52 @@ def value_of(term, point, bound=()):
         "psi": lambda: mp.loggamma(*args) if term.value < 0 else mp.psi(term.value, *args),
     }
     return special[op]() if op in special else getattr(mp, op)(*args)
+
+
+def atoms(law, point):
+    """Its points with their weights. Every ordered sample is listed."""
+    if law.op == "law":
+        return list(enumerate(point[law]))
+    if law.op == "sample":
+        entries = point[law.args[0]]
+        return [(each, mp.mpf(1) / len(entries)) for each in entries]
+    if (n := int(value_of(law.args[1], point))) < 1:
+        raise UndefinedError
+    draws = itertools.product(atoms(law.args[0], point), repeat=n)
+    return [(tuple(x for x, _ in each), mp.fprod(w for _, w in each)) for each in draws]
+
+
+def small_model(variables, rng):
+    """Values for laws, numbers and functions, which often meet the usual assumptions."""
+    point = {}
+    for x in sorted(variables, key=lambda x: (x.op == "function", x.value)):
+        if x.op == "law":
+            shares = [rng.choice([1, 1, 2, 5, 20]) for _ in range(rng.choice([1, 2, 2, 3]))]
+            point[x] = [mp.mpf(each) / sum(shares) for each in shares]
+        elif x.op == "function":
+            point[x] = random_function(x, point, rng)
+        else:
+            whole = x.op == "integer"
+            point[x] = mp.mpf(rng.choice([1, 2, 2, 3] if whole else [-2, 0, 0.1, 0.5, 0.9, 1, 3]))
+    return point
+
+
+def random_function(x, point, rng):
+    values = rng.choice([[0, 0.25, 1], [0, 0.25, 1], [0.5, 1, 4], [-2, -0.5, 0, 1, 3]])
+    drawn = functools.cache(lambda *points: mp.mpf(rng.choice(values)))
+    if not x.value.endswith("density"):
+        return drawn
+
+    def density(*points):
+        masses = [abs(drawn(*points[:-1], w)) * weight for w, weight in atoms(x.args[-1], point)]
+        return abs(drawn(*points)) / sum(masses) if any(masses) else mp.mpf(1)
+
+    return density
+
+
+@pytest.fixture
+def draw_model():
+    return small_model
 
 
 def total(term, low, high, body):

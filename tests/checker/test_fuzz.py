@@ -9,7 +9,7 @@ import mpmath as mp
 import pytest
 
 from riskbounds.checker.proofs import check
-from riskbounds.checker.rules import RULES
+from riskbounds.checker.rules import GENERAL_RULES, RULES
 from riskbounds.checker.terms import subterms
 from riskbounds.checker.work import RejectedError
 from riskbounds.verify import (
@@ -153,7 +153,8 @@ def is_refuted(statement, evaluate, rng, count):
 
 
 def test_the_proofs_use_every_rule():
-    assert {step[0] for name in LEMMAS for step in proof_of(name)["steps"]} == set(RULES)
+    used = {step[0] for name in LEMMAS for step in proof_of(name)["steps"]}
+    assert used | GENERAL_RULES.keys() == set(RULES)
 
 
 @pytest.mark.parametrize("name", LEMMAS)

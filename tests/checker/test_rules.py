@@ -3,9 +3,8 @@
 import pytest
 from flint import fmpq
 
-from riskbounds.checker.calculus import Goal
+from riskbounds.checker.calculus import Goal, Statement
 from riskbounds.checker.context import Fact
-from riskbounds.checker.proofs import Statement
 from riskbounds.checker.rules import RULES
 from riskbounds.checker.terms import HALF, INFINITY, ONE, ZERO, exp, log, make, number
 from riskbounds.checker.work import RejectedError, budget

@@ -7,12 +7,20 @@ shown to be defined, since a goal says nothing of the points at which its term i
 from collections.abc import Callable
 
 from riskbounds.checker.calculus import Goal
-from riskbounds.checker.rules import algebra, analysis, matrices, numerics, totals
+from riskbounds.checker.rules import algebra, analysis, laws, matrices, numerics, totals
 
-RULES: dict[str, Callable[..., list[Goal]]] = {
+GENERAL_RULES: dict[str, Callable[..., list[Goal]]] = {
     rule.__name__: rule
     for rule in (
-        *(algebra.evident, algebra.simplify, algebra.rewrite, algebra.cases),
+        *(laws.lemma, laws.cite, algebra.cases, laws.opaque),
+        *(laws.pointwise, laws.specialise, laws.average, laws.attained),
+    )
+}
+"""The only steps that are taken on terms that speak of laws."""
+RULES: dict[str, Callable[..., list[Goal]]] = GENERAL_RULES | {
+    rule.__name__: rule
+    for rule in (
+        *(algebra.evident, algebra.simplify, algebra.rewrite),
         *(algebra.contradiction, algebra.replace, algebra.instance, algebra.increasing),
         *(analysis.minimum, analysis.concave, analysis.induction),
         *(analysis.definition, analysis.stirling),

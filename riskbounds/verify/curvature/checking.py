@@ -5,9 +5,8 @@ The checker is given the loss before it is cut, and takes the derivatives itself
 
 from collections.abc import Sequence
 
-from riskbounds.checker.calculus import derivative
+from riskbounds.checker.calculus import Statement, derivative
 from riskbounds.checker.context import Fact
-from riskbounds.checker.proofs import Statement
 from riskbounds.checker.work import ExhaustedError, RejectedError, budget
 from riskbounds.enclosure.algebra import walls
 from riskbounds.enclosure.boxes import exact

@@ -1,4 +1,4 @@
-"""Domains of vectors and matrices. A size is a number, or the name of a `Size` variable."""
+"""Domains of vectors and matrices. A size is a number or a variable's name, or is left out."""
 
 import copy
 import itertools
@@ -14,17 +14,31 @@ from riskbounds.core.validation import integer, refuse
 from riskbounds.expressions.nodes import INFINITY, ZERO, Node, add, make
 from riskbounds.expressions.printer import spelled
 from riskbounds.expressions.terms import Term
-from riskbounds.verify.language.domains import EDGE, Domain, Real, constant
-from riskbounds.verify.language.matrices import Matrix
+from riskbounds.verify.language.domains import EDGE, Domain, Integer, Real, constant
+from riskbounds.verify.language.matrices import Matrix, as_matrix
 
 MOST_ROWS = 16
+ANY_SIZE = "d′"
+"""The size of every array that names none. No argument of a function can have this name."""
 
 
 class Shaped(Domain):
     """Values that a claim receives as a `Matrix`."""
 
-    def __init__(self, *shape: int | str) -> None:
-        self._shape = tuple(each if isinstance(each, str) else _size(each) for each in shape)
+    def __init__(self, *shape: int | str | None) -> None:
+        given = (ANY_SIZE if each is None else each for each in shape)
+        self._shape = tuple(each if isinstance(each, str) else _size(each) for each in given)
+
+    @property
+    def is_vector(self) -> bool:
+        return len(self._shape) == 1
+
+    def open_size(self, variables: Mapping[str, Any]) -> str | None:
+        """The name of a size that is not enumerated."""
+        names = (each for each in self._shape if isinstance(each, str))
+        return next(
+            (n for n in names if n == ANY_SIZE or isinstance(variables.get(n), Integer)), None
+        )
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -56,6 +70,11 @@ class Shaped(Domain):
             raise InputError(f"Expected a value of shape {self.shape}, got shape {given.shape}.")
         return [constant(entry) for entry in given.flat]
 
+    def unknowns(self, value: Any) -> list[Node]:
+        if (matrix := as_matrix(value)).shape != (*self.shape, 1)[:2]:
+            raise InputError(f"it needs one of {self}, and is given shape {matrix.shape}")
+        return matrix.nodes
+
     def shown(self, entries: Sequence[Node]) -> Any:
         return self._arranged(np.array([spelled(entry) for entry in entries])).tolist()
 
@@ -72,11 +91,14 @@ class Shaped(Domain):
 class Array(Shaped):
     """Vectors or matrices whose entries each lie in an interval, by default ℝ.
 
-    Here and in the other domains, a size is a number or the name of a `Size` variable.
+    Here and in the other domains, a size is a number or the name of a `Size` variable. If it is
+    left out, or names an `Integer`, the claim is made for every size.
     """
 
     def __init__(
-        self, shape: int | str | tuple[int | str, int | str], entries: Real | None = None
+        self,
+        shape: int | str | tuple[int | str, int | str] | None = None,
+        entries: Real | None = None,
     ) -> None:
         super().__init__(*(shape if isinstance(shape, tuple) else [shape]))
         self.side = Real() if entries is None else entries
@@ -96,7 +118,7 @@ class Array(Shaped):
 class Vector(Shaped):
     """Vectors in a closed Euclidean ball. The claim receives a column matrix."""
 
-    def __init__(self, size: int | str, radius: Any = 1) -> None:
+    def __init__(self, size: int | str | None = None, radius: Any = 1) -> None:
         super().__init__(size)
         self.radius = constant(radius)
         if not 0 < float(Term(self.radius)) < math.inf:
@@ -122,7 +144,7 @@ class Vector(Shaped):
 class Symmetric(Shaped):
     """Symmetric matrices whose eigenvalues lie from `low` to `high`. Either may be left out."""
 
-    def __init__(self, size: int | str, low: Any = None, high: Any = None) -> None:
+    def __init__(self, size: int | str | None = None, low: Any = None, high: Any = None) -> None:
         super().__init__(size, size)
         self.spectrum = self._interval(low, high)
         reach = Term((self.spectrum.high - self.spectrum.low) / 2)
@@ -210,6 +232,41 @@ class Simplex(Shaped):
         top = max(range(len(entries)), key=lambda index: float(Term(entries[index])))
         before, after = entries[:top], entries[top + 1 :]
         return [*before, 1 - add(*before, *after), *after]
+
+
+class Table(Domain):
+    """A value from one domain for each of some labels. The claim receives them as a list."""
+
+    def __init__(self, labels: Sequence[str], cell: Domain) -> None:
+        self._labels, self._cell = labels, cell
+
+    def sides(self) -> list[Real]:
+        return self._cell.sides() * len(self._labels)
+
+    def _cells(self, entries: Any) -> list[Any]:
+        width = len(entries) // len(self._labels)
+        return [entries[start : start + width] for start in range(0, len(entries), width)]
+
+    def place(self, units: Floats) -> Floats:
+        return np.vstack([self._cell.place(each) for each in self._cells(units)])
+
+    def names(self, name: str) -> list[str]:
+        return [each for label in self._labels for each in self._cell.names(f"{name}({label})")]
+
+    def assemble(self, name: str, entries: Sequence[Node]) -> list[Any]:
+        return [self._cell.assemble(name, each) for each in self._cells(entries)]
+
+    def entries(self, value: Any) -> list[Node]:
+        return [entry for each in value for entry in self._cell.entries(each)]
+
+    def constraints(self, entries: Sequence[Node]) -> list[Node]:
+        return [c for each in self._cells(entries) for c in self._cell.constraints(each)]
+
+    def mended(self, entries: Sequence[Node]) -> list[Node]:
+        return [entry for each in self._cells(entries) for entry in self._cell.mended(each)]
+
+    def shown(self, entries: Sequence[Node]) -> Any:
+        return dict(zip(self._labels, map(self._cell.shown, self._cells(entries)), strict=True))
 
 
 def _size(size: Any) -> int:

@@ -60,6 +60,10 @@ class Domain(ABC):
         """Rounded entries, with any equation between them made to hold again."""
         return list(entries)
 
+    def unknowns(self, value: Any) -> list[Node]:
+        """The terms that make up a value, so that one can be put for another."""
+        return [as_node(value)]
+
     def shown(self, entries: Sequence[Node]) -> Any:
         """The value as text, or as lists of it."""
         return spelled(entries[0])
@@ -85,13 +89,14 @@ class Real(Domain):
         self.low, self.has_low = _end(at_least, above, -INFINITY, "`at_least` or `above`")
         self.high, self.has_high = _end(at_most, below, INFINITY, "`at_most` or `below`")
         self.floats = float(Term(self.low)), float(Term(self.high))
+        self.is_line = self.low is -INFINITY and self.high is INFINITY
         is_closed = self.has_low and self.has_high
         if not Condition(make("le" if is_closed else "lt", self.low, self.high)):
             raise InputError(f"The interval {Real.__repr__(self)} is empty.")
         self.closed_ends = [self.low] * self.has_low + [self.high] * self.has_high
 
     def __repr__(self) -> str:
-        if self.low is -INFINITY and self.high is INFINITY:
+        if self.is_line:
             return "ℝ"
         ends = f"{spelled(self.low)}, {spelled(self.high)}"
         return "(["[self.has_low] + ends + ")]"[self.has_high]
@@ -111,7 +116,7 @@ class Real(Domain):
     def place(self, units: Array) -> Array:
         low, high = self.floats
         u = units.clip(0 if self.has_low else EDGE, 1 if self.has_high else 1 - EDGE)
-        if self.low is -INFINITY and self.high is INFINITY:
+        if self.is_line:
             x = (2 * u - 1) / np.minimum(u, 1 - u)
         elif self.high is INFINITY:
             x = low + max(1, abs(low)) * u / (1 - u)

@@ -1,6 +1,7 @@
 """Finite distributions, whose expectations are exact sums."""
 
 import contextlib
+import copy
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Self
@@ -23,6 +24,7 @@ from riskbounds.verify.language.arrays import Shaped, Simplex
 from riskbounds.verify.language.domains import Real
 from riskbounds.verify.language.matrices import Matrix
 from riskbounds.verify.language.operators import Dummy, argument_name
+from riskbounds.verify.language.steps import pointwise
 
 MOST_OUTCOMES = 1024
 
@@ -65,6 +67,16 @@ class Finite:
         """The chance of an event, which is a function from a value to a relation."""
         images = [Condition(as_condition(image)) for image in self._images(event)[1]]
         return self._total("probability", event, images, as_condition)
+
+    def always(self, function: Callable[[Any], Any]) -> Any:
+        """That the function's relations hold at every value, whatever its weight."""
+        points = [(str(value), value) for value in self.values]
+        name = argument_name(function, "x")
+        return pointwise(function, name, points, lambda conditions: make("and", *conditions))
+
+    def map(self, function: Callable[[Any], Any]) -> "Finite":
+        """The distribution of function(X)."""
+        return Finite(self._images(function)[1], self.weights)
 
     def repeated(self, n: int) -> "Finite":
         """The distribution of n independent draws, as tuples."""
@@ -152,9 +164,14 @@ def _matched(slot: Any, value: Any) -> Iterator[tuple[Node, Node]]:
 
 
 class Distribution(Shaped):
-    """Distributions on `size` points of an interval, by default ℝ. The claim gets a `Finite`."""
+    """Distributions on `size` points of an interval, by default ℝ. The claim gets a `Finite`.
 
-    def __init__(self, size: int | str, values: Real | None = None) -> None:
+    Without a size it is every law with positive weights on finitely many points.
+    """
+
+    _floor: Any = None
+
+    def __init__(self, size: int | str | None = None, values: Real | None = None) -> None:
         super().__init__(size)
         self.side = Real() if values is None else values
         if not isinstance(self.side, Real):
@@ -165,7 +182,12 @@ class Distribution(Shaped):
 
     @property
     def _weights(self) -> Simplex:
-        return Simplex(self.size)
+        return Simplex(self.size, above=self._floor)
+
+    def with_positive_weights(self) -> Self:
+        positive = copy.copy(self)
+        positive._floor = 0
+        return positive
 
     def sides(self) -> list[Real]:
         return [self.side] * self.size + self._weights.sides()
@@ -184,6 +206,11 @@ class Distribution(Shaped):
         if not isinstance(value, Finite):
             raise InputError(f"Expected Finite(values, weights), got {value!r}.")
         return super().entries(value.values) + super().entries(value.weights)
+
+    def unknowns(self, value: Any) -> list[Node]:
+        if not isinstance(value, Finite) or len(value.values) != self.size:
+            raise InputError(f"it needs one of {self}, and is given {value!r}")
+        return [*map(as_node, (*value.values, *value.weights))]
 
     def constraints(self, entries: Sequence[Node]) -> list[Node]:
         return self._weights.constraints(entries[self.size :])

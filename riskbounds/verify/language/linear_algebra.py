@@ -5,7 +5,18 @@ from typing import Any
 
 from riskbounds.core.errors import InputError
 from riskbounds.expressions.terms import Term, as_node, is_scalar
-from riskbounds.verify.language.matrices import Matrix, as_matrix
+from riskbounds.verify.language.any_dimension import AnyMatrix
+from riskbounds.verify.language.matrices import Matrix, as_matrix, identity
+
+
+def eye(size: Any) -> Matrix:
+    """The identity matrix. Its size may be a dimension that is left open."""
+    is_open = isinstance(size, Term) and size.node.op == "integer"
+    return (
+        AnyMatrix.identity(size.node)
+        if is_open
+        else identity(int(size) if isinstance(size, Term) else size)
+    )
 
 
 def zeros(rows: int, cols: int | None = None) -> Matrix:

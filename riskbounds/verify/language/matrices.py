@@ -317,7 +317,7 @@ class Matrix(Written):
         count = integer("the power of a matrix", abs(int(p.value)), at_least=0, at_most=64)
         form, entries = make("matrix_power", self.form, p), self._square()
         if not count:
-            unit = (make("provided", node, *entries) for node in eye(self.rows).nodes)
+            unit = (make("provided", node, *entries) for node in identity(self.rows).nodes)
             return self.of(self.shape, unit, form)
         factor = self.inv() if p.value < 0 else self
         power = math.prod([factor] * (count - 1), start=factor)
@@ -367,8 +367,7 @@ def as_matrix(value: Any) -> Matrix:
     return value if isinstance(value, Matrix) else Matrix(value)
 
 
-def eye(size: int) -> Matrix:
-    """The identity matrix."""
+def identity(size: int) -> Matrix:
     unit = Matrix(size, size, lambda i, j: int(i == j))
     return Matrix.of(unit.shape, unit.nodes, make("eye", size), function=MatrixFunction(None, ONE))
 

@@ -5,6 +5,7 @@ from typing import Any
 from riskbounds.expressions.nodes import TRUE, make
 from riskbounds.expressions.terms import Condition, as_condition, as_node, is_scalar, joined
 from riskbounds.verify.language.matrices import as_matrix
+from riskbounds.verify.language.steps import Argument
 
 _MIRRORED = {"le": "__ge__", "lt": "__gt__", "eq": "__eq__"}
 
@@ -57,7 +58,9 @@ def Not(condition: Any) -> Condition:
     return Condition(make("not", as_condition(condition)))
 
 
-def implies(assumptions: Any, conclusions: Any) -> Condition:
+def implies(assumptions: Any, conclusions: Any) -> Any:
     """The conclusions hold wherever the assumptions do. Each is a relation or a list of them."""
+    if isinstance(conclusions, Argument):
+        return Argument(conclusions.steps, implies(assumptions, conclusions.conclusion))
     given, claimed = as_condition(assumptions), as_condition(conclusions)
     return Condition(claimed if given is TRUE else make("implies", given, claimed))

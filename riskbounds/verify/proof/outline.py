@@ -3,11 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
-from riskbounds.checker.calculus import Goal
+from riskbounds.checker.calculus import Goal, Statement
 from riskbounds.checker.context import Fact
+from riskbounds.checker.means import normal
+from riskbounds.checker.points import at, law_of, new_point
 from riskbounds.checker.polynomials import coefficient_of
-from riskbounds.checker.proofs import MOST_WORK, Statement, Step, check
+from riskbounds.checker.proofs import MOST_WORK, Step, check
 from riskbounds.checker.rules import RULES
+from riskbounds.checker.rules.laws import stand_ins
 from riskbounds.checker.terms import Term, add, mul
 from riskbounds.checker.work import budget
 from riskbounds.expressions import printer
@@ -37,6 +40,9 @@ def _listed(terms: Sequence[Term]) -> str:
 
 
 def relation(fact: Fact) -> str:
+    if fact.term.op == "least":
+        x = new_point(law := law_of(fact.term), fact.term)
+        return f"all[{relation(Fact(at(fact.term, x), fact.strict))} for {text(x)} in {text(law)}]"
     if fact.term.op == "exists" and fact.strict:
         return f"{text(fact.term.args[0])} converges"
     if fact.term.size > _LONGEST:
@@ -54,9 +60,18 @@ def goal_text(goal: Goal, known: Sequence[Fact] = ()) -> str:
 
 
 def conditions_text(statement: Statement) -> str:
-    terms = [fact.term for fact in statement.assumptions + statement.conclusions]
-    whole = sorted({text(x) for term in terms for x in term.variables if x.op == "integer"})
-    return ", ".join([f"{name} ∈ ℤ" for name in whole] + [*map(relation, statement.assumptions)])
+    kinds = {
+        "law": "{}: every finite law",
+        "function": "{}: every function on {}",
+        "integer": "{} ∈ ℤ",
+    }
+    declared = [
+        form.format(text(x), " × ".join(map(text, x.args)))
+        for op, form in kinds.items()
+        for x in sorted(statement.variables(), key=text)
+        if x.op == op
+    ]
+    return ", ".join([*declared, *map(relation, statement.assumptions)])
 
 
 def outline(data: Any) -> list[str]:
@@ -80,7 +95,7 @@ def outline(data: Any) -> list[str]:
                 lines.append(f"{indent}│ as above")
                 continue
             told.add((goal, step))
-            lines.append(f"{indent}│ {_method(step)}")
+            lines.append(f"{indent}│ {_method(goal, step)}")
             left = _following(goal, step)
             deeper = indent + "│ " * (len(left) > 1)
             pending += [(each, then, goal.facts, deeper) for each, then in reversed(left)]
@@ -88,7 +103,13 @@ def outline(data: Any) -> list[str]:
 
 
 def _not_evident(goals: list[Goal], steps: Sequence[Step]) -> list[tuple[Goal, Step]]:
-    return [pair for pair in zip(goals, steps, strict=True) if pair[1].rule != "evident"]
+    return [pair for pair in zip(goals, steps, strict=True) if not _is_evident(pair[1])]
+
+
+def _is_evident(step: Step) -> bool:
+    """Or evident at each point, as the sign of a mean often is."""
+    is_routine = step.rule in ("lemma", "pointwise", "specialise", "average", "attained", "opaque")
+    return step.rule == "evident" or (is_routine and all(map(_is_evident, step.steps)))
 
 
 def _following(goal: Goal, step: Step) -> list[tuple[Goal, Step]]:
@@ -105,16 +126,18 @@ def _past_tidying(goal: Goal, step: Step) -> list[tuple[Goal, Step]]:
 
 
 def _is_tidying(step: Step) -> bool:
+    if step.rule == "lemma":
+        return _is_evident(step.steps[-2])
     if step.rule == "instance":
         return all(x.value == y.value for x, y in zip(*step.arguments[:2], strict=True))
     if step.rule == "rewrite":
         return step.arguments[0].op == "mul" and step.steps[-1].rule == "evident"
-    return step.rule in ("simplify", "split") or (
+    return step.rule in ("simplify", "split", "specialise", "average") or (
         step.rule == "replace" and bool(step.arguments[0].args)
     )
 
 
-def _method(step: Step) -> str:
+def _method(goal: Goal, step: Step) -> str:
     a: Any = step.arguments
     match step.rule:
         case "rewrite" if step.steps[-1].rule == "evident":
@@ -157,6 +180,18 @@ def _method(step: Step) -> str:
             return f"as Arb's integrator puts {text(a[0])} near {float(a[1].value):.12g}"
         case "rayleigh":
             return f"by Rayleigh's bounds for the vector ({_listed(a[1])})"
+        case "lemma":
+            return f"by way of {relation(a[0])}"
+        case "cite":
+            return f"by the lemma that {' and '.join(map(relation, a[1]))}"
+        case "pointwise":
+            return f"as it holds at each point {text(a[0])}"
+        case "attained":
+            return f"as {text(a[0])} is taken at some point {text(a[1])}"
+        case "opaque":
+            numbers = stand_ins(*(normal(term) for term in (goal.term, *(f.term for f in a[0]))))
+            named = ", ".join(f"{text(x)} = {text(term)}" for term, x in numbers.items())
+            return f"for any numbers in the place of {named}" if named else "with fewer conditions"
         case "diagonalise":
             return "in a basis that makes " + ("two matrices" if a[3] else "a matrix") + " diagonal"
     return {

@@ -6,15 +6,15 @@ Work is counted rather than timed, so the result is the same on every machine.
 
 import contextlib
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 from flint import fmpq
 
-from riskbounds.checker.calculus import Goal
+from riskbounds.checker.calculus import Goal, Statement
 from riskbounds.checker.context import context
-from riskbounds.checker.proofs import Proof, Statement, Step, check
+from riskbounds.checker.proofs import Proof, Step, check
 from riskbounds.checker.rules import RULES
 from riskbounds.checker.terms import Term, subterms
 from riskbounds.checker.work import Budget, ExhaustedError, RejectedError, budget, spend
@@ -40,20 +40,35 @@ class Attempt(NamedTuple):
     work: int = 0
 
 
+class Found(NamedTuple):
+    """A step for each goal, which the checker has yet to see."""
+
+    steps: tuple[Step, ...] | None
+    stalled: Goal | None
+    work: int
+
+
 def prove(statement: Statement, effort: int = EFFORT, tactics: Tactics = TACTICS) -> Attempt:
     """Search for a proof, and hand it to the checker."""
+    steps, stalled, work = searched(statement.goals, effort, tactics)
+    return Attempt(accepted(Proof(statement, steps)) if steps else None, stalled, work)
+
+
+def searched(goals: Callable[[], list[Goal]], effort: int, tactics: Tactics) -> Found:
     steps = None
     with precision(), np.errstate(all="ignore"):
         with budget(effort) as allowed, contextlib.suppress(ExhaustedError):
             search = _Search(tactics, allowed)
-            steps = search.steps(statement.goals())
-        work = int(effort - allowed.left)
-        if steps is None:
-            return Attempt(None, search.stalled(), work)
-        data = encoded(Proof(statement, steps))
-        if check(data).statement != statement:
+            steps = search.steps(goals())
+        return Found(steps, None if steps else search.stalled(), int(effort - allowed.left))
+
+
+def accepted(proof: Proof) -> dict[str, Any]:
+    """As JSON data. Raises `RejectedError` unless the checker accepts it."""
+    with precision():
+        if check(data := encoded(proof)).statement != proof.statement:
             raise RejectedError("the proof is of another statement")
-    return Attempt(data, None, work)
+    return data
 
 
 class _Plan(NamedTuple):

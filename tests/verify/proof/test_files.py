@@ -8,8 +8,9 @@ from click.testing import CliRunner
 from flint import fmpq
 
 import riskbounds
+from riskbounds.checker.calculus import Statement
 from riskbounds.checker.context import Fact
-from riskbounds.checker.proofs import Proof, Statement, Step, check
+from riskbounds.checker.proofs import Proof, Step, check
 from riskbounds.checker.terms import make
 from riskbounds.checker.work import RejectedError
 from riskbounds.cli.main import cli

@@ -1,0 +1,249 @@
+"""Laws whose size is left open, as a claim's function receives them.
+
+The function is called once on laws that are variables, for the proof, and again on small ones whose
+points are listed, for the search. A `Space` is the only thing that differs between the two.
+"""
+
+import itertools
+import math
+from collections import Counter
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, NoReturn
+
+from flint import fmpq
+
+from riskbounds.core.errors import InputError
+from riskbounds.core.validation import within_limit
+from riskbounds.expressions.nodes import ONE, Node, add, is_whole, make, mul, number, shown
+from riskbounds.expressions.printer import brief, text
+from riskbounds.expressions.terms import Term, as_condition, as_node
+from riskbounds.verify.language.finite import MOST_OUTCOMES
+from riskbounds.verify.language.operators import Dummy, argument_name
+from riskbounds.verify.language.steps import pointwise
+
+
+class NeedsSizeError(InputError):
+    """A claim does something that has a meaning here only at a given size."""
+
+
+class Point(NamedTuple):
+    space: "Space"
+    key: Any
+    """A variable, or in a listed space an index or a sorted tuple of its entries' keys."""
+
+
+@dataclass(frozen=True, eq=False)
+class Space:
+    """The points of any finite law, with their weights."""
+
+    node: Node
+    drawn: "Space | None" = None
+    """If its points are samples, the law of each draw."""
+    within: "Space | None" = None
+    """If it is a sample, the law that its points are from."""
+
+    def points(self, name: str) -> list[Point]:
+        return [Point(self, Dummy(name).node)]
+
+    def total(self, op: str, points: Sequence[Point], bodies: Sequence[Node]) -> Node:
+        """The mean, the probability, the least value or the conjunction."""
+        return make(op, bodies[0], points[0].key, self.node)
+
+    def over(self, op: str, body: Callable[[Point], Node], name: str = "x") -> Node:
+        points = self.points(name)
+        return self.total(op, points, [body(point) for point in points])
+
+    def repeated(self, n: Node) -> "Space":
+        return Space(make("repeated", self.node, n), drawn=self)
+
+    def entries(self, sample: Any) -> "Space":
+        return Space(make("sample", sample), within=self.drawn)
+
+    def is_part_of(self, other: "Space") -> bool:
+        return self.node is other.node or bool(self.within and self.within.is_part_of(other))
+
+
+@dataclass(frozen=True, eq=False)
+class Listed(Space):
+    """A small law. Samples that differ only in their order are one point, to keep them few."""
+
+    weights: Mapping[Any, Node] = field(default_factory=dict)
+
+    def points(self, name: str) -> list[Point]:
+        return [Point(self, key) for key in self.weights]
+
+    def total(self, op: str, points: Sequence[Point], bodies: Sequence[Node]) -> Node:
+        if op in ("least", "always"):
+            return make("min" if op == "least" else "and", *bodies)
+        terms = bodies if op == "mean" else [make("indicator", each) for each in bodies]
+        return add(*map(mul, self.weights.values(), terms))
+
+    def repeated(self, n: Node) -> Space:
+        if n.op != "number" or n.value < 1:
+            raise InputError(f"The number of draws must be at least 1, and is {brief(n)}.")
+        weights = {}
+        for sample in multisets(list(self.weights), int(n.value)):
+            counts = Counter(sample)
+            orders = math.factorial(len(sample)) // math.prod(map(math.factorial, counts.values()))
+            weights[sample] = mul(orders, *(self.weights[key] ** k for key, k in counts.items()))
+        return Listed(make("repeated", self.node, n), drawn=self, weights=weights)
+
+    def entries(self, sample: Any) -> Space:
+        weights = {key: number(fmpq(k, len(sample))) for key, k in Counter(sample).items()}
+        name = make("name", value=(label(sample),) * 2)
+        return Listed(make("sample", name, self.node), within=self.drawn, weights=weights)
+
+
+def multisets(keys: Sequence[Hashable], n: int) -> list[tuple[Any, ...]]:
+    within_limit(
+        "The number of samples to enumerate", math.comb(len(keys) + n - 1, n), MOST_OUTCOMES
+    )
+    return list(itertools.combinations_with_replacement(keys, n))
+
+
+def label(key: Any) -> str:
+    """A listed point, as a witness shows it."""
+    return f"({' '.join(map(label, key))})" if isinstance(key, tuple) else f"#{key + 1}"
+
+
+class Outcome(Term):
+    """A point of a law. In a formula it is its value."""
+
+    def __init__(self, node: Node, point: Point) -> None:
+        super().__init__(node)
+        self.point = point
+
+
+class Density(NamedTuple):
+    at: Callable[[Point], Node]
+    name: Node
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Law:
+    """Any finite law, a sample of one, or a posterior, which has a density under its prior."""
+
+    space: Space
+    value: Callable[[Point], Any]
+    """What the functions that it takes receive."""
+    tilt: Density | None = None
+    point: Point | None = None
+    """If it is a sample, which one."""
+
+    def __repr__(self) -> str:
+        return text(self.tilt.name if self.tilt else self.space.node)
+
+    def mean(self, function: Callable[[Any], Any] = lambda x: x) -> Term:
+        """E function(X), or by default E X."""
+        return self._weighed("mean", function, as_node)
+
+    def probability(self, event: Callable[[Any], Any]) -> Term:
+        """The chance of an event, which is a function from a point to a relation."""
+        return self._weighed("probability", event, as_condition)
+
+    def least(self, function: Callable[[Any], Any] = lambda x: x) -> Term:
+        """The least value of the function at any point."""
+        self._require_positive("least")
+        name = self._name(function)
+        return Term(self.space.over("least", lambda x: as_node(function(self.value(x))), name))
+
+    def largest(self, function: Callable[[Any], Any] = lambda x: x) -> Term:
+        """The largest value of the function at any point."""
+        self._require_positive("largest")
+        name = self._name(function)
+        return -Term(self.space.over("least", lambda x: -as_node(function(self.value(x))), name))
+
+    def always(self, function: Callable[[Any], Any]) -> Any:
+        """That the function's relations hold at every point. As a step, it may return steps."""
+        self._require_positive("always")
+        points = self.space.points(name := self._name(function))
+        is_listed = isinstance(self.space, Listed)
+        return pointwise(
+            function,
+            name,
+            [(label(x.key) if is_listed else x.key, self.value(x)) for x in points],
+            lambda conditions: self.space.total("always", points, conditions),
+            None if is_listed else self.space.node,
+        )
+
+    def map(self, function: Callable[[Any], Any]) -> "Law":
+        """The law of function(X)."""
+        return replace(self, value=lambda x: function(self.value(x)), point=None)
+
+    def repeated(self, n: Any) -> "Law":
+        """The law of n independent draws. Each of its points is a law too: that of its entries."""
+        self._require_positive("repeated")
+        if not is_whole(count := as_node(n)):
+            raise InputError(f"The number of draws must be an Integer, got {brief(count)}.")
+        samples = self.space.repeated(count)
+        return Law(samples, lambda x: Law(samples.entries(x.key), self.value, point=x))
+
+    def kl(self) -> Term:
+        """A posterior's KL divergence from its prior."""
+        total = self.space.over("mean", lambda x: make("xlogy", *[self.weight(x)] * 2))
+        name = self.tilt.name if self.tilt else self.space.node
+        return Term(shown(total, make("divergence", name, self.space.node)))
+
+    def density(self, outcome: Any) -> Term:
+        """A posterior's mass at a point, over its prior's."""
+        return OfPoints("density", [self.space], lambda x: Term(self.weight(x)))(outcome)  # type: ignore[no-any-return]
+
+    def weight(self, point: Point) -> Node:
+        return self.tilt.at(point) if self.tilt else ONE
+
+    def __iter__(self) -> NoReturn:
+        raise NeedsSizeError("A law of any size has no list of points: use its mean, or a Size.")
+
+    __len__ = __iter__
+    values = weights = property(__iter__)
+
+    def __bool__(self) -> bool:
+        return True
+
+    def _name(self, function: Callable[[Any], Any]) -> str:
+        return argument_name(function, "S" if self.space.drawn else "x")
+
+    def _weighed(
+        self, op: str, function: Callable[[Any], Any], read: Callable[[Any], Node]
+    ) -> Term:
+        points = self.space.points(self._name(function))
+        bodies = [read(function(self.value(x))) for x in points]
+        if self.tilt is None:
+            return Term(self.space.total(op, points, bodies))
+        terms = bodies if op == "mean" else [make("indicator", each) for each in bodies]
+        total = self.space.total("mean", points, [*map(mul, map(self.weight, points), terms)])
+        if isinstance(self.space, Listed):
+            return Term(total)
+        return Term(shown(total, make(op, bodies[0], points[0].key, self.tilt.name)))
+
+    def _require_positive(self, method: str) -> None:
+        if self.tilt:
+            raise InputError(
+                f"A posterior may give a point no mass, so call `{method}` on its prior."
+            )
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class OfPoints:
+    """A function of a point of each of some laws. Given fewer points, it waits for the rest."""
+
+    name: str
+    spaces: Sequence[Space]
+    result: Callable[..., Any]
+    given: tuple[Point, ...] = ()
+
+    def __call__(self, *arguments: Any) -> Any:
+        points = (*self.given, *(getattr(each, "point", None) for each in arguments))
+        if len(points) > len(self.spaces):
+            raise InputError(f"{self.name} takes {len(self.spaces)} points, got {len(points)}.")
+        for place, (point, space) in enumerate(zip(points, self.spaces, strict=False), 1):
+            if not (point and point.space.is_part_of(space)):
+                law = text(space.node)
+                raise InputError(f"Argument {place} of {self.name} must be a point of {law}.")
+        if len(points) < len(self.spaces):
+            return replace(self, given=points)  # type: ignore[arg-type]
+        return self.result(*points)
+
+    def __repr__(self) -> str:
+        return f"<function {self.name}>"
