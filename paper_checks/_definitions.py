@@ -88,7 +88,7 @@ def gaussian_kl(m, V, mu, Sigma):
     """Equation (17), which `eq_17` checks against E_q log(q/p)."""
     precision = inverse(Sigma)
     quadratic = (precision * V).trace() + (mu - m).dot(precision * (mu - m))
-    return (quadratic + log(det(Sigma)) - log(det(V)) - len(m)) / 2
+    return (quadratic + log(det(Sigma)) - log(det(V)) - m.rows) / 2
 
 
 def scalar_kl(m, v, mu, s):

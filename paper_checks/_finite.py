@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from math import comb
 
 from riskbounds.expressions.terms import Term
-from riskbounds.verify import Abs, Array, Finite, Matrix, Max, Min, Rational, Real, Size, exp, log
+from riskbounds.verify import Abs, Array, Finite, Matrix, Max, Min, Rational, Real, Size, log
 
 from ._definitions import bernoulli_kl, sigmoid
 
@@ -54,9 +54,6 @@ class FiniteModel:
     def kl(self, q):
         return bernoulli_kl(q, self.prior)
 
-    def largest_kl(self):
-        return Max(-log(self.prior), -log(1 - self.prior))
-
     def fit(self, ones, eta):
         """RCLM over all laws of w with R = KL: the prior tilted by exp(−η Σℓ)."""
         advantage = self.n * (self.empirical_risk(0, ones) - self.empirical_risk(1, ones))
@@ -64,11 +61,3 @@ class FiniteModel:
 
     def fitted_risk(self, eta):
         return self.over_samples(lambda ones: self.risk(self.fit(ones, eta)))
-
-    def moment(self, ones, lam):
-        """E_p exp(λ(r(w) − r̂(w, S)))."""
-        low, high = (exp(lam * (self.risk(w) - self.empirical_risk(w, ones))) for w in (0, 1))
-        return (1 - self.prior) * low + self.prior * high
-
-    def psi(self, lam):
-        return log(self.over_samples(lambda ones: self.moment(ones, lam)))

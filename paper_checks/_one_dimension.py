@@ -11,7 +11,8 @@ import numpy as np
 from scipy.special import expit
 from scipy.stats import binom
 
-import riskbounds
+from riskbounds.guarantees.setup import Setup
+from riskbounds.theory.evaluation import evaluate
 from riskbounds.verify import Integer, Real, at_most, numeric
 
 _NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(32)
@@ -45,7 +46,10 @@ class Line:
     def bound(self):
         options = {key: getattr(self, key) for key in (*PROBLEM, "smoothing")}
         options["min_variance"] = self.floor if self.floor > 1e-9 else None
-        return riskbounds.bound(self.model, dim=1, **options)[self.name][0]
+        sizes = [int(options.pop("n"))]
+        setup = Setup.of(self.model, options | {"dim": 1})
+        (bound,) = (each for each in setup.bounds if each.name == self.name)
+        return evaluate(bound, setup.problem, sizes)[0]
 
     def fitted_excess(self):
         """The excess risk of the minimiser over Q."""

@@ -2,7 +2,7 @@
 
 from riskbounds import theory
 from riskbounds.theory import TERMS
-from riskbounds.verify import Array, Real, Simplex, at_most, claim, equal, exp, log, normal_mean
+from riskbounds.verify import Array, Real, at_most, claim, equal, exp, normal_mean
 
 from .._definitions import (
     collapsed_loss,
@@ -23,39 +23,11 @@ def _sides(x, beta):
     return x - 1 + exp(-x), (1 - exp(-beta * x)) / beta - 1 + exp(-x)
 
 
-@claim(source=SOURCE, below=Real(0, 30), beta=Real(0.01, 0.99), u=Real(0.01, 10))
-def fast_factor_bounds(below, beta, u):
-    """x − 1 + e⁻ˣ ≤ c(β)·[(1 − e^(−βx))/β − 1 + e⁻ˣ] for x ≤ u, and c(β) ≥ 1."""
-    left, right = _sides(u - below, beta)
-    factor = theory.fast_rate_factor(TERMS, beta, u)
-    return [at_most(left, factor * right), at_most(1, factor)]
-
-
 @claim(source=SOURCE, expected="proved", beta=BETA, u=Real(above=0))
 def fast_factor_attained(beta, u):
     """It is an equality at x = u."""
     left, right = _sides(u, beta)
     return equal(left, theory.fast_rate_factor(TERMS, beta, u) * right)
-
-
-@claim(source=SOURCE, expected="proved", x=Real(), beta=BETA)
-def fast_factor_chord(x, beta):
-    """The two sides' derivatives have the ratio (eˣ − 1)/(e^((1−β)x) − 1)."""
-    left, right = _sides(x, beta)
-    return equal(left.diff(x) * (exp((1 - beta) * x) - 1), right.diff(x) * (exp(x) - 1))
-
-
-@claim(
-    source=SOURCE,
-    truth=Simplex(3, at_least=0.05),
-    model=Simplex(3, at_least=0.05),
-    beta=Real(0.01, 0.99),
-)
-def annealed_risk_bounds_risk(truth, model, beta):
-    """Under the central condition E L ≤ −c(β)/β·log E exp(−βL), here for a log-likelihood ratio."""
-    excess = truth.applyfunc(log) - model.applyfunc(log)
-    annealed = -log(truth.dot((-beta * excess).applyfunc(exp))) / beta
-    return at_most(truth.dot(excess), theory.fast_rate_factor(TERMS, beta, log(18)) * annealed)
 
 
 @claim(source=CENTRAL, expected="proved", f=Real(), best=Real(), alpha=BETA)

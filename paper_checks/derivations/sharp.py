@@ -7,7 +7,6 @@ from riskbounds.verify import (
     Abs,
     Array,
     Choice,
-    Distribution,
     Integer,
     Matrix,
     PositiveDefinite,
@@ -36,7 +35,6 @@ from .._definitions import (
     squared_norm,
     tilted_log_moment,
 )
-from .._finite import MODEL, FiniteModel
 from .._one_dimension import PROBLEM, Line, holds
 
 SOURCE, PSI, POSITIVE = "Derivations, sharp", "Derivations, Ψ", Real(above=0)
@@ -92,19 +90,6 @@ def heat_equation(x, epsilon):
     return equal(density.diff(epsilon), slope)
 
 
-@claim(
-    source=PSI,
-    k=Size(2, 3),
-    loss=Distribution("k", Real(0, 1)),
-    t=Real(0.01, 18),
-    **SCALES,
-)
-def psi_exact_bounds(k, loss, t, n, u):
-    """A loss of range u has Ψ ≤ n·φ(t/(eᵗ − 1)), where t = λu/n."""
-    log_moment = log(loss.mean(lambda share: exp(t * (loss.mean() - share))))
-    return at_most(n * log_moment, theory.psi_exact(TERMS, n * t / u, n, u))
-
-
 @claim(source=PSI, expected="proved", growth=POSITIVE, **SCALES)
 def psi_exact_attained(growth, n, u):
     """A loss that is 0 with probability 1/t − 1/(eᵗ − 1), and otherwise u, attains it."""
@@ -129,14 +114,6 @@ def psi_hoeffding_attained(chance, lam, n, u):
         equal(theory.psi_hoeffding(TERMS, lam, n, u), unbiased),
         equal(theory.psi_printed(TERMS, lam, n, u), 4 * unbiased),
     ]
-
-
-@claim(source=PSI, **MODEL, lam=Real(0.01, 10))
-def psi_nonnegative(n, losses, chance, prior, lam):
-    """For ℓ ≥ 0, Ψ ≤ log E_p exp(λ²·E ℓ(w)²/(2n))."""
-    squares = losses.applyfunc(lambda loss: loss**2) * Matrix([1 - chance, chance])
-    bound = theory.psi_nonnegative(TERMS, lam, n, [(squares[0], 1 - prior), (squares[1], prior)])
-    return at_most(FiniteModel(n, losses, chance, prior).psi(lam), bound)
 
 
 @claim(

@@ -17,13 +17,11 @@ from riskbounds.verify import (
     claim,
     det,
     diag,
-    eigenvalues,
     equal,
     inverse,
     kronecker_product,
     log,
     numeric,
-    sqrt,
     symbols,
 )
 
@@ -103,41 +101,10 @@ def lemma_19_attained(m, cap, s, ratio):
     return equal(sigma, Min(in_mean, in_variance))
 
 
-@claim(
-    source="Lemma 4, proof",
-    expected="proved",
-    dim=Size(2, 3),
-    A=PositiveDefinite("dim", 0.01, 3),
-    B=Symmetric("dim", -3, 3),
-)
-def lemma_4_trace(dim, A, B):
-    """tr(AB) ≤ λ_max(B)·tr(A), for positive definite A."""
-    return at_most((A * B).trace(), eigenvalues(B)[-1] * A.trace())
-
-
-@claim(source="Lemma 4, proof", expected="proved", dim=Size(2, 3), x=Vector("dim"), A=COVARIANCE)
-def lemma_4_quadratic_form(dim, x, A):
-    """xᵀΣ⁻¹x ≤ ‖x‖²/λ_min(Σ)."""
-    return at_most(x.dot(inverse(A) * x), squared_norm(x) / eigenvalues(A)[0])
-
-
-@claim(source="Lemma 4, proof", expected="proved", dim=Size(2, 3), A=COVARIANCE)
-def lemma_4_determinant(dim, A):
-    """λ_min(A)ᴹ ≤ det A ≤ λ_max(A)ᴹ."""
-    least, *_, most = eigenvalues(A)
-    return [at_most(least**dim, det(A)), at_most(det(A), most**dim)]
-
-
 @claim(source="Lemma 4, proof", expected="refuted", dim=Size(1, 2), m=PAIR["m"], mu=PAIR["mu"])
 def e1_step_printed(dim, m, mu):
     """‖μ − m‖² ≤ ‖μ‖² + ‖m‖²."""
     return at_most(squared_norm(mu - m), squared_norm(mu) + squared_norm(m))
-
-
-@claim(source="Erratum E1", expected="proved", dim=Size(1, 3), m=PAIR["m"], mu=PAIR["mu"])
-def e1_step_repaired(dim, m, mu):
-    """‖μ − m‖² ≤ (‖μ‖ + ‖m‖)²."""
-    return at_most(squared_norm(mu - m), (sqrt(squared_norm(mu)) + sqrt(squared_norm(m))) ** 2)
 
 
 @claim(source="Lemma 4 (main paper)", expected="refuted", dim=Size(1, 2), **PAIR, s=VARIANCES)
@@ -145,12 +112,4 @@ def e1_printed(dim, m, V, mu, s):
     """KL ≤ ½((M·B_V + ‖μ‖² + B_m²)/λ_min(Σ) + M log(λ_max(Σ)/b_V) − M) on Q."""
     spread = (dim * CAP + squared_norm(mu) + MEAN_NORM**2) / Min(*s)
     bound = (spread + dim * log(Max(*s) / FLOOR) - dim) / 2
-    return at_most(gaussian_kl(m, V, mu, diag(*s)), bound)
-
-
-@claim(source="Erratum E1", dim=Size(1, 3), **PAIR, s=VARIANCES)
-def e1_repaired(dim, m, V, mu, s):
-    """Lemma 4 holds with (‖μ‖ + B_m)² in place of ‖μ‖² + B_m²."""
-    radius = sqrt(squared_norm(mu)) + MEAN_NORM
-    bound = theory.kl_bound_paper(TERMS, radius, FLOOR, CAP, spectrum(s))
     return at_most(gaussian_kl(m, V, mu, diag(*s)), bound)

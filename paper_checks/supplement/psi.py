@@ -3,56 +3,61 @@
 from riskbounds import theory
 from riskbounds.theory import TERMS
 from riskbounds.verify import (
-    Abs,
-    Distribution,
-    Finite,
     Real,
-    Size,
     Sum,
     Symbol,
     at_most,
     claim,
     equal,
     exp,
+    implies,
     log,
     oo,
+    using,
 )
+from riskbounds.verify.lemmas import hoeffding_lemma
 
 from .._definitions import tilted_log_moment
-from .._finite import MODEL, FiniteModel
-
-POSITIVE = Real(above=0)
+from .._learning import LEARNING, POSITIVE, Learning
 
 
-@claim(source="Equation (16)", expected="proved", **MODEL, lam=Real(0, 10))
-def eq_16(n, losses, chance, prior, lam):
+@claim(source="Equation (16)", expected="proved", **LEARNING, lam=Real())
+def eq_16(data, n, prior, loss, lam):
     """exp Ψ is the prior mean of a product of n moment generating functions."""
-    model = FiniteModel(n, losses, chance, prior)
-
-    def product(w):
-        outcome = Finite([0, 1], [1 - chance, chance])
-        return outcome.mean(lambda z: exp(lam * (model.risk(w) - losses[w, z]) / n)) ** n
-
-    return equal(exp(model.psi(lam)), (1 - prior) * product(0) + prior * product(1))
+    model = Learning(data, n, prior, loss)
+    return equal(exp(model.psi(lam)), prior.mean(lambda w: model.one_draw(w, lam / n) ** n))
 
 
-@claim(source="Section A.1", expected="proved", k=Size(2, 3), loss=Distribution("k", Real(2, 5)))
-def centred_loss_range(k, loss):
-    """A loss in [a, b] lies within b − a of its mean."""
-    return [at_most(Abs(loss.mean() - value), 5 - 2) for value in loss.values]
+@claim(source="Section A.1", expected="proved", **LEARNING, lam=Real(), c=Real())
+def psi_by_one_draw(data, n, prior, loss, lam, c):
+    """Ψ ≤ nc, if c bounds every log moment generating function at λ/n."""
+    model = Learning(data, n, prior, loss)
+    bounded = prior.always(lambda w: log(model.one_draw(w, lam / n)) <= c)
+    each = prior.always(lambda w: model.moment_at(w, lam) <= exp(n * c))
+    return implies(bounded, using(each, model.psi(lam) <= n * c))
 
 
-@claim(source="Section A.1", k=Size(2, 3), loss=Distribution("k", Real(0, 1)), t=Real(0, 10))
-def hoeffding_as_printed(k, loss, t):
-    """E exp(tΔr) ≤ exp(t²(b − a)²/2)."""
-    return at_most(log(loss.mean(lambda value: exp(t * (loss.mean() - value)))), t**2 / 2)
+@claim(source="Section A.1", expected="proved", **LEARNING, lam=POSITIVE, a=Real(), u=POSITIVE)
+def psi_bounded_loss(data, n, prior, loss, lam, a, u):
+    """For a loss of range u, Ψ ≤ λ²u²/(2n) as printed, and also a quarter of that."""
+    model = Learning(data, n, prior, loss)
+    steps = [
+        prior.always(lambda w: hoeffding_lemma(data.map(loss(w)), a, a + u, -lam / n)),
+        psi_by_one_draw(data, n, prior, loss, lam, (lam * u / n) ** 2 / 8),
+    ]
+    formulas = theory.psi_printed, theory.psi_hoeffding
+    bounds = [model.psi(lam) <= formula(TERMS, lam, n, u) for formula in formulas]
+    return implies(model.is_within(a, u), using(steps, bounds))
 
 
-@claim(source="Section A.1", **MODEL, lam=Real(0.01, 10), u=Real(0.1, 3))
-def psi_bounded_loss(n, losses, chance, prior, lam, u):
-    """Ψ(λ, n) ≤ λ²(b − a)²/(2n)."""
-    psi = FiniteModel(n, u * losses, chance, prior).psi(lam)
-    return at_most(psi, theory.psi_printed(TERMS, lam, n, u))
+@claim(source="Section A.1", expected="proved", **LEARNING, lam=POSITIVE, v=POSITIVE, c=Real(0))
+def psi_light_tails(data, n, prior, loss, lam, v, c):
+    """The bound for a sub-gamma Δr of variance v and scale c. At c = 0 it is sub-Gaussian."""
+    model, t = Learning(data, n, prior, loss), lam / n
+    cumulant = v * t**2 / (2 * (1 - c * t))
+    tails = [c * t < 1, prior.always(lambda w: log(model.one_draw(w, t)) <= cumulant)]
+    bound = model.psi(lam) <= theory.psi_sub_gamma(TERMS, lam, n, v, c)
+    return implies(tails, using(psi_by_one_draw(data, n, prior, loss, lam, cumulant), bound))
 
 
 @claim(source="Section A.1", expected="proved", x=Real(), v=POSITIVE, lam=POSITIVE, n=POSITIVE)

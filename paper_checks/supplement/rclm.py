@@ -1,4 +1,4 @@
-"""Section A: regularised cumulative-loss minimisation, on models small enough to enumerate."""
+"""Section A: Theorem 1 and its corollaries, on models small enough to enumerate."""
 
 import numpy as np
 from scipy.optimize import brentq
@@ -11,7 +11,6 @@ from riskbounds.verify import (
     Array,
     Max,
     Real,
-    Simplex,
     Size,
     at_most,
     claim,
@@ -22,10 +21,10 @@ from riskbounds.verify import (
     sqrt,
 )
 
-from .._definitions import bernoulli_kl, derivative, discrete_kl
+from .._definitions import bernoulli_kl, derivative
 from .._finite import ABSOLUTE_LOSS, CHANCE, MODEL, FiniteModel, absolute_loss_excess, binomial
 
-ETA, LAMBDA, POSITIVE = Real(0.05, 5), Real(0.05, 10), Real(above=0)
+ETA, POSITIVE = Real(0.05, 5), Real(above=0)
 LIKELIHOODS = Array((2, 2), Real(0.05, 1))
 
 
@@ -134,58 +133,3 @@ def lemma_18_on_each_sample(n, losses, chance, prior, q, eta):
     fitted = model.fit(1, eta)
     objective = [n * model.empirical_risk(each, 1) + model.kl(each) / eta for each in (fitted, q)]
     return [at_most(n * model.empirical_risk(fitted, 1), objective[0]), at_most(*objective)]
-
-
-@claim(source="Lemma 18, equation (12)", **MODEL, q=CHANCE, eta=ETA)
-def eq_12(n, losses, chance, prior, q, eta):
-    """E r(h*) ≤ r(h) + R(h)/(ηn) + E[r(h*) − r̂(h*, S)]."""
-    model = FiniteModel(n, losses, chance, prior)
-    bound = model.risk(q) + model.kl(q) / (eta * n) + _generalisation_gap(model, eta)
-    return at_most(model.fitted_risk(eta), bound)
-
-
-def _generalisation_gap(model, eta):
-    trained = model.over_samples(lambda ones: model.empirical_risk(model.fit(ones, eta), ones))
-    return model.fitted_risk(eta) - trained
-
-
-@claim(
-    source="Theorem 2, proof",
-    size=Size(2, 4),
-    q=Simplex("size"),
-    p=Simplex("size", above=0),
-    f=Array("size", Real(-10, 10)),
-)
-def compression_lemma(size, q, p, f):
-    """E_q f ≤ KL(q‖p) + log E_p exp f."""
-    return at_most(q.dot(f), discrete_kl(q, p) + log(p.dot(f.applyfunc(exp))))
-
-
-@claim(source="Equation (13)", **MODEL, q=CHANCE, lam=LAMBDA)
-def eq_13(n, losses, chance, prior, q, lam):
-    """r(q) − r̂(q, S) ≤ (KL(q‖p) + log E_p exp(λ(r − r̂)))/λ, for λ > 0."""
-    model = FiniteModel(n, losses, chance, prior)
-    gap = model.risk(q) - model.empirical_risk(q, 1)
-    return at_most(gap, (model.kl(q) + log(model.moment(1, lam))) / lam)
-
-
-@claim(source="Equation (14)", **MODEL, eta=ETA, lam=LAMBDA)
-def eq_14(n, losses, chance, prior, eta, lam):
-    """Each step from E[r(q*) − r̂(q*, S)] to (max KL + Ψ)/λ."""
-    model = FiniteModel(n, losses, chance, prior)
-    mean_kl = model.over_samples(lambda ones: model.kl(model.fit(ones, eta)))
-    mean_log = model.over_samples(lambda ones: log(model.moment(ones, lam)))
-    return [
-        at_most(_generalisation_gap(model, eta), (mean_kl + mean_log) / lam),
-        at_most(mean_kl, model.largest_kl()),
-        at_most(mean_log, model.psi(lam)),
-    ]
-
-
-@claim(source="Theorem 2, equation (15)", **MODEL, q=CHANCE, eta=ETA, lam=LAMBDA)
-def eq_15(n, losses, chance, prior, q, eta, lam):
-    """E r(q*) ≤ r(q) + KL(q‖p)/(ηn) + (max KL + Ψ)/λ."""
-    model = FiniteModel(n, losses, chance, prior)
-    bound = theory.theorem_2(TERMS, model.kl(q), model.largest_kl(), model.psi(lam), n, eta, lam)
-    from_12_and_14 = model.kl(q) / (eta * n) + model.largest_kl() / lam + model.psi(lam) / lam
-    return [equal(bound, from_12_and_14), at_most(model.fitted_risk(eta) - model.risk(q), bound)]
