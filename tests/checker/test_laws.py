@@ -1,190 +1,181 @@
-"""Steps that add facts: those hold by mpmath, and a use that lacks a condition is stopped."""
+"""The steps for general goals: each side condition is broken in turn, and proofs are fuzzed."""
 
-import itertools
+import copy
+import functools
 import random
+from fractions import Fraction
 
-import mpmath as mp
 import pytest
-from flint import acb, arb, fmpq
 
-from riskbounds.checker.calculus import Goal
-from riskbounds.checker.context import Context, Fact
-from riskbounds.checker.limits import limit
-from riskbounds.checker.rules import RULES
-from riskbounds.checker.rules.numerics import integrated, on_balls
-from riskbounds.checker.terms import HALF, INFINITY, ONE, PI, ZERO, exp, log, make, number, opened
-from riskbounds.checker.work import RejectedError, budget
+from riskbounds.checker.calculus import Goal, Statement
+from riskbounds.checker.context import Fact
+from riskbounds.checker.points import over
+from riskbounds.checker.proofs import Proof, Step, check
+from riskbounds.checker.rules import GENERAL_RULES, laws
+from riskbounds.checker.terms import HALF, ONE, ZERO, log, make, number
+from riskbounds.checker.work import RejectedError
+from riskbounds.verify import (
+    Distribution,
+    Function,
+    Integer,
+    Real,
+    claim,
+    exp,
+    lemmas,
+    suppose,
+    using,
+)
+from riskbounds.verify.arguments import argued
+from riskbounds.verify.cases import Case
+from riskbounds.verify.proof.search import accepted, encoded
 
-X, SHARE = (make("real", value=name) for name in "xθ")
-K, TWO, GOAL = make("bound", value=0), number(2), Goal((), ZERO)
-SIGN = make("cos", PI * K)
+DATA, N, T = make("law", value="data"), make("integer", value="n"), make("real", value="t")
+F = make("function", DATA, value="f")
+X, Y = (make("point", DATA, value=name) for name in "xy")
+S = make("point", make("repeated", DATA, N), value="S")
+ENTRY = make("point", make("sample", S), value="e")
 
 
-def factorial(n):
-    return exp(make("psi", n + 1, value=-1))
+def f(x):
+    return make("apply", F, x)
 
 
-def head(body, low=0, high=2):
-    return make("sum", body, number(low), number(high))
-
-
-def power(u, exponent):
-    return exp(exponent * log(u))
-
-
-SERIES = {
-    "exp": (power(X, K) / factorial(K), exp(X), ONE),
-    "exp of a negative": (3 * SIGN * power(X, K) / factorial(K), exp(-X), number(3)),
-    "log": (SIGN * power(X, K + 1) / (K + 1), log(1 + X), ONE),
-    "log below 1": (power(X, K + 1) / (K + 1), log(1 - X), -ONE),
-    "atan": (SIGN * power(X, 2 * K + 1) / (2 * K + 1), make("atan", X), ONE),
-    "sin": (SIGN * power(X, 2 * K + 1) / factorial(2 * K + 1), make("sin", X), ONE),
-    "cos": (SIGN * power(X, 2 * K) / factorial(2 * K), make("cos", X), ONE),
+MEAN, LEAST = over("mean", X, f(X)), over("least", X, f(X))
+ON_THE_SAMPLE = Fact(over("least", ENTRY, f(ENTRY)))
+UNSOUND = {
+    "an old point": lambda: laws.pointwise(Goal((Fact(f(X)),), MEAN), X),
+    "a point of the sample alone": lambda: laws.pointwise(Goal((), MEAN), ENTRY),
+    "a point of a sum": lambda: laws.pointwise(Goal((), MEAN + 1), X),
+    "a mean at a point": lambda: laws.specialise(Goal((Fact(MEAN),), ZERO), Fact(MEAN), X),
+    "an unknown fact": lambda: laws.specialise(Goal((), ZERO), Fact(LEAST), X),
+    "off the sample": lambda: laws.specialise(Goal((ON_THE_SAMPLE,), ZERO), ON_THE_SAMPLE, X),
+    "a stricter average": lambda: laws.average(Goal((Fact(LEAST),), ZERO), Fact(LEAST, True)),
+    "a mean attained": lambda: laws.attained(Goal((), ZERO), MEAN, X),
+    "attained at an old point": lambda: laws.attained(Goal((), f(X)), LEAST, X),
+    "a fact from nowhere": lambda: laws.opaque(Goal((), MEAN), (Fact(MEAN),)),
+    "a fraction for an integer": lambda: cited(Fact(N * N - N), {N: number(HALF)}),
+    "a variable left open": lambda: cited(Fact(T * N), {N: ONE}),
+    "a mean for a function": lambda: cited(Fact(MEAN), {DATA: DATA, F: MEAN}),
+    "a function of the sample alone": lambda: cited(
+        Fact(MEAN), {DATA: DATA, F: ON_THE_SAMPLE.term}
+    ),
+    "a lemma about one point": lambda: cited(Fact(f(X)), {DATA: DATA, F: LEAST, X: Y}),
 }
-EXP = SERIES["exp"][0]
 
 
-def holds(evaluate, term, strict, point):
-    value = evaluate(term, point)
-    return value is not None and (value > 0 if strict else value > -1e-9)
+def cited(conclusion, values):
+    return laws.cite(Goal((), ZERO), (), (conclusion,), (*values,), (*values.values(),))
 
 
-def fails_somewhere(evaluate, goal, x):
-    variables = sorted({v for term in goal.terms() for v in term.variables} - {X}, key=str)
-    for values in itertools.product(map(mp.mpf, range(-1, 5)), repeat=len(variables)):
-        point = {X: mp.mpf(x), **dict(zip(variables, values, strict=True))}
-        is_met = all(holds(evaluate, *fact, point) for fact in goal.facts)
-        is_defined = is_met and evaluate(goal.term, point) is not None
-        if is_defined and not holds(evaluate, goal.term, goal.strict, point):
-            return True
+@pytest.mark.parametrize("name", UNSOUND)
+def test_a_step_is_refused(name):
+    with pytest.raises(RejectedError):
+        UNSOUND[name]()
+
+
+def test_a_cited_function_must_have_a_value_at_every_point():
+    goals = cited(Fact(MEAN**2), {DATA: DATA, F: over("least", X, log(f(X)))})
+    assert any(goal.strict and goal.term.op == "apply" for goal in goals)
+
+
+def test_samples_need_a_draw():
+    [needed, _] = Statement((), (Fact(over("mean", S, ONE)),)).goals()
+    assert (needed.term, needed.strict) == (N, True)
+
+
+def test_a_step_for_numbers_never_meets_a_mean():
+    """Even where it would be sound, as here."""
+    proof = Proof(Statement((Fact(MEAN),), (Fact(MEAN),)), (Step("evident", (), ()),))
+    with pytest.raises(RejectedError, match="speaks of laws"):
+        check(encoded(proof))
+
+
+@claim(law=Distribution(values=Real(0, 1)), n=Integer(1))
+def variance(law, n):
+    spread = law.repeated(n).mean(lambda S: (S.mean() - law.mean()) ** 2)
+    return using(law.always(lambda x: x**2 <= x), spread <= law.mean() * (1 - law.mean()) / n)
+
+
+@claim(law=Distribution(), f=Function("law"), a=Real())
+def tail(law, f, a):
+    steps = law.always(lambda x: suppose(f(x) >= a, exp(f(x)) >= exp(a)))
+    return using(
+        steps,
+        law.probability(lambda x: f(x) >= a) <= law.probability(lambda x: exp(f(x)) >= exp(a)),
+    )
+
+
+@claim(law=Distribution())
+def extremes(law):
+    return [law.least() <= law.mean(), law.mean() <= law.largest()]
+
+
+CLAIMS = {c.id: c for c in (variance, tail, extremes, lemmas.markov, lemmas.jensen, lemmas.gibbs)}
+SWAPS = {"mean": "least", "least": "mean", "exp": "log", "log": "exp", "add": "mul", "mul": "add"}
+
+
+@functools.cache
+def proof_of(name):
+    return accepted(argued(Case(CLAIMS[name].function, CLAIMS[name].variables, {}, 0).trace))
+
+
+def mutated(proof, rng):
+    """Steps share terms with the statement and with its lemmas, so a change reaches them too."""
+    proof = copy.deepcopy(proof)
+    stated = 1 + max(index for index, _ in proof["assumptions"] + proof["conclusions"])
+    place = rng.randrange(1, stated if rng.random() < 0.8 else len(proof["terms"]))
+    term, facts = proof["terms"][place], proof[rng.choice(["assumptions", "conclusions"])]
+    if facts and rng.random() < 0.25:
+        fact = rng.choice(facts)
+        fact[:] = rng.choice([[fact[0], not fact[1]], [rng.randrange(stated), fact[1]]])
+    elif term[0] in ("number", "pow"):
+        term[1] = str(Fraction(term[1]) + rng.choice([1, -1, Fraction(1, 8), Fraction(-1, 8)]))
+    elif term[0] in SWAPS and rng.random() < 0.5:
+        term[0] = SWAPS[term[0]]
+    elif len(term) > 2:
+        slot = rng.randrange(2, len(term))
+        kind = proof["terms"][term[slot]][0]
+        alike = [i for i in range(place) if proof["terms"][i][0] == kind]
+        term[slot] = rng.choice(alike if rng.random() < 0.6 else range(place))
+    general = [step for step in proof["steps"] if step[0] in GENERAL_RULES]
+    while rng.random() < 0.3:
+        step, other = rng.choice(general), rng.choice(general)
+        part = rng.choice([slice(0, 2), slice(1, 2), slice(2, 3)])
+        step[part] = copy.deepcopy(other[part])
+    return proof
+
+
+def is_refuted(statement, evaluate, draw_model, rng):
+    for _ in range(25):
+        point = draw_model(statement.variables(), rng)
+        for place, (term, strict) in enumerate(statement.assumptions + statement.conclusions):
+            if (value := evaluate(term, point)) is None:
+                return True
+            holds = value > 1e-40 if strict else value >= -1e-40
+            if not holds and place < len(statement.assumptions):
+                break
+            if value < -1e-25 or (strict and value == 0):
+                return True
     return False
 
 
-@pytest.mark.parametrize("name", SERIES)
-def test_a_series_has_the_remainder_that_it_is_given(name, evaluate):
-    body, function, scale = SERIES[name]
-    for x, last in itertools.product(
-        (0.2, 0.9) if "log" in name or name == "atan" else (0.2, 4), (-1, 0, 3)
-    ):
-        total, point = head(body, 0, last), {X: mp.mpf(x)}
-        *conditions, informed = RULES["power_series"](GOAL, total, function, scale, SHARE)
-        assert not any(fails_somewhere(evaluate, each, x) for each in conditions)
-        remainder = (scale * function - total) / opened(body, number(last + 1))
-        point[SHARE] = evaluate(remainder, point)
-        assert all(holds(evaluate, *fact, point) for fact in informed.facts[:2])
-    point = {X: mp.mpf(0.2), SHARE: evaluate(remainder, {X: mp.mpf(0.2)})}
-    assert all(holds(evaluate, *fact, point) for fact in informed.facts)
+def test_the_proofs_use_every_general_rule():
+    assert {step[0] for name in CLAIMS for step in proof_of(name)["steps"]} >= set(GENERAL_RULES)
 
 
-SQUARE, NOWHERE = (X, ONE, ONE, TWO), log(-exp(X))
-TAKEN = Goal((Fact(SHARE),), ZERO)
-MISUSES = {
-    "another first term": ("power_series", head(EXP), exp(X), TWO, SHARE),
-    "another ratio": ("power_series", head(EXP), exp(2 * X), ONE, SHARE),
-    "a ratio that changes in the tail": (
-        *("power_series", head(make("if", K - 3, ONE, EXP))),
-        *(exp(X), ONE, SHARE),
-    ),
-    "a term of the tail with no value": (
-        *("power_series", head(EXP + 0 * log(4 - K))),
-        *(exp(X), ONE, SHARE),
-    ),
-    "a head that ends too soon": ("power_series", head(EXP, 0, -3), exp(X), ONE, SHARE),
-    "a head that ends at a half": ("power_series", head(EXP, 0, HALF), exp(X), ONE, SHARE),
-    "a head that has no end": (
-        "power_series",
-        make("sum", EXP, ZERO, INFINITY),
-        exp(X),
-        ONE,
-        SHARE,
-    ),
-    "an integral for a head": (
-        "power_series",
-        make("integral", EXP, ZERO, TWO),
-        exp(X),
-        ONE,
-        SHARE,
-    ),
-    "log beyond its radius": ("power_series", head(SERIES["log"][0]), log(1 + X), ONE, SHARE),
-    "log of a negative": ("power_series", head(SERIES["log below 1"][0]), log(1 - X), -ONE, SHARE),
-    "atan beyond its radius": (
-        "power_series",
-        head(SERIES["atan"][0]),
-        make("atan", X),
-        ONE,
-        SHARE,
-    ),
-    "a function with no series": (
-        "power_series",
-        head(SERIES["cos"][0]),
-        make("erfc", X),
-        ONE,
-        SHARE,
-    ),
-    "a scale with no value": ("power_series", head(EXP), exp(X), 1 + 0 * NOWHERE, SHARE),
-    "a share that is not new": ("power_series", head(EXP), exp(X), ONE, X),
-    "a share that is whole": ("power_series", head(EXP), exp(X), ONE, make("integer", value="m")),
-    "a spectrum with no value": ("spectrum", (X, NOWHERE, ONE, TWO)),
-    "a spectrum of no square": ("spectrum", (X, ONE, TWO)),
-    "not their sum": ("weyl", SQUARE, SQUARE, SQUARE),
-    "a summand with no value": ("weyl", SQUARE, (0 * NOWHERE, ZERO, ZERO, ZERO), SQUARE),
-    "sizes that differ": ("weyl", SQUARE, (ZERO,), SQUARE),
-}
+@pytest.mark.parametrize("name", CLAIMS)
+def test_no_change_makes_a_false_statement_pass(name, evaluate, draw_model):
+    rng, proof = random.Random(name), proof_of(name)
+    statements, rejected = {check(proof).statement: None}, 0
+    for _ in range(120):
+        try:
+            statements[check(mutated(proof, rng), work=300_000).statement] = None
+        except RejectedError:
+            rejected += 1
+    assert rejected > 30
+    assert not any(is_refuted(each, evaluate, draw_model, rng) for each in statements)
 
 
-@pytest.mark.parametrize("name", MISUSES)
-def test_a_use_that_lacks_a_condition_is_stopped(name, evaluate):
-    rule, *arguments = MISUSES[name]
-    try:
-        *conditions, _ = RULES[rule](GOAL, *arguments)
-    except (RejectedError, ValueError):
-        return
-    assert any(fails_somewhere(evaluate, each, 1.5) for each in conditions)
-
-
-def test_a_share_that_a_fact_holds_is_not_new():
-    with pytest.raises(RejectedError, match="new variable"):
-        RULES["power_series"](TAKEN, head(EXP), exp(X), ONE, SHARE)
-
-
-@pytest.mark.parametrize("size", [1, 2, 3])
-def test_eigenvalues_obey_their_laws_even_if_the_entries_are_not_symmetric(size, evaluate):
-    rng = random.Random(size)
-    for _ in range(4):
-        a, b = (tuple(number(rng.randint(-4, 4)) for _ in range(size**2)) for _ in range(2))
-        total = tuple(x + y for x, y in zip(a, b, strict=True))
-        [summed], [ordered] = RULES["weyl"](GOAL, a, b, total), RULES["spectrum"](GOAL, a)
-        assert all(holds(evaluate, *fact, {}) for fact in summed.facts + ordered.facts)
-
-
-@pytest.mark.parametrize(
-    ("body", "cuts"),
-    [
-        (make("if", K - fmpq(1, 3), exp(K), -K), [-1, mp.mpf(1) / 3, 2]),
-        (make("if", K**2 - 1, log(K + 2), ONE), [-1, 1, 2]),
-        (make("atan", 40 * K), [-1, -0.1, 0, 0.1, 2]),
-    ],
-)
-def test_quadrature_minds_jumps_and_branch_cuts(body, cuts, evaluate):
-    with budget(10**6):
-        value = integrated(make("integral", body, -ONE, TWO))
-    with mp.workdps(20):
-        truth = mp.quad(lambda t: evaluate(opened(body, X), {X: t}), cuts)
-    assert float(value.rad()) < 1e-12
-    assert float(value) == pytest.approx(float(truth), abs=1e-11)
-
-
-def test_a_factorial_outgrows_exponentials_and_no_more():
-    def at_infinity(exponent):
-        return limit(Context(()), exp(exponent - make("psi", X, value=-1)), X, INFINITY, -1)
-
-    assert at_infinity(100 * X) is ZERO
-    for exponent in X * log(X), 2 * X * log(X), X**2:
-        with pytest.raises(RejectedError):
-            at_infinity(exponent)
-
-
-def test_atan_is_not_analytic_on_its_cut():
-    on_cut, beside = (acb(arb(real, 0.1), 2) for real in (0, 1))
-    assert not on_balls(make("atan", X), [on_cut], analytic=True).is_finite()
-    assert on_balls(make("atan", X), [beside], analytic=True).is_finite()
+def test_the_oracle_refutes_what_is_false(evaluate, draw_model):
+    false = Statement((), (Fact(LEAST - MEAN),))
+    assert is_refuted(false, evaluate, draw_model, random.Random(0))
