@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from math import comb
 
-from riskbounds.expressions.terms import Term
+from riskbounds.expressions.terms import Scalar
 from riskbounds.verify import Abs, Array, Finite, Matrix, Max, Min, Rational, Real, Size, log
 
 from ._definitions import bernoulli_kl, sigmoid
@@ -36,8 +36,8 @@ class FiniteModel:
 
     n: int
     losses: Matrix
-    chance: Term
-    prior: Term
+    chance: Scalar
+    prior: Scalar
 
     def over_samples(self, function):
         return binomial(self.n, self.chance).mean(function)

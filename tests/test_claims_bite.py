@@ -18,7 +18,7 @@ from riskbounds.expressions import terms
 from riskbounds.expressions.nodes import make
 from riskbounds.inference import boosting
 from riskbounds.verify import Choice
-from riskbounds.verify.cases import Case
+from riskbounds.verify.cases import ClaimCase
 from riskbounds.verify.discovery import claim_files, opened
 
 FORMULAS = {
@@ -88,7 +88,7 @@ def use_of(claim):
             stack.enter_context(replaced(formula, recorder(name)))
         for values in itertools.product(*options.values()):
             choices = dict(zip(options, values, strict=True))
-            trace = Case(claim.function, claim.variables, choices, 0).trace
+            trace = ClaimCase(claim.function, claim.variables, choices, 0).trace
             relations += trace.meant(trace.conclusions)
             if not calls and any(each.args[0] is not each.args[1] for each in relations):
                 break

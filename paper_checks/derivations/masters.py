@@ -1,7 +1,7 @@
 """The master theorems of `referee`, for every n and every finite law. Maurer's stays cited."""
 
 from riskbounds.expressions.nodes import substitute
-from riskbounds.expressions.terms import Term
+from riskbounds.expressions.terms import Scalar
 from riskbounds.theorems import masters
 from riskbounds.theorems.statement import KL, N
 from riskbounds.verify import (
@@ -37,11 +37,11 @@ CATONI, _, BERNSTEIN = masters.IN_PROBABILITY
 
 
 def limit(form, *terms):
-    return Term(form.limit(masters.Terms(*(each.node for each in terms))))
+    return Scalar(form.limit(masters.Terms(*(each.node for each in terms))))
 
 
 def budget(master, kl, n, delta):
-    return Term(substitute(master.budget(delta.node), {KL: kl.node, N: n.node}))
+    return Scalar(substitute(master.budget(delta.node), {KL: kl.node, N: n.node}))
 
 
 def kl(q, p):

@@ -27,7 +27,7 @@ class LedgerEntry(Record):
 
 
 @dataclass(frozen=True, eq=False)
-class Posterior:
+class PosteriorPredictor:
     """Weights, and the deviation of the candidate prior that they are measured from."""
 
     weights: Weights
@@ -39,7 +39,7 @@ class Posterior:
 class Guarantee:
     """What the certified rows show of a posterior."""
 
-    posterior: Posterior
+    posterior: PosteriorPredictor
     empirical: MeanLoss
     kl: float
     bound: float
@@ -52,7 +52,7 @@ class Predictor(ABC):
     is_random: ClassVar[bool]
 
     @abstractmethod
-    def fit(self, rows: CertifiedRows, delta: float) -> list[Posterior]:
+    def fit(self, rows: CertifiedRows, delta: float) -> list[PosteriorPredictor]:
         """Posteriors, among which the bound may choose."""
 
     @abstractmethod
@@ -61,7 +61,7 @@ class Predictor(ABC):
 
     @abstractmethod
     def guarantee(
-        self, rows: CertifiedRows, posterior: Posterior, empirical: MeanLoss, delta: float
+        self, rows: CertifiedRows, posterior: PosteriorPredictor, empirical: MeanLoss, delta: float
     ) -> Guarantee:
         """The bound for a posterior with this empirical risk."""
 
@@ -72,7 +72,7 @@ class Predictor(ABC):
         """The terms of the bound. The shares of δ add up to δ."""
 
     @abstractmethod
-    def allows(self, prior: LearnedPrior, posterior: Posterior) -> bool:
+    def allows(self, prior: LearnedPrior, posterior: PosteriorPredictor) -> bool:
         """Whether the theorem covers this posterior."""
 
     def best_guarantee(self, rows: CertifiedRows, delta: float) -> Guarantee:
@@ -87,18 +87,20 @@ class Gibbs(Predictor):
 
     title, is_random = "Gibbs", True
 
-    def fit(self, rows: CertifiedRows, delta: float) -> list[Posterior]:
+    def fit(self, rows: CertifiedRows, delta: float) -> list[PosteriorPredictor]:
         prior, block = rows.prior, rows.first_block
         overhead = sum(entry.nats for entry in self.ledger(prior, block.draws, 0.0, delta))
         widths = tracked(prior.deviations, "Fitting posteriors", total=len(prior.deviations))
         fits = {width: minimise_bound(block, prior.candidate(width), overhead) for width in widths}
-        return [Posterior(fit.weights, width, fit.converged) for width, fit in fits.items()]
+        return [
+            PosteriorPredictor(fit.weights, width, fit.converged) for width, fit in fits.items()
+        ]
 
     def risks(self, rows: CertifiedRows, *posteriors: Weights) -> list[MeanLoss]:
         return rows.gibbs_risks(*posteriors)
 
     def guarantee(
-        self, rows: CertifiedRows, posterior: Posterior, empirical: MeanLoss, delta: float
+        self, rows: CertifiedRows, posterior: PosteriorPredictor, empirical: MeanLoss, delta: float
     ) -> Guarantee:
         prior, (risk, n) = rows.prior, empirical
         kl = charged = posterior.weights.kl_from(prior.candidate(posterior.prior_deviation))
@@ -127,24 +129,26 @@ class Gibbs(Predictor):
             LedgerEntry(choice, 0.0, math.log(len(prior.deviations)), prior.deviations),
         )
 
-    def allows(self, prior: LearnedPrior, posterior: Posterior) -> bool:
+    def allows(self, prior: LearnedPrior, posterior: PosteriorPredictor) -> bool:
         prior.candidate(posterior.prior_deviation)
         return bool(posterior.weights.deviation.min() > 0)
 
 
-class Point(Predictor):
+class PointPredictor(Predictor):
     """The prior's centre, as a posterior without spread, under a hold-out bound."""
 
     title, is_random = "point", False
 
-    def fit(self, rows: CertifiedRows, delta: float) -> list[Posterior]:
-        return [Posterior(Weights(rows.prior.centre, np.zeros_like(rows.prior.centre)), 0.0)]
+    def fit(self, rows: CertifiedRows, delta: float) -> list[PosteriorPredictor]:
+        return [
+            PosteriorPredictor(Weights(rows.prior.centre, np.zeros_like(rows.prior.centre)), 0.0)
+        ]
 
     def risks(self, rows: CertifiedRows, *posteriors: Weights) -> list[MeanLoss]:
         return [rows.centre_risk]
 
     def guarantee(
-        self, rows: CertifiedRows, posterior: Posterior, empirical: MeanLoss, delta: float
+        self, rows: CertifiedRows, posterior: PosteriorPredictor, empirical: MeanLoss, delta: float
     ) -> Guarantee:
         return Guarantee(posterior, empirical, 0.0, rows.holdout_bound(empirical, delta))
 
@@ -153,13 +157,13 @@ class Point(Predictor):
     ) -> tuple[LedgerEntry, ...]:
         return (_confidence(delta),)
 
-    def allows(self, prior: LearnedPrior, posterior: Posterior) -> bool:
+    def allows(self, prior: LearnedPrior, posterior: PosteriorPredictor) -> bool:
         weights = posterior.weights
         has_spread = posterior.prior_deviation or weights.deviation.any()
         return np.array_equal(weights.mean, prior.centre) and not has_spread
 
 
-PREDICTORS: dict[str, Predictor] = {"gibbs": Gibbs(), "point": Point()}
+PREDICTORS: dict[str, Predictor] = {"gibbs": Gibbs(), "point": PointPredictor()}
 
 
 def _confidence(delta: float) -> LedgerEntry:

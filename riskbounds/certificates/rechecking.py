@@ -12,7 +12,7 @@ from riskbounds.certificates.diagnostics import Diagnostics
 from riskbounds.certificates.fit_options import FitOptions
 from riskbounds.certificates.migrations import SCHEMA
 from riskbounds.certificates.prediction import new_rows
-from riskbounds.certificates.predictors import Guarantee, Posterior
+from riskbounds.certificates.predictors import Guarantee, PosteriorPredictor
 from riskbounds.certificates.prior import LearnedPrior, learn_prior
 from riskbounds.certificates.record import DERIVED, CertifiedModel
 from riskbounds.certificates.results import Recheck
@@ -103,7 +103,7 @@ def _derived(certificate: CertifiedModel, rows: CertifiedRows) -> Guarantee:
     # Both risks carry the allowance, half of which may go to the machines' differences.
     if 0 < found.risk - certificate.empirical_risk <= (high - low) * FIXED_ALLOWANCE / 2:
         found = found._replace(risk=max(certificate.empirical_risk, low))
-    posterior = Posterior(certificate.posterior, certificate.prior_deviation)
+    posterior = PosteriorPredictor(certificate.posterior, certificate.prior_deviation)
     return rule.guarantee(rows, posterior, found, certificate.delta)
 
 

@@ -14,7 +14,12 @@ from riskbounds.certificates.fit_options import FitOptions
 from riskbounds.certificates.integrity import check_stored
 from riskbounds.certificates.migrations import SCHEMA, migrated
 from riskbounds.certificates.posterior import Weights
-from riskbounds.certificates.predictors import PREDICTORS, LedgerEntry, Posterior, Predictor
+from riskbounds.certificates.predictors import (
+    PREDICTORS,
+    LedgerEntry,
+    PosteriorPredictor,
+    Predictor,
+)
 from riskbounds.certificates.prior import LearnedPrior
 from riskbounds.core import validation
 from riskbounds.core.errors import InputError
@@ -78,7 +83,7 @@ class CertifiedModel(Report):
         vectors = (prior.centre, posterior.mean, posterior.deviation)
         shapes = {validation.array("posterior", vector, ndim=(1,)).shape for vector in vectors}
         if not (
-            self.rule.allows(prior, Posterior(posterior, self.prior_deviation))
+            self.rule.allows(prior, PosteriorPredictor(posterior, self.prior_deviation))
             and shapes == {(prior.features.width,)}
             and prior.features.takes(prior.coding.width)
             and len(self.notations) == columns + 1

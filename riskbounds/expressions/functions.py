@@ -39,7 +39,7 @@ _LARGEST_FACTORIAL = 2000
 
 
 @dataclass(frozen=True)
-class Function:
+class FunctionRow:
     """Each rule takes the node's `value`, if it has one, and then its arguments."""
 
     definition: _Formula | None = None
@@ -208,88 +208,88 @@ def _float_lambert(u: Any) -> Any:
 
 
 _SEVERAL = range(1, 10**6)
-FUNCTIONS: dict[str, Function] = {
+FUNCTIONS: dict[str, FunctionRow] = {
     # The checker's.
-    "add": Function(None, _folded(operator.add), _folded(operator.add), arity=()),
-    "mul": Function(None, _folded(operator.mul), _folded(operator.mul), arity=()),
-    "pow": Function(None, _float_pow, _exact_root, domain=_root_domain, arity=()),
-    "exp": Function(None, np.exp, latex=r"\exp"),
-    "log": Function(
+    "add": FunctionRow(None, _folded(operator.add), _folded(operator.add), arity=()),
+    "mul": FunctionRow(None, _folded(operator.mul), _folded(operator.mul), arity=()),
+    "pow": FunctionRow(None, _float_pow, _exact_root, domain=_root_domain, arity=()),
+    "exp": FunctionRow(None, np.exp, latex=r"\exp"),
+    "log": FunctionRow(
         None, lambda u: _only(u > 0, np.log(u)), domain=_positive, arity=(1, 2), latex=r"\log"
     ),
-    "abs": Function(None, np.abs, abs, text="Abs", latex=r"\left|{0}\right|"),
-    "max": Function(
+    "abs": FunctionRow(None, np.abs, abs, text="Abs", latex=r"\left|{0}\right|"),
+    "max": FunctionRow(
         None, _folded(np.maximum), lambda *us: max(us), arity=_SEVERAL, text="Max", latex=r"\max"
     ),
-    "floor": Function(
+    "floor": FunctionRow(
         floats=lambda u: np.floor(_snapped(u)),
         fractions=lambda u: fmpq(u.floor()),
         latex=r"\left\lfloor {0}\right\rfloor",
     ),
-    "sin": Function(None, np.sin, latex=r"\sin"),
-    "cos": Function(None, np.cos, latex=r"\cos"),
-    "atan": Function(None, np.arctan, latex=r"\arctan"),
-    "erfc": Function(None, _scipy("erfc")),
-    "psi": Function(None, _float_psi, domain=lambda _, u: _positive(u), arity=()),
-    "eig": Function(
+    "sin": FunctionRow(None, np.sin, latex=r"\sin"),
+    "cos": FunctionRow(None, np.cos, latex=r"\cos"),
+    "atan": FunctionRow(None, np.arctan, latex=r"\arctan"),
+    "erfc": FunctionRow(None, _scipy("erfc")),
+    "psi": FunctionRow(None, _float_psi, domain=lambda _, u: _positive(u), arity=()),
+    "eig": FunctionRow(
         floats=lambda rank, *entries: spectra.in_floats(*entries)[0][..., rank],
         fractions=spectra.of_fractions,
         ranges=spectra.of_ranges,
         arity=(),
     ),
     # Powers and logarithms.
-    "power": Function(_power, _float_power, arity=()),
-    "sqrt": Function(lambda u: u**HALF, latex=r"\sqrt{{{0}}}"),
-    "cbrt": Function(lambda u: u ** fmpq(1, 3), latex=r"\sqrt[3]{{{0}}}"),
-    "expm1": Function(lambda u: exp(u) - 1, np.expm1),
-    "log1p": Function(lambda u: log(1 + u), lambda u: _only(u > -1, np.log1p(u))),
-    "log2": Function(lambda u: log(u) / log(2), latex=r"\log_2"),
-    "log10": Function(lambda u: log(u) / log(10), latex=r"\log_{10}"),
-    "log_base": Function(
+    "power": FunctionRow(_power, _float_power, arity=()),
+    "sqrt": FunctionRow(lambda u: u**HALF, latex=r"\sqrt{{{0}}}"),
+    "cbrt": FunctionRow(lambda u: u ** fmpq(1, 3), latex=r"\sqrt[3]{{{0}}}"),
+    "expm1": FunctionRow(lambda u: exp(u) - 1, np.expm1),
+    "log1p": FunctionRow(lambda u: log(1 + u), lambda u: _only(u > -1, np.log1p(u))),
+    "log2": FunctionRow(lambda u: log(u) / log(2), latex=r"\log_2"),
+    "log10": FunctionRow(lambda u: log(u) / log(10), latex=r"\log_{10}"),
+    "log_base": FunctionRow(
         lambda u, base: log(u) / log(base), arity=(), text="log", latex=r"\log_{{{1}}}({0})"
     ),
-    "xlogy": Function(lambda x, y: make("if", make("abs", x), x * log(y), 0), arity=(2,)),
-    "sigmoid": Function(lambda u: 1 / (1 + exp(-u))),
-    "softplus": Function(lambda u: log(1 + exp(u))),
+    "xlogy": FunctionRow(lambda x, y: make("if", make("abs", x), x * log(y), 0), arity=(2,)),
+    "sigmoid": FunctionRow(lambda u: 1 / (1 + exp(-u))),
+    "softplus": FunctionRow(lambda u: log(1 + exp(u))),
     # Circular and hyperbolic.
-    "tan": Function(lambda u: sin(u) / cos(u), latex=r"\tan"),
-    "cot": Function(lambda u: cos(u) / sin(u), latex=r"\cot"),
-    "sec": Function(lambda u: 1 / cos(u), latex=r"\sec"),
-    "csc": Function(lambda u: 1 / sin(u), latex=r"\csc"),
-    "asin": Function(_asin, np.arcsin, slope=lambda u: (1 - u**2) ** -HALF, latex=r"\arcsin"),
-    "acos": Function(lambda u: PI / 2 - make("asin", u), latex=r"\arccos"),
-    "sinh": Function(lambda u: (exp(u) - exp(-u)) / 2, np.sinh, latex=r"\sinh"),
-    "cosh": Function(lambda u: (exp(u) + exp(-u)) / 2, latex=r"\cosh"),
-    "tanh": Function(lambda u: 1 - 2 / (exp(2 * u) + 1), np.tanh, latex=r"\tanh"),
-    "coth": Function(lambda u: 1 + 2 / (exp(2 * u) - 1), latex=r"\coth"),
-    "sech": Function(lambda u: 2 / (exp(u) + exp(-u))),
-    "csch": Function(lambda u: 2 / (exp(u) - exp(-u))),
-    "asinh": Function(
+    "tan": FunctionRow(lambda u: sin(u) / cos(u), latex=r"\tan"),
+    "cot": FunctionRow(lambda u: cos(u) / sin(u), latex=r"\cot"),
+    "sec": FunctionRow(lambda u: 1 / cos(u), latex=r"\sec"),
+    "csc": FunctionRow(lambda u: 1 / sin(u), latex=r"\csc"),
+    "asin": FunctionRow(_asin, np.arcsin, slope=lambda u: (1 - u**2) ** -HALF, latex=r"\arcsin"),
+    "acos": FunctionRow(lambda u: PI / 2 - make("asin", u), latex=r"\arccos"),
+    "sinh": FunctionRow(lambda u: (exp(u) - exp(-u)) / 2, np.sinh, latex=r"\sinh"),
+    "cosh": FunctionRow(lambda u: (exp(u) + exp(-u)) / 2, latex=r"\cosh"),
+    "tanh": FunctionRow(lambda u: 1 - 2 / (exp(2 * u) + 1), np.tanh, latex=r"\tanh"),
+    "coth": FunctionRow(lambda u: 1 + 2 / (exp(2 * u) - 1), latex=r"\coth"),
+    "sech": FunctionRow(lambda u: 2 / (exp(u) + exp(-u))),
+    "csch": FunctionRow(lambda u: 2 / (exp(u) - exp(-u))),
+    "asinh": FunctionRow(
         lambda u: log(u + (u**2 + 1) ** HALF), np.arcsinh, slope=lambda u: (u**2 + 1) ** -HALF
     ),
-    "acosh": Function(lambda u: log(u + (u**2 - 1) ** HALF)),
-    "atanh": Function(lambda u: (log(1 + u) - log(1 - u)) / 2),
+    "acosh": FunctionRow(lambda u: log(u + (u**2 - 1) ** HALF)),
+    "atanh": FunctionRow(lambda u: (log(1 + u) - log(1 - u)) / 2),
     # Kinks and jumps.
-    "min": Function(
+    "min": FunctionRow(
         lambda *us: -make("max", *(-u for u in us)), arity=_SEVERAL, text="Min", latex=r"\min"
     ),
-    "sign": Function(lambda u: by_sign(u, -1, 0, 1)),
-    "heaviside": Function(
+    "sign": FunctionRow(lambda u: by_sign(u, -1, 0, 1)),
+    "heaviside": FunctionRow(
         lambda u, at_zero=HALF: by_sign(u, 0, at_zero, 1), arity=(1, 2), text="Heaviside"
     ),
-    "ceiling": Function(lambda u: -floor(-u), latex=r"\left\lceil {0}\right\rceil"),
-    "frac": Function(lambda u: u - floor(u)),
-    "mod": Function(lambda a, b: a - b * floor(a / b), arity=(2,), text="Mod"),
+    "ceiling": FunctionRow(lambda u: -floor(-u), latex=r"\left\lceil {0}\right\rceil"),
+    "frac": FunctionRow(lambda u: u - floor(u)),
+    "mod": FunctionRow(lambda a, b: a - b * floor(a / b), arity=(2,), text="Mod"),
     # Special functions.
-    "erf": Function(lambda u: 1 - _erfc(u), _scipy("erf")),
-    "normcdf": Function(lambda u: _erfc(-u / number(2) ** HALF) / 2, latex=r"\Phi"),
-    "erfinv": Function(
+    "erf": FunctionRow(lambda u: 1 - _erfc(u), _scipy("erf")),
+    "normcdf": FunctionRow(lambda u: _erfc(-u / number(2) ** HALF) / 2, latex=r"\Phi"),
+    "erfinv": FunctionRow(
         floats=lambda u: _only(abs(u) < 1, _scipy("erfinv")(u)),
         ranges=lambda u: u.rising(arb.erfinv),
         domain=lambda u: make("lt", make("abs", u), 1),
         slope=lambda u: PI**HALF / 2 * exp(make("erfinv", u) ** 2),
     ),
-    "gamma": Function(
+    "gamma": FunctionRow(
         lambda u: exp(log_gamma(u)),
         lambda u: _only(u != 0, _scipy("gamma")(u)),
         _exact_gamma,
@@ -297,14 +297,14 @@ FUNCTIONS: dict[str, Function] = {
         _no_pole,
         latex=r"\Gamma",
     ),
-    "loggamma": Function(log_gamma, latex=r"\log\Gamma"),
-    "digamma": Function(lambda u: make("psi", u, value=0), latex=r"\psi"),
-    "polygamma": Function(_polygamma, arity=(2,), latex=r"\psi^{{({0})}}({1})"),
-    "beta": Function(
+    "loggamma": FunctionRow(log_gamma, latex=r"\log\Gamma"),
+    "digamma": FunctionRow(lambda u: make("psi", u, value=0), latex=r"\psi"),
+    "polygamma": FunctionRow(_polygamma, arity=(2,), latex=r"\psi^{{({0})}}({1})"),
+    "beta": FunctionRow(
         lambda a, b: gamma(a) * gamma(b) / gamma(a + b), _float_beta, arity=(2,), latex="B"
     ),
-    "factorial": Function(lambda n: gamma(n + 1), latex=r"\left({0}\right)!"),
-    "binomial": Function(
+    "factorial": FunctionRow(lambda n: gamma(n + 1), latex=r"\left({0}\right)!"),
+    "binomial": FunctionRow(
         _binomial,
         _float_binomial,
         _exact_binomial,
@@ -313,8 +313,8 @@ FUNCTIONS: dict[str, Function] = {
         arity=(2,),
         latex=r"\binom{{{0}}}{{{1}}}",
     ),
-    "harmonic": Function(_harmonic, arity=(1, 2), latex="H"),
-    "harmonic_number": Function(
+    "harmonic": FunctionRow(_harmonic, arity=(1, 2), latex="H"),
+    "harmonic_number": FunctionRow(
         lambda n: _partial_zeta(n, ONE) if is_whole(n) else make("psi", n + 1, value=0) + EULER,
         lambda n: _float_psi(0, n + 1) - _float_psi(0, 1.0),
         lambda n: fmpq.harmonic(int(n)) if n.q == 1 and n <= _LARGEST_FACTORIAL else None,
@@ -324,14 +324,14 @@ FUNCTIONS: dict[str, Function] = {
         arity=(),
         text="harmonic",
     ),
-    "zeta": Function(
+    "zeta": FunctionRow(
         floats=lambda s, *shift: _only(s != 1, _scipy("zeta")(s, *shift)),
         ranges=on_balls(arb.zeta),
         domain=lambda s, *shift: make("and", make("ne", s, 1), *map(_positive, shift)),
         arity=(1, 2),
         latex=r"\zeta",
     ),
-    "lambertw": Function(
+    "lambertw": FunctionRow(
         floats=_float_lambert,
         ranges=on_balls(arb.lambertw),
         domain=lambda u: make("le", -exp(-1), u),

@@ -102,7 +102,7 @@ class Written:
 
 
 def _operator(build: Callable[[Node, Node], Node], reflected: bool = False) -> Any:
-    def method(self: "Term", other: Any) -> Any:
+    def method(self: "Scalar", other: Any) -> Any:
         if isinstance(other, np.ndarray):
             return np.frompyfunc(lambda entry: method(self, entry), 1, 1)(other)
         if not is_scalar(other):
@@ -117,20 +117,20 @@ def _both(build: Callable[[Node, Node], Node]) -> tuple[Any, Any]:
     return _operator(build), _operator(build, reflected=True)
 
 
-class Term(Written):
+class Scalar(Written):
     """A real formula. Its comparisons, `==` and `!=` among them, give conditions."""
 
     def __init__(self, node: Node) -> None:
         self.node = node
 
     def mapped(self, change: Callable[[Node], Node]) -> Any:
-        return Term(change(self.node))
+        return Scalar(change(self.node))
 
     def scalar(self) -> Node:
         return self.node
 
     @property
-    def arithmetic(self) -> "Arithmetic[Term]":
+    def arithmetic(self) -> "Arithmetic[Scalar]":
         """The library's formulas run in this when they are given a term."""
         return TERMS
 
@@ -146,20 +146,20 @@ class Term(Written):
     __eq__ = _operator(lambda a, b: make("eq", a, b))
     __ne__ = _operator(lambda a, b: make("ne", a, b))
 
-    def __neg__(self) -> "Term":
-        return Term(-self.node)
+    def __neg__(self) -> "Scalar":
+        return Scalar(-self.node)
 
-    def __pos__(self) -> "Term":
+    def __pos__(self) -> "Scalar":
         return self
 
-    def __abs__(self) -> "Term":
-        return Term(make("abs", self.node))
+    def __abs__(self) -> "Scalar":
+        return Scalar(make("abs", self.node))
 
-    def __floor__(self) -> "Term":
-        return Term(make("floor", self.node))
+    def __floor__(self) -> "Scalar":
+        return Scalar(make("floor", self.node))
 
-    def __ceil__(self) -> "Term":
-        return Term(make("ceiling", self.node))
+    def __ceil__(self) -> "Scalar":
+        return Scalar(make("ceiling", self.node))
 
     def __bool__(self) -> bool:
         return bool(self != 0)
@@ -189,7 +189,7 @@ class Term(Written):
         return printed(self.node).latex
 
 
-class Condition(Term):
+class Condition(Scalar):
     """A relation, or several joined by `&`, `|`, `^` and `~`. As a number it is 1 or 0."""
 
     def __init__(self, condition: Node) -> None:
@@ -248,14 +248,14 @@ def _constant(node: Node, advice: str) -> Number:
         raise InputError(f"Python cannot be given the value of {brief(node)}.") from None
 
 
-def wrapped(node: Node) -> Term:
-    return Condition(node) if node.op in CONDITIONS else Term(node)
+def wrapped(node: Node) -> Scalar:
+    return Condition(node) if node.op in CONDITIONS else Scalar(node)
 
 
 def is_scalar(value: object) -> bool:
     if is_sympy(value):
         return not getattr(value, "is_Matrix", False)
-    return isinstance(value, Term | numbers.Real | Decimal | np.bool)
+    return isinstance(value, Scalar | numbers.Real | Decimal | np.bool)
 
 
 def as_node(value: Any) -> Node:
@@ -299,21 +299,21 @@ def joined(op: str, values: Iterable[Any]) -> Node:
 
 
 def _applying(op: str) -> Any:
-    return lambda self, *args: Term(make(op, *map(as_node, args)))
+    return lambda self, *args: Scalar(make(op, *map(as_node, args)))
 
 
-class TermArithmetic(Arithmetic[Term]):
+class TermArithmetic(Arithmetic[Scalar]):
     """The library's formulas, as terms of a claim."""
 
-    def number(self, x: Any) -> Term:
-        return Term(as_node(x))
+    def number(self, x: Any) -> Scalar:
+        return Scalar(as_node(x))
 
-    def between(self, low: float, high: float) -> Term:
+    def between(self, low: float, high: float) -> Scalar:
         return self.number(low + (high - low) / 2)
 
     @property
-    def pi(self) -> Term:
-        return Term(PI)
+    def pi(self) -> Scalar:
+        return Scalar(PI)
 
     def exp_gap(self, x: Any) -> Any:
         return self.exp(x) - 1 - x

@@ -24,7 +24,6 @@ class BoundReport(Sweepable):
     """Every bound at every n, and the constants of the loss. `report["sharp"]` picks one bound."""
 
     command = "bound"
-    constants: dict[str, Any]
     bounds: tuple[BoundValue, ...]
     notes: tuple[str, ...]
 

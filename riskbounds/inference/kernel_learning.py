@@ -1,7 +1,6 @@
 """Learn a kernel's hyperparameters by maximising a GP's marginal likelihood on a subsample."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,14 +17,6 @@ SUBSAMPLE_ROWS = 600
 _ITERATIONS = 150
 # Limits on the logarithms, for standardised inputs and targets. They keep K + σ²I invertible.
 _LENGTH_SCALES, _VARIANCES, _NOISE_VARIANCES = np.log([(1e-2, 1e3), (1e-4, 1e3), (1e-6, 10)])
-
-# −c′(r)/r for each correlation c. Where r = 0 it multiplies a zero, so any finite value will do.
-_DECAYS: dict[str, Callable[[Array], Array]] = {
-    "rbf": CORRELATIONS["rbf"],
-    "matern12": lambda r: np.exp(-r) / np.where(r > 1e-9, r, np.inf),
-    "matern32": lambda r: 3 * np.exp(-math.sqrt(3) * r),
-    "matern52": lambda r: 5 / 3 * (1 + math.sqrt(5) * r) * np.exp(-math.sqrt(5) * r),
-}
 
 
 @dataclass(frozen=True)
@@ -105,14 +96,14 @@ def evidence_cost(logs: Array, inputs: Array, targets: Array, name: str) -> tupl
 
     scaled, (variance, noise_variance) = inputs / np.exp(logs[:-2]), np.exp(logs[-2:])
     distance = cdist(scaled, scaled)
-    signal = variance * CORRELATIONS[name](distance)
+    signal = variance * CORRELATIONS[name].at(distance)
     root = cholesky(signal + noise_variance * np.eye(len(targets)), lower=True)
     triangle, _ = lapack.dpotri(root, lower=True)
     precision = triangle + np.tril(triangle, -1).T
     weights = precision @ targets
     cost = targets @ weights / 2 + np.log(math.sqrt(2 * math.pi) * np.diag(root)).sum()
     by_entry = (precision - np.outer(weights, weights)) / 2
-    pull = by_entry * variance * _DECAYS[name](distance)
+    pull = by_entry * variance * CORRELATIONS[name].decay(distance)
     # Σ pull·(a − b)² over pairs of rows, for each input, without an array of all the differences.
     by_length = 2 * (pull.sum(axis=0) @ scaled**2 - np.einsum("ij,ij->j", scaled, pull @ scaled))
     by_variances = np.vdot(by_entry, signal), noise_variance * np.trace(by_entry)

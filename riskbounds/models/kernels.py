@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -24,16 +24,28 @@ _KMEANS_ROWS = 20_000
 _EIGENVALUE_CUTOFF = 1e-12
 
 
-def _matern(*coefficients: float, smoothness: float) -> Callable[[Array], Array]:
-    def correlation(distance: Array) -> Array:
-        scaled = math.sqrt(2 * smoothness) * distance
-        return np.asarray(np.polyval(coefficients, scaled) * np.exp(-scaled))
+class Correlation(NamedTuple):
+    """c(r), and −c′(r)/r. At r = 0 the latter multiplies a zero, so any finite value will do."""
 
-    return correlation
+    at: Callable[[Array], Array]
+    decay: Callable[[Array], Array]
 
 
-CORRELATIONS: dict[str, Callable[[Array], Array]] = {
-    "rbf": lambda distance: np.exp(-(distance**2) / 2),
+def _bell(distance: Array) -> Array:
+    return np.asarray(np.exp(-(distance**2) / 2))
+
+
+def _matern(*coefficients: float, smoothness: float) -> Correlation:
+    rate = math.sqrt(2 * smoothness)
+    falling = rate * np.polysub(coefficients, np.polyder(coefficients))
+    return Correlation(
+        lambda r: np.polyval(coefficients, rate * r) * np.exp(-rate * r),
+        lambda r: np.polyval(falling, rate * r) * np.exp(-rate * r) / np.where(r > 1e-9, r, np.inf),
+    )
+
+
+CORRELATIONS = {
+    "rbf": Correlation(_bell, _bell),
     "matern12": _matern(1, smoothness=1 / 2),
     "matern32": _matern(1, 1, smoothness=3 / 2),
     "matern52": _matern(1 / 3, 1, 1, smoothness=5 / 2),
@@ -91,7 +103,7 @@ class Kernel(Record, Part):
         from scipy.spatial.distance import cdist
 
         distance = cdist(self.scaled(rows), self.scaled(columns))
-        return self.variance * CORRELATIONS[self.name](distance)
+        return self.variance * CORRELATIONS[self.name].at(distance)
 
     def scaled(self, inputs: Array) -> Array:
         """The inputs in units of their length scales."""

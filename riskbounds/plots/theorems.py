@@ -8,7 +8,7 @@ from riskbounds.core.errors import InputError
 from riskbounds.plots import style
 from riskbounds.plots.legends import add_legend
 from riskbounds.theorems import curves
-from riskbounds.theorems.domain import Domain
+from riskbounds.theorems.domain import TheoremDomain
 from riskbounds.theorems.problems import LossTable
 from riskbounds.theorems.report import RefereeReport
 from riskbounds.theorems.statement import Theorem, read_theorem, spelling
@@ -109,13 +109,13 @@ def _theorem(report: RefereeReport) -> Theorem:
 
 def _outcome(
     theorem: Theorem, empirical: float | None, kl: float, delta: float | None
-) -> curves.Outcome:
-    (low, high), (least, most) = curves.loss_range(theorem), Domain(theorem).levels
+) -> curves.Observed:
+    (low, high), (least, most) = curves.loss_range(theorem), TheoremDomain(theorem).levels
     if theorem.mean and delta is not None:
         raise InputError("A statement in the mean has no `delta`.")
     empirical = low + (high - low) / 10 if empirical is None else empirical
     delta = min(max(0.05, least), most) if delta is None else delta
-    outcome = curves.Outcome(
+    outcome = curves.Observed(
         validation.real("empirical", empirical, at_least=low, at_most=high),
         validation.real("kl", kl, at_least=0),
         validation.real("delta", delta, above=0, below=1),

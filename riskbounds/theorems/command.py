@@ -12,9 +12,9 @@ from riskbounds.core.validation import refuse
 from riskbounds.core.version import SCHEMA
 from riskbounds.theorems import wording
 from riskbounds.theorems.proving import rechecked
-from riskbounds.theorems.report import RefereeReport
+from riskbounds.theorems.report import Bracket, RefereeReport
 from riskbounds.theorems.statement import Theorem, read_theorem, spelling
-from riskbounds.theorems.verdicts import Least, Verdict, judged, require_values
+from riskbounds.theorems.verdicts import Ruling, judged, require_values
 from riskbounds.theorems.witness import confirmed, decimal
 
 
@@ -115,7 +115,7 @@ def _declarations(option: str, given: Any) -> list[str]:
     return list(texts)
 
 
-def _report(verdict: Verdict, setting: dict[str, Any]) -> RefereeReport:
+def _report(verdict: Ruling, setting: dict[str, Any]) -> RefereeReport:
     rests_on, proofs = verdict.derivation or ((), ())
     reason = wording.gap(verdict.undefined) if verdict.undefined else ""
     found = verdict.status, verdict.witness, rests_on, verdict.least, verdict.closest
@@ -156,12 +156,14 @@ def _rechecked(path: PathLike) -> RefereeReport:
     return _report(verdict, saved.setting)
 
 
-def _confirmed_again(theorem: Theorem, saved: RefereeReport) -> Verdict:
+def _confirmed_again(theorem: Theorem, saved: RefereeReport) -> Ruling:
     witness = saved.witness and confirmed(theorem, saved.witness)
     require_values(theorem if theorem.constant is None else theorem.at(decimal(1.0)))
     if theorem.constant is None:
-        return Verdict(rechecked(theorem, saved.proofs), witness)
+        return Ruling(rechecked(theorem, saved.proofs), witness)
     name, upper = spelling(theorem.constant), saved.least.upper if saved.least else None
     derivation = rechecked(theorem.at(decimal(upper)), saved.proofs) if upper else None
-    least = Least(name, witness.parameters[name] if witness else 0.0, upper if derivation else None)
-    return Verdict(derivation, witness, least=least)
+    least = Bracket(
+        name, witness.parameters[name] if witness else 0.0, upper if derivation else None
+    )
+    return Ruling(derivation, witness, least=least)

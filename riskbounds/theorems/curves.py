@@ -9,7 +9,7 @@ from scipy.stats import binom
 from riskbounds.core.validation import Array
 from riskbounds.expressions.divergences import Point, kl_inverse
 from riskbounds.expressions.numbers import nearest_float
-from riskbounds.theorems.domain import Domain
+from riskbounds.theorems.domain import TheoremDomain
 from riskbounds.theorems.estimates import Judge, some_copy, with_all_counts
 from riskbounds.theorems.problems import Witness, completed, quantities
 from riskbounds.theorems.statement import DELTA, KL, N, Theorem, spelling
@@ -20,7 +20,7 @@ _DEVIATIONS = 40
 """Further from its mean, a binomial's chances are too small for a float."""
 
 
-class Outcome(NamedTuple):
+class Observed(NamedTuple):
     """What a sample gave, and the δ at which it is read."""
 
     empirical: float
@@ -80,12 +80,12 @@ def _binomial_failure(judge: Judge, trial: Witness) -> float:
 
 def usual_sizes(theorem: Theorem) -> Array:
     """From 10 to 10⁶, or as near to that as the theorem allows."""
-    domain = Domain(theorem)
+    domain = TheoremDomain(theorem)
     low, high = domain.sizes
     return _sizes(domain, 10 if high > 100 else 1, max(1e6, 1e3 * low))
 
 
-def _sizes(domain: Domain, low: float, high: float) -> Array:
+def _sizes(domain: TheoremDomain, low: float, high: float) -> Array:
     first, last = np.clip([low, high], *domain.sizes)
     return np.unique(np.geomspace(first, last, _POINTS).round())
 
@@ -94,7 +94,7 @@ def loss_range(theorem: Theorem) -> tuple[float, float]:
     return nearest_float(theorem.losses[0]), nearest_float(theorem.losses[1])
 
 
-def kl_bound(theorem: Theorem, sizes: Array, outcome: Outcome) -> Array:
+def kl_bound(theorem: Theorem, sizes: Array, outcome: Observed) -> Array:
     """Maurer's bound on the theorem's range of losses, or its form in the mean."""
     low, high = loss_range(theorem)
     price = 0 if theorem.mean else np.log(2 * np.sqrt(sizes)) - np.log(outcome.delta)
@@ -102,12 +102,12 @@ def kl_bound(theorem: Theorem, sizes: Array, outcome: Outcome) -> Array:
     return low + (high - low) * kl_inverse(share, (outcome.divergence + price) / sizes)
 
 
-def largest_risks(theorem: Theorem, sizes: Array, outcome: Outcome) -> Array:
+def largest_risks(theorem: Theorem, sizes: Array, outcome: Observed) -> Array:
     """The largest risk that it allows at each n, with the parameters that make that least.
 
     The variances are those of a loss that takes only its two extreme values. NaN: it allows none.
     """
-    domain, judge = Domain(theorem), Judge(theorem)
+    domain, judge = TheoremDomain(theorem), Judge(theorem)
     base = {N: sizes, DELTA: outcome.delta, KL: outcome.divergence}
 
     def at(log_odds: list[Array]) -> Array:

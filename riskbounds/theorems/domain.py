@@ -20,7 +20,7 @@ def geometric(unit: Any, low: float, high: float) -> Any:
     return low * (high / low) ** unit
 
 
-class Domain:
+class TheoremDomain:
     """Maps the unit cube onto them, on logarithmic scales."""
 
     def __init__(self, theorem: Theorem) -> None:

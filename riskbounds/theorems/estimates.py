@@ -13,7 +13,7 @@ from scipy.stats import binom
 from riskbounds.core.validation import Array
 from riskbounds.expressions.divergences import Formulas, Point
 from riskbounds.expressions.nodes import Node
-from riskbounds.theorems.domain import Domain
+from riskbounds.theorems.domain import TheoremDomain
 from riskbounds.theorems.problems import (
     Pick,
     Witness,
@@ -39,7 +39,7 @@ class Judge:
     """Says, in floats, where a theorem's relation fails."""
 
     def __init__(self, theorem: Theorem) -> None:
-        self.theorem, self.domain = theorem, Domain(theorem)
+        self.theorem, self.domain = theorem, TheoremDomain(theorem)
         self.sides = Formulas(theorem.left, theorem.right)
         self.closest = 0.0
         """The largest ratio of a failure probability to δ that it has seen."""

@@ -35,7 +35,7 @@ Units = Iterator[Array]
 
 
 @dataclass(frozen=True)
-class Family(ABC):
+class ProblemFamily(ABC):
     judge: Judge
 
     @abstractmethod
@@ -66,7 +66,7 @@ class Family(ABC):
 
 
 @dataclass(frozen=True)
-class Tails(Family):
+class Tails(ProblemFamily):
     """Choose how often a hypothesis has its first loss, and take just enough copies for one to."""
 
     largest_n: int
@@ -109,7 +109,7 @@ class Tails(Family):
 
 
 @dataclass(frozen=True)
-class Tables(Family):
+class Tables(ProblemFamily):
     """At one n, with every count vector. If those are too many, all outcomes but one are rare."""
 
     n: int
@@ -153,7 +153,7 @@ class Twins(Tables):
 
 
 @dataclass(frozen=True)
-class Limits(Family):
+class Limits(ProblemFamily):
     """Ever more copies, under a Gibbs posterior."""
 
     rows: int
@@ -173,7 +173,7 @@ class Limits(Family):
         return replace(trial, picks=(pick,))
 
 
-def families(judge: Judge) -> Iterator[Family]:
+def families(judge: Judge) -> Iterator[ProblemFamily]:
     """Those with the plainest witnesses come first, unless they seldom have one."""
     theorem, n = judge.theorem, judge.domain.sizes[0]
     # A third loss serves only to part the variances from the means, and from each other.

@@ -18,7 +18,7 @@ from riskbounds.expressions.divergences import Formulas, Point
 from riskbounds.expressions.nodes import ONE, ZERO, Node, substitute
 from riskbounds.expressions.translation import Algebra
 from riskbounds.expressions.walker import parts
-from riskbounds.theorems.domain import Domain, geometric
+from riskbounds.theorems.domain import TheoremDomain, geometric
 from riskbounds.theorems.masters import Citation
 from riskbounds.theorems.reductions import DIVERGENCE, INVERSE, Reduction, reductions, rescaled
 from riskbounds.theorems.statement import (
@@ -35,31 +35,31 @@ from riskbounds.verify.proof.search import prove
 _POINTS, _MOST_RATES, _MOST_ATTEMPTS, _ALGEBRA_WORK = 600, 4, 4, 20_000
 
 
-class Derivation(NamedTuple):
+class ProvedReduction(NamedTuple):
     """The results that are cited, and the checker's proofs that the theorem follows."""
 
     rests_on: tuple[Citation, ...]
     proofs: tuple[dict[str, Any], ...]
 
 
-def derived(theorem: Theorem, screen: "Screen") -> Derivation | None:
+def derived(theorem: Theorem, screen: "Screen") -> ProvedReduction | None:
     likely = itertools.islice(screen.passed(theorem), _MOST_ATTEMPTS)
     for reduction in (version for each in likely for version in each.versions(theorem)):
         with contextlib.suppress(RejectedError, RecursionError):
             statements = reduction.statements(theorem)
             proofs = list(itertools.takewhile(bool, (prove(each).proof for each in statements)))
             if len(proofs) == len(statements):
-                return Derivation(reduction.rests_on, tuple(filter(None, proofs)))
+                return ProvedReduction(reduction.rests_on, tuple(filter(None, proofs)))
     return None
 
 
-def rechecked(theorem: Theorem, proofs: Sequence[Any]) -> Derivation | None:
+def rechecked(theorem: Theorem, proofs: Sequence[Any]) -> ProvedReduction | None:
     """If the checker accepts the proofs, and they are of a reduction of this very theorem."""
     with contextlib.suppress(RejectedError), precision():
         shown = [check(each).statement for each in proofs]
         for reduction in reductions(theorem, _rates(theorem)):
             if any(each.statements(theorem) == shown for each in reduction.versions(theorem)):
-                return Derivation(reduction.rests_on, tuple(proofs))
+                return ProvedReduction(reduction.rests_on, tuple(proofs))
     return None
 
 
@@ -67,7 +67,7 @@ class Screen:
     """Drops the reductions whose facts allow a point, in floats, at which the claim fails."""
 
     def __init__(self, theorem: Theorem) -> None:
-        domain = Domain(theorem)
+        domain = TheoremDomain(theorem)
         units = np.random.default_rng(0).random((domain.dim + 4, _POINTS))
         # Crowded towards 0 and 1, where bounds are often tight, and with some at each.
         empirical = np.where(
@@ -193,6 +193,6 @@ def _tidied(node: Node) -> Node | None:
 
 
 def _may_be_positive(theorem: Theorem, rate: Node) -> bool:
-    domain = Domain(theorem)
+    domain = TheoremDomain(theorem)
     point = domain.at(np.random.default_rng(0).random((domain.dim, 50)), 10**6)
     return not np.any(Formulas(rate).in_floats(point)[0] <= 0)

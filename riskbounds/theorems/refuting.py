@@ -19,7 +19,7 @@ from riskbounds.theorems.estimates import Judge, samples
 from riskbounds.theorems.families import (
     LARGEST_LISTED,
     USUAL_LEVEL,
-    Family,
+    ProblemFamily,
     Tails,
     families,
     loss_at,
@@ -28,7 +28,7 @@ from riskbounds.theorems.families import (
 from riskbounds.theorems.problems import LossTable, Witness
 from riskbounds.theorems.simplifying import simplified, whole
 from riskbounds.theorems.statement import DELTA, LARGEST_N, N, Theorem
-from riskbounds.theorems.witness import Case
+from riskbounds.theorems.witness import ExactWitness
 
 # Each list starts with what a reader finds simplest.
 _SIZES = (1, 2, 3, 4, 5, 6, 8, 10, 15, 20, 30)
@@ -128,7 +128,7 @@ class Refuter:
         table = LossTable((tuple(loss_at(self._theorem, shares)),), (chance,), (), copies)
         return trial_at(self._theorem, given, table, ((0, n if is_listed else _MOST_RARE),)), ranks
 
-    def _evolved(self, family: Family) -> Array:
+    def _evolved(self, family: ProblemFamily) -> Array:
         """The last generation, the best first."""
 
         def loss(units: Array) -> Array:
@@ -160,7 +160,7 @@ class Refuter:
 
     def _refutes(self, trial: Witness) -> bool:
         with np.errstate(all="ignore"), precision(), contextlib.suppress(NoValueError):
-            is_allowed = self._is_inside(trial) and Case(self._theorem, trial).is_allowed()
+            is_allowed = self._is_inside(trial) and ExactWitness(self._theorem, trial).is_allowed()
             return is_allowed and bool(self._judge.refutes(trial).all())
         return False
 

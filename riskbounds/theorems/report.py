@@ -4,13 +4,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from riskbounds.core.records import Record
 from riskbounds.report.results import Report
 from riskbounds.report.tables import Table
 from riskbounds.report.typesetting import literal
 from riskbounds.theorems import wording
 from riskbounds.theorems.masters import Citation
 from riskbounds.theorems.problems import Witness
-from riskbounds.theorems.verdicts import Least
+
+
+@dataclass(frozen=True)
+class Bracket(Record):
+    """Every positive value up to `lower` is refuted, and `upper` is proved."""
+
+    name: str
+    lower: float
+    upper: float | None
 
 
 @dataclass(frozen=True, repr=False)
@@ -39,7 +48,7 @@ class RefereeReport(Report):
     status: str
     witness: Witness | None = None
     rests_on: tuple[Citation, ...] = ()
-    least: Least | None = None
+    least: Bracket | None = None
     closest: float | None = None
     reason: str = ""
     proofs: tuple[Any, ...] = ()
@@ -83,7 +92,7 @@ class RefereeReport(Report):
             return ""
         return f" at {self.least.name} = {wording.short(self.least.upper)}"
 
-    def _bracket(self, least: Least) -> str:
+    def _bracket(self, least: Bracket) -> str:
         lower = f"Every positive {least.name} up to {wording.short(least.lower)} is refuted"
         upper = f"{least.name} = {wording.short(least.upper or 0)} is proved"
         return (

@@ -4,44 +4,35 @@ import contextlib
 import itertools
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from decimal import ROUND_CEILING, Context
 from typing import NamedTuple
 
 from riskbounds.core.balls import precision
 from riskbounds.core.errors import InputError
 from riskbounds.core.progress import working
-from riskbounds.core.records import Record
 from riskbounds.expressions.divergences import Formulas
 from riskbounds.expressions.ranges import NoValueError, UndefinedError
 from riskbounds.report.rounding import rounded_down, rounded_up
 from riskbounds.theorems.problems import Witness, completed
-from riskbounds.theorems.proving import Derivation, Screen, derived
+from riskbounds.theorems.proving import ProvedReduction, Screen, derived
 from riskbounds.theorems.refuting import Refuter
+from riskbounds.theorems.report import Bracket
 from riskbounds.theorems.statement import Theorem, spelling
-from riskbounds.theorems.witness import Case, confirmed, decimal, numbers
+from riskbounds.theorems.witness import ExactWitness, confirmed, decimal, numbers
 
 SMALLEST_CONSTANT, LARGEST_CONSTANT = 1e-6, 1e6
 _NARROW = 1.02
 """The ratio of a bracket's ends at which its search stops."""
 
 
-@dataclass(frozen=True)
-class Least(Record):
-    """Every positive value up to `lower` is refuted, and `upper` is proved."""
-
-    name: str
-    lower: float
-    upper: float | None
-
-
-class Verdict(NamedTuple):
-    derivation: Derivation | None = None
+class Ruling(NamedTuple):
+    derivation: ProvedReduction | None = None
     witness: Witness | None = None
     undefined: Witness | None = None
     """A problem, with one sample on which a side has no value."""
     closest: float | None = None
-    least: Least | None = None
+    least: Bracket | None = None
 
     @property
     def status(self) -> str:
@@ -52,23 +43,23 @@ class Verdict(NamedTuple):
         return "inconclusive" if self.undefined else "tested"
 
 
-def judged(theorem: Theorem, seed: int) -> Verdict:
+def judged(theorem: Theorem, seed: int) -> Ruling:
     """Small problems are tried first, then a proof, and last all others, which cost most."""
     if theorem.constant is not None:
         return _bracketed(theorem, seed)
     require_values(theorem)
     refuter = Refuter(theorem, seed)
     if witness := _first_confirmed(theorem, refuter.in_round_numbers()):
-        return Verdict(witness=witness)
+        return Ruling(witness=witness)
     with working("Searching for a proof"):
         if derivation := derived(theorem, Screen(theorem)):
-            return Verdict(derivation)
+            return Ruling(derivation)
     if witness := _first_confirmed(theorem, refuter.by_evolution()):
-        return Verdict(witness=witness)
+        return Ruling(witness=witness)
     # A ratio above 1 is a failure in floats that Arb did not bear out, so it measures nothing.
     is_measured = not theorem.mean and refuter.closest < 1 + 1e-6
     closest = min(float(refuter.closest), 1) if is_measured else None
-    return Verdict(undefined=_undefined(theorem), closest=closest)
+    return Ruling(undefined=_undefined(theorem), closest=closest)
 
 
 def _first_confirmed(theorem: Theorem, proposals: Iterable[Witness]) -> Witness | None:
@@ -94,7 +85,7 @@ def _has_value(theorem: Theorem, problem: Witness) -> bool | None:
     """Whether both sides do at its first count. None if that is in doubt, or is not claimed."""
     sides = Formulas(theorem.left, theorem.right)
     with precision(), contextlib.suppress(NoValueError):
-        case, pick = Case(theorem, problem), problem.picks[0]
+        case, pick = ExactWitness(theorem, problem), problem.picks[0]
         if not case.is_allowed():
             return None
         counts = completed([first for first, _ in problem.counts], problem.n)
@@ -109,7 +100,7 @@ def _has_value(theorem: Theorem, problem: Witness) -> bool | None:
     return None
 
 
-def _bracketed(theorem: Theorem, seed: int) -> Verdict:
+def _bracketed(theorem: Theorem, seed: int) -> Ruling:
     assert theorem.constant is not None
     name, start = spelling(theorem.constant), theorem.at(decimal(1.0))
     require_values(start)
@@ -139,7 +130,7 @@ def _bracketed(theorem: Theorem, seed: int) -> Verdict:
             high = value
         value = _next_value(low, high)
     undefined = None if derivation else _undefined(start)
-    return Verdict(derivation, witness, undefined, least=Least(name, low, upper))
+    return Ruling(derivation, witness, undefined, least=Bracket(name, low, upper))
 
 
 def _next_value(low: float, high: float) -> float:
@@ -150,7 +141,7 @@ def _next_value(low: float, high: float) -> float:
     return float(rounded_down(math.sqrt(low * high), 3))
 
 
-def _least_proved(theorem: Theorem, screen: Screen) -> tuple[float | None, Derivation | None]:
+def _least_proved(theorem: Theorem, screen: Screen) -> tuple[float | None, ProvedReduction | None]:
     """Floats find where a reduction starts to look true. The checker gets round numbers above."""
 
     def seems_true(value: float) -> bool:

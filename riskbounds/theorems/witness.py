@@ -57,7 +57,7 @@ def confirmed(theorem: Theorem, witness: Witness) -> Witness | None:
     It must refute the theorem for every positive value of its constant, up to the witness's.
     """
     with precision(_BITS), contextlib.suppress(NoValueError):
-        case = Case(theorem, witness)
+        case = ExactWitness(theorem, witness)
         if not case.is_allowed():
             return None
         first = witness.picks[0]
@@ -73,7 +73,7 @@ def confirmed(theorem: Theorem, witness: Witness) -> Witness | None:
     return None
 
 
-class Case:
+class ExactWitness:
     """A witness in exact numbers, against a theorem."""
 
     def __init__(self, theorem: Theorem, witness: Witness) -> None:

@@ -17,8 +17,14 @@ from riskbounds.expressions.translation import Translation, relation_facts
 from riskbounds.verify.every_size import EverySize, OpenSizes
 from riskbounds.verify.instance import Trace
 from riskbounds.verify.language.domains import Choice
-from riskbounds.verify.language.steps import Citation, Pointwise, Relation, Step, Supposition
-from riskbounds.verify.proof.general.following import Cited, Line, StalledError, Supposed, followed
+from riskbounds.verify.language.steps import Assertion, LemmaCall, Pointwise, Supposition, UserStep
+from riskbounds.verify.proof.general.following import (
+    Cited,
+    ProofLine,
+    StalledError,
+    Supposed,
+    followed,
+)
 from riskbounds.verify.proof.search import prove
 from riskbounds.verify.statements import statement_of
 
@@ -43,7 +49,7 @@ class _Lemma(NamedTuple):
     proof: Proof
 
 
-def chosen(citation: Citation) -> dict[str, Any]:
+def chosen(citation: LemmaCall) -> dict[str, Any]:
     """The values that it gives to a claim's sizes and choices."""
     found = {}
     for name, domain in citation.claim.variables.items():
@@ -73,7 +79,7 @@ def _lemma(claim: Any, places: tuple[tuple[str, int], ...]) -> _Lemma | None:
         return None
 
 
-def _proved(citation: Citation) -> _Lemma:
+def _proved(citation: LemmaCall) -> _Lemma:
     claim = citation.claim
     if claim in _CITING.get():
         raise InputError("it cites itself in turn")
@@ -110,11 +116,11 @@ class _Script:
 
     def lines(
         self,
-        steps: Sequence[Step],
+        steps: Sequence[UserStep],
         path: tuple[int, ...],
         opened: Mapping[Node, Node],
         points: tuple[Term, ...],
-    ) -> Iterator[Line]:
+    ) -> Iterator[ProofLine]:
         """`opened` has every point in reach, and `points` those within the nearest `suppose`."""
         for number, step in enumerate(steps, 1):
             here = (*path, number)
@@ -134,27 +140,27 @@ class _Script:
 
     def _line(
         self,
-        step: Step,
+        step: UserStep,
         path: tuple[int, ...],
         opened: Mapping[Node, Node],
         points: tuple[Term, ...],
-    ) -> Line:
+    ) -> ProofLine:
         def term(node: Node) -> Term:
             return self._term(substitute(self._trace.meaning(node), opened))
 
         match step:
-            case Relation(_, condition):
+            case Assertion(_, condition):
                 meant = relations(substitute(self._trace.meaning(condition), opened))
                 facts = (fact for each in meant for fact in relation_facts(each, self._term))
-                return Line(path, points, tuple(facts))
-            case Supposition(_, premise, [*_, Relation(_, shown)] as steps):
+                return ProofLine(path, points, tuple(facts))
+            case Supposition(_, premise, [*_, Assertion(_, shown)] as steps):
                 holds = term(make("indicator", premise))
                 events = shown, make("and", premise, shown)
                 gains = tuple(Fact(term(make("indicator", each)) - holds) for each in events)
                 return Supposed(
                     path, points, gains, holds, list(self.lines(steps, path, opened, ()))
                 )
-        assert isinstance(step, Citation)
+        assert isinstance(step, LemmaCall)
         lemma = _proved(step)
         pairs = list(_matched(lemma.trace, step.arguments))
         pairs += [(node, node) for node in lemma.term.variables if node.op == "rounded"]

@@ -10,7 +10,7 @@ from riskbounds.checker.work import RejectedError
 from riskbounds.enclosure.boxes import Box
 from riskbounds.enclosure.branch_and_bound import supremum
 from riskbounds.expressions.nodes import INFINITY, ZERO
-from riskbounds.expressions.terms import Term
+from riskbounds.expressions.terms import Scalar
 from riskbounds.expressions.translation import Translation, from_checker
 from riskbounds.verify.arguments import argued, needs_argument
 from riskbounds.verify.description import case
@@ -96,11 +96,11 @@ def _is_bounded(side: Real) -> bool:
 
 
 def _within_reach(side: Real) -> Real:
-    low, high = Term(side.low), Term(side.high)
+    low, high = Scalar(side.low), Scalar(side.high)
     lower = "at_least" if side.has_low or side.low is -INFINITY else "above"
     upper = "at_most" if side.has_high or side.high is INFINITY else "below"
-    first = min(high, Term(ZERO)) - _REACH if side.low is -INFINITY else low
-    last = max(low, Term(ZERO)) + _REACH if side.high is INFINITY else high
+    first = min(high, Scalar(ZERO)) - _REACH if side.low is -INFINITY else low
+    last = max(low, Scalar(ZERO)) + _REACH if side.high is INFINITY else high
     return Real(**{lower: first, upper: last})
 
 

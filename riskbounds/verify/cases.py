@@ -16,7 +16,7 @@ from riskbounds.verify.language.laws import NeedsSizeError
 _FEW_CASES, _AT_EACH_SIZE, _MOST_LOOKED_AT = 300, 600, 12
 
 
-class Case:
+class ClaimCase:
     """Each search says whether it found a counterexample."""
 
     def __init__(

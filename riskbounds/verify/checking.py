@@ -8,7 +8,7 @@ from typing import Any
 
 from riskbounds.core.errors import InputError
 from riskbounds.verify.attempts import Attempts, attempted
-from riskbounds.verify.cases import Case
+from riskbounds.verify.cases import ClaimCase
 from riskbounds.verify.counterexamples import CounterexampleSearch
 from riskbounds.verify.description import described
 from riskbounds.verify.failures import OutOfTime, explained, time_limit
@@ -62,9 +62,9 @@ def check(claim: Specification, seed: int) -> Verdict:
 
 def _settled(claim: Specification, seed: int, traces: list[Trace]) -> _Fields:
     """Each trace joins `traces` once it is built, so that any verdict can state it."""
-    cases: list[Case] = []
+    cases: list[ClaimCase] = []
 
-    def refutation(case: Case) -> _Fields:
+    def refutation(case: ClaimCase) -> _Fields:
         del traces[cases.index(case) + 1 :]
         return next(_refuted(s.instance, s.failure, "search") for s in case.searches if s.failure)
 
@@ -72,7 +72,7 @@ def _settled(claim: Specification, seed: int, traces: list[Trace]) -> _Fields:
         if claim.witness is not None:
             return _supplied(claim, claim.witness, seed, traces)
         for choices in _combinations(claim):
-            cases.append(case := Case(claim.function, claim.variables, choices, seed))
+            cases.append(case := ClaimCase(claim.function, claim.variables, choices, seed))
             traces.append(case.trace)
             if case.search(claim.cases):
                 return refutation(case)
@@ -102,11 +102,11 @@ def _settled(claim: Specification, seed: int, traces: list[Trace]) -> _Fields:
     return fields if fields["status"] == "inconclusive" else fields | {"tightness": tightest}
 
 
-def _searches(cases: Sequence[Case]) -> list[CounterexampleSearch]:
+def _searches(cases: Sequence[ClaimCase]) -> list[CounterexampleSearch]:
     return [search for case in cases for search in case.searches]
 
 
-def _standing(cases: Sequence[Case], attempts: Attempts) -> _Fields:
+def _standing(cases: Sequence[ClaimCase], attempts: Attempts) -> _Fields:
     count = sum(search.usable() for search in _searches(cases))
     # Assumptions that nothing meets make any claim true, and are far likelier to be a slip.
     if len(attempts.proofs) == len(cases) and any(case.is_met() for case in cases):

@@ -10,7 +10,7 @@ from riskbounds.core.errors import InputError
 from riskbounds.core.validation import Seed, choice, generator, integer, refuse, within_limit
 from riskbounds.verify.checking import Specification, check
 from riskbounds.verify.language.domains import MOST_COMBINATIONS, Choice, Domain
-from riskbounds.verify.language.steps import Citation
+from riskbounds.verify.language.steps import LemmaCall
 from riskbounds.verify.language.unsized import Unsized, unsized
 from riskbounds.verify.verdicts import STANDS, STATUSES, Verdict
 
@@ -24,7 +24,7 @@ class Claim(Specification):
         """Look for a counterexample, with the seed `rng`, and then for a proof."""
         return check(self, int(generator(rng).integers(2**32)))
 
-    def __call__(self, *values: Any, **named: Any) -> Citation:
+    def __call__(self, *values: Any, **named: Any) -> LemmaCall:
         """A step of another claim's proof: this claim, at these values of its variables."""
         try:
             bound = inspect.signature(self.function).bind(*values, **named)
@@ -33,7 +33,7 @@ class Claim(Specification):
         given = {**bound.arguments, **bound.kwargs}
         if missing := [name for name in self.variables if name not in given]:
             raise InputError(f"{self.id} needs a value for {missing[0]}.")
-        return Citation(sys._getframe(1).f_lineno, self, {n: given[n] for n in self.variables})
+        return LemmaCall(sys._getframe(1).f_lineno, self, {n: given[n] for n in self.variables})
 
     def __repr__(self) -> str:
         return f"<claim {self.id}>"

@@ -8,7 +8,7 @@ from typing import Any
 
 from riskbounds.core.errors import InputError
 from riskbounds.expressions.nodes import Node, name_of, number
-from riskbounds.expressions.terms import Term, as_node
+from riskbounds.expressions.terms import Scalar, as_node
 from riskbounds.expressions.walker import parts
 from riskbounds.verify.instance import Instance, Trace
 from riskbounds.verify.language.any_dimension import AnyMatrix, Dimension
@@ -72,7 +72,7 @@ class OpenSizes:
 
     def _listed(self, function: Callable[..., Any], fixed: Mapping[str, int]) -> Callable[..., Any]:
         def called(**values: Any) -> Any:
-            values |= {name: Term(number(count)) for name, count in fixed.items()}
+            values |= {name: Scalar(number(count)) for name, count in fixed.items()}
             for name, domain in self.open.items():
                 values[name] = domain.listed(name, values.get(name), values)
             return function(**{name: x for name, x in values.items() if name != ANY_SIZE})

@@ -14,7 +14,7 @@ from riskbounds.verify.branches import branches
 from riskbounds.verify.counterexamples import CounterexampleSearch
 from riskbounds.verify.instance import Instance, Trace, stated
 from riskbounds.verify.language.domains import Real
-from riskbounds.verify.language.steps import Citation, Pointwise, Relation, Step, Supposition
+from riskbounds.verify.language.steps import Assertion, LemmaCall, Pointwise, Supposition, UserStep
 from riskbounds.verify.language.unsized import AnyArray, unsized
 from riskbounds.verify.proof.general.following import ASSUMPTION, ITSELF, VALUE, Stall
 from riskbounds.verify.proof.outline import goal_text
@@ -27,7 +27,7 @@ class _Place(NamedTuple):
     """A step, at some points of the laws around it and under the premises around it."""
 
     path: tuple[int, ...]
-    step: Step
+    step: UserStep
     points: dict[str, str]
     premises: tuple[Node, ...]
 
@@ -36,7 +36,7 @@ class _Place(NamedTuple):
         return f"step {'.'.join(map(str, self.path))}{line}"
 
 
-def _places(steps: Sequence[Step], outer: _Place | None = None) -> Iterator[_Place]:
+def _places(steps: Sequence[UserStep], outer: _Place | None = None) -> Iterator[_Place]:
     for number, step in enumerate(steps, 1):
         here = _Place((number,), step, {}, ())
         here = outer._replace(path=(*outer.path, number), step=step) if outer else here
@@ -81,11 +81,11 @@ def _refuted(instance: Instance, path: tuple[int, ...], seed: int) -> str:
     return ""
 
 
-def _demands(step: Step) -> Iterator[tuple[str, Node]]:
+def _demands(step: UserStep) -> Iterator[tuple[str, Node]]:
     """What must hold for the step to stand, each with the words that introduce it."""
-    if isinstance(step, Relation):
+    if isinstance(step, Assertion):
         yield "", step.condition
-    if isinstance(step, Citation):
+    if isinstance(step, LemmaCall):
         claim, arguments = step.claim, {**step.arguments, **chosen(step)}
         general = {n: d for n, d in unsized(claim.variables).items() if not isinstance(d, AnyArray)}
         for name, domain in claim.variables.items():
@@ -108,7 +108,7 @@ def _whose(claim: Any, assumption: str) -> str:
 def _stalled(place: _Place | None, stall: Stall, has_steps: bool) -> str:
     goal = _short(goal_text(stall.goal, stall.goal.facts)) if stall.goal else ""
     subject = place.named() if place else "the conclusion"
-    if place and isinstance(place.step, Citation):
+    if place and isinstance(place.step, LemmaCall):
         subject += f" cites {place.step.claim.id}"
         if stall.part in (ASSUMPTION, VALUE):
             return (
@@ -120,7 +120,7 @@ def _stalled(place: _Place | None, stall: Stall, has_steps: bool) -> str:
     if stall.part != ITSELF:
         return f"no proof of {subject}, as {stall.part}"
     if place:
-        written = _short(text(place.step.condition)) if isinstance(place.step, Relation) else goal
+        written = _short(text(place.step.condition)) if isinstance(place.step, Assertion) else goal
         return f"{subject} was not refuted, and the proof stalled at {written}"
     if has_steps:
         return "every step is proved, and the proof stalled at the conclusion"

@@ -18,7 +18,7 @@ from riskbounds.expressions.routines import routines_in
 from riskbounds.expressions.terms import as_condition
 from riskbounds.verify.evaluation.computable import computable
 from riskbounds.verify.language.domains import Choice, Domain, label
-from riskbounds.verify.language.steps import Argument, Step
+from riskbounds.verify.language.steps import Argument, UserStep
 
 Point: TypeAlias = tuple[Node, ...]
 """An exact value for each of an instance's variables."""
@@ -132,7 +132,7 @@ class Instance(Trace):
         return chosen | {name: domain.shown(part) for name, domain, part in self.parts(point)}
 
 
-def stated(returned: Any) -> tuple[Sequence[Step], list[Node], list[Node]]:
+def stated(returned: Any) -> tuple[Sequence[UserStep], list[Node], list[Node]]:
     """The steps, the assumptions and the conclusions in what a claim's function returns."""
     argument = returned if isinstance(returned, Argument) else None
     condition = as_condition(argument.conclusion if argument else returned)

@@ -10,7 +10,7 @@ import numpy as np
 from riskbounds.core.validation import Array
 from riskbounds.expressions.nodes import Node
 from riskbounds.expressions.numbers import meant, nearest_float
-from riskbounds.expressions.terms import Term
+from riskbounds.expressions.terms import Scalar
 from riskbounds.verify.branches import Branch
 from riskbounds.verify.instance import Point
 from riskbounds.verify.judging import Judgement, Outcome, judge
@@ -74,7 +74,7 @@ def promising(search: FloatSearch, points: Sequence[Point]) -> Iterator[tuple[Po
 
 
 def _float(x: Node) -> float:
-    return nearest_float(x.value) if x.op == "number" else float(Term(x))
+    return nearest_float(x.value) if x.op == "number" else float(Scalar(x))
 
 
 def _rounded(x: float, side: Real, digits: int, inward: bool) -> Node:

@@ -26,7 +26,7 @@ from riskbounds.verify import (
     using,
 )
 from riskbounds.verify.arguments import argued
-from riskbounds.verify.cases import Case
+from riskbounds.verify.cases import ClaimCase
 from riskbounds.verify.proof.search import accepted, encoded
 
 DATA, N, T = make("law", value="data"), make("integer", value="n"), make("real", value="t")
@@ -116,7 +116,7 @@ SWAPS = {"mean": "least", "least": "mean", "exp": "log", "log": "exp", "add": "m
 
 @functools.cache
 def proof_of(name):
-    return accepted(argued(Case(CLAIMS[name].function, CLAIMS[name].variables, {}, 0).trace))
+    return accepted(argued(ClaimCase(CLAIMS[name].function, CLAIMS[name].variables, {}, 0).trace))
 
 
 def mutated(proof, rng):

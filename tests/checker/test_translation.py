@@ -10,12 +10,12 @@ from riskbounds.checker.terms import make
 from riskbounds.checker.work import RejectedError
 from riskbounds.expressions.meaning import meaning
 from riskbounds.expressions.nodes import variable
-from riskbounds.expressions.terms import Term
+from riskbounds.expressions.terms import Scalar
 from riskbounds.expressions.translation import Translation
 from riskbounds.verify import Integral, Limit, Matrix, Piecewise, Product, Sum, Symbol, expm
 from tests.verify.differential.oracle import OF_ONE, OF_TWO, Value
 
-X, N, K = Term(variable("x")), Term(variable("n", whole=True)), Symbol("k")
+X, N, K = Scalar(variable("x")), Scalar(variable("n", whole=True)), Symbol("k")
 UNKNOWN = ["zeta", "LambertW", "erfinv"]
 RELATIONS = ["__lt__", "__le__", "__gt__", "__ge__", "__eq__", "__ne__"]
 PAIRS = {

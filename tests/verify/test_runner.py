@@ -76,8 +76,8 @@ def test_a_bad_file_is_refused_with_its_line(tmp_path, text, message):
 
 def test_verdicts_do_not_depend_on_the_number_of_jobs():
     file = Path(__file__).parent / "lemmas" / "false_lemmas.py"
-    serial, parallel = (run(file, only="fails_only_*", seed=5, jobs=jobs) for jobs in (1, 2))
-    assert len(serial.claims) >= 9
+    serial, parallel = (run(file, only="fails_*", seed=5, jobs=jobs) for jobs in (1, 2))
+    assert len(serial.claims) >= 12
     assert serial.to_json() == parallel.to_json()
 
 

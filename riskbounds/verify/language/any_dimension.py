@@ -24,7 +24,7 @@ from riskbounds.expressions.nodes import (
     shown,
     variable,
 )
-from riskbounds.expressions.terms import Condition, Term, as_node, is_scalar
+from riskbounds.expressions.terms import Condition, Scalar, as_node, is_scalar
 from riskbounds.verify.language.laws import NeedsSizeError, Point, Space
 from riskbounds.verify.language.matrices import Matrix
 
@@ -125,7 +125,7 @@ class AnyVector(_Open):
     ) -> None:
         super().__init__(dimension, form)
         self.at, self.is_row = at, is_row
-        self.rows, self.cols = (Term(dimension.size), 1)[:: -1 if is_row else 1]  # type: ignore[assignment]
+        self.rows, self.cols = (Scalar(dimension.size), 1)[:: -1 if is_row else 1]  # type: ignore[assignment]
 
     def _with(self, at: Callable[[Point], Node], form: Node) -> "AnyVector":
         return AnyVector(self.dimension, at, form, self.is_row)
@@ -171,16 +171,16 @@ class AnyVector(_Open):
             _needs_size("second matrix that acts on vectors")
         return self._with(lambda i: factor.at(i) * self.at(i), form)
 
-    def dot(self, other: Any) -> Term:
+    def dot(self, other: Any) -> Scalar:
         other = self._same(other)
         total = self.dimension.sum(lambda i: self.at(i) * other.at(i))
-        return Term(shown(total, make("dot", self.form, other.form)))
+        return Scalar(shown(total, make("dot", self.form, other.form)))
 
-    def norm(self, order: Any = None) -> Term:
+    def norm(self, order: Any = None) -> Scalar:
         if order is not None and (isinstance(order, str) or as_node(order) is not number(2)):
             _needs_size("norm of a vector but the Euclidean one")
         squares = self.dimension.sum(lambda i: self.at(i) ** 2)
-        return Term(shown(make("sqrt", squares), make("norm", self.form)))
+        return Scalar(shown(make("sqrt", squares), make("norm", self.form)))
 
     def compared(self, op: str, other: Any) -> Condition:
         if op != "eq":
@@ -196,7 +196,7 @@ class AnyMatrix(_Open):
     def __init__(self, dimension: Dimension, products: Sequence[_Product], form: Node) -> None:
         super().__init__(dimension, form)
         self.products = products
-        self.rows = self.cols = Term(dimension.size)  # type: ignore[assignment]
+        self.rows = self.cols = Scalar(dimension.size)  # type: ignore[assignment]
 
     @classmethod
     def identity(cls, size: Node) -> "AnyMatrix":
@@ -256,8 +256,8 @@ class AnyMatrix(_Open):
             self.applied(Node.__pow__, p).products, make("matrix_power", self.form, p)
         )
 
-    def trace(self) -> Term:
-        return Term(shown(add(*map(self._trace_of, self.products)), make("trace", self.form)))
+    def trace(self) -> Scalar:
+        return Scalar(shown(add(*map(self._trace_of, self.products)), make("trace", self.form)))
 
     def _trace_of(self, product: _Product) -> Node:
         dimension = self.dimension
@@ -274,21 +274,21 @@ class AnyMatrix(_Open):
                 return dimension.sum(lambda i: over("mean", lambda j: o(i, j) * f(i) * g(j), "j"))
         _needs_size("trace of three matrices")
 
-    def det(self) -> Term:
+    def det(self) -> Scalar:
         """The checker's term has a value only if every eigenvalue is above 0."""
         factor = self.spectral("determinant")
         value = exp(self.dimension.sum(lambda i: log(factor.at(i))))
-        return Term(shown(value, make("det", self.form)))
+        return Scalar(shown(value, make("det", self.form)))
 
-    def norm(self, order: Any = None) -> Term:
+    def norm(self, order: Any = None) -> Scalar:
         if order is None or (isinstance(order, str) and order in ("fro", "frobenius")):
             squares = (self.T * self).trace().node
-            return Term(shown(make("sqrt", squares), make("norm", self.form)))
+            return Scalar(shown(make("sqrt", squares), make("norm", self.form)))
         if isinstance(order, str) or as_node(order) is not number(2):
             _needs_size("norm of a matrix but the spectral and Frobenius ones")
         factor = self.spectral("spectral norm")
         least = self.dimension.indices.over("least", lambda i: -make("abs", factor.at(i)), "i")
-        return Term(shown(-least, make("p_norm", self.form, 2)))
+        return Scalar(shown(-least, make("p_norm", self.form, 2)))
 
     def eigenvals(self) -> Any:
         return _Extremes(self)
@@ -307,9 +307,9 @@ class _Extremes:
     def __init__(self, matrix: AnyMatrix) -> None:
         self._matrix = matrix
 
-    def __getitem__(self, rank: Any) -> Term:
+    def __getitem__(self, rank: Any) -> Scalar:
         if type(rank) is not int or rank not in (0, -1):
             _needs_size("eigenvalue but the first and the last")
         factor, sign = self._matrix.spectral("eigenvalue"), 1 + 2 * rank
         least = self._matrix.dimension.indices.over("least", lambda i: sign * factor.at(i), "i")
-        return Term(shown(sign * least, make("eigenvalue", self._matrix.form, value=rank)))
+        return Scalar(shown(sign * least, make("eigenvalue", self._matrix.form, value=rank)))

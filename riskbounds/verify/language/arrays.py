@@ -13,7 +13,7 @@ from riskbounds.core.validation import Array as Floats
 from riskbounds.core.validation import integer, refuse
 from riskbounds.expressions.nodes import INFINITY, ZERO, Node, add, make
 from riskbounds.expressions.printer import spelled
-from riskbounds.expressions.terms import Term
+from riskbounds.expressions.terms import Scalar
 from riskbounds.verify.language.domains import EDGE, Domain, Integer, Real, constant
 from riskbounds.verify.language.matrices import Matrix, as_matrix
 
@@ -121,9 +121,9 @@ class Vector(Shaped):
     def __init__(self, size: int | str | None = None, radius: Any = 1) -> None:
         super().__init__(size)
         self.radius = constant(radius)
-        if not 0 < float(Term(self.radius)) < math.inf:
+        if not 0 < float(Scalar(self.radius)) < math.inf:
             refuse("radius", radius, "a finite number > 0")
-        self._side = Real(Term(-self.radius), Term(self.radius))
+        self._side = Real(Scalar(-self.radius), Scalar(self.radius))
 
     def __repr__(self) -> str:
         return f"the ball of radius {spelled(self.radius)} in ℝ^{self._sizes()}"
@@ -147,7 +147,7 @@ class Symmetric(Shaped):
     def __init__(self, size: int | str | None = None, low: Any = None, high: Any = None) -> None:
         super().__init__(size, size)
         self.spectrum = self._interval(low, high)
-        reach = Term((self.spectrum.high - self.spectrum.low) / 2)
+        reach = Scalar((self.spectrum.high - self.spectrum.low) / 2)
         is_bounded = self.spectrum.low is not -INFINITY and self.spectrum.high is not INFINITY
         self._off_diagonal = Real(-reach, reach) if is_bounded else Real()
 
@@ -215,7 +215,7 @@ class Simplex(Shaped):
         return f"the simplex of {self._sizes()} weights in {self.side}"
 
     def sides(self) -> list[Real]:
-        if self.size * Term(self.side.low) >= 1:
+        if self.size * Scalar(self.side.low) >= 1:
             raise InputError(f"No room is left in {self}.")
         return [self.side] * self.size
 
@@ -229,12 +229,12 @@ class Simplex(Shaped):
         return [make("eq", entries[-1], 1 - add(*entries[:-1]))]
 
     def mended(self, entries: Sequence[Node]) -> list[Node]:
-        top = max(range(len(entries)), key=lambda index: float(Term(entries[index])))
+        top = max(range(len(entries)), key=lambda index: float(Scalar(entries[index])))
         before, after = entries[:top], entries[top + 1 :]
         return [*before, 1 - add(*before, *after), *after]
 
 
-class Table(Domain):
+class Lookup(Domain):
     """A value from one domain for each of some labels. The claim receives them as a list."""
 
     def __init__(self, labels: Sequence[str], cell: Domain) -> None:

@@ -15,7 +15,7 @@ from riskbounds.expressions.exact import Exact
 from riskbounds.expressions.meaning import meaning
 from riskbounds.expressions.nodes import INFINITY, Node, make, number, variable
 from riskbounds.expressions.printer import spelled
-from riskbounds.expressions.terms import Condition, Term, as_node
+from riskbounds.expressions.terms import Condition, Scalar, as_node
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
@@ -88,7 +88,7 @@ class Real(Domain):
     ) -> None:
         self.low, self.has_low = _end(at_least, above, -INFINITY, "`at_least` or `above`")
         self.high, self.has_high = _end(at_most, below, INFINITY, "`at_most` or `below`")
-        self.floats = float(Term(self.low)), float(Term(self.high))
+        self.floats = float(Scalar(self.low)), float(Scalar(self.high))
         self.is_line = self.low is -INFINITY and self.high is INFINITY
         is_closed = self.has_low and self.has_high
         if not Condition(make("le" if is_closed else "lt", self.low, self.high)):
@@ -131,7 +131,7 @@ class Real(Domain):
         return placed
 
     def assemble(self, name: str, entries: Sequence[Node]) -> Any:
-        return Term(entries[0])
+        return Scalar(entries[0])
 
     def entries(self, value: Any) -> list[Node]:
         return [constant(value)]
@@ -197,7 +197,7 @@ def constant(value: Any) -> Node:
     if (node := meaning(as_node(value))).variables:
         raise InputError(f"Expected a real number, got {value}.")
     with precision():
-        found = Exact({})(node) if math.isfinite(float(Term(node))) else None
+        found = Exact({})(node) if math.isfinite(float(Scalar(node))) else None
     return number(found) if isinstance(found, fmpq) else node
 
 

@@ -15,7 +15,7 @@ from riskbounds.expressions.nodes import Node, add, make, mul, shown, substitute
 from riskbounds.expressions.terms import (
     Condition,
     RoundedTerm,
-    Term,
+    Scalar,
     as_condition,
     as_node,
     is_scalar,
@@ -63,7 +63,7 @@ class Finite:
         total = self._total("mean", function, exact, as_node)
         return _like_operands(total, [*self.weights, *images])
 
-    def probability(self, event: Callable[[Any], Any]) -> Term:
+    def probability(self, event: Callable[[Any], Any]) -> Scalar:
         """The chance of an event, which is a function from a value to a relation."""
         images = [Condition(as_condition(image)) for image in self._images(event)[1]]
         return self._total("probability", event, images, as_condition)
@@ -83,7 +83,7 @@ class Finite:
         n = integer("n", n, at_most=64)
         within_limit("The number of samples to enumerate", len(self.values) ** n, MOST_OUTCOMES)
         draws = itertools.product(self.weights, repeat=n)
-        weights = (_like_operands(Term(mul(*map(as_node, each))), each) for each in draws)
+        weights = (_like_operands(Scalar(mul(*map(as_node, each))), each) for each in draws)
         samples = Finite(itertools.product(self.values, repeat=n), weights)
         with contextlib.suppress(InputError):
             samples._form = make("repeated", self._shown(), n)
@@ -107,13 +107,13 @@ class Finite:
         function: Callable[[Any], Any],
         images: list[Any],
         read: Callable[[Any], Node],
-    ) -> Term:
+    ) -> Scalar:
         """The sum, which is shown as a mean if one formula is seen to give all of its terms."""
         nodes = [as_node(image) for image in images]
         total = add(*map(mul, map(as_node, self.weights), nodes))
         if not total.variables:
             plain = meaning(total)
-            return Term(plain if plain.op == "number" else total)
+            return Scalar(plain if plain.op == "number" else total)
         # The function may well refuse a symbol, if it looks its argument up.
         with contextlib.suppress(Exception):
             slot = _placeholder(self.values[0], argument_name(function, "x"))
@@ -125,11 +125,11 @@ class Finite:
                 meaning(a, known) is meaning(b, known) for a, b in zip(cases, nodes, strict=True)
             ):
                 total = make("provided", total, *(x for point in points for x in point.values()))
-                return Term(shown(total, make(op, body, _as_tree(slot), self._shown())))
-        return Term(total)
+                return Scalar(shown(total, make(op, body, _as_tree(slot), self._shown())))
+        return Scalar(total)
 
 
-def _like_operands(term: Term, operands: Sequence[Any]) -> Any:
+def _like_operands(term: Scalar, operands: Sequence[Any]) -> Any:
     """A float if they are Python's numbers and one is a float."""
     is_plain = all(isinstance(each, int | float | np.number) for each in operands)
     if not (is_plain and any(isinstance(each, float) for each in operands)):
@@ -142,7 +142,7 @@ def _like_operands(term: Term, operands: Sequence[Any]) -> Any:
 def _as_terms(value: Any) -> Any:
     if type(value) is tuple:
         return tuple(map(_as_terms, value))
-    return value if isinstance(value, bool | Term | Matrix) else Term(as_node(value))
+    return value if isinstance(value, bool | Scalar | Matrix) else Scalar(as_node(value))
 
 
 def _as_tree(value: Any) -> Node:
@@ -200,7 +200,8 @@ class Distribution(Shaped):
         return [f"{name}.{part}[{i}]" for part in ("values", "weights") for i in range(self.size)]
 
     def assemble(self, name: str, entries: Sequence[Node]) -> Finite:
-        return Finite(map(Term, entries[: self.size]), map(Term, entries[self.size :])).named(name)
+        values, weights = entries[: self.size], entries[self.size :]
+        return Finite(map(Scalar, values), map(Scalar, weights)).named(name)
 
     def entries(self, value: Any) -> list[Node]:
         if not isinstance(value, Finite):

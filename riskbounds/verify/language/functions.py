@@ -7,10 +7,10 @@ from riskbounds.core.errors import InputError
 from riskbounds.expressions.from_sympy import EULER_GAMMA
 from riskbounds.expressions.functions import call
 from riskbounds.expressions.nodes import INFINITY, ONE, PI, make, name_of, substitute
-from riskbounds.expressions.terms import Term, as_condition, as_node
+from riskbounds.expressions.terms import Scalar, as_condition, as_node
 from riskbounds.verify.language.matrices import Matrix
 
-pi, E, EulerGamma, oo = Term(PI), Term(make("exp", ONE)), Term(EULER_GAMMA), Term(INFINITY)
+pi, E, EulerGamma, oo = Scalar(PI), Scalar(make("exp", ONE)), Scalar(EULER_GAMMA), Scalar(INFINITY)
 
 
 class _Function:
@@ -26,7 +26,7 @@ class _Function:
                 return matrix.applied(lambda node: make(name, node))
             if name == "abs":
                 return abs(matrix)
-        return Term(call(name, *map(as_node, args)))
+        return Scalar(call(name, *map(as_node, args)))
 
     def __repr__(self) -> str:
         return self.__name__
@@ -48,23 +48,23 @@ gamma, loggamma, digamma, polygamma, beta = _functions("gamma loggamma digamma p
 factorial, binomial, harmonic = _functions("factorial binomial harmonic")
 
 
-def Rational(top: Any, bottom: Any = 1) -> Term:
+def Rational(top: Any, bottom: Any = 1) -> Scalar:
     """An exact fraction, such as `Rational(1, 3)` or `Rational("0.1")`."""
     first, second = (as_node(Fraction(x) if isinstance(x, str) else x) for x in (top, bottom))
-    return Term(first / second)
+    return Scalar(first / second)
 
 
-def Piecewise(*branches: tuple[Any, Any]) -> Term:
+def Piecewise(*branches: tuple[Any, Any]) -> Scalar:
     """The value of the first (value, condition) whose condition holds."""
     if not branches or any(type(each) not in (tuple, list) or len(each) != 2 for each in branches):
         raise InputError("Piecewise takes pairs of a value and a condition.")
     nodes = (node for value, test in branches for node in (as_node(value), as_condition(test)))
-    return Term(make("piecewise", *nodes))
+    return Scalar(make("piecewise", *nodes))
 
 
-def as_term(expression: Any, /, **values: Any) -> Term:
+def as_term(expression: Any, /, **values: Any) -> Scalar:
     """A number or a finished SymPy expression as a term, with `values` for its symbols, by name."""
     node = as_node(expression)
     given = {name.rstrip("_"): value for name, value in values.items()}
     named = {x: as_node(given[name_of(x)]) for x in node.variables if name_of(x) in given}
-    return Term(substitute(node, named))
+    return Scalar(substitute(node, named))

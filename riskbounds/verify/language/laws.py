@@ -17,7 +17,7 @@ from riskbounds.core.errors import InputError
 from riskbounds.core.validation import within_limit
 from riskbounds.expressions.nodes import ONE, Node, add, is_whole, make, mul, number, shown
 from riskbounds.expressions.printer import brief, text
-from riskbounds.expressions.terms import Term, as_condition, as_node
+from riskbounds.expressions.terms import Scalar, as_condition, as_node
 from riskbounds.verify.language.finite import MOST_OUTCOMES
 from riskbounds.verify.language.operators import Dummy, argument_name
 from riskbounds.verify.language.steps import pointwise
@@ -107,7 +107,7 @@ def label(key: Any) -> str:
     return f"({' '.join(map(label, key))})" if isinstance(key, tuple) else f"#{key + 1}"
 
 
-class Outcome(Term):
+class PointValue(Scalar):
     """A point of a law. In a formula it is its value."""
 
     def __init__(self, node: Node, point: Point) -> None:
@@ -134,25 +134,25 @@ class Law:
     def __repr__(self) -> str:
         return text(self.tilt.name if self.tilt else self.space.node)
 
-    def mean(self, function: Callable[[Any], Any] = lambda x: x) -> Term:
+    def mean(self, function: Callable[[Any], Any] = lambda x: x) -> Scalar:
         """E function(X), or by default E X."""
         return self._weighed("mean", function, as_node)
 
-    def probability(self, event: Callable[[Any], Any]) -> Term:
+    def probability(self, event: Callable[[Any], Any]) -> Scalar:
         """The chance of an event, which is a function from a point to a relation."""
         return self._weighed("probability", event, as_condition)
 
-    def least(self, function: Callable[[Any], Any] = lambda x: x) -> Term:
+    def least(self, function: Callable[[Any], Any] = lambda x: x) -> Scalar:
         """The least value of the function at any point."""
         self._require_positive("least")
         name = self._name(function)
-        return Term(self.space.over("least", lambda x: as_node(function(self.value(x))), name))
+        return Scalar(self.space.over("least", lambda x: as_node(function(self.value(x))), name))
 
-    def largest(self, function: Callable[[Any], Any] = lambda x: x) -> Term:
+    def largest(self, function: Callable[[Any], Any] = lambda x: x) -> Scalar:
         """The largest value of the function at any point."""
         self._require_positive("largest")
         name = self._name(function)
-        return -Term(self.space.over("least", lambda x: -as_node(function(self.value(x))), name))
+        return -Scalar(self.space.over("least", lambda x: -as_node(function(self.value(x))), name))
 
     def always(self, function: Callable[[Any], Any]) -> Any:
         """That the function's relations hold at every point. As a step, it may return steps."""
@@ -179,15 +179,15 @@ class Law:
         samples = self.space.repeated(count)
         return Law(samples, lambda x: Law(samples.entries(x.key), self.value, point=x))
 
-    def kl(self) -> Term:
+    def kl(self) -> Scalar:
         """A posterior's KL divergence from its prior."""
         total = self.space.over("mean", lambda x: make("xlogy", *[self.weight(x)] * 2))
         name = self.tilt.name if self.tilt else self.space.node
-        return Term(shown(total, make("divergence", name, self.space.node)))
+        return Scalar(shown(total, make("divergence", name, self.space.node)))
 
-    def density(self, outcome: Any) -> Term:
+    def density(self, outcome: Any) -> Scalar:
         """A posterior's mass at a point, over its prior's."""
-        return OfPoints("density", [self.space], lambda x: Term(self.weight(x)))(outcome)  # type: ignore[no-any-return]
+        return OfPoints("density", [self.space], lambda x: Scalar(self.weight(x)))(outcome)  # type: ignore[no-any-return]
 
     def weight(self, point: Point) -> Node:
         return self.tilt.at(point) if self.tilt else ONE
@@ -206,16 +206,16 @@ class Law:
 
     def _weighed(
         self, op: str, function: Callable[[Any], Any], read: Callable[[Any], Node]
-    ) -> Term:
+    ) -> Scalar:
         points = self.space.points(self._name(function))
         bodies = [read(function(self.value(x))) for x in points]
         if self.tilt is None:
-            return Term(self.space.total(op, points, bodies))
+            return Scalar(self.space.total(op, points, bodies))
         terms = bodies if op == "mean" else [make("indicator", each) for each in bodies]
         total = self.space.total("mean", points, [*map(mul, map(self.weight, points), terms)])
         if isinstance(self.space, Listed):
-            return Term(total)
-        return Term(shown(total, make(op, bodies[0], points[0].key, self.tilt.name)))
+            return Scalar(total)
+        return Scalar(shown(total, make(op, bodies[0], points[0].key, self.tilt.name)))
 
     def _require_positive(self, method: str) -> None:
         if self.tilt:

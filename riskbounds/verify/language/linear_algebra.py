@@ -4,18 +4,18 @@ from collections.abc import Iterable
 from typing import Any
 
 from riskbounds.core.errors import InputError
-from riskbounds.expressions.terms import Term, as_node, is_scalar
+from riskbounds.expressions.terms import Scalar, as_node, is_scalar
 from riskbounds.verify.language.any_dimension import AnyMatrix
 from riskbounds.verify.language.matrices import Matrix, as_matrix, identity
 
 
 def eye(size: Any) -> Matrix:
     """The identity matrix. Its size may be a dimension that is left open."""
-    is_open = isinstance(size, Term) and size.node.op == "integer"
+    is_open = isinstance(size, Scalar) and size.node.op == "integer"
     return (
         AnyMatrix.identity(size.node)
         if is_open
-        else identity(int(size) if isinstance(size, Term) else size)
+        else identity(int(size) if isinstance(size, Scalar) else size)
     )
 
 
@@ -51,11 +51,11 @@ def kronecker_product(first: Any, second: Any) -> Matrix:
 
 def hessian(function: Any, variables: Iterable[Any]) -> Matrix:
     """The second derivatives of a term."""
-    term, listed = Term(as_node(function)), list(variables)
+    term, listed = Scalar(as_node(function)), list(variables)
     return Matrix([[term.diff(x, y) for y in listed] for x in listed])
 
 
-def det(matrix: Any) -> Term:
+def det(matrix: Any) -> Scalar:
     """The determinant."""
     return as_matrix(matrix).det()
 
@@ -65,7 +65,7 @@ def inverse(matrix: Any) -> Matrix:
     return as_matrix(matrix).inv()
 
 
-def eigenvalues(matrix: Any) -> list[Term]:
+def eigenvalues(matrix: Any) -> list[Scalar]:
     """The eigenvalues of a symmetric matrix, least first."""
     return as_matrix(matrix).eigenvals()
 

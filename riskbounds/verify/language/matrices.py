@@ -12,7 +12,7 @@ from riskbounds.core.errors import InputError
 from riskbounds.core.validation import Array, integer
 from riskbounds.expressions.nodes import INFINITY, ONE, ZERO, Node, add, make, mul, number, shown
 from riskbounds.expressions.printer import text
-from riskbounds.expressions.terms import Condition, Term, Written, as_node, is_scalar
+from riskbounds.expressions.terms import Condition, Scalar, Written, as_node, is_scalar
 from riskbounds.verify.language import spectral
 from riskbounds.verify.language.spectral import MatrixFunction
 
@@ -78,10 +78,10 @@ class Matrix(Written):
     def __len__(self) -> int:
         return len(self.nodes)
 
-    def __iter__(self) -> Iterator[Term]:
-        return (Term(self._entry(place)) for place in range(len(self)))
+    def __iter__(self) -> Iterator[Scalar]:
+        return (Scalar(self._entry(place)) for place in range(len(self)))
 
-    def tolist(self) -> list[list[Term]]:
+    def tolist(self) -> list[list[Scalar]]:
         return [*map(list, self.__array__())]
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
@@ -110,22 +110,22 @@ class Matrix(Written):
 
     def __getitem__(self, key: Any) -> Any:
         indices = key if isinstance(key, tuple) else (key,)
-        if any(isinstance(each, Term) and each.node.op != "number" for each in indices):
+        if any(isinstance(each, Scalar) and each.node.op != "number" for each in indices):
             return self._at_terms([as_node(each) for each in indices])
-        plain = tuple(int(each) if isinstance(each, Term) else each for each in indices)
+        plain = tuple(int(each) if isinstance(each, Scalar) else each for each in indices)
         places = self._places(plain if isinstance(key, tuple) else plain[0])
         entries = [self._entry(place) for place in np.ravel(places).tolist()]
         if places.ndim == 2:
             return self.of(places.shape, entries)
-        return [*map(Term, entries)] if places.ndim else Term(entries[0])
+        return [*map(Scalar, entries)] if places.ndim else Scalar(entries[0])
 
-    def _at_terms(self, indices: list[Node]) -> Term:
+    def _at_terms(self, indices: list[Node]) -> Scalar:
         """At the index of a Sum. Outside the matrix there is no value."""
         places = np.ndindex(self.shape if len(indices) == 2 else len(self))
         cases = []
         for node, place in zip(self.nodes, places, strict=True):
             cases += [node, make("and", *map(functools.partial(make, "eq"), indices, place))]
-        return Term(self._part(make("piecewise", *cases), make("entry", self.form, *indices)))
+        return Scalar(self._part(make("piecewise", *cases), make("entry", self.form, *indices)))
 
     def __setitem__(self, key: Any, value: Any) -> None:
         nodes, places = [entry.node for entry in self], np.ravel(self._places(key)).tolist()
@@ -148,7 +148,7 @@ class Matrix(Written):
     def col_join(self, other: Any) -> "Matrix":
         return Matrix([self, Matrix(other)])
 
-    def applyfunc(self, function: Callable[[Term], Any]) -> "Matrix":
+    def applyfunc(self, function: Callable[[Scalar], Any]) -> "Matrix":
         return Matrix(*self.shape, list(map(function, self)))
 
     def multiply_elementwise(self, other: Any) -> "Matrix":
@@ -204,7 +204,7 @@ class Matrix(Written):
         if is_scalar(other) or (len(other := as_matrix(other)) == 1 and self.cols != 1):
             return self._scaled(lambda node: node * as_node(other))
         if len(self) == 1 and other.rows != 1:
-            return as_matrix(Term(self.scalar()) * other)
+            return as_matrix(Scalar(self.scalar()) * other)
         if self.cols != other.rows:
             raise InputError(f"Matrices of shapes {self.shape} and {other.shape} have no product.")
         rows = [self.nodes[i * self.cols : (i + 1) * self.cols] for i in range(self.rows)]
@@ -225,20 +225,20 @@ class Matrix(Written):
         return self._scaled(lambda node: node / as_node(other))
 
     def __rtruediv__(self, other: Any) -> Any:
-        return other / Term(self.scalar())
+        return other / Scalar(self.scalar())
 
     def __abs__(self) -> "Matrix":
         return self.applyfunc(abs)
 
-    def dot(self, other: Any) -> Term:
+    def dot(self, other: Any) -> Scalar:
         other = as_matrix(other)
         if len(self) != len(other) or 1 not in self.shape or 1 not in other.shape:
             raise InputError(f"Shapes {self.shape} and {other.shape} have no dot product.")
-        return Term(
+        return Scalar(
             shown(add(*map(mul, self.nodes, other.nodes)), make("dot", self.form, other.form))
         )
 
-    def norm(self, order: Any = None) -> Term:
+    def norm(self, order: Any = None) -> Scalar:
         """Euclidean or Frobenius. With an `order`, a p-norm or an operator norm."""
         p = None if order is None or isinstance(order, str) else as_node(order)
         is_vector, sizes = 1 in self.shape, [make("abs", node) for node in self.nodes]
@@ -255,22 +255,22 @@ class Matrix(Written):
             value = make("max", *(add(*(entry.node for entry in row)) for row in rows))
         else:
             raise InputError("The norm of a matrix has the order 1, 2 or oo, or none.")
-        return Term(shown(value, make("p_norm", self.form, p) if p else make("norm", self.form)))
+        return Scalar(shown(value, make("p_norm", self.form, p) if p else make("norm", self.form)))
 
     def _square(self) -> tuple[Node, ...]:
         if self.rows != self.cols:
             raise InputError(f"Expected a square matrix, got shape {self.shape}.")
         return tuple(self.nodes)
 
-    def trace(self) -> Term:
+    def trace(self) -> Scalar:
         self._square()
         form = make("trace", self.form)
-        return Term((shown if self._function.is_spectral else self._part)(self._trace, form))
+        return Scalar((shown if self._function.is_spectral else self._part)(self._trace, form))
 
-    def det(self) -> Term:
+    def det(self) -> Scalar:
         function = self._function
         value = mul(*function.values()) if function.is_spectral else _determinant(self._square())
-        return Term(shown(value, make("det", self.form)))
+        return Scalar(shown(value, make("det", self.form)))
 
     def adjugate(self) -> "Matrix":
         entries, indices = self._square(), range(self.rows)
@@ -284,18 +284,18 @@ class Matrix(Written):
     def rank(self) -> NoReturn:
         raise InputError("A rank changes from point to point: state it by det or eigenvalues.")
 
-    def eigenvals(self) -> list[Term]:
+    def eigenvals(self) -> list[Scalar]:
         """Of a symmetric matrix, least first, and each as often as it occurs."""
         function, entries = self._function, self._square()
         found = enumerate(
             function.eigenvalues() if function.is_spectral else spectral.eigenvalues(entries)
         )
-        return [Term(shown(e, make("eigenvalue", self.form, value=rank))) for rank, e in found]
+        return [Scalar(shown(e, make("eigenvalue", self.form, value=rank))) for rank, e in found]
 
-    def singular_values(self) -> list[Term]:
+    def singular_values(self) -> list[Scalar]:
         """Largest first."""
         squares = (self.T * self).eigenvals()[::-1][: min(self.shape)]
-        return [Term(make("sqrt", abs(value).node)) for value in squares]
+        return [Scalar(make("sqrt", abs(value).node)) for value in squares]
 
     def applied(self, function: Callable[..., Node], *parameters: Node) -> "Matrix":
         """A function of a symmetric matrix, by its eigenvalues."""

@@ -9,17 +9,17 @@ from riskbounds.core.errors import InputError
 from riskbounds.core.validation import choice
 from riskbounds.expressions.functions import exp
 from riskbounds.expressions.nodes import HALF, INFINITY, PI, make, shown, substitute, variable
-from riskbounds.expressions.terms import Term, Written, as_node, as_variable
+from riskbounds.expressions.terms import Scalar, Written, as_node, as_variable
 
 
-def Symbol(name: str, **facts: bool) -> Term:
+def Symbol(name: str, **facts: bool) -> Scalar:
     """A variable to bind or to replace. Nothing is assumed of it, whatever `facts` declare."""
-    return Term(variable(str(name), tag=tuple(sorted(facts.items()))))
+    return Scalar(variable(str(name), tag=tuple(sorted(facts.items()))))
 
 
-def Dummy(name: str = "t", **facts: bool) -> Term:
+def Dummy(name: str = "t", **facts: bool) -> Scalar:
     """A `Symbol` that differs from every other."""
-    return Term(variable(str(name), tag=uuid.uuid4().int))
+    return Scalar(variable(str(name), tag=uuid.uuid4().int))
 
 
 def symbols(names: str, **facts: bool) -> Any:
@@ -39,7 +39,7 @@ def Lambda(variables: Any, body: Any) -> Callable[..., Any]:
 
 
 def _written(value: Any) -> Any:
-    return value if isinstance(value, Written) else Term(as_node(value))
+    return value if isinstance(value, Written) else Scalar(as_node(value))
 
 
 def _bound(op: str, body: Any, limits: tuple[Any, ...]) -> Any:
@@ -59,7 +59,7 @@ def Sum(body: Any, *limits: tuple[Any, Any, Any]) -> Any:
 
 def Product(body: Any, *limits: tuple[Any, Any, Any]) -> Any:
     """The product over (k, low, high), innermost first. It is 1 if it has no factors."""
-    return _bound("product", Term(as_node(body)), limits)
+    return _bound("product", Scalar(as_node(body)), limits)
 
 
 def Integral(body: Any, *limits: tuple[Any, Any, Any]) -> Any:
@@ -68,13 +68,13 @@ def Integral(body: Any, *limits: tuple[Any, Any, Any]) -> Any:
 
 
 def _as_number(body: Any) -> Any:
-    return Term(body.node) if isinstance(body, Term) else body
+    return Scalar(body.node) if isinstance(body, Scalar) else body
 
 
-def Limit(body: Any, x: Any, point: Any, dir: str = "+") -> Term:
+def Limit(body: Any, x: Any, point: Any, dir: str = "+") -> Scalar:
     """The limit as x tends to a point: from above, from below ("-") or from both sides ("+-")."""
     side = choice("dir", dir, ("+", "-", "+-"))
-    return Term(make("limit", as_node(body), as_variable(x), as_node(point), value=side))
+    return Scalar(make("limit", as_node(body), as_variable(x), as_node(point), value=side))
 
 
 summation, integrate, limit = Sum, Integral, Limit
@@ -93,13 +93,13 @@ def simplify(term: Any) -> Any:
 expand = simplify
 
 
-def integral(function: Callable[[Term], Any], low: Any, high: Any) -> Any:
+def integral(function: Callable[[Scalar], Any], low: Any, high: Any) -> Any:
     """∫ function(t) dt, between limits that may be infinite."""
     t = Dummy(argument_name(function, "t"))
     return Integral(function(t), (t, low, high))
 
 
-def normal_mean(function: Callable[[Term], Any], mean: Any = 0, variance: Any = 1) -> Term:
+def normal_mean(function: Callable[[Scalar], Any], mean: Any = 0, variance: Any = 1) -> Scalar:
     """E function(X) for a Gaussian X."""
     x, z = Dummy(argument_name(function, "x")), Dummy("z").node
     body, centre, spread = as_node(function(x)), as_node(mean), as_node(variance)
@@ -108,7 +108,7 @@ def normal_mean(function: Callable[[Term], Any], mean: Any = 0, variance: Any = 
     value = make("integral", integrand * density, z, -INFINITY, INFINITY)
     if x.node not in body.variables:
         value = make("provided", value, centre, spread**HALF)
-    return Term(shown(value, make("mean", body, x.node, make("normal", centre, spread))))
+    return Scalar(shown(value, make("mean", body, x.node, make("normal", centre, spread))))
 
 
 def argument_name(function: Callable[..., Any], default: str) -> str:

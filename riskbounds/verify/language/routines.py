@@ -17,7 +17,7 @@ from riskbounds.expressions.nodes import Node, is_whole
 from riskbounds.expressions.numbers import FLOAT_DOUBT
 from riskbounds.expressions.ranges import Number, UndefinedError, span
 from riskbounds.expressions.routines import Routine
-from riskbounds.expressions.terms import Term, as_node, is_scalar
+from riskbounds.expressions.terms import Scalar, as_node, is_scalar
 from riskbounds.verify.language.matrices import as_matrix
 
 ERROR_RATE = 1e-9
@@ -27,14 +27,14 @@ _CONFIRMING_BATCHES = 50
 _USUAL_ERROR = 1e-9
 
 
-def numeric(function: Callable[..., Any], *arguments: Any, error: float | None = None) -> Term:
+def numeric(function: Callable[..., Any], *arguments: Any, error: float | None = None) -> Scalar:
     """A Python function's value on floats and NumPy arrays. A claim that uses it is never proved.
 
     `error` vouches that the true value is within error·max(1, |value|). Only then can it refute.
     """
     trusted = None if error is None else real("error", error, at_least=0)
     layout, entries = _flattened(arguments)
-    return Term(Numeric(function, layout, trusted).of(*entries))
+    return Scalar(Numeric(function, layout, trusted).of(*entries))
 
 
 def monte_carlo(
@@ -42,7 +42,7 @@ def monte_carlo(
     *arguments: Any,
     draws: int = 4000,
     within: tuple[float, float] | None = None,
-) -> Term:
+) -> Scalar:
     """The mean of `sampler(rng, count, *arguments)`. A claim that uses it is never proved.
 
     The search takes `draws` at each point. It refutes only if every draw lies `within` two limits:
@@ -53,7 +53,7 @@ def monte_carlo(
         low = real("within", within[0])
         within = low, real("within", within[1], above=low)
     layout, entries = _flattened(arguments)
-    return Term(MonteCarlo(sampler, layout, count, within).of(*entries))
+    return Scalar(MonteCarlo(sampler, layout, count, within).of(*entries))
 
 
 @dataclass(frozen=True)

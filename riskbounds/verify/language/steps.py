@@ -12,33 +12,33 @@ from riskbounds.expressions.terms import Condition, Written, as_condition
 
 
 @dataclass(frozen=True, eq=False)
-class Step:
+class UserStep:
     line: int | None
     misplaced: ClassVar[str] = "got a step of a proof, which belongs in the list that `using` takes"
 
 
 @dataclass(frozen=True, eq=False)
-class Relation(Step):
+class Assertion(UserStep):
     condition: Node
 
 
 @dataclass(frozen=True, eq=False)
-class Pointwise(Step):
+class Pointwise(UserStep):
     """Steps at each point of a law: at a variable if the law is any, and else at each in turn."""
 
     name: str
-    cases: Sequence[tuple[Node | str, Sequence[Step]]]
+    cases: Sequence[tuple[Node | str, Sequence[UserStep]]]
     law: Node | None = None
 
 
 @dataclass(frozen=True, eq=False)
-class Supposition(Step):
+class Supposition(UserStep):
     premise: Node
-    steps: Sequence[Step]
+    steps: Sequence[UserStep]
 
 
 @dataclass(frozen=True, eq=False)
-class Citation(Step):
+class LemmaCall(UserStep):
     claim: Any
     arguments: Mapping[str, Any]
 
@@ -55,7 +55,7 @@ class Always(Condition):
 class Argument:
     """A conclusion, and the steps that lead to it."""
 
-    steps: Sequence[Step]
+    steps: Sequence[UserStep]
     conclusion: Condition
     misplaced: ClassVar[str] = "got `using`, which must hold all that a claim concludes"
 
@@ -85,7 +85,7 @@ def suppose(premise: Any, steps: Any) -> Supposition:
     """Steps that hold where the premise does. They show that it implies the last of them."""
     caller = sys._getframe(1)
     listed = as_steps(steps, caller.f_code)
-    if not listed or not isinstance(listed[-1], Relation):
+    if not listed or not isinstance(listed[-1], Assertion):
         raise InputError("The last step of `suppose` is what it shows, and must be a relation.")
     return Supposition(caller.f_lineno, as_condition(premise), listed)
 
@@ -102,12 +102,12 @@ def pointwise(
     code = getattr(function, "__code__", None)
     cases = [(point, as_steps(result, code)) for point, result in results]
     step = Pointwise(sys._getframe(2).f_lineno, name, cases, law)
-    if any(isinstance(each, Step) for _, result in results for each in result):
+    if any(isinstance(each, UserStep) for _, result in results for each in result):
         return step
     return Always(joined([as_condition(result) for _, result in results]), step)
 
 
-def as_steps(value: Any, writer: CodeType | None) -> tuple[Step, ...]:
+def as_steps(value: Any, writer: CodeType | None) -> tuple[UserStep, ...]:
     """`writer` is the function that lists them, whose lines they are given."""
     return tuple(step for each in _flat(value) for step in _as_step(each, writer))
 
@@ -117,8 +117,8 @@ def _flat(value: Any) -> list[Any]:
     return [item for each in value for item in _flat(each)] if is_list else [value]
 
 
-def _as_step(value: Any, writer: CodeType | None) -> Iterator[Step]:
-    if isinstance(value, Step | Always):
+def _as_step(value: Any, writer: CodeType | None) -> Iterator[UserStep]:
+    if isinstance(value, UserStep | Always):
         yield value.step if isinstance(value, Always) else value
     elif (condition := as_condition(value)) is not TRUE:
-        yield Relation(getattr(value, "lines", {}).get(writer), condition)
+        yield Assertion(getattr(value, "lines", {}).get(writer), condition)

@@ -10,9 +10,9 @@ from typing import Any, ClassVar
 from riskbounds.core.errors import InputError
 from riskbounds.core.validation import refuse
 from riskbounds.expressions.nodes import ZERO, Node, make, shown, variable
-from riskbounds.expressions.terms import Term, as_node
+from riskbounds.expressions.terms import Scalar, as_node
 from riskbounds.verify.language.any_dimension import AnyMatrix, AnyVector, Dimension, Spectral
-from riskbounds.verify.language.arrays import Array, Shaped, Simplex, Symmetric, Table, Vector
+from riskbounds.verify.language.arrays import Array, Lookup, Shaped, Simplex, Symmetric, Vector
 from riskbounds.verify.language.domains import Domain, Real
 from riskbounds.verify.language.finite import Distribution
 from riskbounds.verify.language.laws import (
@@ -21,8 +21,8 @@ from riskbounds.verify.language.laws import (
     Listed,
     NeedsSizeError,
     OfPoints,
-    Outcome,
     Point,
+    PointValue,
     Space,
     label,
     multisets,
@@ -126,7 +126,7 @@ class AnyLaw(Unsized):
     def general(self, name: str, values: Values) -> Law:
         space = Space(make("any_law", variable(name, tag="law")))
         value = _function(f"{name}.values", [space])
-        return Law(space, lambda x: Outcome(shown(value(x), x.key), x))
+        return Law(space, lambda x: PointValue(shown(value(x), x.key), x))
 
     def conditions(self, value: Any, values: Values) -> list[Node]:
         return _within(self.side, [_law(value).space], lambda x: as_node(value.value(x)))
@@ -147,8 +147,8 @@ class AnyLaw(Unsized):
         weights = dict(enumerate(map(as_node, table.weights if self.has_values else table)))
         space = Listed(make("any_law", variable(name, tag="law")), weights=weights)
         if not self.has_values:
-            return Law(space, lambda x: Outcome(ZERO, x))
-        return Law(space, lambda x: Outcome(as_node(table.values[x.key]), x))
+            return Law(space, lambda x: PointValue(ZERO, x))
+        return Law(space, lambda x: PointValue(as_node(table.values[x.key]), x))
 
 
 class Repeated(Unsized):
@@ -197,7 +197,7 @@ class Function(Unsized):
 
     def general(self, name: str, values: Values) -> OfPoints:
         entry = _function(name, spaces := self._spaces(values))
-        return OfPoints(name, spaces, lambda *points: Term(entry(*points)))
+        return OfPoints(name, spaces, lambda *points: Scalar(entry(*points)))
 
     def conditions(self, value: Any, values: Values) -> list[Node]:
         return _within(self.side, self._spaces(values), self._entry(value, values))
@@ -206,7 +206,7 @@ class Function(Unsized):
         return [_nested("least", self._spaces(values), self._entry(value, values))]
 
     def table(self, small: Small) -> Domain:
-        return Table(small.labels(self.laws), self.side)
+        return Lookup(small.labels(self.laws), self.side)
 
     def listed(self, name: str, table: Any, values: Values) -> OfPoints:
         return OfPoints(name, spaces := self._spaces(values), _looked_up(table, spaces))
@@ -263,7 +263,7 @@ class Posterior(Unsized):
 
     def table(self, small: Small) -> Domain:
         weights = Simplex(len(small.keys(self.prior)))
-        return Table(small.labels(self.given), weights) if self.given else weights
+        return Lookup(small.labels(self.given), weights) if self.given else weights
 
     def listed(self, name: str, table: Any, values: Values) -> Any:
         masses = [mass for each in (table if self.given else [table]) for mass in each.nodes]

@@ -40,7 +40,7 @@ class Attempt(NamedTuple):
     work: int = 0
 
 
-class Found(NamedTuple):
+class FoundSteps(NamedTuple):
     """A step for each goal, which the checker has yet to see."""
 
     steps: tuple[Step, ...] | None
@@ -54,13 +54,13 @@ def prove(statement: Statement, effort: int = EFFORT, tactics: Tactics = TACTICS
     return Attempt(accepted(Proof(statement, steps)) if steps else None, stalled, work)
 
 
-def searched(goals: Callable[[], list[Goal]], effort: int, tactics: Tactics) -> Found:
+def searched(goals: Callable[[], list[Goal]], effort: int, tactics: Tactics) -> FoundSteps:
     steps = None
     with precision(), np.errstate(all="ignore"):
         with budget(effort) as allowed, contextlib.suppress(ExhaustedError):
             search = _Search(tactics, allowed)
             steps = search.steps(goals())
-        return Found(steps, None if steps else search.stalled(), int(effort - allowed.left))
+        return FoundSteps(steps, None if steps else search.stalled(), int(effort - allowed.left))
 
 
 def accepted(proof: Proof) -> dict[str, Any]:

@@ -24,7 +24,7 @@ from riskbounds.verify import (
     xlogy,
 )
 from riskbounds.verify.arguments import argued
-from riskbounds.verify.cases import Case
+from riskbounds.verify.cases import ClaimCase
 from riskbounds.verify.lemmas import compression, hoeffding_moment, markov
 from riskbounds.verify.proof.general.following import StalledError
 
@@ -182,7 +182,7 @@ def test_a_step_is_no_conclusion():
 def stall_of(made):
     """Of the proof alone, which must not get through even where no counterexample is looked for."""
     with pytest.raises(StalledError) as caught:
-        argued(Case(made.function, made.variables, {}, 0).trace)
+        argued(ClaimCase(made.function, made.variables, {}, 0).trace)
     return caught.value.stall
 
 

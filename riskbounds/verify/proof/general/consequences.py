@@ -25,7 +25,7 @@ from riskbounds.verify.proof.samples import is_plausible
 _LARGEST_END, _MOST_EVENTS = 1000, 6
 
 
-class Derivation(NamedTuple):
+class Origin(NamedTuple):
     """The step that gives a fact, and the fact that it starts from."""
 
     rule: str
@@ -33,7 +33,7 @@ class Derivation(NamedTuple):
     parent: Fact | None = None
 
 
-Offers: TypeAlias = dict[Fact, Derivation | None]
+Offers: TypeAlias = dict[Fact, Origin | None]
 """A goal's own facts have no derivation."""
 
 
@@ -41,14 +41,14 @@ def consequences(goal: Goal) -> Offers:
     """The newest facts come last."""
     offers = _specialised(goal.facts, _points(*goal.terms()))
     for fact in [each for each in offers if each.term.op == "least"]:
-        offers.setdefault(_averaged(fact), Derivation("average", (fact,), fact))
+        offers.setdefault(_averaged(fact), Origin("average", (fact,), fact))
     simple = tuple(fact for fact in goal.facts if _is_simple(fact))
     stated = [goal.term, *(fact.term for fact in offers if fact.term.op != "least")]
     written, sorted_out = _means(stated), _means(map(normal, stated))
     lemmas = [fact for mean in (*sorted_out, *written) for fact in _limits(mean, simple)]
     lemmas += [fact for mean in sorted_out for fact in _without_density(mean, simple)]
     lemmas += _between_events(sorted_out, simple)
-    return {fact: Derivation("lemma", (fact,)) for fact in lemmas} | offers
+    return {fact: Origin("lemma", (fact,)) for fact in lemmas} | offers
 
 
 def _means(terms: Iterable[Term]) -> list[Term]:
@@ -69,12 +69,10 @@ def _averaged(fact: Fact) -> Fact:
 def _specialised(facts: Sequence[Fact], points: Sequence[Term]) -> Offers:
     offers: Offers = {}
 
-    def offer(fact: Fact, derivation: Derivation | None) -> None:
+    def offer(fact: Fact, derivation: Origin | None) -> None:
         if offers.setdefault(fact, derivation) is derivation and fact.term.op == "least":
             for x in (each for each in points if fits(each, law_of(fact.term))):
-                offer(
-                    Fact(_at(fact.term, x), fact.strict), Derivation("specialise", (fact, x), fact)
-                )
+                offer(Fact(_at(fact.term, x), fact.strict), Origin("specialise", (fact, x), fact))
 
     for fact in facts:
         offer(fact, None)

@@ -21,7 +21,7 @@ _WORK = 10 * EFFORT
 
 
 @dataclass(frozen=True)
-class Line:
+class ProofLine:
     """One step of a user's proof, which gives some facts at every value of its `points`."""
 
     path: tuple[int, ...]
@@ -30,19 +30,19 @@ class Line:
 
 
 @dataclass(frozen=True)
-class Cited(Line):
+class Cited(ProofLine):
     lemma: Proof
     variables: tuple[Term, ...]
     values: tuple[Term, ...]
 
 
 @dataclass(frozen=True)
-class Supposed(Line):
+class Supposed(ProofLine):
     """Its facts are alternatives, of which the first that has a value is taken."""
 
     premise: Term
     """1 where it holds, and 0 elsewhere."""
-    lines: Sequence[Line]
+    lines: Sequence[ProofLine]
 
 
 class Stall(NamedTuple):
@@ -58,7 +58,7 @@ class StalledError(Exception):
         self.stall = Stall(*stall)
 
 
-def followed(statement: Statement, lines: Sequence[Line]) -> Proof:
+def followed(statement: Statement, lines: Sequence[ProofLine]) -> Proof:
     """Raises `StalledError` if there is none."""
     with precision(), np.errstate(all="ignore"), budget(_WORK) as allowed:
         follower, goals = _Follower(GeneralSearch(allowed)), statement.goals()
@@ -86,7 +86,7 @@ class _Follower:
             return step
         raise StalledError(self.path, part, goal)
 
-    def with_a_value(self, goal: Goal, statement: Statement, lines: Sequence[Line]) -> Step:
+    def with_a_value(self, goal: Goal, statement: Statement, lines: Sequence[ProofLine]) -> Step:
         """The steps may be needed to show that a conclusion is defined."""
         if step := self._search.settled(goal, briefly=True):
             return step
@@ -94,7 +94,7 @@ class _Follower:
         return self.after(goal, lines if is_assumed else (), (), VALUE)
 
     def after(
-        self, goal: Goal, lines: Sequence[Line], path: tuple[int, ...], part: str = ITSELF
+        self, goal: Goal, lines: Sequence[ProofLine], path: tuple[int, ...], part: str = ITSELF
     ) -> Step:
         chain = Chain(goal)
         for line in lines:
@@ -107,14 +107,14 @@ class _Follower:
         self.path = path
         return chain.ended(self._settled(chain.goal, part))
 
-    def _given(self, chain: Chain, line: Line) -> Sequence[Fact]:
+    def _given(self, chain: Chain, line: ProofLine) -> Sequence[Fact]:
         facts = [_everywhere(fact, line.points) for fact in line.facts]
         if not isinstance(line, Supposed):
             return facts
         sides = chain.sides("lemma", facts[0])[:-1]
         return facts[:1] if all(self._search.settled(g, briefly=True) for g in sides) else facts[1:]
 
-    def _prove(self, chain: Chain, line: Line, fact: Fact) -> None:
+    def _prove(self, chain: Chain, line: ProofLine, fact: Fact) -> None:
         if fact in chain.goal.facts:
             return
         *sides, own = chain.sides("lemma", fact)
