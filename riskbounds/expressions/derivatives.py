@@ -105,6 +105,8 @@ def _slope(x: Node, node: Node, slopes: list[Node]) -> Node:
             return _of_power(*args, *slopes)
         case "sum" | "product" | "integral":
             return _under_the_sign(x, node)
+        case "mean" if x not in args[2].variables:
+            return make("mean", derivative(args[0], x), *args[1:])
         case "routine" if isinstance(node.value, Termwise):
             return make("routine", *slopes, value=node.value)
     return _by_table(x, node, slopes)

@@ -6,7 +6,7 @@ import re
 from riskbounds.report.latex import escape_latex
 
 _ENTRY = re.compile(r"(?P<name>\w+)(\.(?P<part>\w+))?\[(?P<place>\d+(, \d+)?)\]")
-_PLAIN = re.compile(r"[^\W\d][\w.]*′*(\[[0-9, ]+\])?′*|≈[\d.e+-]+′*")
+_PLAIN = re.compile(r"[^\W\d][\w.′]*(\[[0-9, ]+\])?′*|≈[\d.e+-]+′*")
 _RESERVED = ("pi", "π", "E", "oo", "undefined")
 _GREEK = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau"
 _GREEK += " upsilon phi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"

@@ -48,6 +48,8 @@ _FORMS = {
     "true": _Form("True", r"\text{{true}}"),
     "le": _Form("{0} ≤ {1}", r"{0} \le {1}", _RELATION, _SUM),
     "lt": _Form("{0} < {1}", "{0} < {1}", _RELATION, _SUM),
+    "ge": _Form("{0} ≥ {1}", r"{0} \ge {1}", _RELATION, _SUM),
+    "gt": _Form("{0} > {1}", "{0} > {1}", _RELATION, _SUM),
     "eq": _Form("{0} = {1}", "{0} = {1}", _RELATION, _SUM),
     "ne": _Form("{0} ≠ {1}", r"{0} \ne {1}", _RELATION, _SUM),
     "preceq": _Form("{0} ⪯ {1}", r"{0} \preceq {1}", _RELATION, _SUM),
@@ -335,7 +337,8 @@ class _Printer:
         """An eigenvalue, or an entry. Python counts from 0, and a paper from 1."""
         if node.op != "entry":
             text = f"eigenvalues({args[0].text})[{node.value}]"
-            return _Printed(self._either(text, rf"\lambda_{{{node.value + 1}}}({args[0].text})"))
+            rank = r"\max" if node.value < 0 else node.value + 1
+            return _Printed(self._either(text, rf"\lambda_{{{rank}}}({args[0].text})"))
         matrix = self._within(args[0], _ATOM)
         places = (self.of(each + int(self._is_latex)).text for each in node.args[1:])
         return _Printed(self._either("%s[%s]", "{%s}_{%s}") % (matrix, ", ".join(places)))

@@ -5,6 +5,7 @@ same value wherever it is defined. The checker then demands that every term be d
 """
 
 import contextlib
+import math
 from collections.abc import Iterator, Sequence
 
 from flint import fmpq
@@ -98,16 +99,18 @@ class Translation:
             case "any_law" | "function":
                 name, *laws = node.args
                 op = node.op.removeprefix("any_")
-                return terms.make(op, *map(self, laws), value=self.variable(name).value)
+                return terms.make(
+                    op, *(self(law, bound) for law in laws), value=self.variable(name).value
+                )
             case "point":
                 label = (
                     f"{name_of(node.args[0])}.{self._points.setdefault(node, len(self._points))}"
                 )
-                return terms.make("point", self(node.args[1]), value=label)
+                return terms.make("point", self(node.args[1], bound), value=label)
             case "mean" | "least":
                 body, x, law = node.args
                 point = make("point", x, law)
-                return over(node.op, self(point), self(substitute(body, {x: point}), bound))
+                return over(node.op, self(point, bound), self(substitute(body, {x: point}), bound))
             case "limit":
                 raise RejectedError("the checker does not know Limit")
         if node.op in (*CHECKED, *_OF_LAWS, "number", "pi", "infinity", "if"):
@@ -183,6 +186,10 @@ def from_checker(term: Term, variables: dict[Term, Node] | None = None) -> Node:
             x = terms.fresh(*(("integer", "k") if part.op == "sum" else ("real", "t")), part)
             body = from_checker(terms.opened(part.args[0], x), variables)
             return make(part.op, body, from_checker(x), *args)
+        if part.op == "eig":
+            size = math.isqrt(len(args))
+            mirrored = (args[i % size * size + i // size] for i in range(len(args)))
+            args = [a if a is b else (a + b) / 2 for a, b in zip(args, mirrored, strict=True)]
         return _as_quotient(args) if part.op == "mul" else make(part.op, *args, value=part.value)
 
     def within(part: Term) -> Sequence[Term]:

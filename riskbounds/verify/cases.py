@@ -31,6 +31,7 @@ class ClaimCase:
         self.searches: list[CounterexampleSearch] = []
         self.refusal: NeedsSizeError | None = None
         """Why there is no trace for every size. A small one stands in, and may still be refuted."""
+        self._is_listed = not sizes.open
         self.trace: Trace
         try:
             general = EverySize(function, sizes, choices) if sizes.open else None
@@ -44,9 +45,10 @@ class ClaimCase:
     def instances(self) -> list[Instance]:
         return list(dict.fromkeys(search.instance for search in self.searches))
 
-    def is_met(self) -> bool:
-        """Whether some point that was tried meets the assumptions."""
-        return any(search.search.tried().admitted.any() for search in self.searches)
+    def is_vacuous(self) -> bool:
+        """Whether there were points to try, and none of them meets the assumptions."""
+        is_met = any(search.search.tried().admitted.any() for search in self.searches)
+        return self._is_listed and not is_met
 
     def troubled(self) -> list[CounterexampleSearch]:
         """The searches that met a point which spoils any verdict.
@@ -60,8 +62,11 @@ class ClaimCase:
         """As it stands; or if it leaves sizes open, at the smallest of them or at larger ones."""
         if isinstance(self.trace, Instance) and not self._sizes.open:
             return not larger and self._search(branches(self.trace), cases)
-        small = self._sizes.instances(self._function, self._choices, larger=larger)
-        return any(self._search(_solvable(each), cases or _AT_EACH_SIZE) for each in small)
+        for instance in self._sizes.instances(self._function, self._choices, larger=larger):
+            self._is_listed = True
+            if self._search(_solvable(instance), cases or _AT_EACH_SIZE):
+                return True
+        return False
 
     def _search(self, parts: Sequence[Branch], cases: int | None) -> bool:
         for branch in parts:

@@ -20,7 +20,7 @@ from riskbounds.verify.language.unsized import Unsized
 from riskbounds.verify.verdicts import Verdict, method_of
 
 SEARCH_SECONDS = 120
-_UNSEARCHED = "at no size that is small enough to search can the assumptions be met"
+_UNSEARCHED = "no size is small enough to search and meets the assumptions"
 
 _Fields = dict[str, Any]
 
@@ -83,7 +83,7 @@ def _settled(claim: Specification, seed: int, traces: list[Trace]) -> _Fields:
     unproved = cases[len(attempts.proofs) :]
     with time_limit(SEARCH_SECONDS):
         for case in cases:
-            if (case in unproved or not case.is_met()) and case.search(claim.cases, larger=True):
+            if (case in unproved or case.is_vacuous()) and case.search(claim.cases, larger=True):
                 return refutation(case)
         fields = _standing(cases, attempts)
         for case in unproved:
@@ -109,7 +109,7 @@ def _searches(cases: Sequence[ClaimCase]) -> list[CounterexampleSearch]:
 def _standing(cases: Sequence[ClaimCase], attempts: Attempts) -> _Fields:
     count = sum(search.usable() for search in _searches(cases))
     # Assumptions that nothing meets make any claim true, and are far likelier to be a slip.
-    if len(attempts.proofs) == len(cases) and any(case.is_met() for case in cases):
+    if len(attempts.proofs) == len(cases) and not all(case.is_vacuous() for case in cases):
         fields = {"checked": True, "proofs": tuple(attempts.proofs), "cases": count}
         return fields | {"status": "proved", "method": method_of(attempts.proofs)}
     # A combination that the assumptions rule out by its choices alone needs no cases.
@@ -130,7 +130,7 @@ def _combinations(claim: Specification) -> list[dict[str, Any]]:
 def _supplied(
     claim: Specification, witness: Mapping[str, Any], seed: int, traces: list[Trace]
 ) -> _Fields:
-    choices = next((c for c in _combinations(claim) if all(witness[n] == c[n] for n in c)), None)
+    choices = next((c for c in _combinations(claim) if all(witness[n] in [c[n]] for n in c)), None)
     if choices is None:
         raise InputError("The witness has a value that is not among its variable's choices.")
     traces.append(instance := Instance(claim.function, claim.variables, choices))

@@ -1,19 +1,19 @@
 """A claim that leaves sizes open: traced once for its proof, and at small sizes for the search."""
 
-import contextlib
 import itertools
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from riskbounds.core.errors import InputError
-from riskbounds.expressions.nodes import Node, name_of, number
+from riskbounds.expressions.nodes import INFINITY, Node, name_of, number
 from riskbounds.expressions.terms import Scalar, as_node
 from riskbounds.expressions.walker import parts
 from riskbounds.verify.instance import Instance, Trace
 from riskbounds.verify.language.any_dimension import AnyMatrix, Dimension
 from riskbounds.verify.language.arrays import ANY_SIZE, MOST_ROWS
 from riskbounds.verify.language.domains import Integer
+from riskbounds.verify.language.laws import UnlistedError
 from riskbounds.verify.language.unsized import (
     AnyArray,
     AnyLaw,
@@ -23,9 +23,21 @@ from riskbounds.verify.language.unsized import (
     unsized,
 )
 
-_SMALLEST = ((1, 0), (2, 0), (2, 1), (3, 0))
-_LARGER = ((2, 2), (3, 1), (4, 0), (3, 2), (2, 7), (2, 29))
-"""How many points each law and each dimension has, and how many draws are added to the fewest."""
+
+class _Setting(NamedTuple):
+    """How many points each law has, and by how much dimensions and draws pass their least."""
+
+    points: int
+    draws: int
+    stagger: int = 0
+    """Whether each number of draws, and each dimension, is one above the last, or one below."""
+
+
+_SMALLEST = [*itertools.starmap(_Setting, [(1, 0), (2, 0), (2, 1), (3, 0)])]
+_LARGER = [
+    *itertools.starmap(_Setting, [(2, 2), (3, 1), (4, 0), (3, 2), (2, 7), (2, 29), (1, 9999)]),
+    *(_Setting(2, 0, stagger) for stagger in (1, -1)),
+]
 _MOST_ENTRIES = 64
 
 
@@ -38,37 +50,56 @@ class OpenSizes:
         self.dimensions = dict.fromkeys(each.size for each in arrays)
         self.sized = {name: d for name, d in variables.items() if name not in self.open}
         self.sized |= {ANY_SIZE: Integer(1)} if ANY_SIZE in self.dimensions else {}
-        self.counts = {d.n for d in self.open.values() if isinstance(d, Repeated)} & {*self.sized}
+        self.counts = {str(d.n) for d in self.open.values() if isinstance(d, Repeated)}
         """The names of the numbers of draws."""
 
     def instances(
         self, function: Callable[..., Any], choices: Mapping[str, Any], *, larger: bool = False
     ) -> Iterator[Instance]:
-        """At each of the smallest sizes, or of the larger ones, that can be searched."""
-        settings = [self._fixed(size) for size in _SMALLEST + _LARGER * larger]
-        start = len(_SMALLEST) * larger
-        for points, fixed in (s for i, s in enumerate(settings) if start <= i == settings.index(s)):
-            small = Small(points, {**choices, **fixed}, self.open)
-            if (domains := self._tables(small)) is not None:
-                yield Instance(self._listed(function, fixed), domains, small.choices)
+        """At each of the smallest sizes, or of the larger ones, that can be listed."""
+        settings = _SMALLEST + _LARGER * larger
+        for index in range(len(_SMALLEST) * larger, len(settings)):
+            while (fixed := self._fixed(settings[index])) not in map(self._fixed, settings[:index]):
+                try:
+                    yield self._instance(function, choices, *fixed)
+                except UnlistedError as error:
+                    # A step may draw a number of times that the statement does not.
+                    if unknown := error.counts & self._integers() - self.counts:
+                        self.counts |= unknown
+                        continue
+                break
 
-    def _fixed(self, size: tuple[int, int]) -> tuple[int, dict[str, int]]:
-        points, draws = size
-        added = dict.fromkeys(sorted(self.counts), draws) | dict.fromkeys(
-            self.dimensions, points - 1
-        )
-        spans = {n: d.floats for n in added if isinstance(d := self.sized[str(n)], Integer)}
-        points *= any(isinstance(each, AnyLaw) for each in self.open.values())
-        return points, {str(n): int(min(max(a, 0) + added[n], b)) for n, (a, b) in spans.items()}
+    def _integers(self) -> set[str]:
+        return {name for name, domain in self.sized.items() if isinstance(domain, Integer)}
 
-    def _tables(self, small: Small) -> dict[str, Any] | None:
+    def _fixed(self, setting: _Setting) -> tuple[int, dict[str, int]]:
+        fixed = {}
+        for names, more in (self.counts, setting.draws), (self.dimensions, setting.points - 1):
+            ordered = sorted(self._integers().intersection(names))[:: setting.stagger or 1]
+            for place, name in enumerate(ordered):
+                domain, step = self.sized[name], place * abs(setting.stagger)
+                count = (0 if domain.low is -INFINITY else int(domain.low.value)) + more + step
+                fixed[name] = (
+                    count if domain.high is INFINITY else min(count, int(domain.high.value))
+                )
+        has_laws = any(isinstance(each, AnyLaw) for each in self.open.values())
+        return setting.points * has_laws, fixed
+
+    def _instance(
+        self,
+        function: Callable[..., Any],
+        choices: Mapping[str, Any],
+        points: int,
+        fixed: Mapping[str, int],
+    ) -> Instance:
+        small = Small(points, {**choices, **fixed}, self.open)
         if any(small.choices[size] > MOST_ROWS for size in self.dimensions):
-            return None
-        with contextlib.suppress(InputError):
-            tables = {name: t for name, d in self.open.items() if (t := d.table(small))}
-            if sum(len(t.sized(small.choices).sides()) for t in tables.values()) <= _MOST_ENTRIES:
-                return {n: d for n, d in self.sized.items() if n not in small.choices} | tables
-        return None
+            raise UnlistedError("A dimension is too large to search.")
+        tables = {name: t for name, d in self.open.items() if (t := d.table(small))}
+        if sum(len(t.sized(small.choices).sides()) for t in tables.values()) > _MOST_ENTRIES:
+            raise UnlistedError("The tables are too large to search.")
+        domains = {name: d for name, d in self.sized.items() if name not in small.choices}
+        return Instance(self._listed(function, fixed), domains | tables, small.choices)
 
     def _listed(self, function: Callable[..., Any], fixed: Mapping[str, int]) -> Callable[..., Any]:
         def called(**values: Any) -> Any:

@@ -144,6 +144,11 @@ class AnyVector(_Open):
         other = self._like(other)
         return self._with(lambda i: self.at(i) + other.at(i), self.form + other.form)
 
+    def _square(self, *_: Any) -> NoReturn:
+        _needs_size("trace, determinant or function of a vector")
+
+    applied = det = eigenvals = inv = _square  # type: ignore[assignment]
+
     @property
     def T(self) -> "AnyVector":
         return AnyVector(self.dimension, self.at, make("transpose", self.form), not self.is_row)

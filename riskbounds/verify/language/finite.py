@@ -4,7 +4,7 @@ import contextlib
 import copy
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, Self
+from typing import Any, NoReturn, Self
 
 import numpy as np
 
@@ -29,7 +29,18 @@ from riskbounds.verify.language.steps import pointwise
 MOST_OUTCOMES = 1024
 
 
-class Finite:
+class Incomparable:
+    """Python would otherwise answer `==` by identity, and a claim would take that for a fact."""
+
+    def __eq__(self, other: object) -> NoReturn:
+        raise InputError(
+            "Laws, samples and functions have no == or !=: compare their means, weights or values."
+        )
+
+    __hash__ = object.__hash__
+
+
+class Finite(Incomparable):
     """Numbers, terms or any other `values`, with `weights` that should sum to 1.
 
     Examples

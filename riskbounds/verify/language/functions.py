@@ -7,7 +7,7 @@ from riskbounds.core.errors import InputError
 from riskbounds.expressions.from_sympy import EULER_GAMMA
 from riskbounds.expressions.functions import call
 from riskbounds.expressions.nodes import INFINITY, ONE, PI, make, name_of, substitute
-from riskbounds.expressions.terms import Scalar, as_condition, as_node
+from riskbounds.expressions.terms import Scalar, Written, as_condition, as_node
 from riskbounds.verify.language.matrices import Matrix
 
 pi, E, EulerGamma, oo = Scalar(PI), Scalar(make("exp", ONE)), Scalar(EULER_GAMMA), Scalar(INFINITY)
@@ -64,6 +64,8 @@ def Piecewise(*branches: tuple[Any, Any]) -> Scalar:
 
 def as_term(expression: Any, /, **values: Any) -> Scalar:
     """A number or a finished SymPy expression as a term, with `values` for its symbols, by name."""
+    if values and isinstance(expression, Written):
+        raise InputError("as_term fills the symbols of a SymPy expression. For a term, use subs.")
     node = as_node(expression)
     given = {name.rstrip("_"): value for name, value in values.items()}
     named = {x: as_node(given[name_of(x)]) for x in node.variables if name_of(x) in given}

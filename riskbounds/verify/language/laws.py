@@ -7,24 +7,33 @@ points are listed, for the search. A `Space` is the only thing that differs betw
 import itertools
 import math
 from collections import Counter
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, NoReturn
 
 from flint import fmpq
 
 from riskbounds.core.errors import InputError
-from riskbounds.core.validation import within_limit
-from riskbounds.expressions.nodes import ONE, Node, add, is_whole, make, mul, number, shown
+from riskbounds.expressions.nodes import ONE, Node, add, is_whole, make, mul, name_of, number, shown
 from riskbounds.expressions.printer import brief, text
 from riskbounds.expressions.terms import Scalar, as_condition, as_node
-from riskbounds.verify.language.finite import MOST_OUTCOMES
+from riskbounds.verify.language.finite import MOST_OUTCOMES, Incomparable
 from riskbounds.verify.language.operators import Dummy, argument_name
 from riskbounds.verify.language.steps import pointwise
+
+_MOST_DRAWS = 20_000
 
 
 class NeedsSizeError(InputError):
     """A claim does something that has a meaning here only at a given size."""
+
+
+class UnlistedError(InputError):
+    """A small size cannot be searched, perhaps until the integers in `counts` have values."""
+
+    def __init__(self, reason: str, counts: Iterable[str] = ()) -> None:
+        super().__init__(reason)
+        self.counts = set(counts)
 
 
 class Point(NamedTuple):
@@ -80,10 +89,10 @@ class Listed(Space):
         return add(*map(mul, self.weights.values(), terms))
 
     def repeated(self, n: Node) -> Space:
-        if n.op != "number" or n.value < 1:
-            raise InputError(f"The number of draws must be at least 1, and is {brief(n)}.")
+        if n.variables:
+            raise UnlistedError("The number of draws is not known.", map(name_of, n.variables))
         weights = {}
-        for sample in multisets(list(self.weights), int(n.value)):
+        for sample in multisets(list(self.weights), int(Scalar(n))):
             counts = Counter(sample)
             orders = math.factorial(len(sample)) // math.prod(map(math.factorial, counts.values()))
             weights[sample] = mul(orders, *(self.weights[key] ** k for key, k in counts.items()))
@@ -96,9 +105,8 @@ class Listed(Space):
 
 
 def multisets(keys: Sequence[Hashable], n: int) -> list[tuple[Any, ...]]:
-    within_limit(
-        "The number of samples to enumerate", math.comb(len(keys) + n - 1, n), MOST_OUTCOMES
-    )
+    if not 1 <= n <= _MOST_DRAWS or math.comb(len(keys) + n - 1, n) > MOST_OUTCOMES:
+        raise UnlistedError(f"The samples of {n} draws cannot be listed.")
     return list(itertools.combinations_with_replacement(keys, n))
 
 
@@ -121,7 +129,7 @@ class Density(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Law:
+class Law(Incomparable):
     """Any finite law, a sample of one, or a posterior, which has a density under its prior."""
 
     space: Space
@@ -130,6 +138,7 @@ class Law:
     tilt: Density | None = None
     point: Point | None = None
     """If it is a sample, which one."""
+    is_mapped: bool = False
 
     def __repr__(self) -> str:
         return text(self.tilt.name if self.tilt else self.space.node)
@@ -169,11 +178,13 @@ class Law:
 
     def map(self, function: Callable[[Any], Any]) -> "Law":
         """The law of function(X)."""
-        return replace(self, value=lambda x: function(self.value(x)), point=None)
+        return replace(self, value=lambda x: function(self.value(x)), point=None, is_mapped=True)
 
     def repeated(self, n: Any) -> "Law":
         """The law of n independent draws. Each of its points is a law too: that of its entries."""
         self._require_positive("repeated")
+        if self.space.drawn:
+            raise InputError("There are no samples of samples: draw n*m times, or use two laws.")
         if not is_whole(count := as_node(n)):
             raise InputError(f"The number of draws must be an Integer, got {brief(count)}.")
         samples = self.space.repeated(count)
@@ -181,12 +192,14 @@ class Law:
 
     def kl(self) -> Scalar:
         """A posterior's KL divergence from its prior."""
+        self._require_prior("kl")
         total = self.space.over("mean", lambda x: make("xlogy", *[self.weight(x)] * 2))
         name = self.tilt.name if self.tilt else self.space.node
         return Scalar(shown(total, make("divergence", name, self.space.node)))
 
     def density(self, outcome: Any) -> Scalar:
         """A posterior's mass at a point, over its prior's."""
+        self._require_prior("density")
         return OfPoints("density", [self.space], lambda x: Scalar(self.weight(x)))(outcome)  # type: ignore[no-any-return]
 
     def weight(self, point: Point) -> Node:
@@ -217,6 +230,12 @@ class Law:
             return Scalar(total)
         return Scalar(shown(total, make(op, bodies[0], points[0].key, self.tilt.name)))
 
+    def _require_prior(self, method: str) -> None:
+        if self.is_mapped or self.space.within:
+            raise InputError(
+                f"Only a posterior has `{method}`: a sample or a mapped law has no prior."
+            )
+
     def _require_positive(self, method: str) -> None:
         if self.tilt:
             raise InputError(
@@ -225,7 +244,7 @@ class Law:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class OfPoints:
+class OfPoints(Incomparable):
     """A function of a point of each of some laws. Given fewer points, it waits for the rest."""
 
     name: str

@@ -12,7 +12,15 @@ from riskbounds.core.validation import refuse
 from riskbounds.expressions.nodes import ZERO, Node, make, shown, variable
 from riskbounds.expressions.terms import Scalar, as_node
 from riskbounds.verify.language.any_dimension import AnyMatrix, AnyVector, Dimension, Spectral
-from riskbounds.verify.language.arrays import Array, Lookup, Shaped, Simplex, Symmetric, Vector
+from riskbounds.verify.language.arrays import (
+    MOST_ROWS,
+    Array,
+    Lookup,
+    Shaped,
+    Simplex,
+    Symmetric,
+    Vector,
+)
 from riskbounds.verify.language.domains import Domain, Real
 from riskbounds.verify.language.finite import Distribution
 from riskbounds.verify.language.laws import (
@@ -24,6 +32,7 @@ from riskbounds.verify.language.laws import (
     Point,
     PointValue,
     Space,
+    UnlistedError,
     label,
     multisets,
 )
@@ -262,7 +271,9 @@ class Posterior(Unsized):
         return [_nested("least", [_law(values[each]).space for each in self.laws], density)]
 
     def table(self, small: Small) -> Domain:
-        weights = Simplex(len(small.keys(self.prior)))
+        if (count := len(small.keys(self.prior))) > MOST_ROWS:
+            raise UnlistedError("A posterior has too many points to search.")
+        weights = Simplex(count)
         return Lookup(small.labels(self.given), weights) if self.given else weights
 
     def listed(self, name: str, table: Any, values: Values) -> Any:

@@ -14,6 +14,7 @@ from riskbounds.checker.rules.laws import stand_ins
 from riskbounds.checker.terms import Term, add, mul
 from riskbounds.checker.work import budget
 from riskbounds.expressions import printer
+from riskbounds.expressions.nodes import Node, make
 from riskbounds.expressions.translation import from_checker
 from riskbounds.verify.proof.forms import parts
 
@@ -40,17 +41,22 @@ def _listed(terms: Sequence[Term]) -> str:
 
 
 def relation(fact: Fact) -> str:
-    if fact.term.op == "least":
-        x = new_point(law := law_of(fact.term), fact.term)
-        return f"all[{relation(Fact(at(fact.term, x), fact.strict))} for {text(x)} in {text(law)}]"
     if fact.term.op == "exists" and fact.strict:
         return f"{text(fact.term.args[0])} converges"
-    if fact.term.size > _LONGEST:
-        return f"{text(fact.term)} {'>' if fact.strict else '≥'} 0"
-    larger, smaller = (add(*side) for side in _sides(fact.term))
+    return printer.text(_as_written(fact))
+
+
+def _as_written(fact: Fact) -> Node:
+    """As one formula, so that the names of its recurring parts are chosen once."""
+    if fact.term.op == "least":
+        x = new_point(law := law_of(fact.term), fact.term)
+        body = _as_written(Fact(at(fact.term, x), fact.strict))
+        return make("always", body, from_checker(x), from_checker(law))
+    sides = ([fact.term], []) if fact.term.size > _LONGEST else _sides(fact.term)
+    larger, smaller = (from_checker(add(*side)) for side in sides)
     if smaller.variables and not larger.variables:
-        return f"{text(smaller)} {'<' if fact.strict else '≤'} {text(larger)}"
-    return f"{text(larger)} {'>' if fact.strict else '≥'} {text(smaller)}"
+        return make("lt" if fact.strict else "le", smaller, larger)
+    return make("gt" if fact.strict else "ge", larger, smaller)
 
 
 def goal_text(goal: Goal, known: Sequence[Fact] = ()) -> str:

@@ -17,18 +17,23 @@ from riskbounds.verify import (
     Real,
     Repeated,
     Simplex,
+    Sum,
+    Symbol,
     Symmetric,
     Vector,
+    as_term,
     claim,
     det,
     eigenvalues,
     exp,
     eye,
+    floor,
     implies,
     lemmas,
     log,
     run,
     sqrt,
+    using,
 )
 
 ANY, UNIT, POSITIVE = Distribution(), Distribution(values=Real(0, 1)), Real(above=0)
@@ -202,3 +207,69 @@ def test_the_examples_of_the_design_are_proved_as_they_are_spelled():
     for block in re.findall(r"```python\n(.*?)```", DESIGN.read_text("utf-8"), re.DOTALL):
         exec(block, names)
     assert [names[each].check().status for each in ("hoeffding", "catoni")] == ["proved"] * 2
+
+
+def spread(law, n):
+    return law.repeated(n).mean(lambda S: (S.mean() - law.mean()) ** 2)
+
+
+PRIOR = ANY, Posterior("p")
+NO_MEANING = {
+    "laws": ("no == or !=", lambda p, q: implies(q != p, q.kl() > 0), *PRIOR),
+    "sized laws": ("no == or !=", lambda p, q: (q != p) | (q.mean() > 0), *[Distribution(2)] * 2),
+    "samples": (
+        "no == or !=",
+        lambda p: p.repeated(2).mean(lambda S: p.repeated(2).probability(lambda T: S == T)) <= 0,
+        ANY,
+    ),
+    "functions": (
+        "no == or !=",
+        lambda p, f: p.probability(lambda _: f == 0) <= 0,
+        ANY,
+        Function("p"),
+    ),
+    "a mapped KL": ("has no prior", lambda p, q: q.map(lambda w: 0).kl() >= q.kl(), *PRIOR),
+    "a sample's KL": ("has no prior", lambda p: p.repeated(2).mean(lambda S: S.kl()) <= 0, ANY),
+    "a size by name": ("use subs", lambda p, n: as_term(spread(p, n), n=2) <= 1, UNIT, Integer(1)),
+    "samples of samples": ("no samples of", lambda p: p.repeated(2).repeated(2).mean(id) <= 0, ANY),
+}
+
+
+@pytest.mark.parametrize("name", NO_MEANING)
+def test_what_has_no_meaning_is_refused(name):
+    message, *stated = NO_MEANING[name]
+    assert message in checked(*stated).reason
+
+
+AWKWARD_SIZES = {
+    "far from 0": (lambda p, n: spread(p, n - 10**17 + 1) <= 0.125, UNIT, Integer(10**17 + 1)),
+    "one fewer": (lambda p, n: implies(n >= 2, spread(p, n - 1) >= 0), ANY, Integer(1)),
+    "many draws": (lambda p, n: implies(n >= 100, spread(p, n) >= 0), ANY, Integer(1)),
+    "two numbers": (
+        lambda p, m, n: implies(m < n, spread(p, n) >= 0 * spread(p, m)),
+        ANY,
+        *[Integer(1)] * 2,
+    ),
+    "draws in a step": (lambda p, n: using(spread(p, n) >= 0, p.mean() <= n), UNIT, Integer(1)),
+    "a large dimension": (lambda d, A: A.trace() <= d, Integer(20), Symmetric("d", 0, 1)),
+    "a derivative": (lambda p, t: p.mean(lambda x: exp(t * x)).diff(t, 2) >= 0, ANY, Real()),
+}
+
+
+@pytest.mark.parametrize("name", AWKWARD_SIZES)
+def test_a_size_that_cannot_be_listed_spoils_nothing(name):
+    statuses = ("proved", "tested") if name == "far from 0" else ("proved",)
+    assert checked(*AWKWARD_SIZES[name], cases=100).status in statuses
+
+
+def test_two_numbers_of_draws_are_searched_apart():
+    verdict = checked(lambda p, m, n: spread(p, n) <= spread(p, m), UNIT, *[Integer(1)] * 2)
+    assert verdict.status == "refuted"
+
+
+def test_the_index_of_a_sum_counts_no_draws():
+    k = Symbol("k")
+    verdict = checked(
+        lambda p, n: Sum(spread(p, Abs(floor(k)) + 1), (k, n, n)) >= 0, ANY, Integer(1)
+    )
+    assert not verdict.checked

@@ -8,6 +8,7 @@ from click.testing import CliRunner
 from flint import fmpq
 
 import riskbounds
+from riskbounds.checker import terms
 from riskbounds.checker.calculus import Statement
 from riskbounds.checker.context import Fact
 from riskbounds.checker.proofs import Proof, Step, check
@@ -17,6 +18,7 @@ from riskbounds.cli.main import cli
 from riskbounds.core.errors import InputError
 from riskbounds.verify import Real, Size, claim, exp, log, run, zeta
 from riskbounds.verify import proof_files as files
+from riskbounds.verify.proof.outline import relation
 from riskbounds.verify.proof.search import encoded
 
 STORED = Path(__file__).parents[2] / "fixtures" / "proofs"
@@ -148,3 +150,15 @@ def test_a_tested_claim_says_which_sizes_were_proved():
     verdict = sized.check()
     assert (verdict.status, verdict.checked) == ("tested", False)
     assert verdict.reason.startswith("proved for n = 1 and n = 2; for n = 3, no proof")
+
+
+def test_a_printed_fact_names_no_part_as_a_variable_is_named():
+    u1, x = (terms.make("real", value=name) for name in ("u1", "x"))
+    long = terms.make("cos", terms.add(*(x**k for k in range(2, 12))))
+    printed = relation(Fact(u1 - terms.add(*(terms.exp(k * long) for k in range(2, 10)))))
+    assert printed.startswith("u1 ≥ exp(2*u2)")
+
+
+def test_a_printed_eigenvalue_is_of_the_symmetric_part():
+    entries = map(terms.number, (0, 2, 0, 0))
+    assert "[[0, 1], [1, 0]]" in relation(Fact(terms.make("eig", *entries, value=1)))
