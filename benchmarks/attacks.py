@@ -11,8 +11,8 @@ from benchmarks.commands import riskbounds
 
 RELEASE = "61cdcf7"
 _PROBLEM = "logistic --smoothing 0 --n 1e4 --jobs 1"
-_EFFORTS = [0.005 * 2 ** (step / 2) for step in range(14)]
-_SEEDS, _SHARE = range(3), 0.95
+_EFFORTS = [0.0025 * 2 ** (step / 2) for step in range(16)]
+_SHARE, _TURNS = 0.95, 5
 
 
 def dimensions() -> Iterator[str]:
@@ -31,33 +31,41 @@ def time_to_the_worst() -> Iterator[str]:
         folder = Path(name)
         archive = subprocess.check_output(["git", "archive", RELEASE, "riskbounds"])
         subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
-        worst = _found(1, 0, None, folder)[1]
+        worst = _found(1, 0, None, folder)
         yield f"attack {_PROBLEM}: the worst case is about {worst:.4g}"
-        times = []
-        for version, source in ((RELEASE, folder), ("today", None)):
-            effort, seconds = _least_effort(_SHARE * worst, source, folder)
-            times.append(seconds)
-            yield f"  {version} finds {_SHARE:.0%} of it at effort {effort:.2g}, in {seconds:.3g} s"
+        sources = {RELEASE: folder, "today": None}
+        efforts = [_least_effort(_SHARE * worst, source, folder) for source in sources.values()]
+        # Timed in turns, since a shared machine's speed drifts.
+        turns = [
+            [
+                riskbounds(_line(effort, seed), source=source).processor_seconds
+                for effort, source in zip(efforts, sources.values(), strict=True)
+            ]
+            for seed in range(_TURNS)
+        ]
+    times = [statistics.median(each) for each in zip(*turns, strict=True)]
+    for version, effort, seconds in zip(sources, efforts, times, strict=True):
+        yield f"  {version} finds {_SHARE:.0%} of it at effort {effort:.2g}, in {seconds:.3g} s"
     yield f"  ratio in processor time {times[0] / times[1]:.3g}"
 
 
-def _least_effort(wanted: float, source: Path | None, folder: Path) -> tuple[float, float]:
-    """The least at which most seeds find so much, and the median time of a run there."""
+def _least_effort(wanted: float, source: Path | None, folder: Path) -> float:
+    """The least at which two of three seeds find so much."""
     for effort in _EFFORTS:
-        runs = []
-        for seed in _SEEDS:
-            runs.append(_found(effort, seed, source, folder))
-            if 2 * sum(excess < wanted for _, excess in runs) > len(_SEEDS):
-                break
-        else:
-            return effort, statistics.median(seconds for seconds, _ in runs)
+        found = (_found(effort, seed, source, folder) >= wanted for seed in range(3))
+        first, second = next(found), next(found)
+        if (first and second) or ((first or second) and next(found)):
+            return effort
     raise SystemExit(f"no effort finds {wanted:.3g}")
 
 
-def _found(effort: float, seed: int, source: Path | None, folder: Path) -> tuple[float, float]:
-    """An attack's processor time, and its witness's excess in a separate check."""
+def _found(effort: float, seed: int, source: Path | None, folder: Path) -> float:
+    """The excess on an attack's witness, in a separate check."""
     witness = folder / "witness.json"
-    line = f"attack {_PROBLEM} --effort {effort} --seed {seed} --output"
-    seconds = riskbounds(line, witness, source=source).processor_seconds
+    riskbounds(f"{_line(effort, seed)} --output", witness, source=source)
     check = riskbounds(f"check {_PROBLEM} --replicates 4000 --seed 99 --json --population", witness)
-    return seconds, json.loads(check.output)["measured"][0]["gibbs"]["value"]
+    return json.loads(check.output)["measured"][0]["gibbs"]["value"]
+
+
+def _line(effort: float, seed: int) -> str:
+    return f"attack {_PROBLEM} --effort {effort} --seed {seed}"

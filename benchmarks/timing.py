@@ -32,10 +32,11 @@ class Comparison:
 
 
 def timed(work: Callable[[], Any], repeats: int = 1) -> Timed:
-    """The quickest of some runs, which is the one that the machine disturbed least."""
+    """The least times of some runs, which are those that the machine disturbed least."""
     runs = []
     for _ in range(repeats):
         clock, processor = time.perf_counter(), time.process_time()
         result = work()
         runs.append(Timed(result, time.perf_counter() - clock, time.process_time() - processor))
-    return min(runs, key=lambda run: run.seconds)
+    least = min(run.processor_seconds for run in runs)
+    return Timed(runs[0].result, min(run.seconds for run in runs), least)
