@@ -14,7 +14,7 @@ command = shell(
         option("n", "The sample sizes: a list 100,1000, or a range 1e2:1e6[:COUNT].", str),
         option("well_specified", "Keep to data that come from the model.", None, is_flag=True),
         option("least", "Find the lower end of this constant in your claim.", str, metavar="NAME"),
-        option("effort", "A factor on the work, up to 45 s of one core a size.  [default: 1]"),
+        option("effort", "A factor on the work, up to a minute of one core a size.  [default: 1]"),
         option("replicates", "How many fresh samples judge.  [default: as --effort allows]"),
         shared.SWEEP,
         *shared.PLOT_OPTIONS,

@@ -83,7 +83,7 @@ def attack(
         The name of a positive constant in your one claim. The report's `least` then has its lower
         end at each n, in place of a verdict on the claim.
     effort
-        A factor on the work. At 1, a sample size takes up to about 45 s of one core. The search
+        A factor on the work. At 1, a sample size takes up to a minute of one core. The search
         stops sooner if it has settled, and the report says so if it has not.
     replicates
         How many fresh samples judge each population. By default, enough for a close lower end, as
