@@ -12,6 +12,7 @@ Below S is a sample of n draws from D, Ê is the mean over its entries, and g an
 Each result is defined, and has the same value, wherever the term that it came from is defined.
 """
 
+import contextlib
 from collections.abc import Sequence
 
 from riskbounds.checker.context import context
@@ -30,8 +31,9 @@ from riskbounds.checker.terms import (
     make,
     mul,
     substitute,
+    subterms,
 )
-from riskbounds.checker.work import remembered, require, spend
+from riskbounds.checker.work import RejectedError, remembered, require, spend
 
 _Powers = Sequence[tuple[Term, int]]
 
@@ -43,11 +45,20 @@ def normal(term: Term) -> Term:
     # `exists` would notice that a normal form is defined at more points.
     require(term.op != "exists", "an integral or a series holds a mean or a function's value")
     if term.op not in OVER_POINTS:
-        return make(term.op, *map(normal, term.args), value=term.value)
+        args = map(_branch if term.op == "if" else normal, term.args)
+        return make(term.op, *args, value=term.value)
     require(not term.loose, "a mean holds the index of a sum")
     x = new_point(law_of(term), term)
     body = normal(at(term, x))
     return _mean(x, body) if term.op == "mean" else over("least", x, context(()).normal(body))
+
+
+def _branch(term: Term) -> Term:
+    """One that is not taken may divide by zero, or hold a sum's index. Then it stays as it is."""
+    inner = normal(term)
+    with contextlib.suppress(RejectedError):
+        return inner if inner.loose else context(()).normal(inner)
+    return inner
 
 
 def _mean(x: Term, body: Term) -> Term:
@@ -95,6 +106,9 @@ def _of_product(x: Term, product: Term) -> Term:
     coefficient, parts = factors(product)
     if not parts:
         return mul(coefficient)
+    if any(part.op == "add" and count > 0 for part, count in parts):
+        # The square of a root has turned out to be a sum.
+        return mul(coefficient, _mean(x, _joined(parts)))
     found = _swapped(x, parts) or _over_samples(x, parts)
     return mul(coefficient, found or over("mean", x, together(_joined(parts))))
 
@@ -104,16 +118,21 @@ def _joined(parts: _Powers) -> Term:
 
 
 def _swapped(x: Term, parts: _Powers) -> Term | None:
-    """Toward one order of the laws, in which samples come innermost."""
+    """Toward one order of the laws, with samples innermost, and of a function's arguments."""
     for index, (part, count) in enumerate(parts):
         if part.op != "mean" or count != 1 or x in law_of(part).variables:
             continue
         inner, outer = ((LAWS.index(law.op), law.key) for law in (law_of(part), x.args[0]))
-        if inner < outer:
-            y = new_point(law_of(part), x, _joined(parts))
+        y = new_point(law_of(part), x, _joined(parts))
+        if inner < outer or (inner == outer and _comes_first(y, x, at(part, y))):
             rest = _joined([*parts[:index], *parts[index + 1 :]])
             return _mean(y, _mean(x, rest * at(part, y)))
     return None
+
+
+def _comes_first(y: Term, x: Term, body: Term) -> bool:
+    pairs = [t.args for t in subterms(body) if t.op == "apply" and {x, y} <= set(t.args)]
+    return bool(pairs) and all(args.index(y) < args.index(x) for args in pairs)
 
 
 def _over_samples(sample: Term, parts: _Powers) -> Term | None:

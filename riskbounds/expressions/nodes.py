@@ -31,7 +31,7 @@ Operand: TypeAlias = "Node | int | fmpq"
 MOST_BITS = 20_000
 """A power of a fraction that would be longer is left as a power."""
 VARIABLES = ("real", "integer")
-OVER_POINTS = ("mean", "probability", "least", "always")
+OVER_POINTS = ("mean", "probability", "least", "largest", "always")
 BINDERS = ("sum", "product", "integral", "limit", "derivative", *OVER_POINTS)
 RELATIONS = ("le", "lt", "eq", "ne")
 CONDITIONS = (*RELATIONS, "true", "and", "or", "not", "implies", "always")

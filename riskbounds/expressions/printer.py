@@ -78,6 +78,7 @@ _FORMS = {
     "mean": _Form("E[{0} for {1} in {2}]", r"\mathbb{{E}}_{{{1} \sim {2}}}\left[{0}\right]"),
     "probability": _Form("P[{0} for {1} in {2}]", r"\Pr_{{{1} \sim {2}}}\left[{0}\right]"),
     "least": _Form("min[{0} for {1} in {2}]", r"\min_{{{1} \in {2}}}\left[{0}\right]"),
+    "largest": _Form("max[{0} for {1} in {2}]", r"\max_{{{1} \in {2}}}\left[{0}\right]"),
     "always": _Form("all[{0} for {1} in {2}]", r"\forall {1} \in {2}\left[{0}\right]"),
     "normal": _Form("N({0}, {1})", r"N\left({0}, {1}\right)"),
 }

@@ -1,6 +1,7 @@
 """From a traced claim to a checked proof, by way of its steps and the claims that they cite."""
 
 import functools
+import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from typing import Any, NamedTuple
@@ -13,9 +14,11 @@ from riskbounds.checker.work import RejectedError
 from riskbounds.core.errors import InputError
 from riskbounds.expressions.meaning import relations
 from riskbounds.expressions.nodes import Node, make, substitute
+from riskbounds.expressions.terms import Scalar
 from riskbounds.expressions.translation import Translation, relation_facts
 from riskbounds.verify.every_size import EverySize, OpenSizes
 from riskbounds.verify.instance import Trace
+from riskbounds.verify.language.any_dimension import AnyMatrix
 from riskbounds.verify.language.domains import Choice
 from riskbounds.verify.language.steps import Assertion, LemmaCall, Pointwise, Supposition, UserStep
 from riskbounds.verify.proof.general.following import (
@@ -54,7 +57,9 @@ def chosen(citation: LemmaCall) -> dict[str, Any]:
     found = {}
     for name, domain in citation.claim.variables.items():
         if isinstance(domain, Choice):
-            matches = [each for each in domain.values if citation.arguments[name] == each]
+            given = citation.arguments[name]
+            is_open = isinstance(given, Scalar) and given.node.variables
+            matches = [each for each in domain.values if not is_open and given == each]
             if not matches:
                 raise InputError(f"it is stated only for {name} in {domain}")
             found[name] = matches[0]
@@ -103,6 +108,20 @@ def _matched(trace: Trace, arguments: Mapping[str, Any]) -> Iterator[tuple[Node,
     for name, general in trace.sizes.open.items() if isinstance(trace, EverySize) else ():
         own, given = (general.unknowns(each[name], each) for each in (trace.values, arguments))
         yield from zip(own, given, strict=True)
+    matrices = sorted(n for n, x in trace.values.items() if isinstance(x, AnyMatrix))
+    for pair in itertools.combinations(matrices, 2):
+        overlaps = [_overlap(*(each[name] for name in pair)) for each in (trace.values, arguments)]
+        if overlaps[0] and overlaps[1]:
+            yield overlaps[0], overlaps[1]
+
+
+def _overlap(first: AnyMatrix, second: AnyMatrix) -> Node | None:
+    """How the axes of two different matrices lie to one another, as a function."""
+    a, b = (each.spectral("citation").base for each in (first, second))
+    dimension, over = first.dimension, first.dimension.indices.over
+    if not (a and b and a != b):
+        return None
+    return over("least", lambda i: over("least", lambda j: dimension.overlap(a, b, i, j)))
 
 
 def _variable_in(term: Term) -> Term:
@@ -168,5 +187,7 @@ class _Script:
         for own, given in pairs:
             values.setdefault(_variable_in(lemma.term(lemma.trace.meaning(own))), term(given))
         values = {x: value for x, value in values.items() if x in lemma.proof.statement.variables()}
+        if len(values) < len(lemma.proof.statement.variables()):
+            raise InputError("its two matrices must be given functions of two different ones")
         gained = (Fact(instantiated(t, values), s) for t, s in lemma.proof.statement.conclusions)
         return Cited(path, points, tuple(gained), lemma.proof, (*values,), (*values.values(),))

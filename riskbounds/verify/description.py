@@ -63,7 +63,7 @@ def _lines(trace: Trace, is_named: bool) -> Iterator[str]:
     if is_named:
         choices = trace.choices.items()
         chosen = (f"${name_latex(name)}$ = {escape_latex(label(x))}" for name, x in choices)
-        yield f"For trace, where {', '.join(chosen)}:"
+        yield f"For instance, where {', '.join(chosen)}:"
     if trace.assumptions:
         yield f"If {', and '.join(printed(each).latex for each in trace.assumptions)}, then"
     yield from dict.fromkeys(printed(each).latex for each in trace.conclusions)

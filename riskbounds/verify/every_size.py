@@ -35,7 +35,8 @@ class _Setting(NamedTuple):
 
 _SMALLEST = [*itertools.starmap(_Setting, [(1, 0), (2, 0), (2, 1), (3, 0)])]
 _LARGER = [
-    *itertools.starmap(_Setting, [(2, 2), (3, 1), (4, 0), (3, 2), (2, 7), (2, 29), (1, 9999)]),
+    *itertools.starmap(_Setting, [(2, 2), (3, 1), (4, 0), (3, 2), (2, 7), (2, 29), (2, 99)]),
+    _Setting(1, 9999),
     *(_Setting(2, 0, stagger) for stagger in (1, -1)),
 ]
 _MOST_ENTRIES = 64
@@ -159,5 +160,5 @@ class EverySize(Trace):
         arrays = {name: x for name, x in self.values.items() if isinstance(x, AnyMatrix)}
         matrices = sorted(name for name, x in arrays.items() if x.dimension is dimension)
         for first, second in itertools.combinations(matrices, 2):
-            if f"{first}.overlap.{second}" in self._read:
+            if f"{first}.overlap.{second}" in self._read or self.steps:
                 yield from dimension.overlap_conditions(first, second)

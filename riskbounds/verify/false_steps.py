@@ -13,7 +13,9 @@ from riskbounds.verify.arguments import chosen
 from riskbounds.verify.branches import branches
 from riskbounds.verify.counterexamples import CounterexampleSearch
 from riskbounds.verify.instance import Instance, Trace, stated
+from riskbounds.verify.language.arrays import Symmetric, Vector
 from riskbounds.verify.language.domains import Real
+from riskbounds.verify.language.matrices import as_matrix
 from riskbounds.verify.language.steps import Assertion, LemmaCall, Pointwise, Supposition, UserStep
 from riskbounds.verify.language.unsized import AnyArray, unsized
 from riskbounds.verify.proof.general.following import ASSUMPTION, ITSELF, VALUE, Stall
@@ -94,6 +96,11 @@ def _demands(step: UserStep) -> Iterator[tuple[str, Node]]:
                 found = general[name].conditions(arguments[name], arguments)
             elif isinstance(domain, Real):
                 found = domain.limits(as_node(arguments[name]))
+            elif isinstance(domain, Vector):
+                found = domain.constraints(as_matrix(arguments[name]).nodes)
+            elif isinstance(domain, Symmetric):
+                values = as_matrix(arguments[name]).eigenvals()
+                found = [r for each in values for r in domain.spectrum.limits(each.node)]
             if found:
                 what = f"{name} is {general[name]}" if name in general else f"{name} ∈ {domain}"
                 yield _whose(claim, what.replace("every", "a", 1)), make("and", *found)

@@ -5,6 +5,7 @@ coordinates in the eigenbasis of the one matrix that acts on them. Two matrices 
 trace: tr f(A)g(B) is d·EᵢEⱼ o(i, j)·f(aᵢ)·g(bⱼ), where o = d·(uᵢ·vⱼ)² ≥ 0 has mean 1 in each index.
 """
 
+import contextlib
 import functools
 import operator
 from collections.abc import Callable, Iterator, Sequence
@@ -214,7 +215,7 @@ class AnyMatrix(_Open):
         """It as a function of one matrix."""
         factors = [factor for product in self.products for factor in product]
         if len({factor.base for factor in factors} - {None}) > 1:
-            _needs_size(f"{use} for a sum or a product of two matrices")
+            _needs_size(f"{use} that mixes two matrices")
         return functools.reduce(lambda a, b: a.joined(operator.add, b), factors)
 
     def _like(self, other: Any) -> "AnyMatrix":
@@ -230,7 +231,10 @@ class AnyMatrix(_Open):
 
     def __add__(self, other: Any) -> "AnyMatrix":
         other = self._like(other)
-        return self._with([*self.products, *other.products], self.form + other.form)
+        total = self._with([*self.products, *other.products], self.form + other.form)
+        with contextlib.suppress(NeedsSizeError):
+            total.products = [(total.spectral("sum"),)]
+        return total
 
     @property
     def T(self) -> "AnyMatrix":

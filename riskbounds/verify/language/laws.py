@@ -160,8 +160,13 @@ class Law(Incomparable):
     def largest(self, function: Callable[[Any], Any] = lambda x: x) -> Scalar:
         """The largest value of the function at any point."""
         self._require_positive("largest")
-        name = self._name(function)
-        return -Scalar(self.space.over("least", lambda x: -as_node(function(self.value(x))), name))
+        points = self.space.points(self._name(function))
+        bodies = [as_node(function(self.value(x))) for x in points]
+        value = -self.space.total("least", points, [-each for each in bodies])
+        is_listed = isinstance(self.space, Listed)
+        return Scalar(
+            value if is_listed else shown(value, self.space.total("largest", points, bodies))
+        )
 
     def always(self, function: Callable[[Any], Any]) -> Any:
         """That the function's relations hold at every point. As a step, it may return steps."""
@@ -205,10 +210,13 @@ class Law(Incomparable):
     def weight(self, point: Point) -> Node:
         return self.tilt.at(point) if self.tilt else ONE
 
-    def __iter__(self) -> NoReturn:
-        raise NeedsSizeError("A law of any size has no list of points: use its mean, or a Size.")
+    def __iter__(self, *_: Any) -> NoReturn:
+        raise NeedsSizeError(
+            "A law or a sample of any size has no list of points: write S.mean(f) for the average "
+            "of f over it, or give a Size."
+        )
 
-    __len__ = __iter__
+    __len__ = __getitem__ = __iter__
     values = weights = property(__iter__)
 
     def __bool__(self) -> bool:

@@ -3,12 +3,15 @@
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from types import CodeType
 from typing import Any, ClassVar
 
 from riskbounds.core.errors import InputError
 from riskbounds.expressions.nodes import TRUE, Node
 from riskbounds.expressions.terms import Condition, Written, as_condition
+
+_OURS = str(Path(__file__).parents[2])
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,4 +124,6 @@ def _as_step(value: Any, writer: CodeType | None) -> Iterator[UserStep]:
     if isinstance(value, UserStep | Always):
         yield value.step if isinstance(value, Always) else value
     elif (condition := as_condition(value)) is not TRUE:
-        yield Assertion(getattr(value, "lines", {}).get(writer), condition)
+        lines: dict[CodeType | None, int] = getattr(value, "lines", {})
+        users = (n for code, n in lines.items() if code and not code.co_filename.startswith(_OURS))
+        yield Assertion(lines.get(writer) or next(users, None), condition)

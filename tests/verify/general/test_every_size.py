@@ -78,6 +78,16 @@ EVIDENT = {
         lambda prior, q, f: q.mean(f) <= prior.largest(f),
         *(ANY, Posterior("prior"), Function("prior")),
     ),
+    "a squared root": (
+        lambda p, q: p.mean(lambda w: sqrt(q.density(w) + 1) ** 2) == 2,
+        ANY,
+        Posterior("p"),
+    ),
+    "a chance's power": (
+        lambda law, n: law.probability(lambda x: x < 0) ** n <= 1,
+        ANY,
+        Integer(1),
+    ),
     "log det": (lambda d, V: log(det(V)) <= V.trace() - d, Integer(1), PositiveDefinite("d")),
     "exp": (lambda A: eye(A.rows) + A <= A.exp(), Symmetric()),
     "rayleigh": (lambda x, A: x.T * A * x <= 2, Vector(), Symmetric(low=-1, high=2)),

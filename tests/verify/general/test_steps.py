@@ -9,13 +9,16 @@ from riskbounds.verify import (
     Distribution,
     Function,
     Integer,
+    PositiveDefinite,
     Posterior,
     Real,
     Repeated,
     Size,
+    Symmetric,
     Vector,
     claim,
     exp,
+    eye,
     implies,
     log,
     sqrt,
@@ -25,7 +28,7 @@ from riskbounds.verify import (
 )
 from riskbounds.verify.arguments import argued
 from riskbounds.verify.cases import ClaimCase
-from riskbounds.verify.lemmas import compression, hoeffding_moment, markov
+from riskbounds.verify.lemmas import compression, hoeffding_inequality, hoeffding_moment, markov
 from riskbounds.verify.proof.general.following import StalledError
 
 ANY, UNIT, POSITIVE = Distribution(), Distribution(values=Real(0, 1)), Real(above=0)
@@ -275,3 +278,48 @@ def test_trap_a_point_outside_its_law():
         return kept[0] >= 0
 
     assert draft.check().status == "inconclusive"
+
+
+def test_two_tails_add_up():
+    @claim(law=UNIT, n=Integer(1), a=POSITIVE, **QUICK)
+    def two_sided(law, n, a):
+        steps = [hoeffding_inequality(each, -1, 1, n, a) for each in (law, law.map(lambda x: -x))]
+        chance = law.repeated(n).probability(lambda S: abs(S.mean() - law.mean()) >= a)
+        return using(steps, chance <= 2 * exp(-n * a**2 / 2))
+
+    assert two_sided.check().status == "proved"
+
+
+def test_a_step_at_two_points_is_averaged_over_the_first():
+    @claim(data=ANY, p=ANY, f=Function("p", "data"), **QUICK)
+    def mean_of_the_largest(data, p, f):
+        def top(x):
+            return p.largest(lambda w: f(w, x))
+
+        step = data.always(lambda x: p.always(lambda w: f(w, x) <= top(x)))
+        return using(step, p.largest(lambda w: data.mean(f(w))) <= data.mean(top))
+
+    verdict = mean_of_the_largest.check()
+    assert verdict.status == "proved"
+    assert verdict.formula.startswith("max[E[f(w, x) for x in data] for w in p] ≤")
+
+
+@claim(A=PositiveDefinite(), B=Symmetric(low=0))
+def positive_trace(A, B):
+    return (A * B).trace() >= 0
+
+
+def test_a_lemma_about_two_matrices_is_cited_in_either_order():
+    @claim(A=Symmetric(high=2), B=PositiveDefinite(), **QUICK)
+    def bounded(A, B):
+        return using(positive_trace(B, 2 * eye(A.rows) - A), (A * B).trace() <= 2 * B.trace())
+
+    assert bounded.check().status == "proved"
+
+
+def test_a_matrix_outside_a_lemma_s_domain_is_told_so():
+    @claim(A=Symmetric(low=-1, high=1), B=PositiveDefinite(), **QUICK)
+    def draft(A, B):
+        return using(positive_trace(A, B), (A * A).trace() >= 0)
+
+    assert "cites positive_trace, whose assumption that A ∈" in draft.check().reason

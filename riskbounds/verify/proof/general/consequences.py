@@ -17,7 +17,7 @@ from riskbounds.checker.means import normal
 from riskbounds.checker.points import at, law_of, new_point, over
 from riskbounds.checker.ranges import WHOLE, Range
 from riskbounds.checker.rules import laws
-from riskbounds.checker.terms import ONE, Term, fits, mul, substitute
+from riskbounds.checker.terms import ONE, Term, add, fits, mul, substitute
 from riskbounds.checker.work import remembered
 from riskbounds.verify.proof.forms import having, parts
 from riskbounds.verify.proof.samples import is_plausible
@@ -47,6 +47,9 @@ def consequences(goal: Goal) -> Offers:
     written, sorted_out = _means(stated), _means(map(normal, stated))
     lemmas = [fact for mean in (*sorted_out, *written) for fact in _limits(mean, simple)]
     lemmas += [fact for mean in sorted_out for fact in _without_density(mean, simple)]
+    weighers = _weighers(_means([goal.term]), simple)
+    for fact in (each for each in offers if each.term.op == "least" and each not in simple):
+        lemmas += _partly_averaged(fact, _points(*goal.terms()), weighers)
     lemmas += _between_events(sorted_out, simple)
     return {fact: Origin("lemma", (fact,)) for fact in lemmas} | offers
 
@@ -175,30 +178,51 @@ def _without_density(mean: Term, facts: tuple[Fact, ...]) -> list[Fact]:
         factors.remove(inner[0])
         factors += parts(at(inner[0], points[-1]), "mul")
     weight, rest = weighted(mul(*factors), facts)
-    w = weight.args[-1] if weight is not ONE else ONE
-    if w not in points or w in rest.variables or len(points) < 2:
-        return []
-    gaps = [sign * rest * (over("mean", w, weight) - 1) for sign in (1, -1)]
-    for x in reversed([each for each in points if each is not w]):
-        gaps = [over("mean", x, gap) for gap in gaps]
-    return [*map(Fact, gaps)]
+    found = []
+    for w in weight.args[1:] if len(points) > 1 else ():
+        if w in points and w not in rest.variables:
+            gaps = [sign * rest * (over("mean", w, weight) - 1) for sign in (1, -1)]
+            for x in reversed([each for each in points if each is not w]):
+                gaps = [over("mean", x, gap) for gap in gaps]
+            found += gaps
+    return [*map(Fact, found)]
+
+
+def _partly_averaged(
+    fact: Fact, points: Sequence[Term], weighers: Sequence[Term]
+) -> Iterator[Fact]:
+    """A fact's mean at a later point that is open, and its mean under each posterior."""
+    x = new_point(law := law_of(fact.term), fact.term, *points)
+    body = at(fact.term, x)
+    for y in points if body.op == "least" else ():
+        if fits(y, law_of(body)):
+            yield Fact(over("mean", x, at(body, y)), fact.strict)
+    for weigher in (each for each in weighers if law_of(each) is law and body.op != "least"):
+        yield Fact(over("mean", x, at(weigher, x) * body))
+
+
+def _weighers(means: Sequence[Term], facts: tuple[Fact, ...]) -> list[Term]:
+    """The means of the densities under which these means are taken."""
+    opened = (_opened(mean, facts) for mean in means)
+    return list(dict.fromkeys(over("mean", x, w) for x, w, _ in opened if w is not ONE))
 
 
 def _between_events(means: Sequence[Term], facts: tuple[Fact, ...]) -> Iterator[Fact]:
-    """That one event implies another or its complement, where that seems so."""
+    """That one event implies another, its complement, or one of two others, where that seems so."""
     events = [mean for mean in means if _opened(mean, facts)[2].op == "if"][:_MOST_EVENTS]
-    for first, second in itertools.combinations(events, 2):
-        if law_of(first) is law_of(second):
-            yield from _related(first, second, facts)
+    groups = (*itertools.combinations(events, 2), *itertools.combinations(events[:4], 3))
+    for group in (each for each in groups if len({*map(law_of, each)}) == 1):
+        yield from _related(group, facts)
 
 
 @remembered
-def _related(first: Term, second: Term, facts: tuple[Fact, ...]) -> list[Fact]:
-    x = new_point(law_of(first), first, second)
-    (weight, a), (other, b) = (weighted(at(each, x), facts) for each in (first, second))
-    found = []
-    for gap in (a - b, b - a, a + b - 1, 1 - a - b) if weight is other else ():
+def _related(events: tuple[Term, ...], facts: tuple[Fact, ...]) -> list[Fact]:
+    x = new_point(law_of(events[0]), *events)
+    weights, held = zip(*(weighted(at(each, x), facts) for each in events), strict=True)
+    total, found = add(*held), []
+    gaps = [total - 2 * each for each in held] + [total - 1, 1 - total] * (len(held) == 2)
+    for gap in gaps if len(set(weights)) == 1 else ():
         names = laws.stand_ins(form := normal(gap))
         if is_plausible(Goal(_about(names, facts), substitute(form, names))):
-            found.append(Fact(over("mean", x, weight * gap)))
+            found.append(Fact(over("mean", x, weights[0] * gap)))
     return found

@@ -89,6 +89,9 @@ class Selection:
             yield self._kept(self._completed(cases))
         small = [f for f in self._facts if len(self._variables(f)) == 1]
         numbers = [f for f in self._facts if self._variables(f).isdisjoint(self._unknowns)]
+        if not points(self._as_goal(numbers).facts).count:
+            # They may contradict one another, whatever the goal speaks of.
+            yield self._kept(numbers)
         signs = self._as_goal([f for f in small + numbers if f not in self._optional])
         forms = {self._forms[fact]: fact for fact in self._facts}
         for found in combinations(signs, list(forms), self._unknowns):
