@@ -1,6 +1,8 @@
 """Formulas at one exact point: as fractions for as long as possible, and then in Arb."""
 
 import contextlib
+import functools
+import operator
 from collections.abc import Mapping, Sequence
 from typing import cast
 
@@ -88,7 +90,8 @@ class Exact:
         def plain(part: Node, args: list[Node]) -> Node:
             if isinstance(value := self(part), fmpq):
                 return number(value)
-            if infinite_sign(value):
+            # Algebra would cancel a routine against itself, though it may diverge.
+            if infinite_sign(value) or (part.op == "routine" and not is_bounded(value)):
                 raise UnknownError
             if part in self._point or part.op == "if":
                 return self._plain(self._point.get(part) or self._branch(part), done)
@@ -147,6 +150,8 @@ class Exact:
             return self(cast(Node, definition(node)))
         if _is_indeterminate(node.op, spans):
             raise UnsettledError("an infinite value leaves a side undetermined")
+        if way := _infinite_image(node, spans):
+            return infinite(way)
         if node.op == "pow" and max(abs(node.value.p), node.value.q) > 10**6:
             return self(FUNCTIONS["power"].definition(*node.args, number(node.value)))  # type: ignore[misc]
         if node.op == "floor" and (whole := spans[0].ball().unique_fmpz()) is not None:
@@ -167,6 +172,27 @@ def _is_indeterminate(op: str, args: Sequence[Range]) -> bool:
     signs = set(map(infinite_sign, args)) - {0}
     has_zero = op == "mul" and not all(each.sign(True) for each in args)
     return bool(signs) and (op in ("sin", "cos") or has_zero or (op == "add" and len(signs) == 2))
+
+
+def _infinite_image(node: Node, args: Sequence[Range]) -> int:
+    """1 or −1 if an infinite argument makes one of the checker's functions ±∞, and otherwise 0."""
+    signs = [infinite_sign(each) for each in args]
+    if not any(signs):
+        return 0
+    match node.op:
+        case "add" | "mul":
+            return infinite_sign(functools.reduce(getattr(operator, node.op), args))
+        case "max" | "floor":
+            return max(signs)
+        case "abs":
+            return 1
+        case "exp" | "log":
+            return max(signs[0], 0)
+        case "pow" if node.value > 0:
+            return signs[0] if node.value.p % 2 else 1
+        case "psi" if node.value <= 0:
+            return 1
+    return 0
 
 
 def _is_short(value: Number) -> bool:

@@ -41,17 +41,40 @@ def is_bounded(value: Range) -> bool:
     return bool(value.low.is_finite() and value.high.is_finite())
 
 
+class _Infinite(Range):
+    """±∞ itself. A range that is merely unbounded may hold a finite number that overflowed.
+
+    Only the operations here keep it infinite. Any other sees the numbers beyond a vast one, and
+    gives a plain range that holds the result.
+    """
+
+    __slots__ = ()
+
+    def __neg__(self) -> Range:
+        return infinite(-infinite_sign(self))
+
+    def __add__(self, other: Range) -> Range:
+        opposing = other.low if infinite_sign(self) > 0 else other.high
+        return self if opposing.is_finite() else super().__add__(other)
+
+    def __mul__(self, other: Range) -> Range:
+        # An open end at 0 will not do: a divergent series may converge under factors that near it.
+        if abs(other).low > 0:
+            return infinite(infinite_sign(self) * other.sign(True))
+        return super().__mul__(other)
+
+    __radd__, __rmul__ = __add__, __mul__
+
+
 def infinite(sign: int) -> Range:
-    """±∞, as the numbers beyond any that a claim will meet. Interval arithmetic then covers it."""
-    beyond = Range(arb(2) ** 2**60, arb(math.inf))
-    return beyond if sign > 0 else -beyond
+    """±∞: `oo`, or what has been shown to diverge."""
+    vast, endless = arb(2) ** 2**60, arb(math.inf)
+    return _Infinite(vast, endless) if sign > 0 else _Infinite(-endless, -vast)
 
 
 def infinite_sign(value: Number) -> int:
-    """1 or −1 if the value stands for ±∞, or for a multiple or a root of it, and otherwise 0."""
-    if not isinstance(value, Range) or is_bounded(value):
-        return 0
-    return value.sign(True) if abs(value).low > infinite(1).low.root(2**10) else 0
+    """1 or −1 if the value is known to be ±∞, and otherwise 0, however large it is."""
+    return (1 if value.low > 0 else -1) if isinstance(value, _Infinite) else 0
 
 
 def on_balls(function: Callable[..., arb]) -> Callable[..., Range]:

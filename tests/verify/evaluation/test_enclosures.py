@@ -226,3 +226,38 @@ def test_doubt_passes_through_a_binder():
     assert values.low < 2 * A * (1 - 9e-13) < 2 * A * (1 + 9e-13) < values.high
     [routine] = routines_in(*computable(meaning(integral(Termwise().of(x), 0, 1))))
     assert (routine.doubt, routine.proviso) == (Termwise.doubt, Termwise.proviso)
+
+
+VAST = "exp(10**16 + exp(exp(1000)))"
+
+
+@pytest.mark.parametrize("written", [VAST, f"-{VAST}", f"{VAST}**2", f"exp({VAST})"])
+def test_a_number_that_overflows_is_not_infinite(written):
+    size = meaning(make("abs", node(written)))
+    assert infinite_sign(enclosure(node(written))) == 0
+    with precision():
+        assert Exact({}).sign(size, 2 * size) in (-1, None)
+        assert Exact({}).sign(size, oo) in (-1, None)
+
+
+def test_an_end_that_overflows_is_not_taken_for_infinity():
+    with pytest.raises(UnknownError):
+        enclosure(integral("1/x", 1, VAST))
+
+
+@pytest.mark.parametrize(
+    ("written", "sign"),
+    [
+        ("log(log(x))", 1),
+        ("x**(1/5000)", 1),
+        ("(-x)**3", -1),
+        ("exp(10**30) - x", -1),
+        ("x*exp(-10**30)", 1),
+        ("max(floor(x), 1) + abs(-x)", 1),
+        ("max(-x, 1)", 0),
+        ("exp(-x)", 0),
+        ("atan(x)", 0),
+    ],
+)
+def test_a_function_of_a_divergent_series_is_infinite_if_its_limit_is(written, sign):
+    assert infinite_sign(enclosure(substitute(node(written), {x: total("1/x", 1, oo)}))) == sign
