@@ -10,7 +10,6 @@ from riskbounds.core.errors import InputError
 from riskbounds.core.files import PathLike, decode, read_bytes
 from riskbounds.core.validation import refuse
 from riskbounds.core.version import SCHEMA
-from riskbounds.theorems import wording
 from riskbounds.theorems.proving import rechecked
 from riskbounds.theorems.report import Bracket, RefereeReport
 from riskbounds.theorems.statement import Theorem, read_theorem, spelling
@@ -117,9 +116,8 @@ def _declarations(option: str, given: Any) -> list[str]:
 
 def _report(verdict: Ruling, setting: dict[str, Any]) -> RefereeReport:
     rests_on, proofs = verdict.derivation or ((), ())
-    reason = wording.gap(verdict.undefined) if verdict.undefined else ""
     found = verdict.status, verdict.witness, rests_on, verdict.least, verdict.closest
-    return RefereeReport(*found, reason, proofs, setting=setting)
+    return RefereeReport(*found, verdict.undefined, proofs, setting=setting)
 
 
 def _rechecked(path: PathLike) -> RefereeReport:

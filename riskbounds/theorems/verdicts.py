@@ -14,6 +14,7 @@ from riskbounds.core.progress import working
 from riskbounds.expressions.divergences import Formulas
 from riskbounds.expressions.ranges import NoValueError, UndefinedError
 from riskbounds.report.rounding import rounded_down, rounded_up
+from riskbounds.theorems import parameters, wording
 from riskbounds.theorems.problems import Witness, completed
 from riskbounds.theorems.proving import ProvedReduction, Screen, derived
 from riskbounds.theorems.refuting import Refuter
@@ -29,8 +30,8 @@ _NARROW = 1.02
 class Ruling(NamedTuple):
     derivation: ProvedReduction | None = None
     witness: Witness | None = None
-    undefined: Witness | None = None
-    """A problem, with one sample on which a side has no value."""
+    undefined: str = ""
+    """Where a side or a parameter has no value, in words."""
     closest: float | None = None
     least: Bracket | None = None
 
@@ -71,14 +72,14 @@ def require_values(theorem: Theorem) -> None:
     examples = Refuter(theorem, seed=0).examples()
     if not any(_has_value(theorem, each) for each in examples):
         raise InputError(
-            "A side of the statement has no value at any point that was tried, or the range of a "
-            "parameter is empty."
+            parameters.why_unusable(theorem)
+            or "A side of the statement has no value at any point that was tried."
         )
 
 
-def _undefined(theorem: Theorem) -> Witness | None:
-    gaps = Refuter(theorem, seed=0).gaps()
-    return next((each for each in gaps if _has_value(theorem, each) is False), None)
+def _undefined(theorem: Theorem) -> str:
+    gaps = (x for x in Refuter(theorem, seed=0).gaps() if _has_value(theorem, x) is False)
+    return parameters.gap(theorem) or next(map(wording.gap, gaps), "")
 
 
 def _has_value(theorem: Theorem, problem: Witness) -> bool | None:
@@ -129,7 +130,7 @@ def _bracketed(theorem: Theorem, seed: int) -> Ruling:
         else:
             high = value
         value = _next_value(low, high)
-    undefined = None if derivation else _undefined(start)
+    undefined = "" if derivation else _undefined(start)
     return Ruling(derivation, witness, undefined, least=Bracket(name, low, upper))
 
 

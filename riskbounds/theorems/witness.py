@@ -48,6 +48,8 @@ Values = dict[Node, Any]
 def decimal(value: float) -> fmpq:
     if type(value) not in (int, float):
         raise TypeError("a number is needed")
+    if isinstance(value, float) and math.isinf(value):
+        raise NoValueError("a number overflowed")
     return fmpq(*Fraction(str(value)).as_integer_ratio())
 
 
@@ -62,7 +64,7 @@ def confirmed(theorem: Theorem, witness: Witness) -> Witness | None:
             return None
         first = witness.picks[0]
         shared = {spelling(x): v for x, v in case.given(first).items() if x not in (N, DELTA)}
-        values = {x: float(span(v).ball()) for x, v in shared.items() if x not in first.parameters}
+        values = {x: _written(v) for x, v in shared.items() if x not in first.parameters}
         witness = replace(witness, parameters=values, failure_probability=None, sides=())
         if theorem.mean:
             sides = case.failing_sides(case.given(first) | case.means())
@@ -243,6 +245,15 @@ def numbers(values: Mapping[Node, Any]) -> dict[Node, Number]:
         x: fmpq(0) if value == 0 else span(value) if isinstance(value, arb) else value
         for x, value in values.items()
     }
+
+
+def _written(value: Number) -> float:
+    """The nearest float, unless that would print as another whole number."""
+    if not isinstance(value, fmpq):
+        return float(value.ball())
+    near = nearest_float(value)
+    is_kept = math.isfinite(near) and decimal(near) == value
+    return int(value) if value.q == 1 and not is_kept else near
 
 
 def _within(value: float, ends: tuple[fmpq, fmpq]) -> fmpq:

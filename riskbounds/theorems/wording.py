@@ -1,5 +1,6 @@
 """A counterexample in a sentence that a referee can paste into a report."""
 
+import math
 from collections.abc import Iterable, Sequence
 from decimal import MAX_PREC, ROUND_CEILING, ROUND_FLOOR, Context, Decimal, localcontext
 
@@ -17,7 +18,8 @@ def short(value: float | Decimal) -> str:
 def counterexample(witness: Witness) -> str:
     table, setup = witness.problem, _setup(witness)
     if table.copies is None:
-        setup += f", take {_gibbs(table, witness.picks[0])}."
+        (pick,) = witness.picks
+        setup += f", take {', and '.join([_gibbs(table, pick), *_values(pick.parameters)])}."
         if witness.delta is None:
             return f"{setup} For every large enough K, {_sides(*witness.sides)}."
         level = short(witness.delta)
@@ -41,6 +43,12 @@ def gap(problem: Witness) -> str:
         f"{_setup(problem)}{level}, a side has no value. Narrow `n`, `delta` or a parameter, or "
         "mend the statement."
     )
+
+
+def gap_in_range(name: str, is_pinned: bool, n: int, delta: float | None) -> str:
+    what = name if is_pinned else f"an end of the range of {name}"
+    level = "" if delta is None else f" and δ = {short(delta)}"
+    return f"With n = {n}{level}, {what} has no value. Narrow `n` or `delta`, or mend it."
 
 
 def _setup(witness: Witness) -> str:
@@ -118,8 +126,10 @@ def _gibbs(table: LossTable, pick: Pick) -> str:
 
 
 def _sides(larger: float, smaller: float) -> str:
-    if larger <= smaller:
-        return f"the inequality fails, with both sides at about {larger:.6g}"
+    if not larger > smaller:
+        # They only bound the sides, and tell nothing of sides that overflow or underflow a float.
+        are_known = math.isclose(larger, smaller, rel_tol=1e-7)
+        return "the inequality fails" + f", with both sides at about {larger:.6g}" * are_known
     return "the side that should be the smaller is at least {}, and the other at most {}".format(
         *_apart(larger, smaller)
     )

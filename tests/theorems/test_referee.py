@@ -187,3 +187,31 @@ def test_the_collected_statements_get_their_verdicts():
     for entry in json.loads(SHARED.read_text("utf-8")):
         name, right = entry.pop("id"), entry.pop("right")
         assert referee(**entry).status == right, name
+
+
+@pytest.mark.parametrize(
+    ("declared", "words"),
+    [
+        ("t=1/(n-1)", "With n = 1, t has no value"),
+        ("t=0:1/(2*delta-1)**2", "δ = 0.5, an end of the range of t has no value"),
+    ],
+)
+def test_a_parameter_with_no_value_is_named(declared, words, monkeypatch):
+    monkeypatch.setattr(Refuter, "by_evolution", lambda self: iter(()))
+    report = referee("risk <= 1 + t**2", fixed=declared)
+    assert report.status == "inconclusive"
+    assert words in report.reason
+
+
+@pytest.mark.parametrize(
+    ("declared", "words"),
+    [
+        ("t=1-10^-20:1", "too narrow or too far out"),
+        ("t=10^400:inf", "too narrow or too far out"),
+        ("t=n+1:n", "range of t is empty"),
+        ("t=log(-n)", "t has no value"),
+    ],
+)
+def test_a_range_that_cannot_be_searched_is_told_why(declared, words):
+    with pytest.raises(InputError, match=words):
+        referee("risk < t", any=declared)

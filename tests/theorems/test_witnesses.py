@@ -255,3 +255,40 @@ def test_a_stored_witness_rechecks_and_is_told(name, words, tmp_path):
     (tmp_path / "edited.json").write_text(json.dumps(stored))
     with pytest.raises(InputError, match="damaged"):
         referee(recheck=tmp_path / "edited.json")
+
+
+def _confirmed(statement, witness, **options):
+    plain = dict.fromkeys(["n", "delta", "least"]) | {"fixed": [], "any": [], "mean": False}
+    setting = plain | {"statement": statement, "loss_range": "0,1"} | options
+    return confirmed(read_theorem(setting), witness)
+
+
+SURE_LOSS = Witness(1, 0.05, {}, LossTable(((1.0, 1.0),), (0.5,)), ((0, 1),))
+
+
+def test_sides_that_overflow_arb_are_not_tied():
+    vast = "exp(10^16 + exp(exp(1000)))"
+    assert _confirmed(f"{vast} < 2*{vast}", SURE_LOSS) is None
+    assert _confirmed("kl(risk, 0) < 2*kl(risk, 0)", SURE_LOSS)
+
+
+@pytest.mark.parametrize(("power", "size"), [(1000, None), (-1000, None), (0, "2.71828")])
+@pytest.mark.parametrize("sign", ["", "-"])
+def test_tied_sides_are_given_a_size_only_if_a_float_holds_it(power, size, sign):
+    side = f"{sign}exp({power} + risk)"
+    witness = _confirmed(f"{side} < {side}", replace(SURE_LOSS, delta=None), mean=True)
+    ending = f", with both sides at about {sign}{size}." if size else "."
+    assert counterexample(witness).endswith(f"the inequality fails{ending}")
+
+
+def test_a_whole_parameter_keeps_all_its_digits():
+    given = replace(SURE_LOSS, parameters={"t": 10**17 + 1})
+    witness = _confirmed("risk <= abs(t - 10^17 - 1)", given, fixed=["t=0:inf"])
+    assert witness.parameters == given.parameters
+    assert "t = 1.00000000000000001e17" in counterexample(witness)
+
+
+def test_a_gibbs_limit_names_its_tuned_parameters():
+    table, pick = LossTable(((0.0, 1.0),), (0.5,), (), None), Pick((), {"t": 1.4}, ((2.0,),))
+    given = Witness(1, 0.05, {}, table, (), (pick,))
+    assert "t = 1.4" in counterexample(_confirmed("risk <= t*empirical", given, any=["t=1:2"]))
