@@ -12,7 +12,7 @@ class SampleSize(Record):
     """The least n at which a bound is at most the wanted excess; or None, and the reason.
 
     A bound need not keep falling. If it passes the excess again, or stops applying, `exceeded_at`
-    is such an n.
+    is the first such n.
     The other fields are those of the bound at that n.
     """
 

@@ -1,5 +1,6 @@
 """The least n at which each bound guarantees a wanted excess risk."""
 
+import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 
 from riskbounds.core import validation
 from riskbounds.core.search import first_true
+from riskbounds.core.validation import Array
 from riskbounds.guarantees import summaries
 from riskbounds.guarantees.bounds import loss_constants
 from riskbounds.guarantees.entries import SampleSize
@@ -19,11 +21,14 @@ from riskbounds.report.rounding import rounded_down
 from riskbounds.report.tables import Table
 from riskbounds.report.typesetting import typeset
 from riskbounds.theory.bounds.record import Bound
-from riskbounds.theory.evaluation import BoundValue, curve, evaluate
+from riskbounds.theory.evaluation import BoundValue, evaluate, regimes
 from riskbounds.theory.problem import Problem
 
 # A bound need not fall with n (at a fixed λ or b_V, say), so a fine grid finds its first crossing.
 _GRID = np.unique(np.round(np.geomspace(1, float(MAX_N) / 1.001, 3000)))
+_ROUNDING = 1e-9
+"""The relative error that is allowed to a bound in floats."""
+_PARTS, _MOST_CELLS, _MOST_ROUNDS = 32, 32, 12
 
 
 @dataclass(frozen=True, repr=False)
@@ -112,24 +117,57 @@ def least_n(bound: Bound, problem: Problem, excess: float) -> SampleSize:
         value = at(n).value
         return value is not None and value <= excess
 
-    values = curve(bound, problem, _GRID)
-    for index in np.flatnonzero(values <= excess * (1 + 1e-9)):
-        if reaches(int(_GRID[index])):
-            n = first_true(reaches, int(_GRID[index - 1]) if index else 0, int(_GRID[index]))
-            later = _GRID[index:][~(values[index:] <= excess * (1 + 1e-9))]
-            exceeded_at = int(later[0]) if len(later) else None
-            return SampleSize.of(at(n), exceeded_at=exceeded_at)
+    def first_rise(n: int) -> int | None:
+        for index in np.flatnonzero(~below & (grid > n)):
+            if not reaches(above := int(grid[index])):
+                before = max(n, int(grid[index - 1]))
+                return first_true(lambda m: not reaches(m), before if reaches(before) else n, above)
+        return None
+
+    grid, values = _traced(bound, problem, excess)
+    below = values <= excess * (1 + _ROUNDING)
+    for index in np.flatnonzero(below):
+        if reaches(int(grid[index])):
+            n = first_true(reaches, int(grid[index - 1]) if index else 0, int(grid[index]))
+            return SampleSize.of(at(n), exceeded_at=first_rise(n))
     last = at(MAX_N)
     if np.isnan(values).all():
         reason = last.reason
     else:
-        reach = MAX_N if last.applies else _GRID[~np.isnan(values)][-1]
+        reach = MAX_N if last.applies else grid[~np.isnan(values)][-1]
         reason = (
             f"it stays above {rounded_down(np.nanmin(values) * 0.999, 3)} up to n = {reach:.3g}"
         )
         reason += "; it falls further only with a smaller `eta`" * ("best_eta" in last.constants)
         reason += typeset("; at larger $n$ {}", last.reason) if last.reason else ""
     return SampleSize.of(last, n=None, value=None, reason=reason, constants={}, assumptions=())
+
+
+def _traced(bound: Bound, problem: Problem, excess: float) -> tuple[Array, Array]:
+    """A grid and the bound on it, refined to neighbouring n wherever the bound jumps or turns."""
+    grid, (values, marks) = _GRID, regimes(bound, problem, _GRID)
+    for _ in range(_MOST_ROUNDS):
+        jumps = np.array([left != right for left, right in itertools.pairwise(marks)])
+        has_room = np.diff(grid) > np.maximum(1, np.spacing(grid[:-1]))
+        cells = np.flatnonzero((jumps | _beside_a_turn(values, excess)) & has_room)[:_MOST_CELLS]
+        added = np.setdiff1d(np.round(np.linspace(grid[cells], grid[cells + 1], _PARTS + 1)), grid)
+        if not added.size:
+            break
+        more_values, more_marks = regimes(bound, problem, added)
+        grid, order = np.unique(np.append(grid, added), return_index=True)
+        values, marks = np.append(values, more_values)[order], marks + more_marks
+        marks = [marks[index] for index in order]
+    return grid, values
+
+
+def _beside_a_turn(values: Array, excess: float) -> Array:
+    """For each cell, whether it ends in a dip or a peak that may cross `excess` unseen."""
+    with np.errstate(all="ignore"):
+        before, after = values[:-2] - values[1:-1], values[2:] - values[1:-1]
+        depth, distance = np.maximum(abs(before), abs(after)), values[1:-1] - excess
+        faces = (before * distance >= 0) & (after * distance >= 0)
+        turns = faces & (depth > _ROUNDING * excess) & (abs(distance) <= 2 * depth)
+    return np.asarray(np.pad(turns, (0, 1)) | np.pad(turns, (1, 0)))
 
 
 def featured_sizes(sizes: Sequence[SampleSize], setting: Mapping[str, Any]) -> list[SampleSize]:
@@ -161,8 +199,7 @@ def samples_table(sizes: Sequence[SampleSize], excess: float) -> Table:
     ]
     notes = summaries.marks(reached)
     notes += [
-        f"{size.name} rises above {excess:g} again, or stops applying, from about "
-        f"n = {size.exceeded_at:.3g}."
+        f"{size.name} rises above {excess:g} again, or stops applying, at n = {size.exceeded_at}."
         for size in reached
         if size.exceeded_at
     ]

@@ -19,6 +19,8 @@ from riskbounds.theory.bounds.record import Bound, BoundTheorem, Choices
 from riskbounds.theory.premises import premise
 from riskbounds.theory.problem import Problem, Quantities
 
+_OVERFLOW = "it has no finite value in floating point"
+
 
 @dataclass(frozen=True, kw_only=True)
 class BoundValue(Record):
@@ -62,6 +64,20 @@ def curve(bound: Bound, problem: Problem, sizes: Array) -> Array:
     return np.asarray(np.fmin.reduce(curves))
 
 
+def regimes(bound: Bound, problem: Problem, sizes: Array) -> tuple[Array, list[tuple[Any, ...]]]:
+    """The `curve`, and at each n which theorems apply and what their discrete choices are.
+
+    A built-in bound can jump only where those change.
+    """
+    curves, marks = [], []
+    for theorem in bound.theorems(problem):
+        values, chosen = _in_floats(theorem, problem, sizes)
+        curves.append(values)
+        columns = (np.broadcast_to(each, sizes.shape) for each in chosen.values())
+        marks += [np.isnan(values), *(each for each in columns if each.dtype.kind != "f")]
+    return np.fmin.reduce(curves), list(zip(*(each.tolist() for each in marks), strict=True))
+
+
 def _values(
     bound: Bound, theorem: BoundTheorem, problem: Problem, sizes: Sequence[int]
 ) -> list[BoundValue]:
@@ -100,14 +116,19 @@ def _values(
 
 
 def _curve(theorem: BoundTheorem, problem: Problem, sizes: Array) -> Array:
+    return _in_floats(theorem, problem, sizes)[0]
+
+
+def _in_floats(theorem: BoundTheorem, problem: Problem, sizes: Array) -> tuple[Array, Choices]:
     if theorem.why_not(problem):
-        return np.full(np.shape(sizes), np.nan)
+        return np.full(np.shape(sizes), np.nan), {}
     with np.errstate(all="ignore"):
-        derived = theorem.derive(FLOATS, problem.floats, sizes, _choices(theorem, problem, sizes))
+        chosen = _choices(theorem, problem, sizes)
+        derived = theorem.derive(FLOATS, problem.floats, sizes, chosen)
         applies = np.isfinite(derived.value + 0 * sizes)
         for margin in derived.conditions.values():
             applies &= margin > 0
-    return np.where(applies, derived.value, np.nan)
+    return np.where(applies, derived.value, np.nan), chosen
 
 
 def _best_point(problem: Problem) -> str:
@@ -137,12 +158,14 @@ def _enclosed(
     derived = theorem.derive(BALLS, given, BALLS.number(blank.n), lifted)
     for reason, margin in derived.conditions.items():
         if not margin > 0:
-            return replace(blank, reason=reason)
+            # A constant that overflows leaves a condition undecided, which is not its fault.
+            overflows = not (margin.is_finite() or _has_finite_constants(given))
+            return replace(blank, reason=_OVERFLOW if overflows else reason)
     as_float = upper if blank.proven else _as_written
     value = as_float(derived.value)
     if not math.isfinite(value):
         if math.isfinite(upper(derived.constants.get("psi", BALLS.number(0)))):
-            return replace(blank, reason="it has no finite value in floating point")
+            return replace(blank, reason=_OVERFLOW)
         return replace(blank, reason="Ψ has no finite bound at its λ: set a smaller `lambda`")
     constants = {
         name: (lower if name in derived.lower_bounds else upper)(ball)
@@ -159,6 +182,11 @@ def _enclosed(
         applies=True,
         vacuous=spread is not None and value > spread,
     )
+
+
+def _has_finite_constants(given: Quantities[arb]) -> bool:
+    constants = [*vars(given).values(), *vars(given.loss).values()]
+    return all(each.is_finite() for each in constants if isinstance(each, arb))
 
 
 def _as_written(ball: arb) -> float:

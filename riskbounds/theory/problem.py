@@ -206,9 +206,8 @@ class Problem:
             if given.loss.loss_range is not None:
                 return upper(given.loss_range)
             # A loss that reads the targets is linear in them, so their means given x suffice.
-            spread = self.shape.spread(
-                replace(self.geometry, target_bound=self.geometry.target_rms)
-            )
+            by_means = replace(self.geometry, target_bound=self.geometry.target_rms)
+            spread = self.shape.spread(by_means if self.shape.reads_targets else self.geometry)
             slope = given.loss.convex_lipschitz
             if spread is None and slope is not None and given.score_norm is not None:
                 spread = upper(slope / given.score_norm * self.geometry.diameter(self.shape.scores))

@@ -98,3 +98,22 @@ def test_sizes_are_read_as_people_write_them(n, sizes):
 def test_bad_sizes_are_refused(n, cause):
     with pytest.raises(InputError, match=cause):
         sample_sizes(n, per_decade=2)
+
+
+@pytest.mark.parametrize(
+    ("model", "excess", "options", "window"),
+    [
+        ("softmax", 0.01017, {"min_variance": 1e-5}, (190_000, 210_000)),
+        ("logistic", 0.0028, {"min_variance": 1e-4, "smoothing": 0}, (20_000, 45_000)),
+    ],
+)
+def test_the_jump_at_an_active_floor_is_found_exactly(model, excess, options, window):
+    sizes = np.arange(*window)
+    reached = bound_curve(model, "leave-one-out", n=sizes, **options) <= excess
+    found = by_name(model, excess, **options)["leave-one-out"]
+    assert [found.n, found.exceeded_at] == sizes[1:][np.diff(reached)].tolist()
+
+
+def test_a_dip_between_two_points_of_the_grid_is_found():
+    found = by_name("logistic", 1 + 1e-5, bounds=["mine=1 + abs(n - 1234567.5)/10**6"])["mine"]
+    assert (found.n, found.exceeded_at) == (1234558, 1234578)

@@ -8,6 +8,7 @@ import pytest
 from scipy import optimize, stats
 from scipy.special import exprel, softmax
 
+from riskbounds import bound
 from riskbounds.core.balls import precision
 from riskbounds.core.floats import FLOATS
 from riskbounds.models import Custom, Gaussian, Logistic, Poisson
@@ -151,3 +152,35 @@ def test_each_deviation_and_spread_covers_two_rows(likelihood, targets, reach, d
     seen = max(np.ptp(one - other) for one in losses for other in losses) * mean_shortfall
     assert all(seen <= each.constant / np.sqrt(n) for each in shape.deviations(geometry))
     assert max(map(np.ptp, losses)) <= shape.spread(geometry) * (1 + 1e-9)
+
+
+@pytest.mark.parametrize("confidence", [None, 0.9])
+def test_uniform_reads_the_target_bound_of_a_typed_loss(confidence):
+    options = {"loss": "(y-f)**2", "smoothing": 0, "n": 10_000, "confidence": confidence}
+    (limited,) = bound("custom", target_bound=1, **options)["uniform"]
+    (stated,) = bound("custom", where="y=-1:1", **options)["uniform"]
+    assert limited.value == pytest.approx(stated.value, rel=1e-2)
+    assert limited.assumptions.count("no |y| exceeds `target_bound`") == 1
+    assert "`target_bound`" in bound("custom", **options)["uniform"][0].reason
+
+
+@pytest.mark.parametrize(
+    ("loss", "words"),
+    [("y*softplus(f)", "could not be proved convex"), ("y*f + sin(f)", "needs a convex")],
+)
+def test_unproved_convexity_is_told_from_a_loss_that_is_not_convex(loss, words):
+    report = bound("custom", loss=loss, where="y=0:1", smoothing=0, n=100)
+    for name in "stability", "leave-one-out", "offset":
+        assert words in report[name][0].reason
+
+
+def test_an_overflow_is_not_blamed_on_the_floor():
+    report = bound("poisson", mean_norm=1e50, input_norm=1e50, target_bound=3, n=100)
+    assert "no finite value" in report["leave-one-out"][0].reason
+
+
+def test_a_bound_on_a_bounded_loss_is_vacuous_only_above_the_range():
+    report = bound("logistic", mean_norm=0.1, max_variance=0.01, n=[1, 10])
+    span, values = report.constants["loss_range"], [b for b in report.bounds if b.applies]
+    assert any(0.3 < each.value < span for each in values)
+    assert all(each.vacuous == (each.value > span) for each in values)

@@ -78,7 +78,7 @@ class Prover:
 
     def __getstate__(self) -> dict[str, object]:
         """The results, without the checker's terms, which do not pickle."""
-        kept = ("loss", "domains", "convex", "smooth", *_NAMES)
+        kept = ("loss", "domains", "convex", "concave_somewhere", "smooth", *_NAMES)
         return {name: value for name, value in vars(self).items() if name in kept}
 
     @cached_property
@@ -134,6 +134,15 @@ class Prover:
             return False
         concavities = _negated(self._curvatures)
         return _sampled(concavities) <= 0 and _search(concavities, 0.0, 0.0).upper <= 0
+
+    @cached_property
+    @refusing_excess()
+    def concave_somewhere(self) -> bool:
+        """Whether a point is found at which ℓ bends down."""
+        if self._undefined or self._broken or self._rough:
+            return False
+        bends_at_a_kink = any(joint.jumps(-1) for joint in self._joints)
+        return bends_at_a_kink or _sampled(_negated(self._curvatures)) > 0
 
     @cached_property
     @refusing_excess()

@@ -11,6 +11,7 @@ from riskbounds.theory.bounds.record import (
     Choices,
     Chosen,
     SymbolMaker,
+    needs_convex,
     trace_missing,
     vi_statement,
 )
@@ -18,6 +19,7 @@ from riskbounds.theory.divergence import largest, smallest
 from riskbounds.theory.optimality import leverage_sum
 from riskbounds.theory.problem import Problem, Quantities
 from riskbounds.theory.shapes.logistic import variance_weight
+from riskbounds.theory.shapes.shape import WITHIN_TARGET_BOUND
 
 INACTIVE_FLOOR = typeset("the floor $b_V$ is inactive (checked)")
 _ACTIVE_FLOOR = typeset(
@@ -30,15 +32,15 @@ def convexity_missing(problem: Problem) -> str | None:
     if reason := trace_missing(problem):
         return reason
     if not problem.floats.loss.convex:
-        return "it needs a convex loss, such as the logistic with `smoothing` 0"
+        return needs_convex(problem, "loss")
     pooled = problem.geometry.pooled
     return "it needs a loss that is averaged outside the logarithm" if pooled else None
 
 
 def statement_within_limits(problem: Problem, *assumptions: str) -> BoundStatement:
     """Of a bound whose constants may hold only for the targets that `target_bound` allows."""
-    limit = ["no |y| exceeds `target_bound`"] if problem.geometry.target_bound else []
-    return vi_statement(problem, *assumptions, *limit)
+    limit = [WITHIN_TARGET_BOUND] if problem.geometry.target_bound else []
+    return vi_statement(problem, *dict.fromkeys([*assumptions, *limit]))
 
 
 def ridge(ops: Arithmetic[Value], given: Quantities[Value]) -> Value:

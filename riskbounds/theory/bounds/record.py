@@ -205,6 +205,13 @@ def trace_missing(problem: Problem) -> str | None:
     return _no_curvature(problem) if problem.floats.mean_trace is None else None
 
 
+def needs_convex(problem: Problem, kind: str) -> str:
+    """What to say of a loss that is not known to be a convex one of this kind."""
+    if problem.shape.convexity_in_doubt:
+        return "the loss could not be proved convex, though it may be"
+    return f"it needs a convex {kind}, such as the logistic with `smoothing` 0"
+
+
 def psi_missing(problem: Problem, rule: str) -> str | None:
     available = PSI_RULES[rule].available(problem.floats)
     return None if available else f"the bound on Ψ needs {PSI_RULES[rule].needs}"

@@ -24,6 +24,7 @@ from riskbounds.theory.bounds.record import (
     comparator_symbols,
     comparator_terms,
     curvature_missing,
+    needs_convex,
 )
 from riskbounds.theory.divergence import largest
 from riskbounds.theory.problem import Problem, Quantities, known
@@ -32,8 +33,9 @@ from riskbounds.theory.theorems import stability_cost
 
 def _why_not(problem: Problem) -> str | None:
     convex = problem.floats.loss.convex_lipschitz is not None
-    needs = "it needs a convex Lipschitz loss, such as the logistic with `smoothing` 0"
-    return curvature_missing(problem) or (None if convex else needs)
+    return curvature_missing(problem) or (
+        None if convex else needs_convex(problem, "Lipschitz loss")
+    )
 
 
 def _choose(problem: Problem, n: Floats) -> Choices:

@@ -61,7 +61,9 @@ def _why_not(problem: Problem) -> str | None:
 
 def _statement(problem: Problem) -> BoundStatement:
     deviation = _deviation(problem.shape, problem.geometry)
-    reads_limit = problem.options[CONFIDENCE] and problem.shape.reads_targets
+    with precision():
+        unlimited = replace(problem.geometry, target_bound=None)
+        reads_limit = (gap := _gap(problem)) is not None and gap != problem.shape.spread(unlimited)
     statement = statement_within_limits if reads_limit else vi_statement
     return statement(problem, *(deviation.assumptions if deviation else ()))
 

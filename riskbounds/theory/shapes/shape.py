@@ -65,6 +65,9 @@ class Geometry:
         ).sqrt()
 
 
+WITHIN_TARGET_BOUND = "no |y| exceeds `target_bound`"
+
+
 @dataclass(frozen=True, order=True)
 class Deviation:
     """A C with E (r − r̂)(q) ≤ C/√n, for any q in Q that may depend on the sample."""
@@ -130,6 +133,11 @@ class LossShape:
     def no_hessian(self) -> str | None:
         """Why there is no B_H, if there is none."""
         return None
+
+    @property
+    def convexity_in_doubt(self) -> bool:
+        """Whether the loss may be convex, although that was not proved."""
+        return False
 
     def trace(self, ops: Arithmetic[Value], geometry: Geometry) -> Value | None:
         """T, unless it is the B_H of a loss of one score."""

@@ -1,7 +1,8 @@
 """A loss that a user has written down. Each fact about it is proved when a bound first asks."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 from flint import arb, fmpq
@@ -13,7 +14,13 @@ from riskbounds.enclosure.curvature.domains import SymbolDomain, as_float
 from riskbounds.expressions.nodes import ZERO, number
 from riskbounds.theory.enclosed.arrays import normal_density, normal_tail
 from riskbounds.theory.shapes.score import Ranges, ScoreShape
-from riskbounds.theory.shapes.shape import Convexity, Geometry, Influence
+from riskbounds.theory.shapes.shape import (
+    WITHIN_TARGET_BOUND,
+    Convexity,
+    Deviation,
+    Geometry,
+    Influence,
+)
 
 _AT_ZERO = SymbolDomain((ZERO, number(fmpq(1, 2**50))), interval=True)
 _STEPS = tuple(3.5 * (step / 20) ** 1.5 for step in range(1, 21))
@@ -32,6 +39,11 @@ class WrittenShape(ScoreShape):
     def no_hessian(self) -> str | None:
         return self.loss.curvature.reason
 
+    @property
+    def convexity_in_doubt(self) -> bool:
+        loss = self.loss
+        return loss.range.upper is None and not (loss.convex or loss.concave_somewhere)
+
     def ranges(self) -> Ranges | None:
         curvature = self.loss.curvature.upper
         if curvature is None or (concavity := self._negative.curvature.upper) is None:
@@ -44,7 +56,22 @@ class WrittenShape(ScoreShape):
             slope_at_zero=self._tangent.slope.upper if self.steep else None,
         )
 
+    def deviations(self, geometry: Geometry) -> Iterator[Deviation]:
+        yield from super().deviations(geometry)
+        if narrowed := _narrowed(self, geometry.target_bound):
+            for each in narrowed.deviations(replace(geometry, target_bound=None)):
+                yield replace(each, assumptions=(WITHIN_TARGET_BOUND,))
+
+    def lacks(self, geometry: Geometry) -> str:
+        return super().lacks(geometry) + self._hint(geometry)
+
     def spread(self, geometry: Geometry) -> float | None:
+        spread = self._spread(geometry)
+        if spread is None and (narrowed := _narrowed(self, geometry.target_bound)):
+            return narrowed._spread(geometry)
+        return spread
+
+    def _spread(self, geometry: Geometry) -> float | None:
         known, by_slope = self.ranges(), super().spread(geometry)
         if known is None or known.loss_range is not None or geometry.pooled:
             return by_slope
@@ -62,8 +89,7 @@ class WrittenShape(ScoreShape):
             return "a loss with a bounded slope"
         if (least := self._least_means(geometry)[0]) > 0:
             return Convexity(slope, least)
-        hint = ": bound the targets, with `target_bound`" * _has_open_targets(self.loss)
-        return "a curvature that is proved to stay above 0" + hint * (geometry.target_bound is None)
+        return "a curvature that is proved to stay above 0" + self._hint(geometry)
 
     def influences(self, geometry: Geometry, ridge: float | None) -> list[Influence] | str:
         if isinstance(convexity := self.convexity(geometry), str):
@@ -72,6 +98,10 @@ class WrittenShape(ScoreShape):
         least, spread = in_factor if ridge is None else in_mean, self.spread(geometry)
         by_slope = upper(convexity.slope * geometry.diameter(1))
         return [Influence.of_lipschitz(arb(convexity.slope), least, spread or by_slope)]
+
+    def _hint(self, geometry: Geometry) -> str:
+        may_help = geometry.target_bound is None and _has_open_targets(self.loss)
+        return ": bound the targets, with `target_bound`" * may_help
 
     def _least_means(self, geometry: Geometry) -> tuple[float, float]:
         return _least_means(self.loss, geometry.reach, geometry.deviation, geometry.target_bound)
@@ -83,6 +113,20 @@ class WrittenShape(ScoreShape):
     @cached_property
     def _tangent(self) -> Prover:
         return Prover(self.loss.loss, {**self.loss.domains, "f": _AT_ZERO})
+
+
+@lru_cache(maxsize=64)
+def _narrowed(shape: WrittenShape, target_bound: float | None) -> WrittenShape | None:
+    """The same loss for the targets within the bound, if that can change its `ranges`."""
+    narrowed = WrittenShape(_with_targets_within(shape.loss, target_bound))
+    if narrowed.loss.domains == shape.loss.domains:
+        return None
+    try:
+        # A target that only shifts f leaves the same cases, and so all but the slope at f = 0.
+        may_differ = shape.steep or narrowed.loss.cases != shape.loss.cases
+        return narrowed if may_differ and narrowed.ranges() else None
+    except InputError:
+        return None
 
 
 @lru_cache(maxsize=64)
