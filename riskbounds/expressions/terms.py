@@ -1,6 +1,7 @@
 """What a user's Python holds: terms, whose operators record a formula and decide nothing."""
 
 import itertools
+import math
 import numbers
 import operator
 import sys
@@ -32,7 +33,7 @@ from riskbounds.expressions.nodes import (
 )
 from riskbounds.expressions.numbers import meant, nearest_float
 from riskbounds.expressions.printer import brief, printed, text
-from riskbounds.expressions.ranges import NoValueError, Number, infinite_sign
+from riskbounds.expressions.ranges import NoValueError, Number
 
 _MOST_ORDER, _MOST_FRAMES = 16, 10
 
@@ -174,7 +175,11 @@ class Scalar(Written):
         value = _constant(self.node, "is no float: use the functions of riskbounds.verify")
         if isinstance(value, fmpq):
             return nearest_float(value)
-        return infinite_sign(value) * np.inf if infinite_sign(value) else float(value.ball())
+        low, high = float(value.low), float(value.high)
+        # A rounded float has some width, and an enclosure that overflowed says nothing.
+        if not math.isclose(low, high, rel_tol=1e-9, abs_tol=1e-9):
+            raise InputError(f"{brief(self.node)} cannot be computed to nine digits.")
+        return high if low == high else float(value.ball())
 
     def __index__(self) -> int:
         advice = "is no Python int: use Sum, Piecewise, or a Size"

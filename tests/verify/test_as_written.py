@@ -245,6 +245,7 @@ UNSETTLED = {
     "a term in a list": (lambda x: at_most(int(x in [1, 2]), 0), "neither true nor false"),
     "a term in a set": (lambda x: at_most(2, len({x, 1})), "cannot be a key"),
     "a loss of 0 or 1": (lambda x: at_most(1, int(x != 1)), "no Python int"),
+    "a float past any enclosure": (lambda x: x >= float(exp(exp(exp(1000)))), "nine digits"),
     "a generic rank": (lambda x: equal(Matrix([[x, 1], [1, 1]]).rank(), 2), "rank"),
     "skew eigenvalues": (lambda x: eigenvalues([[0, x], [0, 0]])[1] > 0, "symmetric"),
 }
