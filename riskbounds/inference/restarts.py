@@ -19,6 +19,8 @@ _BATCH_ENTRIES = 2**22
 _TRIALS, _NEIGHBOURS = 64, 2
 # A variance above this share of the largest in Q is no longer that of a well.
 _WIDE = 1 / 4
+# Fits to different samples in one basin lie at a distance of a few.
+_NEAR, _FAR = 1 / 2, 20
 
 
 def further_starts(objective: Objective, most: int) -> Iterator[tuple[Array, Gaussians]]:
@@ -60,14 +62,23 @@ def neighbouring_starts(
     for trials in filter(None, kinds):
         with np.errstate(all="ignore"):
             values = np.array([part.value(each) for each in trials])
-            values = np.where([_are_apart(each, own) for each in trials], values, np.inf)
-        for picks in np.argsort(values, axis=0)[:_NEIGHBOURS]:
-            places = np.flatnonzero(np.isfinite(values[picks, np.arange(len(picks))]))
-            starts = own
-            for pick in np.unique(picks):
-                takers = np.flatnonzero(picks == pick)
-                starts = starts.replaced(takers, trials[pick][takers])
-            yield chosen[places], starts[places]
+            distances = np.array([_distance(each, own) for each in trials])
+        # With few rows basins lie close. Near trials are ranked apart, or they would always win.
+        near = (distances > _NEAR) & (distances <= _FAR) & (trials is not shared)
+        for band in (distances > _FAR, near):
+            for places, starts in _lowest(trials, np.where(band, values, np.inf)):
+                yield chosen[places], starts
+
+
+def _lowest(trials: list[Gaussians], values: Array) -> Iterator[tuple[Array, Gaussians]]:
+    """The replicates that have a trial of finite value, with their lowest; then with their next."""
+    for picks in np.argsort(values, axis=0)[:_NEIGHBOURS]:
+        places = np.flatnonzero(np.isfinite(values[picks, np.arange(len(picks))]))
+        starts = trials[0]
+        for pick in np.unique(picks[places]):
+            takers = np.flatnonzero(picks == pick)
+            starts = starts.replaced(takers, trials[pick][takers])
+        yield places, starts[places]
 
 
 def _images(objective: Objective, q: Gaussians, sizes: Array, axes: Array) -> list[Gaussians]:
@@ -106,14 +117,14 @@ def _one_a_basin(q: Gaussians) -> list[int]:
     left, leaders = np.arange(len(q)), list[int]()
     while len(left) and len(leaders) < _TRIALS:
         leaders.append(left[0])
-        left = left[1:][_are_apart(q[left[1:]], q[np.full(len(left) - 1, left[0])])]
+        left = left[1:][_distance(q[left[1:]], q[np.full(len(left) - 1, left[0])]) > _FAR]
     return leaders
 
 
-def _are_apart(these: Gaussians, those: Gaussians) -> Array:
-    """Fits to different samples in one basin have a separation of a few for each dimension."""
+def _distance(these: Gaussians, those: Gaussians) -> Array:
+    """The larger of the two separations, for each dimension."""
     separation = np.maximum(these.separation(those), those.separation(these))
-    return np.asarray(separation > 20 * these.mean.shape[1])
+    return np.asarray(separation / these.mean.shape[1])
 
 
 def _screened(objective: Objective, group: Array, most: int) -> tuple[Array, Array, Array]:

@@ -319,6 +319,16 @@ def test_each_fit_finds_the_best_of_many_wells(axes, replicates):
     assert frame @ scenario.population.best == pytest.approx(1.5)
 
 
+def test_with_few_rows_a_fit_finds_the_basin_beside_its_own():
+    """For the counts (2, 2, 1), a narrow optimum lies inside a wide one, and is 0.27 lower."""
+    inputs, targets = np.array([[-0.29, -0.72], [-0.6, 0.3], [-0.27, -0.76]]), [-0.3, -0.9, -0.8]
+    options = {"loss": "1-cos(4*(y-f))", "labels": "real", "smoothing": 0, "dim": 2}
+    population = inputs, targets, [0.21, 0.31, 0.48]
+    report = riskbounds.check("custom", n=5, population=population, jobs=1, **options)
+    # From the loss's Gaussian mean in closed form, minimised by SciPy from many starts.
+    assert report.measured[0].gibbs.value == pytest.approx(0.41522, abs=2e-5)
+
+
 @pytest.mark.parametrize(("axes", "radius"), [(4, 3), (5, 2.8), (2, 1), (1, 9)])
 def test_the_floor_is_near_the_least_excess_in_the_family(axes, radius):
     _, scenario = tied_wells(axes, mean_norm=radius)
