@@ -15,7 +15,8 @@ from riskbounds.models.rows import Rows
 from riskbounds.models.score_risk import ScoreRisk
 from riskbounds.theory.families import Family
 
-_MOST_LISTED, _MOST_FITTED, _MOST_ENTRIES = 200_000, 20_000, 2 * 10**6
+MOST_FITTED = 20_000
+_MOST_LISTED, _MOST_ENTRIES = 200_000, 2 * 10**6
 # All the samples that are less likely than this weigh under 10⁻¹⁹ together.
 _NEGLIGIBLE, _ORDINARY_RISK = 1e-25, 1e6
 _MOST_RARE = 200
@@ -34,7 +35,9 @@ def negligible_chance(rows: Risk, family: Family) -> float:
     return _NEGLIGIBLE / max(1, float(highest) / _ORDINARY_RISK)
 
 
-def all_samples(n: int, weights: Array, negligible: float) -> tuple[Array, Array] | None:
+def all_samples(
+    n: int, weights: Array, negligible: float, most: int = MOST_FITTED
+) -> tuple[Array, Array] | None:
     """The count vectors and their probabilities; None if they are too many to fit."""
     from scipy.special import gammaln, xlogy
 
@@ -51,7 +54,7 @@ def all_samples(n: int, weights: Array, negligible: float) -> tuple[Array, Array
     counts = np.diff(bars, prepend=-1, append=n + points - 1) - 1
     chances = np.exp(gammaln(n + 1) + np.sum(xlogy(counts, weights) - gammaln(counts + 1), axis=1))
     kept = chances > negligible
-    return (counts[kept], chances[kept] / chances.sum()) if kept.sum() <= _MOST_FITTED else None
+    return (counts[kept], chances[kept] / chances.sum()) if kept.sum() <= most else None
 
 
 def rare_samples(

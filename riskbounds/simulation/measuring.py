@@ -19,7 +19,12 @@ from riskbounds.simulation.algorithms import Algorithm, Surrogate
 from riskbounds.simulation.assumptions import Assumption, PriorLosses
 from riskbounds.simulation.best_fit import prediction
 from riskbounds.simulation.ceilings import ceilings, reading_floors
-from riskbounds.simulation.enumeration import all_samples, negligible_chance, rare_samples
+from riskbounds.simulation.enumeration import (
+    MOST_FITTED,
+    all_samples,
+    negligible_chance,
+    rare_samples,
+)
 from riskbounds.simulation.floors import least_excess
 from riskbounds.simulation.gaps import names_read
 from riskbounds.simulation.outcomes import Outcomes
@@ -74,6 +79,8 @@ class Measurement:
     """Whether a close verdict gets more replicates."""
     wary: bool = False
     """Whether the population may be made to mislead, so that restarts and rare samples are due."""
+    most_enumerated: int = MOST_FITTED
+    """Every possible sample is fitted if there are no more than this."""
 
     @property
     def error_rate_a_look(self) -> float:
@@ -205,9 +212,8 @@ class Measurement:
         finite = scenario.as_given and isinstance(scenario.population, FinitePopulation)
         if rows is None or not (finite and self.algorithm.deterministic):
             return None
-        return all_samples(
-            n, rows.weights[0], negligible_chance(rows, scenario.setup.problem.family)
-        )
+        negligible = negligible_chance(rows, scenario.setup.problem.family)
+        return all_samples(n, rows.weights[0], negligible, self.most_enumerated)
 
     def _algorithms(self, study: Study, pairs: _Pairs, n: int) -> list[Algorithm]:
         """Those that the bounds cover; and the one asked for, if no bound covers it."""

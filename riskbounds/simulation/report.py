@@ -151,7 +151,8 @@ class CheckReport(BoundReport):
             )
         if undecided := [bound for bound in self.bounds if bound.applies and not bound.holds]:
             names = dict.fromkeys(map(summaries.label, undecided))
-            return f"No bound is refuted, but {summaries.listed([*names], 3)} is undecided."
+            verb = "are" if len(names) > 1 else "is"
+            return f"No bound is refuted, but {summaries.listed([*names], 3)} {verb} undecided."
         claims = summaries.by_name(bound for bound in self.bounds if not bound.proven)
         for name, values in claims.items():
             if skipped := [value for value in values if not value.applies]:

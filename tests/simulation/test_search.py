@@ -112,6 +112,12 @@ def test_a_search_stops_once_it_has_settled():
     assert found.work < 6000
 
 
+def test_the_effort_limits_an_exact_sum_too():
+    options = {"loss": "min(1,abs(y-f))", "labels": "real", "smoothing": 0, "dim": 2}
+    report = riskbounds.attack("custom", n=40, effort=0.002, jobs=1, **options)
+    assert report.measured[0].replicates <= 1000
+
+
 def test_the_report_says_when_the_effort_ran_out_first():
     report = riskbounds.attack("logistic", n=100, dim=2, smoothing=0, effort=0.002, jobs=1)
     assert report.brackets[0].settled is False

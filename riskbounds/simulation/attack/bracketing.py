@@ -22,6 +22,7 @@ from riskbounds.simulation.scenarios import Scenario, typical_rows
 
 _NOISY_ENTRIES = 10**6
 _FEWEST_JUDGED, _TYPICAL_REPLICATES, _MOST_JUDGED = 24, 100, 40_000
+_ALWAYS_ENUMERATED = 1000
 # A lower limit lies about so many standard errors below the mean, and should be this near it.
 _STANDARD_ERRORS, _PRECISION = 4.5, 0.0125
 
@@ -57,7 +58,7 @@ class Bracketing:
         claimed, effort = goals[0].claimed is not None, self.effort / len(goals)
         # The typical population may be judged twice.
         shared = replace(self.measure, error_rate=self.measure.error_rate / (len(goals) + 2))
-        measure = replace(shared, persists=claimed and not self.unknown)
+        measure = replace(shared, persists=claimed and not self.unknown, wary=True)
 
         def severity(trial: _Trial) -> tuple[bool, tuple[float, float]]:
             refutes = any(bound.holds is False for bound in trial.findings.bounds)
@@ -68,8 +69,8 @@ class Bracketing:
         trials, searches = [], [self._searched(n, goal.statistic, effort) for goal in goals]
         for goal, found in zip(goals, searches, strict=True):
             left, wanted = effort * TOTAL - found.work, _wanted(goal.statistic, found)
-            scenario, wary = Scenario.from_rows(self.setup, found.rows), replace(measure, wary=True)
-            sized = self._sized(wary, n, found.rows, scenario, left, wanted)
+            scenario = Scenario.from_rows(self.setup, found.rows)
+            sized = self._sized(measure, n, found.rows, scenario, left, wanted)
             trials.append(self._trial(n, found.rows, scenario, sized))
         typical = None
         if rows := self._typical(n, claimed=claimed):
@@ -80,16 +81,13 @@ class Bracketing:
             refuted = {b.name for each in trials for b in each.findings.bounds if b.holds is False}
             if _doubted([typical]) - refuted or severity(typical) > max(map(severity, trials)):
                 full = self._sized(measure, n, rows, scenario, work, _MOST_JUDGED)
-                typical = typical if full == brief else self._trial(n, rows, scenario, full)
+                typical = self._trial(n, rows, scenario, full)
             trials.append(typical)
 
         worst = max(trials, key=severity)
         goal = max(goals, key=lambda each: each.nearness(worst.findings))
         risk, confidence, _ = goal.statistic
-        lower = max(
-            goal.outcomes(each.findings).lower_limit(risk, confidence, each.error_rate)
-            for each in trials
-        )
+        lower = goal.outcomes(worst.findings).lower_limit(risk, confidence, worst.error_rate)
         bracket = Bracket(
             n=n,
             risk=risk,
@@ -129,8 +127,10 @@ class Bracketing:
         if not isinstance(population := measure.drawn_from(scenario), FinitePopulation):
             points = max(points, population.entries(n) // problem.prior.dim)
         cost = Cost.of(problem, measure.algorithm, self.setup.model.fixed_risk(rows), n, points)
-        affordable = int(np.clip(work / cost.judged_fit, _FEWEST_JUDGED, wanted))
-        return replace(measure, replicates=measure.replicates or affordable)
+        affordable = int(work / cost.judged_fit)
+        replicates = measure.replicates or min(max(affordable, _FEWEST_JUDGED), wanted)
+        enumerated = min(max(affordable, replicates, _ALWAYS_ENUMERATED), measure.most_enumerated)
+        return replace(measure, replicates=replicates, most_enumerated=enumerated)
 
     def _trial(self, n: int, rows: Rows, scenario: Scenario, measure: Measurement) -> _Trial:
         if self.unknown:
