@@ -11,7 +11,7 @@ from riskbounds.core.files import PathLike, decode, read_bytes
 from riskbounds.core.validation import refuse
 from riskbounds.core.version import SCHEMA
 from riskbounds.theorems.proving import rechecked
-from riskbounds.theorems.report import Bracket, RefereeReport
+from riskbounds.theorems.report import ConstantBracket, RefereeReport
 from riskbounds.theorems.statement import Theorem, read_theorem, spelling
 from riskbounds.theorems.verdicts import Ruling, judged, require_values
 from riskbounds.theorems.witness import confirmed, decimal
@@ -161,7 +161,7 @@ def _confirmed_again(theorem: Theorem, saved: RefereeReport) -> Ruling:
         return Ruling(rechecked(theorem, saved.proofs), witness)
     name, upper = spelling(theorem.constant), saved.least.upper if saved.least else None
     derivation = rechecked(theorem.at(decimal(upper)), saved.proofs) if upper else None
-    least = Bracket(
+    least = ConstantBracket(
         name, witness.parameters[name] if witness else 0.0, upper if derivation else None
     )
     return Ruling(derivation, witness, least=least)

@@ -14,7 +14,7 @@ from riskbounds.theorems.problems import Witness
 
 
 @dataclass(frozen=True)
-class Bracket(Record):
+class ConstantBracket(Record):
     """Every positive value up to `lower` is refuted, and `upper` is proved."""
 
     name: str
@@ -48,7 +48,7 @@ class RefereeReport(Report):
     status: str
     witness: Witness | None = None
     rests_on: tuple[Citation, ...] = ()
-    least: Bracket | None = None
+    least: ConstantBracket | None = None
     closest: float | None = None
     reason: str = ""
     proofs: tuple[Any, ...] = ()
@@ -92,7 +92,7 @@ class RefereeReport(Report):
             return ""
         return f" at {self.least.name} = {wording.short(self.least.upper)}"
 
-    def _bracket(self, least: Bracket) -> str:
+    def _bracket(self, least: ConstantBracket) -> str:
         lower = f"Every positive {least.name} up to {wording.short(least.lower)} is refuted"
         upper = f"{least.name} = {wording.short(least.upper or 0)} is proved"
         return (

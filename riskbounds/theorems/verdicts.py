@@ -18,7 +18,7 @@ from riskbounds.theorems import parameters, wording
 from riskbounds.theorems.problems import Witness, completed
 from riskbounds.theorems.proving import ProvedReduction, Screen, derived
 from riskbounds.theorems.refuting import Refuter
-from riskbounds.theorems.report import Bracket
+from riskbounds.theorems.report import ConstantBracket
 from riskbounds.theorems.statement import Theorem, spelling
 from riskbounds.theorems.witness import ExactWitness, confirmed, decimal, numbers
 
@@ -33,7 +33,7 @@ class Ruling(NamedTuple):
     undefined: str = ""
     """Where a side or a parameter has no value, in words."""
     closest: float | None = None
-    least: Bracket | None = None
+    least: ConstantBracket | None = None
 
     @property
     def status(self) -> str:
@@ -131,7 +131,7 @@ def _bracketed(theorem: Theorem, seed: int) -> Ruling:
             high = value
         value = _next_value(low, high)
     undefined = "" if derivation else _undefined(start)
-    return Ruling(derivation, witness, undefined, least=Bracket(name, low, upper))
+    return Ruling(derivation, witness, undefined, least=ConstantBracket(name, low, upper))
 
 
 def _next_value(low: float, high: float) -> float:

@@ -10,8 +10,7 @@ from riskbounds.cli.main import cli
 from riskbounds.core.errors import InputError
 from riskbounds.plots import new_figure, pages, plot_failure, plot_statement
 from riskbounds.theorems.problems import LossTable, Pick, Witness
-from riskbounds.theorems.report import RefereeReport
-from riskbounds.theorems.verdicts import Bracket
+from riskbounds.theorems.report import ConstantBracket, RefereeReport
 
 HOEFFDING = "risk <= empirical + t/(8*n) + (KL + log(1/delta))/t"
 ROOT = "risk <= empirical + sqrt(C*(KL + log(1/delta))/n)"
@@ -35,7 +34,7 @@ def curve(plot, report, index=0, **options):
 
 @pytest.mark.parametrize(("n", "copies"), [(20, 1), (10**9, 10**100)])
 def test_the_failure_probability_against_the_constant_is_a_binomial_tail(n, copies):
-    report = made_up(ROOT, coins(n, copies, C=0.4), Bracket("C", 0.4, None))
+    report = made_up(ROOT, coins(n, copies, C=0.4), ConstantBracket("C", 0.4, None))
     constants, chances = curve(plot_failure, report)
     most = np.ceil(n / 2 - np.sqrt(constants * np.log(copies / 0.05) * n)) - 1
     with np.errstate(divide="ignore"):
@@ -60,7 +59,9 @@ def test_a_curve_sums_over_three_outcomes_and_both_posteriors():
 def test_with_ever_more_hypotheses_it_fails_until_the_constant_pays_for_the_tilt():
     table, pick = LossTable(((1.0, 0.0),), (0.5,), copies=None), Pick(tilts=((-np.log(3),),))
     witness = Witness(100, 0.05, {"C": 0.3}, table, (), (pick,), 0.99)
-    constants, chances = curve(plot_failure, made_up(ROOT, witness, Bracket("C", 0.3, None)))
+    constants, chances = curve(
+        plot_failure, made_up(ROOT, witness, ConstantBracket("C", 0.3, None))
+    )
     nats = 100 * (0.25 * np.log(0.5) + 0.75 * np.log(1.5)) + np.log(20)
     assert list(chances) == list(constants * nats / 100 < 0.25**2)
 
@@ -80,8 +81,8 @@ def test_maurers_statement_lies_on_maurers_curve(empirical):
 @pytest.mark.parametrize(
     ("report", "panels"),
     [
-        (made_up(ROOT, coins(20, C=0.4), Bracket("C", 0.4, 0.5)), 2),
-        (made_up(ROOT, None, Bracket("C", 0.0, None), n="50", loss_range="-1,3"), 1),
+        (made_up(ROOT, coins(20, C=0.4), ConstantBracket("C", 0.4, 0.5)), 2),
+        (made_up(ROOT, None, ConstantBracket("C", 0.0, None), n="50", loss_range="-1,3"), 1),
         (made_up("risk <= empirical + t*KL", mean=True, fixed=["t=1/n"]), 1),
         (made_up("risk <= -1", coins(1)), 2),
     ],

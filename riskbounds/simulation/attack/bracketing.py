@@ -12,10 +12,10 @@ from riskbounds.guarantees.setup import Setup
 from riskbounds.models.populations import FinitePopulation
 from riskbounds.models.rows import Rows
 from riskbounds.simulation.attack.effort import JUDGING, SEARCH, TOTAL, Cost
-from riskbounds.simulation.attack.goals import Goal, Statistic
+from riskbounds.simulation.attack.goals import AttackGoal, Statistic
 from riskbounds.simulation.attack.least import Least, UnknownConstant
 from riskbounds.simulation.attack.objective import Excess, some_population
-from riskbounds.simulation.attack.report import Bracket, Witness
+from riskbounds.simulation.attack.report import Bracket, WorstPopulation
 from riskbounds.simulation.attack.search import Found, Search
 from riskbounds.simulation.measuring import Findings, Measurement
 from riskbounds.simulation.scenarios import Scenario, typical_rows
@@ -52,9 +52,9 @@ class Bracketing:
             self.measure.check_readable(self._probe)
             self.measure.drawn_from(self._probe).entries(n)
 
-    def at(self, n: int) -> tuple[Findings, Witness, Bracket, Least | None]:
+    def at(self, n: int) -> tuple[Findings, WorstPopulation, Bracket, Least | None]:
         """Judge a population for each goal, and the typical one. Keep the worst."""
-        goals = Goal.all_of(self.setup, self.measure.algorithm, n, self.well_specified)
+        goals = AttackGoal.all_of(self.setup, self.measure.algorithm, n, self.well_specified)
         claimed, effort = goals[0].claimed is not None, self.effort / len(goals)
         # The typical population may be judged twice.
         shared = replace(self.measure, error_rate=self.measure.error_rate / (len(goals) + 2))
@@ -99,7 +99,7 @@ class Bracketing:
             typical=goal.outcomes(typical.findings).excess(risk) if typical else None,
             settled=all(found.settled for found in searches),
         )
-        return _summed_up(worst, trials), Witness.of(n, worst.rows), bracket, worst.least
+        return _summed_up(worst, trials), WorstPopulation.of(n, worst.rows), bracket, worst.least
 
     def _searched(self, n: int, statistic: Statistic, effort: float) -> Found:
         setup, pool = self.setup, self.measure.pool

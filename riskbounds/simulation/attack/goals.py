@@ -30,7 +30,7 @@ class Statistic(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Goal:
+class AttackGoal:
     """A statistic, the least that a user has `claimed` of it, and our best bound on it."""
 
     statistic: Statistic

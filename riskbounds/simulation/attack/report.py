@@ -19,7 +19,7 @@ _HINT = "`output` saves the worst populations, for check --population."
 
 
 @dataclass(frozen=True)
-class Witness(Record):
+class WorstPopulation(Record):
     """The worst population found at one n, in the form that `check` takes as `population`."""
 
     n: int
@@ -61,7 +61,7 @@ class AttackReport(CheckReport):
     """
 
     command = "attack"
-    populations: tuple[Witness, ...] = ()
+    populations: tuple[WorstPopulation, ...] = ()
     brackets: tuple[Bracket, ...] = ()
     least: tuple[Least, ...] = ()
 
@@ -144,7 +144,7 @@ class AttackReport(CheckReport):
         return [{**row, **ends[row["n"]]} for row in super()._rows()]
 
 
-def _points(witness: Witness) -> Table:
+def _points(witness: WorstPopulation) -> Table:
     def vector(inputs: Sequence[float]) -> str:
         shown = ", ".join(f"{x:.6g}" for x in inputs[:_SHOWN_COORDINATES])
         return f"({shown}{', …' * (len(inputs) > _SHOWN_COORDINATES)})"
