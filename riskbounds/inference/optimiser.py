@@ -124,17 +124,19 @@ def _restart(objective: Objective, state: Iterates, owners: Array, starts: Gauss
     if len(owners):
         steps = _descent_steps(objective)
         rough = descend(objective[owners], starts, tolerance=gap, steps=steps)
-        kept = np.flatnonzero(_have_a_chance(objective, state, owners, rough))
+        kept = np.flatnonzero(_have_a_chance(objective, state, owners, rough, gap))
         owners, starts = elsewhere(owners[kept], rough.ahead(gap)[kept])
     if len(owners):
         _keep_lowest(state, owners, minimise_from(objective[owners], starts))
 
 
-def _have_a_chance(objective: Objective, state: Iterates, owners: Array, rough: Iterates) -> Array:
+def _have_a_chance(
+    objective: Objective, state: Iterates, owners: Array, rough: Iterates, gap: float
+) -> Array:
     """Which rough ends may yet be their owners' lowest. Under 2D a gap says little of that."""
     lowest = np.where(state.converged(GAP_TOLERANCE), state.value, np.inf)
     np.fmin.at(lowest, owners, rough.value)
-    reach = _STEPS_IN_REACH * np.maximum(rough.gap, _SAME_BASIN / (4 * objective.eta))
+    reach = _STEPS_IN_REACH * np.maximum(rough.gap, gap)
     with np.errstate(invalid="ignore"):
         return np.asarray(
             ~(rough.value - reach > lowest[owners]) | objective.risk.criterion.pools_weights

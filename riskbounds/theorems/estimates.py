@@ -158,9 +158,7 @@ class Judge:
 
 def samples(trial: Witness) -> tuple[list[Array], Array]:
     """A column of counts for each outcome, and the chance of each row. There is one n."""
-    windows = (range(first, last + 1) for first, last in trial.counts)
-    vectors = [completed(x, trial.n) for x in itertools.product(*windows) if sum(x) <= trial.n]
-    counts = list(np.array(vectors, dtype=float).T[:, :, None])
+    counts = list(np.array([*trial.count_vectors()], dtype=float).T[:, :, None])
     law = completed(trial.problem.chances)
     steps = (
         binom.pmf(counts[j], sum(counts[j:]), law[j] / sum(law[j:])) for j in range(len(law) - 1)

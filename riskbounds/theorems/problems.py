@@ -3,7 +3,8 @@
 A law is written without its last chance, which is the rest. The formulas take any numbers.
 """
 
-from collections.abc import Mapping, Sequence
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -53,6 +54,11 @@ class Witness(Record):
     """Rounded down. A statement in the mean has `sides` instead."""
     sides: tuple[float, ...] = ()
     """The side that should be the smaller, rounded down, and the other, rounded up."""
+
+    def count_vectors(self) -> Iterator[list[int]]:
+        """Each sample within the `counts`, as the count of every outcome."""
+        windows = (range(first, last + 1) for first, last in self.counts)
+        return (completed(x, self.n) for x in itertools.product(*windows) if sum(x) <= self.n)
 
     def to_dict(self) -> dict[str, Any]:
         """Most problems are so many copies of a coin, and are written as that."""

@@ -207,8 +207,8 @@ class ExactWitness:
 
     def _samples(self) -> Iterator[tuple[list[int], Any]]:
         """The witness's count vectors, with their multinomial chances: fractions for a small n."""
-        n, windows = self._n, (range(first, last + 1) for first, last in self._witness.counts)
-        for counts in (completed(x, n) for x in itertools.product(*windows) if sum(x) <= n):
+        n = self._n
+        for counts in self._witness.count_vectors():
             pairs = zip(self._chances, counts, strict=True)
             if n <= _LARGEST_EXACT:
                 terms = (p**k / math.factorial(k) for p, k in pairs)

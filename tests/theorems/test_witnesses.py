@@ -258,9 +258,7 @@ def test_a_stored_witness_rechecks_and_is_told(name, words, tmp_path):
 
 
 def _confirmed(statement, witness, **options):
-    plain = dict.fromkeys(["n", "delta", "least"]) | {"fixed": [], "any": [], "mean": False}
-    setting = plain | {"statement": statement, "loss_range": "0,1"} | options
-    return confirmed(read_theorem(setting), witness)
+    return confirmed(theorem(statement, **options), witness)
 
 
 SURE_LOSS = Witness(1, 0.05, {}, LossTable(((1.0, 1.0),), (0.5,)), ((0, 1),))

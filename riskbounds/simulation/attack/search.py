@@ -175,13 +175,14 @@ class Search:
         return sorted(after, key=lambda run: -run.score)
 
     def _simplified(self, run: Run) -> Found:
-        affordable = self.work / 100 / self._cost(run.parametrisation).rough_fit
+        cost = self._cost(run.parametrisation)
+        affordable = self.work / 100 / cost.rough_fit
         count = max(
             min(int(affordable), self._replicates(_FINAL_SCORING)), self._replicates(_RACING)
         )
         candidate, excess, seed = candidate_of(self.excess, run), self.excess, self._new_seed()
         (draws,) = excess.draws([candidate], count, seed)
-        if self._cost(run.parametrisation)(1, count) < self.work / 20:
+        if cost(1, count) < self.work / 20:
             candidate = simplified(
                 candidate, lambda each: excess([each], count, seed)[0], excess.model
             )

@@ -23,10 +23,9 @@ from riskbounds.expressions.nodes import (
     name_of,
     number,
     shown,
-    variable,
 )
 from riskbounds.expressions.terms import Condition, Scalar, as_node, is_scalar
-from riskbounds.verify.language.laws import NeedsSizeError, Point, Space
+from riskbounds.verify.language.laws import NeedsSizeError, Point, Space, named_function, named_law
 from riskbounds.verify.language.matrices import Matrix
 
 
@@ -42,13 +41,10 @@ class Dimension:
 
     @property
     def indices(self) -> Space:
-        return Space(make("any_law", variable(f"{name_of(self.size)}.indices", tag="law")))
-
-    def function(self, name: str, places: int = 1) -> Node:
-        return make("function", variable(name, tag="function"), *[self.indices.node] * places)
+        return Space(named_law(f"{name_of(self.size)}.indices"))
 
     def at(self, name: str, *points: Point) -> Node:
-        return make("apply", self.function(name, len(points)), *(each.key for each in points))
+        return named_function(name, [self.indices] * len(points))(*points)
 
     def sum(self, body: Callable[[Point], Node]) -> Node:
         return self.size * self.indices.over("mean", body, "i")

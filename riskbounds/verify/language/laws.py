@@ -14,7 +14,18 @@ from typing import Any, NamedTuple, NoReturn
 from flint import fmpq
 
 from riskbounds.core.errors import InputError
-from riskbounds.expressions.nodes import ONE, Node, add, is_whole, make, mul, name_of, number, shown
+from riskbounds.expressions.nodes import (
+    ONE,
+    Node,
+    add,
+    is_whole,
+    make,
+    mul,
+    name_of,
+    number,
+    shown,
+    variable,
+)
 from riskbounds.expressions.printer import brief, text
 from riskbounds.expressions.terms import Scalar, as_condition, as_node
 from riskbounds.verify.language.finite import MOST_OUTCOMES, Incomparable
@@ -102,6 +113,16 @@ class Listed(Space):
         weights = {key: number(fmpq(k, len(sample))) for key, k in Counter(sample).items()}
         name = make("name", value=(label(sample),) * 2)
         return Listed(make("sample", name, self.node), within=self.drawn, weights=weights)
+
+
+def named_law(name: str) -> Node:
+    return make("any_law", variable(name, tag="law"))
+
+
+def named_function(name: str, spaces: Sequence[Space]) -> Callable[..., Node]:
+    """The values of any function of a point of each space."""
+    function = make("function", variable(name, tag="function"), *(each.node for each in spaces))
+    return lambda *points: make("apply", function, *(point.key for point in points))
 
 
 def multisets(keys: Sequence[Hashable], n: int) -> list[tuple[Any, ...]]:

@@ -35,6 +35,8 @@ from riskbounds.verify.language.laws import (
     UnlistedError,
     label,
     multisets,
+    named_function,
+    named_law,
 )
 
 Values = Mapping[str, Any]
@@ -85,11 +87,6 @@ class Unsized(ABC):
         return self.general(name, values)
 
 
-def _function(name: str, spaces: Sequence[Space]) -> Callable[..., Node]:
-    function = make("function", variable(name, tag="function"), *(each.node for each in spaces))
-    return lambda *points: make("apply", function, *(point.key for point in points))
-
-
 def _nested(op: str, spaces: Sequence[Space], body: Callable[..., Node]) -> Node:
     """Over a point of each space in turn."""
     if not spaces:
@@ -133,8 +130,8 @@ class AnyLaw(Unsized):
         return "every finite law" + f" on {self.side}" * self.has_values
 
     def general(self, name: str, values: Values) -> Law:
-        space = Space(make("any_law", variable(name, tag="law")))
-        value = _function(f"{name}.values", [space])
+        space = Space(named_law(name))
+        value = named_function(f"{name}.values", [space])
         return Law(space, lambda x: PointValue(shown(value(x), x.key), x))
 
     def conditions(self, value: Any, values: Values) -> list[Node]:
@@ -154,7 +151,7 @@ class AnyLaw(Unsized):
 
     def listed(self, name: str, table: Any, values: Values) -> Law:
         weights = dict(enumerate(map(as_node, table.weights if self.has_values else table)))
-        space = Listed(make("any_law", variable(name, tag="law")), weights=weights)
+        space = Listed(named_law(name), weights=weights)
         if not self.has_values:
             return Law(space, lambda x: PointValue(ZERO, x))
         return Law(space, lambda x: PointValue(as_node(table.values[x.key]), x))
@@ -205,7 +202,7 @@ class Function(Unsized):
         return entry
 
     def general(self, name: str, values: Values) -> OfPoints:
-        entry = _function(name, spaces := self._spaces(values))
+        entry = named_function(name, spaces := self._spaces(values))
         return OfPoints(name, spaces, lambda *points: Scalar(entry(*points)))
 
     def conditions(self, value: Any, values: Values) -> list[Node]:
@@ -253,7 +250,7 @@ class Posterior(Unsized):
         return found
 
     def general(self, name: str, values: Values) -> Any:
-        density = _function(f"{name}.density", [values[each].space for each in self.laws])
+        density = named_function(f"{name}.density", [values[each].space for each in self.laws])
         return self._with_density(name, values, density)
 
     def conditions(self, value: Any, values: Values) -> list[Node]:

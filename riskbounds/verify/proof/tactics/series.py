@@ -104,8 +104,7 @@ def bounds(goal: Goal, total: Term, body: Term, k: Term, x: Term, then: Then) ->
         ahead, middle, behind = (substitute(area, {x: x - s}) for s in (ZERO, number(HALF), ONE))
         options += [(ahead, behind), (behind, ahead), (ahead, middle), (middle, ahead)]
     if (exact := by_polygamma(known, real, x)) is not None:
-        is_named = any(each.op == "psi" for each in having(goal.term, "psi"))
-        options.insert(0 if is_named else len(options), (exact, exact))
+        options.insert(0 if having(goal.term, "psi") else len(options), (exact, exact))
     for lower, upper in options:
         yield Move("primitives", (total, x, lower, upper), then, cost=1)
     if low.op == "number" and low.value < 12:
