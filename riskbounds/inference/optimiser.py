@@ -81,7 +81,7 @@ def minimise(
         objective.family.check_structure(objective.risk.dim)
     state = minimise_from(objective, _start(objective), tolerance)
     if restarts and not objective.risk.looks_convex:
-        _restart_from(objective, state, further_starts(objective, restarts))
+        restart_from(objective, state, further_starts(objective, restarts))
     return state
 
 
@@ -90,7 +90,7 @@ def hop_basins(objective: Objective, state: Iterates) -> None:
     moved = np.arange(0 if objective.risk.looks_convex else len(state.q))
     while len(moved):
         before = state.value.copy()
-        _restart_from(objective, state, neighbouring_starts(objective, state.q, moved))
+        restart_from(objective, state, neighbouring_starts(objective, state.q, moved))
         moved = np.flatnonzero(state.value < before - GAP_TOLERANCE)
 
 
@@ -103,7 +103,7 @@ def restart_where_beaten(objective: Objective, state: Iterates, others: Gaussian
     return beaten
 
 
-def _restart_from(
+def restart_from(
     objective: Objective, state: Iterates, batches: Iterable[tuple[Array, Gaussians]]
 ) -> None:
     for owners, starts in batches:

@@ -70,6 +70,17 @@ def neighbouring_starts(
                 yield chosen[places], starts
 
 
+def starts_at(
+    objective: Objective, q: Gaussians, chosen: Array, means: Array
+) -> Iterator[tuple[Array, Gaussians]]:
+    """Starts at these means for the `chosen` fits: of the fit's own width, narrow, and wide."""
+    if len(chosen):
+        wide = Gaussians.isotropic(means, widest_variance(objective))
+        for starts in (replace(q[chosen], mean=means), _modes(objective[chosen], means), wide):
+            kept = objective.risk[chosen].affordable(starts)
+            yield chosen[kept], starts[kept]
+
+
 def _lowest(trials: list[Gaussians], values: Array) -> Iterator[tuple[Array, Gaussians]]:
     """The replicates that have a trial of finite value, with their lowest; then with their next."""
     for picks in np.argsort(values, axis=0)[:_NEIGHBOURS]:

@@ -174,6 +174,11 @@ class Risk(ABC):
         return False
 
     @property
+    def has_one_hump(self) -> bool:
+        """Whether it is an average over q of a loss that is convex in some coordinates of w."""
+        return False
+
+    @property
     def has_kinks(self) -> bool:
         return False
 

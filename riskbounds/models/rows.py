@@ -30,6 +30,15 @@ class Rows(Record):
         weights = np.bincount(places.ravel(), self.weights)
         return Rows(self.inputs[first], self.targets[first], weights)[np.argsort(first)]
 
+    def blended(self, others: "Rows", share: float) -> "Rows":
+        """The law that draws from `others` with this chance, and otherwise from these."""
+        both = Rows(
+            np.vstack([self.inputs, others.inputs]),
+            np.concatenate([self.targets, others.targets]),
+            np.concatenate([(1 - share) * self.weights, share * others.weights]),
+        )
+        return both[both.weights > 0].merged()
+
     @classmethod
     def equally_likely(cls, inputs: Array, targets: Array) -> Self:
         return cls(inputs, targets, np.full(len(targets), 1 / len(targets)))

@@ -67,6 +67,11 @@ class TopicRisk(Risk):
     def is_sampled(self) -> bool:
         return True
 
+    @property
+    def has_one_hump(self) -> bool:
+        # The loss is convex in the proportions h(w).
+        return not self.criterion.pools_weights
+
     def coarsened(self) -> Self:
         """The points ±√M·eᵢ, which still integrate cubics without error."""
         return replace(

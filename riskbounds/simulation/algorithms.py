@@ -11,6 +11,7 @@ import numpy as np
 from riskbounds.core.validation import Array
 from riskbounds.inference.descent import Iterates, descend
 from riskbounds.inference.objective import Objective
+from riskbounds.inference.optimality.proving import prove_or_move
 from riskbounds.inference.optimiser import GAP_TOLERANCE, hop_basins, minimise, restart_where_beaten
 from riskbounds.inference.surrogate import minimise_surrogate
 from riskbounds.models.gaussians import Gaussians
@@ -41,6 +42,7 @@ class Fits:
     """A Gaussian for each sample; or, with `shares`, a mixture with an atom for each column.
 
     `gain` is how far each objective lies below VI's. `unaided` is VI before any rescue.
+    `optimal` is false where a better optimum of the algorithm's objective is not ruled out.
     `onward` is where the optimiser's next step would lead, which shows the fit's own error.
     """
 
@@ -50,6 +52,7 @@ class Fits:
     shares: Array | None = None
     gain: Array | float = 0.0
     rescued: Array | bool = False
+    optimal: Array | bool = True
     unaided: Iterates | None = None
     onward: Gaussians | None = None
 
@@ -100,6 +103,15 @@ class Algorithm(ABC):
     def with_restarts(self, restarts: int) -> Self:
         return self
 
+    @property
+    def proves(self) -> bool:
+        """Whether it does all that it can to rule out a better optimum."""
+        return True
+
+    def proving(self, floor: float) -> Self:
+        """This algorithm, if it tries to prove its fits optimal at each floor up to this one."""
+        return self
+
     def for_search(self) -> "Algorithm | None":
         """A quicker stand-in, whose worst data are nearly this one's. None is for rough VI."""
         return self
@@ -128,6 +140,7 @@ class VariationalInference(Algorithm):
     method = Method.VI
     epsilon: float | None = None
     restarts: int = 0
+    proved_floors: float = -math.inf
 
     def for_bound(self, choices: Mapping[str, Any]) -> Self:
         return replace(super().for_bound(choices), epsilon=choices.get("epsilon"))
@@ -135,13 +148,20 @@ class VariationalInference(Algorithm):
     def with_restarts(self, restarts: int) -> Self:
         return replace(self, restarts=restarts)
 
+    @property
+    def proves(self) -> bool:
+        return self.floor <= self.proved_floors
+
+    def proving(self, floor: float) -> Self:
+        return replace(self, proved_floors=max(floor, self.proved_floors))
+
     def for_search(self) -> None:
         return None
 
     def fit(self, batch: Batch, looser: Fits | None) -> Fits:
         family = replace(batch.objective.family, min_variance=self.floor)
         objective = replace(batch.objective, family=family)
-        unaided = self._unaided(objective, looser.unaided if looser else None)
+        unaided, optimal = self._unaided(objective, looser)
         epsilon = self.epsilon or 1 / (objective.eta * batch.n)
         epsilon = min(max(epsilon, self.floor), family.max_variance)
         comparator = Gaussians.isotropic(np.tile(batch.best, (len(unaided.q), 1)), epsilon)
@@ -158,24 +178,29 @@ class VariationalInference(Algorithm):
             state,
             state.q.kl(objective.prior),
             rescued=rescued,
+            optimal=optimal,
             unaided=unaided,
             onward=onward,
         )
 
-    def _minimise(self, objective: Objective) -> Iterates:
+    def _minimise(self, objective: Objective) -> tuple[Iterates, Array]:
+        """The fits, and which of them are proved optimal."""
         state = minimise(objective, restarts=self.restarts)
         if self.restarts:
             hop_basins(objective, state)
-        return state
+        if self.proves:
+            return state, prove_or_move(objective, state)
+        return state, np.zeros(len(state.q), dtype=bool)
 
-    def _unaided(self, objective: Objective, looser: Iterates | None) -> Iterates:
-        """Fits at a lower floor are kept wherever this one is not active."""
-        if looser is None:
+    def _unaided(self, objective: Objective, looser: Fits | None) -> tuple[Iterates, Array]:
+        """Fits at a lower floor are kept, with their proofs, wherever this one is not active."""
+        if looser is None or looser.unaided is None:
             return self._minimise(objective)
-        state, stale = _copied(looser), np.flatnonzero(looser.q.variances.min(axis=1) < self.floor)
-        if len(stale):
-            state.adopt(stale, self._minimise(objective[stale]), np.ones(len(stale), dtype=bool))
-        return state
+        state, optimal = _copied(looser.unaided), np.array(looser.optimal)
+        if len(stale := np.flatnonzero(state.q.variances.min(axis=1) < self.floor)):
+            again, optimal[stale] = self._minimise(objective[stale])
+            state.adopt(stale, again, np.ones(len(stale), dtype=bool))
+        return state, optimal
 
 
 @dataclass(frozen=True, kw_only=True)

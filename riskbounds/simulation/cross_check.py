@@ -23,7 +23,8 @@ from riskbounds.models.rows import Rows
 from riskbounds.simulation.algorithms import Algorithm, Boosting, VariationalInference
 from riskbounds.simulation.eta_rule import EtaRule
 from riskbounds.simulation.given_populations import GivenPopulations
-from riskbounds.simulation.measuring import Measurement, covering
+from riskbounds.simulation.measuring import Measurement
+from riskbounds.simulation.pairing import covering
 from riskbounds.simulation.report import LEVEL, CheckReport
 from riskbounds.simulation.scenarios import Scenario, allowed_rows
 from riskbounds.simulation.users_fit import UsersFit

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from riskbounds.theory.relations import Relation
 
 _NEVER_NEGATIVE = ("KL", *VARIANCES)
+_FROM_BEST = ("gibbs", "bayes", "empirical", "paired", "best_risk")
 
 
 def column(name: str, *, in_mean: bool) -> str:
@@ -61,6 +62,8 @@ def as_bounded(claim: BoundValue, outcomes: Outcomes) -> "Outcomes | MeanGap":
     """The outcomes of what this claim bounds: the excess, or its relation's gap."""
     if (posed := Posed.of(claim)) is None:
         return outcomes
+    if posed.relation.reads_best:
+        outcomes = outcomes.doubting(_FROM_BEST)
     if claim.confidence is None:
         return MeanGap(posed, outcomes)
     return outcomes.of_values(claim.risk, *_each_gap(posed, outcomes.fits), -math.inf)
@@ -116,7 +119,7 @@ class MeanGap:
             if name == "best_risk":
                 # It is the same for every sample.
                 outcomes = replace(outcomes, fits=outcomes.fits[:1].copy(), chances=np.ones(1))
-                outcomes.fits["converged"] = True
+                outcomes.fits["converged"] = outcomes.fits["optimal"] = True
             with np.errstate(all="ignore"):
                 low, high = (end(outcomes, key), -end(outcomes.negated(key), key))[::sign]
             box[name] = (max(low, 0) if name in _NEVER_NEGATIVE else low), high

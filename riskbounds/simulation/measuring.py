@@ -1,5 +1,6 @@
 """Measure a scenario's excess risks, and look again wherever the first look may mislead."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
@@ -10,15 +11,14 @@ import numpy as np
 
 from riskbounds.core.errors import InputError
 from riskbounds.core.records import Estimate
-from riskbounds.guarantees.bounds import all_bounds
-from riskbounds.models.best_point import local_minimum
 from riskbounds.models.gaussians import Gaussians
 from riskbounds.models.populations import FinitePopulation, Population
-from riskbounds.models.quadrature import TOLERANCE
-from riskbounds.simulation.algorithms import Algorithm, Surrogate
+from riskbounds.report.rounding import rounded_up
+from riskbounds.simulation.algorithms import Algorithm
 from riskbounds.simulation.assumptions import Assumption, PriorLosses
 from riskbounds.simulation.best_fit import prediction
 from riskbounds.simulation.ceilings import ceilings, reading_floors
+from riskbounds.simulation.comparator import bettered, settled
 from riskbounds.simulation.enumeration import (
     MOST_FITTED,
     all_samples,
@@ -28,12 +28,13 @@ from riskbounds.simulation.enumeration import (
 from riskbounds.simulation.floors import least_excess
 from riskbounds.simulation.gaps import names_read
 from riskbounds.simulation.outcomes import Outcomes
+from riskbounds.simulation.pairing import Pairs, paired
 from riskbounds.simulation.readings import READINGS
 from riskbounds.simulation.replicates import RISKS, Study
 from riskbounds.simulation.scenarios import Scenario
 from riskbounds.simulation.verdicts import CheckedBound, Measured, is_close, judged
 from riskbounds.simulation.workers import Workers
-from riskbounds.theory.bounds.record import Bound, Method, refused
+from riskbounds.theory.bounds.record import Method
 from riskbounds.theory.evaluation import BoundValue
 from riskbounds.theory.problem import Problem
 
@@ -48,7 +49,6 @@ _FLAT = (
 )
 
 _Results: TypeAlias = dict[int, dict[Algorithm, Outcomes]]
-_Pairs: TypeAlias = Sequence[tuple[BoundValue, Algorithm | None]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,6 +81,8 @@ class Measurement:
     """Whether the population may be made to mislead, so that restarts and rare samples are due."""
     most_enumerated: int = MOST_FITTED
     """Every possible sample is fitted if there are no more than this."""
+    proved_floors: float = -math.inf
+    """A `wary` run tries to prove its fits optimal up to this floor, whatever the verdicts."""
 
     @property
     def error_rate_a_look(self) -> float:
@@ -90,18 +92,7 @@ class Measurement:
         self, scenario: Scenario, sizes: Sequence[int], rng: np.random.Generator
     ) -> Findings:
         self.check_readable(scenario)
-        convex = scenario.setup.problem.is_convex
-        restarts = RESTARTS if self.wary and not convex else 0
-        while True:
-            pairs = paired(scenario, self.algorithm.with_restarts(restarts), sizes)
-            results = self._results(scenario, pairs, dict.fromkeys(sizes, self.replicates))
-            if not convex and (population := _with_better_point(scenario, results)):
-                scenario = scenario.with_population(population)
-            elif not (convex or restarts) and self._any_exceeded(pairs, results):
-                # A local optimum is not the algorithm that a bound speaks of.
-                restarts = RESTARTS
-            else:
-                break
+        scenario, pairs, results = self._first_look(settled(scenario, max(sizes)), sizes)
         most = self.replicates
         for factor in _MORE_REPLICATES * self.persists:
             if most == (most := max(most, min(factor * self.replicates, _MOST_REPLICATES))):
@@ -137,9 +128,41 @@ class Measurement:
         own = self.algorithm.method is Method.USERS_FIT
         return scenario.population if own else scenario.population.summarised()
 
-    def _results(
-        self, scenario: Scenario, pairs: _Pairs, replicates: Mapping[int, int]
-    ) -> _Results:
+    def _first_look(
+        self, scenario: Scenario, sizes: Sequence[int]
+    ) -> tuple[Scenario, Pairs, _Results]:
+        """Fit again until the best point stays, and no verdict waits for a proof of optimality."""
+        problem = scenario.setup.problem
+        first = self._first(problem.is_convex)
+        asked, stale, results = dict.fromkeys(sizes, first), list(sizes), _Results()
+        while stale:
+            pairs = paired(scenario, asked)
+            results |= self._results(scenario, pairs, dict.fromkeys(stale, self.replicates))
+            if problem.is_convex:
+                break
+            if better := bettered(scenario, _lowest_means(results)):
+                scenario, stale = settled(better, max(sizes)), list(sizes)
+            else:
+                harder = {n: self._harder(each, pairs, results, n) for n, each in asked.items()}
+                asked, stale = harder, [n for n in sizes if harder[n] != asked[n]]
+        return scenario, pairs, results
+
+    def _first(self, convex: bool) -> Algorithm:
+        if convex or not self.wary:
+            return self.algorithm
+        return self.algorithm.with_restarts(RESTARTS).proving(self.proved_floors)
+
+    def _harder(self, asked: Algorithm, pairs: Pairs, results: _Results, n: int) -> Algorithm:
+        """A local optimum is not the algorithm that a bound speaks of, and refutes nothing."""
+        for bound, each in pairs:
+            if bound.n == n and each and not (seen := self._judged(bound, each, results)).holds:
+                exceeded = seen.excess is not None and seen.excess > (seen.value or 0)
+                if not each.proves:
+                    asked = asked.with_restarts(RESTARTS)
+                    asked = asked.proving(each.floor) if exceeded or self.wary else asked
+        return asked
+
+    def _results(self, scenario: Scenario, pairs: Pairs, replicates: Mapping[int, int]) -> _Results:
         problem, reads = scenario.setup.problem, names_read(bound for bound, _ in pairs)
         study = Study.of(problem, self.drawn_from(scenario), self.seed, reads)
         algorithms = {n: self._algorithms(study, pairs, n) for n in replicates}
@@ -162,7 +185,7 @@ class Measurement:
 
         def tops(method: Method, n: int) -> dict[str, float]:
             exact = scenario.population.exact
-            return ceilings(problem, exact, method, n) if reads and exact is not None else {}
+            return {} if exact is None else ceilings(problem, exact, method, n)
 
         results: _Results = {}
         for n, samples in listed.items():
@@ -175,12 +198,13 @@ class Measurement:
                     floors(each.method),
                     samples[1] if samples else None,
                     ceilings=tops(each.method, n),
+                    doubt=scenario.doubt,
                 )
                 for each, row in zip(algorithms[n], rows, strict=True)
             }
         return results
 
-    def _with_rare_samples(self, scenario: Scenario, pairs: _Pairs, results: _Results) -> _Results:
+    def _with_rare_samples(self, scenario: Scenario, pairs: Pairs, results: _Results) -> _Results:
         """Before a claim holds in the mean, see what samples too rare to draw would add."""
         population = scenario.population
         reads = names_read(bound for bound, _ in pairs if not bound.confidence)
@@ -215,11 +239,12 @@ class Measurement:
         negligible = negligible_chance(rows, scenario.setup.problem.family)
         return all_samples(n, rows.weights[0], negligible, self.most_enumerated)
 
-    def _algorithms(self, study: Study, pairs: _Pairs, n: int) -> list[Algorithm]:
+    def _algorithms(self, study: Study, pairs: Pairs, n: int) -> list[Algorithm]:
         """Those that the bounds cover; and the one asked for, if no bound covers it."""
         wanted = dict.fromkeys(each for bound, each in pairs if each and bound.n == n)
         if all(each.method is not self.algorithm.method for each in wanted):
-            wanted[replace(self.algorithm, floor=study.family.min_variance)] = None
+            asked = self._first(study.is_convex)
+            wanted[replace(asked, floor=study.family.min_variance)] = None
         return sorted(
             wanted, key=lambda each: (each.method is not self.algorithm.method, each.floor)
         )
@@ -227,14 +252,8 @@ class Measurement:
     def _judged(self, bound: BoundValue, algorithm: Algorithm, results: _Results) -> CheckedBound:
         return judged(bound, results[bound.n][algorithm], self.error_rate_a_look)
 
-    def _any_exceeded(self, pairs: _Pairs, results: _Results) -> bool:
-        refittable = (
-            (b, each) for b, each in pairs if each and each.with_restarts(RESTARTS) != each
-        )
-        return any(not self._judged(bound, each, results).holds for bound, each in refittable)
-
     def _findings(
-        self, scenario: Scenario, pairs: _Pairs, results: _Results, rng: np.random.Generator
+        self, scenario: Scenario, pairs: Pairs, results: _Results, rng: np.random.Generator
     ) -> Findings:
         problem = scenario.setup.problem
         losses = PriorLosses.of(scenario.population, problem.prior, rng)
@@ -267,34 +286,17 @@ class Measurement:
             problem=problem,
             assumptions=tuple(assumptions),
             largest_hessian=losses.largest_hessian,
-            notes=scenario.population.notes + scenario.notes + (_FLAT,) * losses.flat,
+            notes=scenario.population.notes
+            + scenario.notes
+            + (_FLAT,) * losses.flat
+            + _doubt(scenario),
         )
 
 
-def paired(scenario: Scenario, asked: Algorithm, sizes: Sequence[int]) -> _Pairs:
-    """Each bound at each n, with the algorithm that it covers; None where it doesn't apply."""
-    setup, rows = scenario.setup, scenario.population.exact
-    bounds = covering(setup.bounds, asked)
-    available = [asked]
-    if any(asked.method not in b.covers and not b.why_not(setup.problem) for b in bounds):
-        # The surrogate's bound needs |y| bounded, and then the population is finite.
-        assert rows is not None
-        available.append(Surrogate.on(rows, setup.problem.family))
-    covers = {bound.name: bound.covers for bound in bounds}
-
-    def algorithm(value: BoundValue) -> Algorithm | None:
-        covered = (each for each in available if each.method in covers[value.name])
-        return next(covered).for_bound(value.constants) if value.applies else None
-
-    return [(value, algorithm(value)) for value in all_bounds(bounds, setup.problem, sizes)]
-
-
-def covering(bounds: Sequence[Bound], asked: Algorithm) -> list[Bound]:
-    """The bounds to report on. Beside VI, the surrogate is run too."""
-    if asked.method is Method.USERS_FIT:
-        reason = "it covers our algorithm, and not your `fit`"
-        return [refused(b, reason) if b.proven else b for b in bounds]
-    return [b for b in bounds if asked.method in b.covers or asked.method is Method.VI]
+def _doubt(scenario: Scenario) -> tuple[str, ...]:
+    limit = f", by up to {rounded_up(scenario.doubt, 2)}" if np.isfinite(scenario.doubt) else ""
+    note = f"The best point found is not proved best, so each excess may be higher{limit}."
+    return (note,) * bool(scenario.doubt)
 
 
 def _changes(population: FinitePopulation, outcomes: Outcomes) -> np.ndarray:
@@ -304,23 +306,9 @@ def _changes(population: FinitePopulation, outcomes: Outcomes) -> np.ndarray:
     return np.asarray(losses[1:] - losses[0])
 
 
-def _with_better_point(scenario: Scenario, results: _Results) -> FinitePopulation | None:
-    """The population with a better best point, if a search from the fits' means finds one."""
-    population = scenario.population
-    if not isinstance(population, FinitePopulation) or population.from_model:
-        return None
+def _lowest_means(results: _Results) -> np.ndarray:
     fits = np.hstack([each.fits for at_size in results.values() for each in at_size.values()])
-    starts = fits["mean"][np.argsort(fits["gibbs"])[:_MEANS_SEARCHED_FROM]].astype(float)
-    radius = scenario.setup.problem.family.mean_norm
-    ends = [
-        local_minimum(population.rows, start, radius)
-        for start in starts
-        if np.isfinite(start).all()
-    ]
-    risks = population.rows.value(Gaussians.points(np.array([population.best, *ends])))
-    if not np.nanmin(risks) < risks[0] - 10 * TOLERANCE:
-        return None
-    return replace(population, best=ends[int(np.nanargmin(risks)) - 1])
+    return fits["mean"][np.argsort(fits["gibbs"])[:_MEANS_SEARCHED_FROM]].astype(float)
 
 
 def _measured(
@@ -334,7 +322,15 @@ def _measured(
     for letter, group in zip(ascii_lowercase, groups.values(), strict=False):
         last, outcomes = group[-1], results[group[-1]]
         name = letter if last.method in (Method.VI, Method.BOOSTING) else last.name
-        record = Measured.of(outcomes, id=f"{n}-{name}", n=n, posterior=last.name, floor=last.floor)
+        examined = scenario.setup.problem.is_convex or group[0].proves
+        record = Measured.of(
+            outcomes,
+            id=f"{n}-{name}",
+            n=n,
+            posterior=last.name,
+            floor=last.floor,
+            examined=examined,
+        )
         if last.method is Method.VI:
             predicted = prediction(scenario.setup.problem, scenario.population, n, last.floor)
             record = replace(record, predicted=predicted)

@@ -1,8 +1,8 @@
 """One algorithm's fits at one n, and the limits that they put on a mean or a quantile."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from riskbounds.core.records import Estimate
 from riskbounds.core.validation import Array
 from riskbounds.simulation import confidence
 
+_FLAGS = ["converged", "optimal"]
 _SHOWN_DIGITS = 1e-5
 _STANDARD_ERRORS = 3
 # With few replicates, standard errors mislead. A claim must then clear a limit at this error rate.
@@ -22,7 +23,7 @@ class Outcomes:
 
     By risk: no fit's excess is below `floors`, and `unseen` is what samples too rare to have been
     drawn were found to add to the mean, or under "-name" to take from it.
-    No fit is above `ceilings`.
+    No fit is above `ceilings`. The true best point's risk may be lower than ours by `doubt`.
     """
 
     fits: Array
@@ -30,20 +31,30 @@ class Outcomes:
     chances: Array | None = None
     unseen: Mapping[str, float] = field(default_factory=dict)
     ceilings: Mapping[str, float] = field(default_factory=dict)
+    doubt: float = 0.0
 
     def of_values(
         self, name: str, values: Array, errors: Array, floor: float, unseen: float = 0.0
     ) -> "Outcomes":
         """Another quantity of the same fits."""
-        fits = np.empty(len(values), [(name, float), (f"error_{name}", float), ("converged", bool)])
-        fits[name], fits[f"error_{name}"] = values, errors
-        fits["converged"] = self.fits["converged"]
+        flags = [(flag, bool) for flag in _FLAGS]
+        fits = np.empty(len(values), [(name, float), (f"error_{name}", float), *flags])
+        fits[name], fits[f"error_{name}"], fits[_FLAGS] = values, errors, self.fits[_FLAGS]
         return Outcomes(fits, {name: floor}, self.chances, {name: unseen})
 
     def negated(self, name: str) -> "Outcomes":
         """Minus a quantity, whose lower limits are its upper ones."""
         floor, unseen = -self.ceilings.get(name, math.inf), self.unseen.get(f"-{name}", 0.0)
-        return self.of_values(name, -self.fits[name], self.fits[f"error_{name}"], floor, unseen)
+        minus = self.of_values(name, -self.fits[name], self.fits[f"error_{name}"], floor, unseen)
+        return replace(minus, ceilings={name: -self.floors.get(name, -math.inf)})
+
+    def doubting(self, names: Collection[str]) -> "Outcomes":
+        """With the `doubt` of the best point among the errors of these names."""
+        fits = self.fits.copy()
+        for name in names:
+            fits[f"error_{name}"] += self.doubt
+        raised = {name: top + self.doubt * (name in names) for name, top in self.ceilings.items()}
+        return replace(self, fits=fits, ceilings=raised)
 
     def mean(self, name: str) -> Estimate:
         return self._mean(self.fits[name])
@@ -61,10 +72,12 @@ class Outcomes:
         return confidence.quantile(self.fits[risk], level, self.chances)
 
     def lowest(self, risk: str) -> Array:
-        """The least that each fit's excess can be. A fit that failed counts as the floor."""
+        """The least that each optimum's excess can be. Of a fit that is none, little is known."""
         with np.errstate(invalid="ignore"):
             values = self.fits[risk] - self.fits[f"error_{risk}"]
-        return np.fmax(np.where(self.fits["converged"], values, np.nan), self.floors[risk])
+        known = f"least_{risk}" in (self.fits.dtype.names or ())
+        otherwise = self.fits[f"least_{risk}"] if known else np.nan
+        return np.fmax(np.where(self.fits["optimal"], values, otherwise), self.floors[risk])
 
     def lower_limit(self, risk: str, level: float | None, error_rate: float) -> float:
         """A lower bound on `statistic`, which fails with at most this probability."""
@@ -80,11 +93,16 @@ class Outcomes:
         return confidence.mean_limit(values, floor, error_rate)
 
     def upper_estimate(self, risk: str, level: float | None) -> float:
-        """`statistic`, raised by its numerical errors and by three standard errors."""
+        """`statistic`, raised by its numerical errors and by three standard errors.
+
+        An exact sum is a bound, so there a fit that is not proved optimal counts as the ceiling.
+        """
         with np.errstate(invalid="ignore"):
             values = self.fits[risk] + self.fits[f"error_{risk}"]
         values = np.where(self.fits["converged"] & ~np.isnan(values), values, np.inf)
         if self.chances is not None:
+            ceiling = np.maximum(values, self.ceilings.get(risk, math.inf))
+            values = np.where(self.fits["optimal"], values, ceiling)
             if level is None:
                 return self._mean(values).value
             return confidence.quantile(values, level, self.chances)

@@ -13,12 +13,15 @@ from riskbounds.models.risk import Risk
 from riskbounds.simulation.algorithms import Algorithm, Batch, Fits
 from riskbounds.simulation.excess import Scorer
 from riskbounds.simulation.readings import READINGS, Reader
+from riskbounds.simulation.tilting import least_excesses
+from riskbounds.theory.bounds.record import Method
 from riskbounds.theory.criteria import Criterion
 from riskbounds.theory.families import Family
 from riskbounds.theory.gaussian import Prior
 from riskbounds.theory.problem import Problem
 
 RISKS = ("gibbs", "bayes")
+_LEAST = [f"least_{risk}" for risk in RISKS]
 _SCORES = [f"{kind}{risk}" for kind in ("", "error_", "unaided_") for risk in RISKS]
 _CHUNK_ENTRIES = 500_000
 _CHUNK_REPLICATES = 25
@@ -27,9 +30,20 @@ _TINY_REPLICATE = 300
 
 
 def outcome_type(dim: int, readings: Sequence[str] = ()) -> np.dtype[np.void]:
-    """What is kept of one fit. Its risks are excess risks, each with its numerical error."""
-    numbers = (*_SCORES, "kl", "atoms", "gain", *readings, *(f"error_{name}" for name in readings))
-    flags = ("converged", "rescued", "outside")
+    """What is kept of one fit. Its risks are excess risks, each with its numerical error.
+
+    Where it is not known to be `optimal`, the optimum's are at `least` some others.
+    """
+    numbers = (
+        *_SCORES,
+        *_LEAST,
+        "kl",
+        "atoms",
+        "gain",
+        *readings,
+        *(f"error_{name}" for name in readings),
+    )
+    flags = ("converged", "optimal", "rescued", "outside")
     fields = [*((name, float) for name in numbers), *((name, bool) for name in flags)]
     return np.dtype([*fields, ("mean", np.float32, (dim,))])
 
@@ -56,6 +70,7 @@ class Study:
     family: Family
     eta: float
     criterion: Criterion
+    is_convex: bool
     seed: int
     reads: tuple[str, ...] = ()
     """The names that claimed relations read."""
@@ -64,7 +79,8 @@ class Study:
     def of(
         cls, problem: Problem, population: Population, seed: int, reads: tuple[str, ...] = ()
     ) -> "Study":
-        parts = {name: getattr(problem, name) for name in ("prior", "family", "eta", "criterion")}
+        names = ("prior", "family", "eta", "criterion", "is_convex")
+        parts = {name: getattr(problem, name) for name in names}
         return cls(population=population, seed=seed, reads=reads, **parts)
 
     def chunks(
@@ -111,6 +127,8 @@ class Study:
         )
         for row, of_algorithm in zip(outcomes, fits, strict=True):
             self._describe(row, of_algorithm)
+        if isinstance(self.population, FinitePopulation) and batch.objective.risk.has_one_hump:
+            self._bound_optima(outcomes, algorithms, fits, batch.objective, self.population.rows)
         if self.reads:
             self._read(outcomes, algorithms, fits, batch.n, samples)
         if (rows := self.population.exact) is not None:
@@ -123,12 +141,33 @@ class Study:
     def _describe(self, row: Array, fits: Fits) -> None:
         row["kl"], row["gain"] = fits.kl, fits.gain
         row["converged"], row["rescued"] = fits.converged, fits.rescued
+        row["optimal"] = fits.converged & (self.is_convex | fits.optimal)
+        row[_LEAST] = -np.inf
         row["atoms"] = 1 if fits.shares is None else np.count_nonzero(fits.shares, axis=1)
         row["mean"] = within_ball(fits.means, self.family.mean_norm)
         if fits.unaided is None:
             inside = fits.atoms.projected(self.family)
             same = np.isclose(inside.covariance, fits.atoms.covariance, atol=1e-14).all(axis=(1, 2))
             row["outside"] = ~(same & np.isclose(inside.mean, fits.atoms.mean).all(axis=1))
+
+    def _bound_optima(
+        self,
+        outcomes: Array,
+        algorithms: Sequence[Algorithm],
+        fits: Sequence[Fits],
+        objective: Objective,
+        rows: Risk,
+    ) -> None:
+        """A floor that serves one family also serves a smaller one that holds the same fit."""
+        for index, (algorithm, fit) in enumerate(zip(algorithms, fits, strict=True)):
+            for one in np.arange(len(fit.kl))[:, None]:
+                if index and _same(fit.atoms, fits[index - 1].atoms, one) and fit.shares is None:
+                    outcomes[index][_LEAST][one] = outcomes[index - 1][_LEAST][one]
+                elif algorithm.method is Method.VI and algorithm.proves:
+                    with np.errstate(all="ignore"):
+                        best = self.population.best
+                        floors = least_excesses(objective[one], fit.atoms[one], rows, best)
+                    outcomes[index][_LEAST][one] = tuple(floors)
 
     def _read(
         self,

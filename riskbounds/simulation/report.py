@@ -158,8 +158,11 @@ class CheckReport(BoundReport):
             if skipped := [value for value in values if not value.applies]:
                 place = f" at n = {skipped[0].n:,}" * (len(skipped) < len(values))
                 return f"Your claim {name} was NOT judged{place}, as {skipped[0].reason}."
-        applying = any(bound.applies for bound in self.bounds)
-        return "Every bound holds on these data." if applying else "No bound applies."
+        if not any(bound.applies for bound in self.bounds):
+            return "No bound applies."
+        # Our own are theorems. Of a claim, samples cannot say what those not drawn would do.
+        sampled = bool(claims) and not all(fit.exact for fit in self.measured)
+        return f"Every bound holds on these data{', in the fits that were made' * sampled}."
 
     def _measurement_sentence(self) -> str:
         fit = self.fit_at(max(fit.n for fit in self.measured))

@@ -18,7 +18,7 @@ from riskbounds.theory.evaluation import BoundValue
 
 UNDECIDED = (
     "undecided: the measurement cannot tell, for its sampling or numerical error, for samples too "
-    "rare to be drawn, or for fits that failed. More `replicates` may settle it."
+    "rare to be drawn, or for optima that may be local. More `replicates` may settle it."
 )
 
 
@@ -121,6 +121,13 @@ def fit_notes(fits: Sequence[Measured], setting: Mapping[str, Any]) -> list[str]
             f"Some fits did NOT converge, and are averaged in: at n = {fit.n:,}, "
             f"{fit.replicates - fit.converged:,} of {fit.replicates:,}."
         )
+    if unproved := [fit for fit in fits if fit.optimal is not None and fit.optimal < fit.converged]:
+        fit = min(unproved, key=lambda fit: (fit.optimal or 0) / fit.replicates)
+        notes.append(
+            f"At n = {fit.n:,}, {fit.converged - (fit.optimal or 0):,} of {fit.replicates:,} fits "
+            "are not proved to be global optima. They are averaged in, but a refutation or a "
+            "lower end counts each at the least that the optimum can give."
+        )
     if rescued := [(fit, fit.unaided) for fit in fits if fit.unaided]:
         fit, unaided = max(rescued, key=lambda pair: pair[1].gibbs - pair[0].gibbs.value)
         notes.append(
@@ -136,7 +143,7 @@ def fit_notes(fits: Sequence[Measured], setting: Mapping[str, Any]) -> list[str]
         )
         finite = math.isfinite(above.value)
         height = (
-            f"{short(above)} nats above the optimum over Q" if finite else "at ∞, as it is singular"
+            f"{short(above)} nats above that of VI's fit" if finite else "at ∞, as it is singular"
         )
         notes.append(
             f"At n = {fit.n:,}, your fit's objective lies {height}.{outside} "

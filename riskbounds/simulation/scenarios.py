@@ -32,6 +32,8 @@ class Scenario:
     population: Population
     as_given: bool = False
     notes: tuple[str, ...] = ()
+    doubt: float = 0.0
+    """How much lower a risk than its best point's the ball may hold."""
 
     @classmethod
     def simulated(cls, setup: Setup, rng: np.random.Generator) -> Self:

@@ -43,6 +43,8 @@ class Measured(Record):
     gain: float
     replicates: int
     converged: int
+    optimal: int | None = None
+    """How many fits are known to be global optima; None if no verdict needed to know."""
     exact: bool = False
     """Whether the means are sums over every possible sample."""
     predicted: Risks | None = None
@@ -58,7 +60,9 @@ class Measured(Record):
     """Each replicate's excess, under gibbs and bayes. If `exact`, also its probability."""
 
     @classmethod
-    def of(cls, outcomes: Outcomes, *, id: str, n: int, posterior: str, floor: float) -> Self:
+    def of(
+        cls, outcomes: Outcomes, *, id: str, n: int, posterior: str, floor: float, examined: bool
+    ) -> Self:
         fits, kl, gain = outcomes.fits, outcomes.mean("kl"), outcomes.mean("gain")
         unaided = Risks(*(outcomes.mean(f"unaided_{risk}").value for risk in RISKS))
         columns = {risk: fits[risk] for risk in RISKS} | {"probability": outcomes.chances}
@@ -75,6 +79,7 @@ class Measured(Record):
             gain=gain.value,
             replicates=len(fits),
             converged=int(fits["converged"].sum()),
+            optimal=int(fits["optimal"].sum()) if examined else None,
             exact=outcomes.chances is not None,
             rescued=int(fits["rescued"].sum()),
             unaided=unaided if fits["rescued"].any() else None,
@@ -117,9 +122,12 @@ def judged(bound: BoundValue, outcomes: Outcomes, error_rate: float) -> CheckedB
     bounded = as_bounded(bound, outcomes)
     excess = bounded.statistic(bound.risk, bound.confidence)
     limit = bounded.lower_limit(bound.risk, bound.confidence, error_rate)
-    top = (
-        excess - _ROUNDING if bound.proven else bounded.upper_estimate(bound.risk, bound.confidence)
-    )
+    if bound.proven:
+        top = excess - _ROUNDING
+    else:
+        # A better point than ours would only raise an excess. A relation's errors include it.
+        doubt = 0 if bound.relation else outcomes.doubt
+        top = bounded.upper_estimate(bound.risk, bound.confidence) + doubt
     within = top <= bound.value and outcomes.fits["converged"].any()
     above = None
     if bound.confidence and isinstance(bounded, Outcomes):
@@ -141,7 +149,10 @@ def is_close(bound: CheckedBound, outcomes: Outcomes) -> bool:
         return bound.violations > 0 or not (bound.holds or bound.proven)
     if bound.relation:
         return not bound.holds
-    mean = outcomes.mean(bound.risk)
+    mean, proved = outcomes.mean(bound.risk), Estimate.of_mean(outcomes.lowest(bound.risk))
+    if proved.value + 4 * proved.stderr < bound.value < mean.value - 4 * mean.stderr:
+        # It is the fits' optimality that is in doubt.
+        return False
     return mean.value + 4 * mean.stderr - outcomes.mean(f"error_{bound.risk}").value > bound.value
 
 

@@ -45,6 +45,7 @@ class Relation:
         if any(part.op in BINDERS for part in parts(*self._formulas.nodes)):
             raise InputError(f"The claim {quoted(text)} holds a sum that cannot be computed.")
         self.names = sorted(x.value for x in written.variables if x.value not in MEASURED)
+        self.reads_best = variable("best_risk") in written.variables
         self.measured = tuple(name for name in MEASURED if variable(name) in self._gap.variables)
         if not self.measured:
             raise InputError(f"The claim {quoted(text)} depends on none of {', '.join(MEASURED)}.")

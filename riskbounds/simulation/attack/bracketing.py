@@ -23,6 +23,7 @@ from riskbounds.simulation.scenarios import Scenario, typical_rows
 _NOISY_ENTRIES = 10**6
 _FEWEST_JUDGED, _TYPICAL_REPLICATES, _MOST_JUDGED = 24, 100, 40_000
 _ALWAYS_ENUMERATED = 1000
+_EASINGS, _ENOUGH_PROVED, _PILOT_REPLICATES = (1 / 8, 1 / 4, 1 / 2), 0.9, 40
 # A lower limit lies about so many standard errors below the mean, and should be this near it.
 _STANDARD_ERRORS, _PRECISION = 4.5, 0.0125
 
@@ -34,6 +35,12 @@ class _Trial(NamedTuple):
     findings: Findings
     error_rate: float
     least: Least | None
+
+    @property
+    def is_proved(self) -> bool:
+        """Whether so many fits are known to be optima that the rest cost a lower end little."""
+        fit = self.findings.measured[0]
+        return (fit.optimal or 0) >= _ENOUGH_PROVED * fit.converged
 
 
 @dataclass(frozen=True)
@@ -56,9 +63,13 @@ class Bracketing:
         """Judge a population for each goal, and the typical one. Keep the worst."""
         goals = AttackGoal.all_of(self.setup, self.measure.algorithm, n, self.well_specified)
         claimed, effort = goals[0].claimed is not None, self.effort / len(goals)
-        # The typical population may be judged twice.
-        shared = replace(self.measure, error_rate=self.measure.error_rate / (len(goals) + 2))
-        measure = replace(shared, persists=claimed and not self.unknown, wary=True)
+        is_convex = self.setup.problem.is_convex
+        # The typical population may be judged twice, and a population that is found be eased.
+        looks = len(goals) * (1 if is_convex else 2) + 2
+        shared = replace(self.measure, error_rate=self.measure.error_rate / looks)
+        floor = max(self.setup.problem.family.min_variance, *(goal.floor for goal in goals))
+        persists = claimed and not self.unknown
+        measure = replace(shared, persists=persists, wary=True, proved_floors=floor)
 
         def severity(trial: _Trial) -> tuple[bool, tuple[float, float]]:
             refutes = any(bound.holds is False for bound in trial.findings.bounds)
@@ -69,25 +80,32 @@ class Bracketing:
         trials, searches = [], [self._searched(n, goal.statistic, effort) for goal in goals]
         for goal, found in zip(goals, searches, strict=True):
             left, wanted = effort * TOTAL - found.work, _wanted(goal.statistic, found)
-            scenario = Scenario.from_rows(self.setup, found.rows)
-            sized = self._sized(measure, n, found.rows, scenario, left, wanted)
-            trials.append(self._trial(n, found.rows, scenario, sized))
+            if is_convex or (eased := self._eased(n, found.rows, measure)) is None:
+                trials.append(self._trial(n, found.rows, measure, left, wanted))
+            else:
+                unproved = replace(measure, proved_floors=-np.inf)
+                trials.append(self._trial(n, found.rows, unproved, left / 3, wanted))
+                trials.append(self._trial(n, eased, measure, 2 * left / 3, wanted))
         typical = None
         if rows := self._typical(n, claimed=claimed):
-            scenario, work = Scenario.from_rows(self.setup, rows), self.effort * JUDGING
-            brief = replace(shared, replicates=0)
-            brief = self._sized(brief, n, rows, scenario, work / 10, _TYPICAL_REPLICATES)
-            typical = self._trial(n, rows, scenario, brief)
+            work, brief = self.effort * JUDGING, replace(shared, replicates=0)
+            typical = self._trial(n, rows, brief, work / 10, _TYPICAL_REPLICATES)
             refuted = {b.name for each in trials for b in each.findings.bounds if b.holds is False}
-            if _doubted([typical]) - refuted or severity(typical) > max(map(severity, trials)):
-                full = self._sized(measure, n, rows, scenario, work, _MOST_JUDGED)
-                typical = self._trial(n, rows, scenario, full)
+            if (
+                _doubted([typical]) - refuted
+                or severity(typical) > max(map(severity, trials))
+                or not any(trial.is_proved for trial in trials)
+            ):
+                typical = self._trial(n, rows, measure, work, _MOST_JUDGED)
             trials.append(typical)
 
         worst = max(trials, key=severity)
         goal = max(goals, key=lambda each: each.nearness(worst.findings))
         risk, confidence, _ = goal.statistic
-        lower = goal.outcomes(worst.findings).lower_limit(risk, confidence, worst.error_rate)
+        lower = max(
+            goal.outcomes(trial.findings).lower_limit(risk, confidence, trial.error_rate)
+            for trial in ([worst] if is_convex else trials)
+        )
         bracket = Bracket(
             n=n,
             risk=risk,
@@ -100,6 +118,22 @@ class Bracketing:
             settled=all(found.settled for found in searches),
         )
         return _summed_up(worst, trials), WorstPopulation.of(n, worst.rows), bracket, worst.least
+
+    def _eased(self, n: int, rows: Rows, measure: Measurement) -> Rows | None:
+        """A population near these rows whose optima can be proved, if theirs cannot.
+
+        The worst data lie where two optima nearly tie, which is where a proof fails. Some targets
+        from the model at the best point break the tie.
+        """
+        best = Scenario.from_rows(self.setup, rows).population.best
+        if self.well_specified or (law := self.setup.model.from_model(rows, best)) is None:
+            return None
+        pilot = replace(measure, replicates=_PILOT_REPLICATES, persists=False)
+        for share in (0, *_EASINGS):
+            blend = rows.blended(law, share)
+            if self._trial(n, blend, pilot, 0, _PILOT_REPLICATES).is_proved:
+                return blend if share else None
+        return None
 
     def _searched(self, n: int, statistic: Statistic, effort: float) -> Found:
         setup, pool = self.setup, self.measure.pool
@@ -127,15 +161,15 @@ class Bracketing:
         if not isinstance(population := measure.drawn_from(scenario), FinitePopulation):
             points = max(points, population.entries(n) // problem.prior.dim)
         cost = Cost.of(problem, measure.algorithm, self.setup.model.fixed_risk(rows), n, points)
-        affordable = int(work / cost.judged_fit)
+        proving = measure.proved_floors >= 0
+        affordable = int(work / (cost.judged_fit + cost.proof * proving))
         replicates = measure.replicates or min(max(affordable, _FEWEST_JUDGED), wanted)
         enumerated = min(max(affordable, replicates, _ALWAYS_ENUMERATED), measure.most_enumerated)
         return replace(measure, replicates=replicates, most_enumerated=enumerated)
 
-    def _trial(self, n: int, rows: Rows, scenario: Scenario, measure: Measurement) -> _Trial:
-        if self.unknown:
-            # Some constant is always refuted, so no fit may be left at a local optimum.
-            measure = replace(measure, wary=True)
+    def _trial(self, n: int, rows: Rows, asked: Measurement, work: float, wanted: int) -> _Trial:
+        scenario = Scenario.from_rows(self.setup, rows)
+        measure = self._sized(asked, n, rows, scenario, work, wanted)
         findings = measure(scenario, [n], np.random.default_rng(measure.seed))
         if not self.unknown:
             return _Trial(rows, findings, measure.error_rate_a_look, None)

@@ -19,13 +19,15 @@ A unit is a little under a millisecond of one core.
 class Cost:
     """The work of a batch of candidates, of each one in it, and of each rough fit.
 
-    `judged_fit` is that of a fit which is solved in full, and measured.
+    `judged_fit` is that of a fit which is solved in full, and measured, and `proof` that of
+    showing it to be the global optimum.
     """
 
     batch: float
     candidate: float
     rough_fit: float
     judged_fit: float
+    proof: float
 
     @classmethod
     def of(
@@ -55,7 +57,8 @@ class Cost:
         judged = slower * step * ((120 if rows.is_sampled else 10) if problem.is_convex else 450)
         if algorithm.for_search():
             candidate, rough = candidate + 3 * batch, extra
-        return cls(slower * batch, candidate, rough, 0.04 + judged + extra)
+        proof = 0 if problem.is_convex else max(2, 0.2 * points * _integrand(rows) ** 0.5)
+        return cls(slower * batch, candidate, rough, 0.04 + judged + extra, proof)
 
     def __call__(self, candidates: int, replicates: int) -> float:
         return self.batch + candidates * (self.candidate + replicates * self.rough_fit)

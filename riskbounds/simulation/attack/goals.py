@@ -10,8 +10,9 @@ from riskbounds.guarantees.bounds import all_bounds
 from riskbounds.guarantees.setup import Setup
 from riskbounds.simulation.algorithms import Algorithm
 from riskbounds.simulation.gaps import Posed
-from riskbounds.simulation.measuring import Findings, covering
+from riskbounds.simulation.measuring import Findings
 from riskbounds.simulation.outcomes import Outcomes
+from riskbounds.simulation.pairing import covering
 from riskbounds.theory.bounds.record import CONFIDENCE
 from riskbounds.theory.evaluation import BoundValue
 from riskbounds.theory.premises import DATA_OPTIONS
@@ -50,6 +51,11 @@ class AttackGoal:
             cls(each, claims.get(each), _upper(setup, algorithm, n, each, well_specified))
             for each in claims or [Statistic(risk, problem.options[CONFIDENCE])]
         ]
+
+    @property
+    def floor(self) -> float:
+        """The b_V of the algorithm that our bound covers."""
+        return float(self.upper.constants.get("min_variance", 0)) if self.upper else 0.0
 
     def outcomes(self, findings: Findings) -> Outcomes:
         """Those of the algorithm that our bound covers."""

@@ -1,0 +1,1 @@
+"""Show that an optimum of a loss that is not convex is global. See docs/derivations/global.md."""
