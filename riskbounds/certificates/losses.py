@@ -75,6 +75,11 @@ class CertifiedLoss(Record, ABC):
     def gibbs(self, mean: Array, variance: Array, target: Array) -> Averaged:
         """The loss of a score drawn from N(mean, variance)."""
 
+    def worst_gibbs(self, mean: Array, variance: Array, target: Array, error: float) -> Array:
+        """At least the Gibbs loss, if each drawn score may then be moved by up to `error`."""
+        # The scores under any level of loss form an interval, and each end has a density under ½.
+        return np.asarray(self.gibbs(mean, variance, target).value + error / np.sqrt(variance))
+
     @abstractmethod
     def point(self, score: Array, target: Array) -> Array:
         """The loss of a fixed score. It falls and then rises with the score."""
@@ -153,6 +158,10 @@ class Miss(CertifiedLoss):
         under = _chance_below_zero(mean - target, variance, 1.0, self.tolerance)
         over = _chance_below_zero(mean - target, variance, -1.0, self.tolerance)
         return Averaged(*map(np.add, under, over))
+
+    def worst_gibbs(self, mean: Array, variance: Array, target: Array, error: float) -> Array:
+        narrowed = replace(self, tolerance=max(self.tolerance - error, 0.0))
+        return narrowed.gibbs(mean, variance, target).value
 
     def point(self, score: Array, target: Array) -> Array:
         return np.asarray(abs(score - target) > self.tolerance, dtype=float)

@@ -38,12 +38,16 @@ class Weights(Record):
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """Rows as features and standardised targets, with their loss and their shares of a draw."""
+    """Rows as features and standardised targets, with their loss and their shares of a draw.
+
+    `target_offset` is the targets' mean in standard units. A score is rounded when it is added.
+    """
 
     features: Array
     targets: Array
     loss: CertifiedLoss
     shares: Array | float = 1.0
+    target_offset: float = 0.0
 
     @cached_property
     def draws(self) -> int:
@@ -56,7 +60,8 @@ class Sample:
     def losses(self, weights: Weights) -> Array:
         """Each row's Gibbs loss in [0, 1], raised to cover the rounding errors in its score."""
         variance = self.squares @ weights.deviation**2
-        values = self.loss.gibbs(self.features @ weights.mean, variance, self.targets).value
+        scores = self.features @ weights.mean
+        values = self.loss.worst_gibbs(scores, variance, self.targets, self._restoring_error)
         # An error of e standard deviations, in a score's mean or in its deviation, moves the
         # mean of a loss in [0, 1] by less than e. By Cauchy–Schwarz, the terms of the score's
         # mean add up to at most ‖mean/deviation‖ of them.
@@ -66,18 +71,20 @@ class Sample:
         # fmin charges the whole loss for a row whose arithmetic broke down.
         return np.asarray(np.fmin(values + error, 1))
 
-    def point_losses(self, weights: Array, target_offset: float) -> Array:
-        """Each row's loss in [0, 1] under fixed weights, at worst over rounding errors.
-
-        Those include the score's way back to the target's units, whose origin is `target_offset`.
-        """
+    def point_losses(self, weights: Array) -> Array:
+        """Each row's loss in [0, 1] under fixed weights, at worst over rounding errors."""
         norms = np.sqrt(np.einsum("ij,ij->i", self.features, self.features))
         terms = (len(weights) + 4) * norms * np.linalg.norm(weights)
-        error = 4 * _EPSILON * (terms + abs(self.targets) + abs(target_offset))
+        error = 4 * _EPSILON * (terms + abs(self.targets)) + self._restoring_error
         # A loss falls and then rises with the score, so it is greatest at an end.
         scores = self.features @ weights
         losses = np.maximum(*(self.loss.point(scores + e, self.targets) for e in (-error, error)))
         return np.asarray(np.where(np.isfinite(error), np.fmin(losses, 1), 1))
+
+    @property
+    def _restoring_error(self) -> float:
+        """How far a score may move on its way back to the target's units."""
+        return 4 * _EPSILON * abs(self.target_offset)
 
 
 @dataclass(frozen=True, eq=False)

@@ -45,7 +45,7 @@ def predictions(
             score[rows] = features @ weights.mean
             variance[rows] = features**2 @ weights.deviation**2
     mean, known = scaling.restore(score), ~np.isnan(truth)
-    losses = loss.bayes(score[known], variance[known], scaling(truth[known]))
+    losses = loss.bayes(scaling(mean[known]), variance[known], scaling(truth[known]))
     notes[:0] = _excess(certificate, losses) if is_covered else []
     predictive = loss.predictive(score, variance, float(scaling.unit))
     return Predictions(

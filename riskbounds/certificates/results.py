@@ -32,7 +32,7 @@ class Predictions(Report):
     labelled : int
         How many of the rows came with a target.
     error : float or None
-        The mean loss on those rows.
+        The mean loss on those rows. For a density, it and `bound` are in standard units.
     loss : str or None
         The loss's name.
     bound : float or None
@@ -67,6 +67,7 @@ class Predictions(Report):
         if self.error is None:
             return opening
         figure = LOSSES[self.loss or "zero-one"].figure
+        figure += " in standard units" * (self.density_deviation is not None)
         found = (
             f"{opening} On the {self.labelled:,} with a target, the {figure} is {self.error:.4g}."
         )

@@ -50,11 +50,8 @@ class CertifiedRows:
     @cached_property
     def centre_risk(self) -> MeanLoss:
         """The empirical risk of the prior's centre, for which these rows are a hold-out set."""
-        prior, scaling = self.prior, self.prior.target_scaling
-        # A miss is judged in the target's units, and a density in standard ones.
-        offset = float(scaling.centre / scaling.unit) if prior.loss.counts_errors else 0.0
         allowance = 0.0 if self.is_binomial else FIXED_ALLOWANCE
-        return self._means(lambda block: [block.point_losses(prior.centre, offset)], allowance)[0]
+        return self._means(lambda block: [block.point_losses(self.prior.centre)], allowance)[0]
 
     @property
     def is_binomial(self) -> bool:
@@ -92,5 +89,6 @@ class CertifiedRows:
 
     def _sample(self, rows: slice) -> Sample:
         prior, part = self.prior, self.split.certified.take(rows)
-        targets, shares = prior.target_scaling(part.target), self.split.shares[rows]
-        return Sample(prior.features_of(part.inputs), targets, prior.loss, shares)
+        scaling, shares = prior.target_scaling, self.split.shares[rows]
+        features, offset = prior.features_of(part.inputs), float(scaling.centre / scaling.unit)
+        return Sample(features, scaling(part.target), prior.loss, shares, offset)

@@ -2,7 +2,10 @@
 
 from decimal import Context, Decimal
 
+from flint import arb
+
 from riskbounds.certificates.record import CertifiedModel
+from riskbounds.core.balls import BALLS, precision, upper
 from riskbounds.core.text import quoted
 from riskbounds.report.rounding import rounded_up
 from riskbounds.report.tables import Table
@@ -22,6 +25,12 @@ def claim(certificate: CertifiedModel) -> str:
     name, bound = quoted(certificate.target.name), rounded_up(certificate.bound, 4)
     if certificate.is_one_against_rest:
         name += f" ({quoted(certificate.target.classes[1])} or not)"
+    if unit := _density_unit(certificate):
+        with precision():
+            restored = upper(BALLS.number(certificate.bound) + BALLS.log(arb(unit)))
+        bound = (
+            f"{rounded_up(restored, 4)} in the target's units, which is {bound} in standard ones"
+        )
     given = certificate.setting["tolerance"]
     distance = repr(given).removesuffix(".0") if given else rounded_up(certificate.tolerance, 4)
     statement = certificate.prior.loss.statement(name, distance)
@@ -77,6 +86,12 @@ def paper_table(certificate: CertifiedModel) -> Table:
     )
 
 
+def _density_unit(certificate: CertifiedModel) -> str | None:
+    """The target's standard unit, if the loss is of a density. A larger one keeps a bound true."""
+    prior = certificate.prior
+    return None if prior.loss.noise is None else rounded_up(float(prior.target_scaling.unit), 4)
+
+
 def _covered_row(certificate: CertifiedModel) -> str:
     """The rows that the certified ones stand for, and no others."""
     is_complete = certificate.missing_rule == "drop"
@@ -112,6 +127,12 @@ def _on_draws(certificate: CertifiedModel) -> list[str]:
 
 def _on_predict(certificate: CertifiedModel) -> str:
     """What `predict` is guaranteed."""
+    if unit := _density_unit(certificate):
+        return (
+            f"The loss is −log((1−α)p + α/s) with α = {certificate.prior.loss.smoothing!r} and "
+            f"s = {unit}, for the density p that `predict` reports. `bound` and the mean losses "
+            "are in standard units, and so lower by log s. The plain log loss is not covered."
+        )
     if not certificate.prior.loss.counts_errors:
         return (
             f"The loss is −log((1−α)p + α) with α = {certificate.prior.loss.smoothing!r}, for the "
@@ -179,6 +200,7 @@ def _figures(certificate: CertifiedModel, notes: list[str]) -> Table:
     rows.append(("the best constant", f"{context.constant_risk:.4g}", "–"))
     title = f"On the {context.certified_rows:,} certified rows"
     title += f", in {context.draws:,} groups" * bool(certificate.group)
+    title += ", in standard units" * bool(_density_unit(certificate))
     return Table(title, ("predictor", "mean loss", "bound"), rows, notes)
 
 

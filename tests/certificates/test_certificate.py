@@ -1,4 +1,5 @@
 import json
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -171,3 +172,18 @@ def test_a_bound_from_complete_rows_says_so_however_that_was_asked_for(make_tabl
     table = make_table()
     table.loc[:8, "dose"] = np.nan
     assert "on a new complete row" in certify(table, missing=spelling).headline()
+
+
+@pytest.mark.parametrize("predictor", ["gibbs", "point"])
+@pytest.mark.parametrize("unit", [1e-3, 100])
+def test_the_claim_on_a_density_is_true_as_it_is_printed(predictor, unit):
+    rng = np.random.default_rng(0)
+    inputs = rng.normal(size=(22_000, 1))
+    targets = unit * (inputs[:, 0] + rng.normal(0, 0.2, 22_000))
+    certificate = certify(inputs[:2000], targets[:2000], loss="log", predictor=predictor)
+    text, found = " ".join(repr(certificate).split()), certificate.predictions(inputs[2000:])
+    claimed = float(re.search(r"at most (\S+) in the target's units", text)[1])
+    scale = float(re.search(r"α/s\) with α = 0.01 and s = (\S+),", text)[1])
+    densities = norm.pdf(targets[2000:], found.mean, found.density_deviation)
+    assert claimed - 0.5 < -np.log(0.99 * densities + 0.01 / scale).mean() < claimed
+    assert "in standard units" in certificate.predictions((inputs, targets)).headline()

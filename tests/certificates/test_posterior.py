@@ -7,7 +7,7 @@ from scipy.integrate import quad
 from scipy.optimize import approx_fprime
 from scipy.stats import norm
 
-from riskbounds import gaussian_kl
+from riskbounds import certify, gaussian_kl
 from riskbounds.certificates.losses import LogLoss, Miss, ZeroOne
 from riskbounds.certificates.posterior import Sample, Weights, bound_and_gradient
 
@@ -64,3 +64,29 @@ def test_the_gradient_is_that_of_the_bound(loss):
     move = rng.normal(size=6) / 3
     by_differences = approx_fprime(move, lambda move: bound_and_gradient(move, *given)[0], 1e-7)
     assert bound_and_gradient(move, *given)[1] == pytest.approx(by_differences, abs=1e-4)
+
+
+@pytest.mark.parametrize("predictor", ["gibbs", "point"])
+@pytest.mark.parametrize("options", [{"tolerance": 0.1}, {"loss": "log"}])
+def test_rounding_to_the_targets_units_cannot_break_the_bound(predictor, options):
+    """Floats near 10¹⁵ are ⅛ apart, which is more than the tolerance and the noise."""
+    rng = np.random.default_rng(0)
+    inputs = rng.normal(size=(24_000, 1))
+    targets = 1e15 + (5 * inputs[:, 0] + rng.normal(0, 0.04, 24_000))
+    certificate = certify(inputs[:4000], targets[:4000], predictor=predictor, **options)
+    inputs, targets = inputs[4000:], targets[4000:]
+    if certificate.loss == "miss":
+        losses = abs(certificate.draw(inputs, rng=0) - targets) > 0.1
+    else:
+        found, unit = certificate.predictions(inputs), certificate.prior.target_scaling.unit
+        densities = unit * norm.pdf(targets - found.mean, 0, found.density_deviation)
+        losses = -np.log(0.99 * densities + 0.01)
+    assert losses.mean() <= certificate.bound
+
+
+def test_rounding_far_below_the_tolerance_costs_nothing():
+    rng = np.random.default_rng(0)
+    inputs = rng.normal(size=(1000, 1))
+    targets = 5 * inputs[:, 0] + rng.normal(0, 0.04, 1000)
+    near, far = (certify(inputs, origin + targets, tolerance=1).bound for origin in (0, 1e12))
+    assert far == pytest.approx(near, rel=1e-3)
