@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from riskbounds.certificates.certificate import Certificate
+from riskbounds.certificates.coverage import span_notes
 from riskbounds.certificates.diagnostics import Diagnostics
 from riskbounds.certificates.fit_options import FitOptions
 from riskbounds.certificates.predictors import PREDICTORS
@@ -149,6 +150,7 @@ def certify(
         )
     rows = CertifiedRows(prior, split)
     found = rule.best_guarantee(rows, method.delta)
+    context = Diagnostics.of(rows, method.delta)
     return Certificate(
         bound=found.bound,
         empirical_risk=found.empirical.risk,
@@ -157,8 +159,8 @@ def certify(
         rows=len(dataset.target),
         delta=method.delta,
         converged=found.posterior.converged,
-        context=Diagnostics.of(rows, method.delta),
-        notes=part.notes,
+        context=context,
+        notes=(*part.notes, *span_notes(dataset.inputs, context.ordered_inputs)),
         target=TargetColumn(part.target_name, part.target_place, part.classes),
         prior_deviation=found.posterior.prior_deviation,
         prior=prior,

@@ -1,11 +1,10 @@
 """Predict the targets of new rows, and measure the error on those that have one."""
 
-import math
 from typing import Any
 
 import numpy as np
 
-from riskbounds.certificates.kl import kl_inverse
+from riskbounds.certificates.coverage import input_faults, objections, watched_columns
 from riskbounds.certificates.record import CertifiedModel
 from riskbounds.certificates.results import Predictions
 from riskbounds.core import validation
@@ -16,12 +15,10 @@ from riskbounds.core.text import quoted
 from riskbounds.core.validation import Array
 from riskbounds.tables.cells import folded, is_placeholder
 from riskbounds.tables.coding import ColumnCode
-from riskbounds.tables.faults import MISSING_RULES, describe_faults, faulty_cells
-from riskbounds.tables.grid import Column, Grid, listed
+from riskbounds.tables.faults import MISSING_RULES, describe_faults
+from riskbounds.tables.grid import Column, Grid
 from riskbounds.tables.new_rows import NewRows, read_new_rows
 from riskbounds.tables.sources import path_of
-
-_FAR_DEVIATIONS, _FEW_ROWS, _RARE = 5, 10, 1e-3
 
 
 def predictions(
@@ -32,11 +29,7 @@ def predictions(
     scaling, loss = prior.target_scaling, prior.loss
     missing = missing or certificate.setting.get("missing")
     new = new_rows(certificate, source, reading)
-    imputed = _imputed(certificate, new.inputs, missing)
-    is_covered = not imputed or certificate.missing_rule == "impute"
-    notes = [*new.warnings, *imputed]
-    notes += ["The guarantee is only for complete rows, so it gives no bound."] * (not is_covered)
-    notes += _far_inputs(certificate, new.inputs)
+    notes = [*new.warnings, *_imputed(certificate, new.inputs, missing)]
     truth = _truth(certificate, new, notes)
     score, variance = np.empty((2, len(new.inputs)))
     with working("Predicting"):
@@ -45,8 +38,9 @@ def predictions(
             score[rows] = features @ weights.mean
             variance[rows] = features**2 @ weights.deviation**2
     mean, known = scaling.restore(score), ~np.isnan(truth)
-    losses = loss.bayes(scaling(mean[known]), variance[known], scaling(truth[known]))
-    notes[:0] = _excess(certificate, losses) if is_covered else []
+    losses = np.full(len(truth), np.nan)
+    losses[known] = loss.bayes(scaling(mean[known]), variance[known], scaling(truth[known]))
+    uncovered = objections(certificate, new, losses)
     predictive = loss.predictive(score, variance, float(scaling.unit))
     return Predictions(
         new.inputs.row_numbers,
@@ -55,11 +49,11 @@ def predictions(
         scaling.unit * np.sqrt(variance),
         probability=predictive.get("probability"),
         density_deviation=predictive.get("density_deviation"),
-        labelled=len(losses),
-        error=float(losses.mean()) if len(losses) else None,
+        labelled=int(known.sum()),
+        error=float(losses[known].mean()) if known.any() else None,
         loss=loss.name,
-        bound=certificate.bayes_bound if is_covered else None,
-        notes=tuple(notes),
+        bound=None if uncovered else certificate.bayes_bound,
+        notes=(*uncovered, *notes),
         setting=plain({"data": path_of(source), "missing": missing, **reading}),
     )
 
@@ -70,7 +64,8 @@ def new_rows(certificate: CertifiedModel, source: Any, reading: dict[str, Any]) 
     code = ColumnCode(
         target.name, "category" if target.classes else "number", 0, _levels(certificate)
     )
-    return read_new_rows(source, coding, code, target.place, certificate.notations, **reading)
+    notations, watched = certificate.notations, watched_columns(certificate)
+    return read_new_rows(source, coding, code, target.place, notations, watched, **reading)
 
 
 def _levels(certificate: CertifiedModel) -> tuple[str, ...]:
@@ -82,49 +77,11 @@ def _levels(certificate: CertifiedModel) -> tuple[str, ...]:
 def _imputed(certificate: CertifiedModel, grid: Grid, missing: str | None) -> list[str]:
     """Refuse missing inputs, or else say that they were imputed."""
     missing = validation.choice("missing", missing or "error", MISSING_RULES)
-    codes = certificate.prior.coding.columns
-    faults = {
-        place: faulty_cells(column, numeric=code.role == "number")
-        for place, (code, column) in enumerate(zip(codes, grid.columns, strict=True))
-        if code.width
-    }
-    if not (description := describe_faults(grid, faults)):
+    if not (description := describe_faults(grid, input_faults(certificate, grid))):
         return []
     if missing != "impute":
         raise InputError(f"{description}: set `missing` to impute to predict for such rows.")
     return [f"{description}: such a number becomes the certified median, and such a label none."]
-
-
-def _far_inputs(certificate: CertifiedModel, grid: Grid) -> list[str]:
-    """A change of unit may show in nothing but the size of the numbers."""
-    coding, scaling = certificate.prior.coding, certificate.prior.features.scaling
-    if len(grid) < _FEW_ROWS:
-        return []
-    distances = np.median(abs(scaling(coding.apply(grid.take(slice(1000)).columns))), axis=0)
-    owners = [code for code in coding.columns for _ in range(code.width)]
-    far = [
-        code.name
-        for code, distance in zip(owners, distances, strict=True)
-        if code.role == "number" and distance > _FAR_DEVIATIONS
-    ]
-    return [
-        f"Most values of {listed(far, 3)} lie over {_FAR_DEVIATIONS} standard deviations from the "
-        "certified mean. In another unit or from another population, they are not covered."
-    ] * bool(far)
-
-
-def _excess(certificate: CertifiedModel, losses: Array) -> list[str]:
-    """A warning if independent rows under the bound would rarely do so badly, by Chernoff."""
-    low, high = certificate.prior.loss.range
-    if certificate.group or not len(losses) or not losses.mean() > certificate.bayes_bound > low:
-        return []
-    found, bound = (
-        (risk - low) / (high - low) for risk in (losses.mean(), certificate.bayes_bound)
-    )
-    return [
-        "Warning: this error exceeds the bound by more than chance explains. The rows may be from "
-        "another distribution, or in other units."
-    ] * (kl_inverse(1 - min(found, 1), -math.log(_RARE) / len(losses)) < 1 - bound)
 
 
 def _truth(certificate: CertifiedModel, new: NewRows, notes: list[str]) -> Array:

@@ -38,7 +38,7 @@ class Predictions(Report):
     bound : float or None
         The certificate's bound on the expected loss of these predictions, if it covers them.
     notes : tuple of str
-        Unseen labels, imputed cells and skipped rows.
+        Why there is no `bound`; unseen labels, imputed cells and skipped rows.
 
     Examples
     --------
@@ -63,16 +63,20 @@ class Predictions(Report):
     notes: tuple[str, ...] = ()
 
     def headline(self) -> str:
-        opening = f"Rows predicted: {len(self.rows):,}."
-        if self.error is None:
-            return opening
-        figure = LOSSES[self.loss or "zero-one"].figure
-        figure += " in standard units" * (self.density_deviation is not None)
-        found = (
-            f"{opening} On the {self.labelled:,} with a target, the {figure} is {self.error:.4g}."
-        )
-        bound = f" The certified bound on its expectation is {rounded_up(self.bound, 4)}."
-        return found + bound * (self.bound is not None)
+        sentences = [f"Rows predicted: {len(self.rows):,}."]
+        if self.error is not None:
+            figure = LOSSES[self.loss or "zero-one"].figure
+            figure += " in standard units" * (self.density_deviation is not None)
+            sentences.append(
+                f"On the {self.labelled:,} with a target, the {figure} is {self.error:.4g}."
+            )
+        if self.bound is None:
+            sentences.append("No bound is given for these rows.")
+        elif self.error is not None:
+            sentences.append(
+                f"The certified bound on its expectation is {rounded_up(self.bound, 4)}."
+            )
+        return " ".join(sentences)
 
     def brief(self) -> Sequence[Table]:
         notes = [*self.notes[:_NOTES_SHOWN]]

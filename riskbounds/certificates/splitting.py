@@ -12,6 +12,7 @@ from riskbounds.core.errors import InputError
 from riskbounds.core.validation import Array
 from riskbounds.tables.cells import folded
 from riskbounds.tables.dataset import Dataset
+from riskbounds.tables.grid import Column
 
 _LEAST_NEW_SHARE, _FEW_DRAWS, _MOST_DROWNED = 0.25, 8, 0.01
 _IF_COPIES = (
@@ -84,12 +85,16 @@ def split_draws(count: int, method: FitOptions, *, grouped: bool = False) -> tup
     return first, second
 
 
+def group_numbers(column: Column) -> Array:
+    """The number of each row's group. To take two groups for one is safe, so case never counts."""
+    labels, places = column.categories()
+    return np.unique(list(map(folded, labels)), return_inverse=True)[1][places]
+
+
 def _draw_of(dataset: Dataset, rows: Array) -> Array:
-    """The number of each row's draw. To take two groups for one is safe, so case never counts."""
     if dataset.group is None:
         return np.arange(len(rows))
-    labels, places = dataset.inputs.columns[dataset.group].take(rows).categories()
-    return np.unique(list(map(folded, labels)), return_inverse=True)[1][places]
+    return group_numbers(dataset.inputs.columns[dataset.group].take(rows))
 
 
 def _refuse_if_mostly(repeated: Array, targets: Array, binary: bool) -> None:

@@ -109,7 +109,7 @@ def _by_name(names: list[str], coding: Coding, target: str, target_place: int) -
                 f"More than one column is called {quoted(name)}: give the new rows the certified "
                 "table's columns, in their order."
             )
-    inputs = [found[code.name][0] if code.width else None for code in coding.columns]
+    inputs = [found[name][0] if len(found[name]) == 1 else None for name in saved]
     return Match(inputs, found[target][0] if len(found[target]) == 1 else None)
 
 

@@ -24,12 +24,16 @@ from riskbounds.tables.sources import read_raw
 
 @dataclass(frozen=True, eq=False)
 class NewRows:
-    """A column for each of the coding's, the target if it is there, and what a user should know."""
+    """A column for each of the coding's, the target if it is there, and what a user should know.
+
+    `watched` has, by their places, those of the unused columns that were asked for and are there.
+    """
 
     inputs: Grid
     target: Column | None
     target_by_position: bool
     warnings: tuple[str, ...]
+    watched: dict[int, Column]
 
 
 def read_new_rows(
@@ -38,6 +42,7 @@ def read_new_rows(
     target: ColumnCode,
     target_place: int,
     notations: Sequence[Notation],
+    watched: Sequence[int] = (),
     **format_options: Any,
 ) -> NewRows:
     """`notations` has one for each of the coding's columns, and then the target's."""
@@ -52,18 +57,29 @@ def read_new_rows(
     ]
     # No prediction depends on the target, unless it is in truth an input that has slipped.
     columns[-1].is_needed = match.by_position
+    unused = {
+        place: (at, Collector(table.names[at], as_text=True))
+        for place in watched
+        if (at := match.inputs[place]) is not None
+    }
     row_numbers = []
     for block in in_progress(itertools.chain([first], blocks)):
         row_numbers.append(block.row_numbers)
         shown = marks_shown([column.amounts(block) for column in columns]) or [""] * len(columns)
         for column, mark in zip(columns, shown, strict=True):
             column.add(block, mark, table.mark or dialect.mark)
+        for at, cells in unused.values():
+            cells.add(block.columns[at], ".")
     *inputs, last = (column.read(is_target=column is columns[-1]) for column in columns)
     warnings = [*match.warnings, *(row.skip_note() for row in table.skipped)]
     warnings += [note for column in columns for note in column.notes]
     grid = Grid(tuple(inputs), np.concatenate(row_numbers), table.notes, named=table.named)
     found = None if columns[-1].place is None else last
-    return NewRows(grid, found, match.by_position, tuple(warnings))
+    others = {
+        place: cells.read(columns[place].notation, as_labels=True)
+        for place, (_, cells) in unused.items()
+    }
+    return NewRows(grid, found, match.by_position, tuple(warnings), others)
 
 
 class _NewColumn:
