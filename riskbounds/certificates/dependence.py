@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 from scipy.spatial.distance import cdist
 
+from riskbounds.certificates.repeats import is_repeat, row_keys
 from riskbounds.core.errors import InputError
 from riskbounds.core.text import quoted
 from riskbounds.core.validation import Array
-from riskbounds.tables.coding import is_named_like_id
+from riskbounds.tables.coding import Coding, is_named_like_id
 from riskbounds.tables.dataset import Dataset
 from riskbounds.tables.grid import Column, name_key
+from riskbounds.tables.scaling import Scaling
 
 IF_INDEPENDENT = "If every row is an independent draw, set `independent` to all."
 _SUBJECT = re.compile(
@@ -32,9 +34,13 @@ _FEW_SUBJECTS, _FEW_LEVELS, _MANY_LEVELS, _FEW_REPEATS = 3, 6, 20, 0.05
 # Distances within a level, as shares of those between levels.
 _ALIKE, _CLOSE, _VERY_CLOSE, _CONSTANT = 0.9, 0.7, 0.5, 0.1
 # A row's near copies are this many times closer to it than any other row.
-_GAP, _SEARCHED_ROWS, _PROBES = 2.5, 20_000, 200
+_GAP, _WIDE_GAP, _LONE_GAP = 2.5, 4, 20
+# All rows are searched for the near copies of a few, and of fewer in a large table.
+_PROBES, _FEWEST_PROBES, _SEARCHED_PAIRS = 200, 50, 10**7
 # Shares of the rows that luck does not reach.
 _MOST_CLUSTERED, _MOST_INTERPOLATED = 0.4, 0.1
+# A sorted column may step back this often, as where two sorted files meet.
+_FEW_REVERSALS = 0.01
 _LEAST_INPUTS, _NEIGHBOURS, _STRAIGHT, _FLAT = 3, 10, 1e-8, 0.02
 
 
@@ -91,6 +97,13 @@ def refuse_dependent_rows(dataset: Dataset, keys: Array) -> None:
                 "subject, and a bound that counts each would not hold for new subjects: give "
                 f"`group` {typed}. {IF_INDEPENDENT}"
             )
+    for column in dataset.index:
+        if _names_subjects(column, target, list(inputs.values()), keys):
+            raise InputError(
+                f"Rows with the same {quoted(column.name)} in the frame's index look like repeated "
+                "measures of one subject: make it a column with reset_index(), and name that in "
+                f"`group`. {IF_INDEPENDENT}"
+            )
     if _has_near_copies(target, list(inputs.values()), keys):
         raise InputError(
             "Many rows are near copies of others, as in repeated measures or in augmented or "
@@ -98,17 +111,17 @@ def refuse_dependent_rows(dataset: Dataset, keys: Array) -> None:
             "original rows, or add a column that says whose each row is and name it in `group`. "
             f"{IF_INDEPENDENT}"
         )
-    for column in columns if dataset.group is None else ():
+    for column in (*columns, *dataset.index) if dataset.group is None else ():
         if _is_in_time_order(column) and _follows_the_order(target):
             raise InputError(
                 f"The rows are in the order of {quoted(column.name)}, and the target of each is "
                 "like the last. No bound here holds for the future of a time series. If there are "
                 f"independent periods or runs, set `group` to their column. {IF_INDEPENDENT}"
             )
-    if _follows_the_order(target) and _comes_in_runs(dataset, list(inputs.values()), keys):
+    if _follows_the_order(target) and _comes_in_runs(dataset, target, [*inputs.values()], keys):
         raise InputError(
-            "Each row is like the next in the target and in most inputs, as in a series or in the "
-            "measures of one subject, and a bound that counts each would not hold for new ones: "
+            "Each row is like the next, more than sorting by a column explains, as in a series or "
+            "in the measures of one subject. A bound that counts each would not hold for new ones: "
             f"add a column that says whose each row is, and name it in `group`. {IF_INDEPENDENT}"
         )
 
@@ -168,51 +181,80 @@ def _names_subjects(
 
 def _has_near_copies(target: _Variable, inputs: list[_Variable], keys: Array) -> bool:
     """Whether many rows seem to be made from another, whose target is like theirs."""
-    rows = np.arange(min(len(keys), _SEARCHED_ROWS))
-    probes = _spread(len(rows), _PROBES)
-    clustered, interpolated = _close_rows(inputs, rows, probes)
-    clustered |= _rows_sharing_cells(inputs, keys[rows], probes)
+    probes = _spread(len(keys), min(max(_SEARCHED_PAIRS // len(keys), _FEWEST_PROBES), _PROBES))
+    columns = (np.nan_to_num(each.values) for each in inputs if each.ordered)
+    fine = [values for values in columns if len(np.unique(values)) >= _MANY_LEVELS]
+    if fine and _has_tight_clusters(target, fine, probes):
+        return True
+    clustered, interpolated = _close_rows(fine, probes)
+    clustered |= _rows_sharing_cells(inputs, keys, probes)
     if interpolated > _MOST_INTERPOLATED * len(probes):
         return True
     if len(clustered) < _MOST_CLUSTERED * len(probes):
         return False
     found, nearest = np.array(list(clustered.items())).T
-    return target.is_alike(found, nearest, _strangers(len(found), len(rows)), _ALIKE)
+    return target.is_alike(found, nearest, _strangers(len(found), len(keys)), _ALIKE)
+
+
+def _has_tight_clusters(target: _Variable, fine: list[Array], probes: Array) -> bool:
+    """Whether many rows lie in clusters too tight for luck in any dimension, each with its target.
+
+    Ranks would close the gaps between clusters in one or two inputs, so this takes the values.
+    """
+    # Equal rows are one point, lest they pass for a cluster.
+    rows = np.flatnonzero(~is_repeat(row_keys(fine, len(target.values))))
+    points = np.column_stack([Scaling.learn(values)(values) for values in fine])
+    found = []
+    for probe in probes:
+        distances = cdist(points[[probe]], points)[0, rows]
+        nearest = _nearest(distances)
+        nearest = nearest[distances[nearest] > 0]
+        gaps = distances[nearest[1:]] / distances[nearest[:-1]]
+        # Even on a line, luck puts a gap of g after the kth neighbour with a chance of only g⁻ᵏ.
+        is_wide = gaps >= np.maximum(_LONE_GAP ** (1 / np.arange(1, len(nearest))), _WIDE_GAP)
+        if is_wide.any():
+            found.append((probe, *rows[nearest[[0, np.flatnonzero(is_wide)[-1] + 1]]]))
+    if len(found) < _MOST_CLUSTERED * len(probes):
+        return False
+    members, partners, outsiders = np.array(found).T
+    return target.is_alike(members, partners, outsiders, _VERY_CLOSE)
 
 
 def _rows_sharing_cells(inputs: list[_Variable], keys: Array, probes: Array) -> dict[int, int]:
     """A partner for each probe that differs from a few rows in far fewer cells than from others."""
     if len(inputs) <= _LEAST_INPUTS:
         return {}
-    cells = np.nan_to_num(np.column_stack([each.values[: len(keys)] for each in inputs]))
-    changed = (cdist(cells[probes], cells, "hamming") * len(inputs)).round()
-    changed[keys[probes, None] == keys] = np.inf
-    # Two dummies change together, so a step of two is no gap.
-    return {
-        probe: int(counts.argmin())
-        for probe, counts in zip(probes, changed, strict=True)
-        if _has_gap(counts, least=_LEAST_INPUTS)
-    }
+    cells = np.nan_to_num(np.column_stack([each.values for each in inputs]), copy=False)
+    partners = {}
+    for probe in probes:
+        changed = (cdist(cells[[probe]], cells, "hamming")[0] * len(inputs)).round()
+        changed[keys == keys[probe]] = np.inf
+        # Two dummies change together, so a step of two is no gap.
+        if _has_gap(changed, least=_LEAST_INPUTS):
+            partners[probe] = int(changed.argmin())
+    return partners
 
 
-def _close_rows(inputs: list[_Variable], rows: Array, probes: Array) -> tuple[dict[int, int], int]:
-    """A partner for each probe in a tight cluster, and how many lie on a line with other rows."""
-    columns = (np.nan_to_num(each.values[rows]) for each in inputs if each.ordered)
-    fine = [values for values in columns if len(np.unique(values)) >= _MANY_LEVELS]
+def _close_rows(fine: list[Array], probes: Array) -> tuple[dict[int, int], int]:
+    """A partner for each probe in a cluster, and how many lie on a line with other rows."""
     if len(fine) < _LEAST_INPUTS:
         return {}, 0
-    # Ranks among the distinct values, since many equal ones would make a gap of their own.
-    ranks = np.column_stack([np.unique(values, return_inverse=True)[1] for values in fine])
-    # A made row has values of its own. On a grid of rounded ones, lines come by luck.
-    own_values = sum(np.bincount(places)[places] == 1 for places in ranks.T)
-    ranks, points = ranks / ranks.max(axis=0), np.column_stack(fine)
-    points /= abs(points).max(axis=0)
+    ranks, own_values = np.empty((len(fine[0]), len(fine))), np.zeros(len(fine[0]), int)
+    for place, values in enumerate(fine):
+        # Ranks among the distinct values, since many equal ones would make a gap of their own.
+        _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
+        ranks[:, place] = places / places.max()
+        # A made row has values of its own. On a grid of rounded ones, lines come by luck.
+        own_values += counts[places] == 1
+    units = [abs(values).max() for values in fine]
     partners, interpolated = {}, 0
-    for probe, distances in zip(probes, cdist(ranks[probes], ranks), strict=True):
+    for probe in probes:
+        distances = cdist(ranks[[probe]], ranks)[0]
         distances[distances == 0] = np.inf
         nearest = _nearest(distances)[:_PROBES]
-        steps = points[nearest] - points[probe]
-        if np.take(own_values, probe) >= _LEAST_INPUTS:
+        points = np.column_stack([values[np.append(probe, nearest)] for values in fine]) / units
+        steps = points[1:] - points[0]
+        if own_values[probe] >= _LEAST_INPUTS:
             interpolated += _is_interpolated(steps)
         # In fewer dimensions, gaps come by luck.
         if np.count_nonzero(steps[0]) >= _LEAST_INPUTS and _has_gap(distances):
@@ -271,8 +313,72 @@ def _follows_the_order(target: _Variable) -> bool:
     return target.is_alike(rows, rows + 1, _strangers(len(rows), count), _ALIKE)
 
 
-def _comes_in_runs(dataset: Dataset, inputs: list[_Variable], keys: Array) -> bool:
-    """Whether most inputs tie a row to the next, and not to one of its class further down."""
+def _comes_in_runs(
+    dataset: Dataset, target: _Variable, inputs: list[_Variable], keys: Array
+) -> bool:
+    """Whether neighbours are more alike than sorting explains.
+
+    Independent rows that tie in every sorted column stand in random order, so a row is no more
+    like the next than like any other of its block.
+    """
+    if _has_runs_despite_sorting(dataset, inputs, keys):
+        return True
+    blocks = _sorted_blocks(dataset)
+    if blocks[-1] >= _MANY_LEVELS:
+        return False
+    # A few long runs of one class may be sorted files, put end to end.
+    has_many_runs = np.count_nonzero(np.diff(target.values)) >= _MANY_LEVELS
+    if has_many_runs and _most_follow([target], blocks, keys):
+        return True
+    return _most_follow(inputs, 2 * blocks + (dataset.binary & (target.values > 0)), keys)
+
+
+def _sorted_blocks(dataset: Dataset) -> Array:
+    """The number of each row's run of ties in the columns that the table is sorted by."""
+    # A count of the rows rises in any order, and so explains none.
+    codes = Coding.learn(dataset.inputs, categorical=dataset.categorical).columns
+    pairs = zip(codes, dataset.inputs.columns, strict=True)
+    columns = [dataset.target_column, *(column for code, column in pairs if code.width)]
+    columns += [level for level in dataset.index if is_repeat(level.categories()[1]).any()]
+    candidates = [np.nan_to_num(_Variable.of(column).values, nan=np.inf) for column in columns]
+    blocks, count = np.zeros(len(dataset.target), int), -1
+    while count < blocks[-1] < _MANY_LEVELS:
+        count = blocks[-1]
+        for column, values in zip(columns, candidates, strict=True):
+            is_end = np.diff(blocks) > 0
+            rises, falls = (
+                (values[1:] > values[:-1]) & ~is_end,
+                (values[1:] < values[:-1]) & ~is_end,
+            )
+            finer = np.append(0, np.cumsum(rises | falls | is_end))
+            is_sorted = min(rises.sum(), falls.sum()) <= _FEW_REVERSALS * np.sum(rises | falls)
+            # Categories may come in any order, but a number to predict is no category.
+            may_be_category = not (column is dataset.target_column and column.is_numeric)
+            if not is_sorted and may_be_category and finer[-1] < len(blocks) / _FEW_LEVELS:
+                is_sorted = len(np.unique(row_keys([blocks, values], len(blocks)))) > finer[-1]
+            blocks = finer if is_sorted else blocks
+    return blocks
+
+
+def _most_follow(variables: list[_Variable], blocks: Array, keys: Array) -> bool:
+    """Whether most of those that vary within blocks tie a row to the next of its block."""
+    # Exact copies are allowed for in the bound, so a run of them is one row here.
+    kept = np.flatnonzero(np.append(True, keys[1:] != keys[:-1]))
+    blocks = blocks[kept]
+    pairs = np.flatnonzero(np.diff(blocks) == 0)
+    if len(pairs) < _MANY_LEVELS:
+        return False
+    pairs, sizes = pairs[_spread(len(pairs), _PAIRS)], np.bincount(blocks)
+    places = (sizes.cumsum() - sizes)[blocks[pairs]] + _strangers(len(pairs), sizes[blocks[pairs]])
+    rows, partners = kept[pairs], kept[pairs + 1]
+    strangers = kept[np.argsort(blocks, kind="stable")[places]]
+    varying = [each for each in variables if each.distances(rows, strangers).any()]
+    tied = sum(each.is_alike(rows, partners, strangers, _CLOSE) for each in varying)
+    return tied > len(varying) / 2
+
+
+def _has_runs_despite_sorting(dataset: Dataset, inputs: list[_Variable], keys: Array) -> bool:
+    """Whether more inputs than are ever sorted tie a row to the next, and not to one further on."""
     count = len(dataset.target)
     lag = count // _MANY_LEVELS + 1
     rows = _spread(count - lag, _PAIRS)
@@ -293,9 +399,9 @@ def _comes_in_runs(dataset: Dataset, inputs: list[_Variable], keys: Array) -> bo
     return tied > max(len(fine) / 2, _LEAST_INPUTS)
 
 
-def _strangers(size: int, count: int) -> Array:
+def _strangers(size: int, count: int | Array) -> Array:
     """Places below `count`, at random but the same in every run."""
-    return (np.random.PCG64(1).random_raw(size) % count).astype(int)
+    return (np.random.PCG64(1).random_raw(size) % np.asarray(count, np.uint64)).astype(int)
 
 
 def _spread(count: int, most: int) -> Array:

@@ -15,6 +15,7 @@ from riskbounds.core.validation import Array
 from riskbounds.tables.cells import number_label
 from riskbounds.tables.coding import Coding
 from riskbounds.tables.faults import MISSING_RULES, settle
+from riskbounds.tables.frames import read_index
 from riskbounds.tables.grid import Column, Grid, find_column, listed
 from riskbounds.tables.inference import infer_grid
 from riskbounds.tables.notation import Notation
@@ -42,6 +43,7 @@ class Dataset:
     """Inputs, still uncoded, and a target. `classes` names the labels −1 and +1, if any.
 
     `group` is the place among the inputs of a column that says which rows belong together.
+    `index` has the levels of a frame's index, which are never inputs.
     """
 
     inputs: Grid
@@ -52,6 +54,7 @@ class Dataset:
     categorical: tuple[int, ...]
     ignored: tuple[int, ...]
     group: int | None = None
+    index: tuple[Column, ...] = ()
 
     @property
     def target_name(self) -> str:
@@ -91,9 +94,12 @@ class Dataset:
         return self.target
 
     def take(self, rows: Array | slice) -> Self:
-        column = self.target_column.take(rows)
         return replace(
-            self, inputs=self.inputs.take(rows), target=self.target[rows], target_column=column
+            self,
+            inputs=self.inputs.take(rows),
+            target=self.target[rows],
+            target_column=self.target_column.take(rows),
+            index=tuple(level.take(rows) for level in self.index),
         )
 
 
@@ -180,6 +186,8 @@ def dataset_of(
     grid = settle(grid, {place, *groups}, ignored, missing)
     column = grid.columns[place]
     values, classes, note = _read_target(column, positive, many_classes)
+    index = read_index(source)
+    levels = infer_grid(index, Dialect(), {}).take(grid.row_numbers - 1).columns if index else ()
     inputs = grid.columns[:place] + grid.columns[place + 1 :]
     size = f"{len(grid):,} rows of {len(grid.columns):,} columns were read."
 
@@ -195,6 +203,7 @@ def dataset_of(
         categorical=among_inputs(as_labels),
         ignored=among_inputs(ignored | groups),
         group=min(among_inputs(groups), default=None),
+        index=levels,
     )
 
 

@@ -45,6 +45,17 @@ def read_pair(inputs: Any, targets: Any) -> RawTable:
     return _with_columns(read_matrix(inputs), {name if isinstance(name, str) else "y": targets})
 
 
+def read_index(source: Any) -> RawTable | None:
+    """The levels of a pandas index that does more than count the rows. Of (X, y), the first."""
+    for part in source if isinstance(source, tuple) else (source,):
+        index: Any = getattr(part, "index", None)
+        if hasattr(index, "get_level_values") and type(index).__name__ != "RangeIndex":
+            names = ["row label" if name is None else str(name) for name in index.names]
+            levels = {at: index.get_level_values(at) for at in range(len(names))}
+            return replace(read_matrix(levels), header=names, named=True)
+    return None
+
+
 def read_npz(content: bytes) -> RawTable:
     """Arrays X and y, or one matrix, or a flat array for each column."""
     try:

@@ -274,3 +274,73 @@ def test_a_time_series_is_refused_but_a_log_of_independent_rows_is_not(rng, form
     with pytest.raises(InputError, match=r"order of 'day'.*time series"):
         certify(table, target="y")
     assert certify(table, target="y", independent="all").n == 300
+
+
+@pytest.mark.parametrize("inputs", [1, 3, 4])
+def test_a_series_is_refused_without_a_date(rng, inputs):
+    walks = pd.DataFrame(rng.normal(size=(1000, inputs + 1)).cumsum(axis=0)).add_prefix("x")
+    for table, options in (
+        (walks, {}),
+        (walks.assign(step=range(1000)), {"ignore": "step"}),
+        (coin_tosses(rng, 1000, inputs).assign(x0=walks.x0), {}),
+    ):
+        with pytest.raises(InputError, match=r"like the next.*`group`"):
+            certify(table, target="x0", **options)
+
+
+@pytest.mark.parametrize("inputs", [1, 3])
+@pytest.mark.parametrize("order", [["who"], ["y", "who"]])
+def test_long_runs_are_refused_even_within_a_sorted_class(rng, inputs, order):
+    table = measures(rng, 10, 200, noise=0.3).sort_values(order)
+    with pytest.raises(InputError, match=r"like the next.*`group`"):
+        certify(table.iloc[:, :inputs], table.y)
+
+
+@pytest.mark.parametrize("order", ["y", "x0", "kind", "site", "kind x0", "y kind x1", "site y"])
+@pytest.mark.parametrize("binary", [True, False])
+def test_a_table_that_is_merely_sorted_counts_every_row(rng, order, binary):
+    kind, site = rng.integers(5, size=(2, 1000))
+    trait = rng.normal(size=1000) + kind + site
+    table = pd.DataFrame(rng.normal(trait[:, None], 0.2, (1000, 2))).add_prefix("x")
+    table = table.assign(kind=kind, site=site, y=trait > 4 if binary else trait)
+    table = table.sort_values(order.split()).replace({"site": dict(enumerate("dbeac"))})
+    assert certify(table, predictor="point").n == 750
+    if order == "site":
+        assert certify(table.set_index("site").rename_axis("town"), predictor="point").n == 750
+
+
+@pytest.mark.parametrize("inputs", [1, 2])
+def test_near_copies_are_refused_in_few_inputs(rng, inputs):
+    table = measures(rng, 50, 40, noise=1e-4)
+    with pytest.raises(InputError, match="near copies"):
+        certify(table.iloc[:, :inputs], table.y)
+
+
+def test_a_dose_that_is_measured_near_its_settings_is_an_input(rng):
+    dose = rng.integers(12, size=1000) + rng.normal(0, 0.01, 1000)
+    assert certify(dose[:, None], dose + rng.normal(0, 2, 1000)).n == 750
+
+
+def test_near_copies_are_found_however_far_down_they_stand(rng):
+    table = coin_tosses(rng, 25_000, 4)
+    again = table.assign(**{name: rng.normal(table[name], 1e-3) for name in table.columns[:4]})
+    with pytest.raises(InputError, match="near copies"):
+        certify(pd.concat([table, again], ignore_index=True))
+
+
+def test_a_frames_index_may_show_subjects_or_time(rng):
+    table = measures(rng, noise=1).rename(columns={"who": "patient"})
+    indexed = table.set_index("patient")
+    for data in (
+        (indexed,),
+        (table.assign(visit=range(300)).set_index(["visit", "patient"]),),
+        (indexed.drop(columns="y").to_numpy(), indexed.y),
+        (indexed.rename_axis(None),),
+    ):
+        with pytest.raises(InputError, match=r"frame's index.*reset_index.*`group`"):
+            certify(*data)
+    assert certify(indexed.reset_index(), group="patient").n == 23
+    days = pd.date_range("2020-01-01", periods=400, name="when")
+    with pytest.raises(InputError, match="order of 'when'"):
+        certify(coin_tosses(rng, 400, 2).assign(y=rng.normal(size=400).cumsum()).set_index(days))
+    assert certify(pd.concat([coin_tosses(rng, 100, 2) for _ in range(4)])).n == 300
