@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any
 
 from riskbounds.certificates.certificate import Certificate
-from riskbounds.certificates.coverage import span_notes
 from riskbounds.certificates.diagnostics import Diagnostics
 from riskbounds.certificates.fit_options import FitOptions
 from riskbounds.certificates.predictors import PREDICTORS
@@ -150,7 +149,6 @@ def certify(
         )
     rows = CertifiedRows(prior, split)
     found = rule.best_guarantee(rows, method.delta)
-    context = Diagnostics.of(rows, method.delta)
     return Certificate(
         bound=found.bound,
         empirical_risk=found.empirical.risk,
@@ -159,8 +157,8 @@ def certify(
         rows=len(dataset.target),
         delta=method.delta,
         converged=found.posterior.converged,
-        context=context,
-        notes=(*part.notes, *span_notes(dataset.inputs, context.ordered_inputs)),
+        context=Diagnostics.of(rows, method.delta),
+        notes=part.notes,
         target=TargetColumn(part.target_name, part.target_place, part.classes),
         prior_deviation=found.posterior.prior_deviation,
         prior=prior,

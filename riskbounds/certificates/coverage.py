@@ -5,8 +5,6 @@ and nothing shows that they come from another distribution.
 """
 
 import math
-import re
-from collections.abc import Sequence
 
 import numpy as np
 
@@ -22,7 +20,6 @@ from riskbounds.tables.grid import Column, Grid, listed
 from riskbounds.tables.new_rows import NewRows
 
 _FAR_DEVIATIONS, _FEW_ROWS, _RARE = 5, 10, 1e-3
-_SPAN = re.compile(r"The span of '.*' is from (-?\d[\d.e+-]*) to (-?\d[\d.e+-]*)\.")
 
 
 def objections(certificate: CertifiedModel, new: NewRows, losses: Array) -> list[str]:
@@ -61,21 +58,6 @@ def watched_columns(certificate: CertifiedModel) -> list[int]:
     ]
 
 
-def span_notes(grid: Grid, ordered_inputs: Sequence[str] | None) -> list[str]:
-    """The certificate's record of each rising input's span, in full digits."""
-    return [
-        f"The span of {quoted(column.name)} is from {float(np.nanmin(column.numbers))!r} to "
-        f"{float(np.nanmax(column.numbers))!r}."
-        for column in _named(grid.columns, grid.names, ordered_inputs)
-    ]
-
-
-def saved_spans(notes: Sequence[str]) -> list[tuple[float, float]]:
-    """The spans that the notes record."""
-    matches = filter(None, map(_SPAN.fullmatch, notes))
-    return [(float(match[1]), float(match[2])) for match in matches]
-
-
 def input_faults(certificate: CertifiedModel, grid: Grid) -> dict[int, Array]:
     """Where each input has no value."""
     codes = certificate.prior.coding.columns
@@ -84,16 +66,6 @@ def input_faults(certificate: CertifiedModel, grid: Grid) -> dict[int, Array]:
         for place, (code, column) in enumerate(zip(codes, grid.columns, strict=True))
         if code.width
     }
-
-
-def _named(
-    columns: Sequence[Column], names: Sequence[str], wanted: Sequence[str] | None
-) -> list[Column]:
-    return [
-        column
-        for column, name in zip(columns, names, strict=True)
-        if name in (wanted or ()) and not np.isnan(column.numbers).all()
-    ]
 
 
 def _incomplete(certificate: CertifiedModel, new: NewRows) -> list[str]:
@@ -118,19 +90,18 @@ def _has_gaps(column: Column) -> bool:
 
 
 def _beyond_span(certificate: CertifiedModel, grid: Grid) -> list[str]:
-    ordered, spans = certificate.context.ordered_inputs or (), saved_spans(certificate.notes)
-    columns = _named(
-        grid.columns, [code.name for code in certificate.prior.coding.columns], ordered
-    )
-    if len(spans) != len(columns):
+    ordered, spans = certificate.context.ordered_inputs or (), certificate.context.spans
+    if spans is None:
         return [
-            f"The guarantee is only for the certified span of {listed(ordered, 2)}, and these "
-            "rows cannot be held against it: certify again if the certificate does not give it."
-        ]
+            f"The guarantee is only for the certified span of {listed(ordered, 2)}, which this "
+            "certificate does not give: certify again."
+        ] * bool(ordered)
+    codes = certificate.prior.coding.columns
+    columns = {code.name: column for code, column in zip(codes, grid.columns, strict=True)}
     return [
-        f"Rows beyond the certified span of {quoted(column.name)}, {low!r} to {high!r}: {count:,}."
-        for column, (low, high) in zip(columns, spans, strict=True)
-        if (count := np.sum((column.numbers < low) | (column.numbers > high)))
+        f"Rows beyond the certified span of {quoted(name)}, {low!r} to {high!r}: {count:,}."
+        for name, (low, high) in zip(ordered, spans, strict=True)
+        if (count := np.sum((columns[name].numbers < low) | (columns[name].numbers > high)))
     ]
 
 

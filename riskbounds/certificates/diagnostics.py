@@ -23,7 +23,8 @@ class Diagnostics(Record):
     hold-out set. Those rows make up `draws` rows or groups, and the `repeated_rows` among them
     count only against the model. In the whole table, `duplicate_rows` equal an earlier row. Each
     of the `deciding_inputs` all but decides the target alone, and `ordered_inputs` rise
-    from row to row; either is None if it was not recorded.
+    from row to row. `spans` gives the two ends of each of the latter. Any of these
+    three is None if it was not recorded.
     """
 
     constant_risk: float
@@ -35,22 +36,25 @@ class Diagnostics(Record):
     certified_rows: int
     draws: int
     repeated_rows: int
+    spans: tuple[tuple[float, ...], ...] | None = None
 
     @classmethod
     def of(cls, rows: CertifiedRows, delta: float) -> Self:
         prior, split = rows.prior, rows.split
         screened = split.certified.take(slice(_SCREENED_ROWS))
         targets = (prior.target_scaling(part.target) for part in (split.prior, split.certified))
+        ordered, codes = _ordered_inputs(screened, prior), prior.coding.columns
         return cls(
             float(np.average(prior.loss.of_best_constant(*targets), weights=split.shares)),
             rows.centre_risk.risk,
             rows.holdout_bound(rows.centre_risk, delta),
             split.duplicate_rows,
             _deciding_inputs(screened, prior),
-            _ordered_inputs(screened, prior),
+            tuple(codes[place].name for place in ordered),
             len(split.shares),
             split.draws,
             int(split.repeated.sum()),
+            tuple(_span(place, split.prior, split.certified) for place in ordered),
         )
 
 
@@ -70,10 +74,16 @@ def _deciding_inputs(part: Dataset, prior: LearnedPrior) -> tuple[str, ...]:
     )
 
 
-def _ordered_inputs(part: Dataset, prior: LearnedPrior) -> tuple[str, ...]:
+def _ordered_inputs(part: Dataset, prior: LearnedPrior) -> list[int]:
     order = np.argsort(part.inputs.row_numbers)
-    return tuple(
-        code.name
-        for code, column in zip(prior.coding.columns, part.inputs.columns, strict=True)
+    pairs = zip(prior.coding.columns, part.inputs.columns, strict=True)
+    return [
+        place
+        for place, (code, column) in enumerate(pairs)
         if code.role == "number" and (column.numbers[order[1:]] > column.numbers[order[:-1]]).all()
-    )
+    ]
+
+
+def _span(place: int, *parts: Dataset) -> tuple[float, float]:
+    numbers = np.concatenate([part.inputs.columns[place].numbers for part in parts])
+    return float(np.nanmin(numbers)), float(np.nanmax(numbers))

@@ -15,6 +15,7 @@ _SMALL = 100
 def migrated(stored: Mapping[str, Any]) -> dict[str, Any]:
     """The certificate with every field of today's schema. Nothing that it said is lost."""
     new = copy.deepcopy(dict(stored))
+    _complete(new["context"], spans=None)
     if new.get("schema") == SCHEMA:
         return new
     setting, context = new["setting"], new["context"]

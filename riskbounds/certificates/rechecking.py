@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from riskbounds.certificates import wording
-from riskbounds.certificates.coverage import saved_spans, span_notes
 from riskbounds.certificates.diagnostics import Diagnostics
 from riskbounds.certificates.fit_options import FitOptions
 from riskbounds.certificates.migrations import SCHEMA
@@ -66,9 +65,10 @@ def recheck(certificate: CertifiedModel, source: Any, reading: dict[str, Any]) -
     figures = {"bound": bound, "empirical_risk": risk, "kl": kl, "n": n}
     figures |= {"rows": len(dataset.target), "delta": method.delta}
     figures |= {name: plain(getattr(certificate, name)) for name in DERIVED if name in written}
-    context = Diagnostics.of(rows, certificate.delta)
-    figures |= context.to_dict()
+    figures |= Diagnostics.of(rows, certificate.delta).to_dict()
     stated = certificate.context.to_dict() | written
+    if stated["spans"] is None:
+        del figures["spans"]
     if is_earlier:
         figures = {name: value for name, value in figures.items() if stated[name] is not None}
         # That release compared rows as coded, and so took all unseen labels for one.
@@ -81,9 +81,6 @@ def recheck(certificate: CertifiedModel, source: Any, reading: dict[str, Any]) -
         differences.insert(0, "how the columns are read" + ", which has changed" * is_earlier)
     if has_dropped(dataset.inputs.notes) != has_dropped(certificate.notes):
         differences.append("the rows that were dropped")
-    spans = saved_spans(span_notes(dataset.inputs, context.ordered_inputs))
-    if saved_spans(certificate.notes) not in ([], spans):
-        differences.append("the span of an input")
     if not _is_read_alike(source, reading, dataset, certificate):
         differences.append("the values that `predict` reads")
     if method.tolerance and not math.isclose(method.tolerance, certificate.tolerance or 0):

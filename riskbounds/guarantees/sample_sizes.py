@@ -1,7 +1,8 @@
 """The least n at which each bound guarantees a wanted excess risk."""
 
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,7 +22,7 @@ from riskbounds.report.rounding import rounded_down
 from riskbounds.report.tables import Table
 from riskbounds.report.typesetting import typeset
 from riskbounds.theory.bounds.record import Bound
-from riskbounds.theory.evaluation import BoundValue, evaluate, regimes
+from riskbounds.theory.evaluation import BoundValue, evaluate, regimes, stays_above
 from riskbounds.theory.problem import Problem
 
 # A bound need not fall with n (at a fixed λ or b_V, say), so a fine grid finds its first crossing.
@@ -29,6 +30,7 @@ _GRID = np.unique(np.round(np.geomspace(1, float(MAX_N) / 1.001, 3000)))
 _ROUNDING = 1e-9
 """The relative error that is allowed to a bound in floats."""
 _PARTS, _MOST_CELLS, _MOST_ROUNDS = 32, 32, 12
+_MOST_ENCLOSURES = 2000
 
 
 @dataclass(frozen=True, repr=False)
@@ -126,10 +128,15 @@ def least_n(bound: Bound, problem: Problem, excess: float) -> SampleSize:
 
     grid, values = _traced(bound, problem, excess)
     below = values <= excess * (1 + _ROUNDING)
+    n = None
     for index in np.flatnonzero(below):
         if reaches(int(grid[index])):
             n = first_true(reaches, int(grid[index - 1]) if index else 0, int(grid[index]))
-            return SampleSize.of(at(n), exceeded_at=first_rise(n))
+            break
+    if not bound.proven:
+        n = _in_a_dip(bound, problem, excess, n or MAX_N, reaches) or n
+    if n:
+        return SampleSize.of(at(n), exceeded_at=first_rise(n))
     last = at(MAX_N)
     if np.isnan(values).all():
         reason = last.reason
@@ -141,6 +148,26 @@ def least_n(bound: Bound, problem: Problem, excess: float) -> SampleSize:
         reason += "; it falls further only with a smaller `eta`" * ("best_eta" in last.constants)
         reason += typeset("; at larger $n$ {}", last.reason) if last.reason else ""
     return SampleSize.of(last, n=None, value=None, reason=reason, constants={}, assumptions=())
+
+
+def _in_a_dip(
+    claim: Bound, problem: Problem, excess: float, before: int, reaches: Callable[[int], bool]
+) -> int | None:
+    """An earlier n that the grid missed. Ours jump only where they say, but a formula may not."""
+    cells = [(1, before - 1)] * (before > 1)
+    for _ in range(_MOST_ENCLOSURES):
+        if not cells:
+            break
+        low, high = cells.pop()
+        if low == high:
+            if reaches(low):
+                return low
+        elif (above := stays_above(claim, problem, low, high, excess)) is None:
+            break
+        elif not above:
+            middle = math.isqrt(low * high)
+            cells += [(middle + 1, high), (low, middle)]
+    return None
 
 
 def _traced(bound: Bound, problem: Problem, excess: float) -> tuple[Array, Array]:

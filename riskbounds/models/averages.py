@@ -6,7 +6,7 @@ ends and nodes are standard scores z, with a column for each row.
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from typing import TypeAlias
 
@@ -22,6 +22,9 @@ _WINDOW = np.linspace(-REACH, REACH, 7)[:, None]
 _HALVINGS = 60
 # Under a narrower Gaussian even an exponential loss has its mass within reach.
 _WIDE = 1.0
+_CLEAR_MISS = 100
+# A loss that varies by less gives exp(−ℓ) no one peak for pieces to close in on.
+_LEVEL = 5
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,8 @@ class Averages:
     loss: OfScores
     switches: OfScores | None
     resolution: float
+    refinements: int = 6
+    """How often a rule is made finer where it proves too coarse, as it may at some targets."""
 
     def gibbs(
         self, mean: Array, variance: Array, target: Array, tolerance: float = TOLERANCE
@@ -39,39 +44,46 @@ class Averages:
 
         def average(scores: Array, weights: Array, mean: Array, target: Array) -> Sequence[Array]:
             parts = self.loss(scores, target)
-            return [weights @ part for part in (*parts, parts[0] * (scores - mean))]
+            return [*(weights @ part for part in parts), *_signs(parts, scores - mean, weights)]
 
         resolution, rows = self._clearance(variance), (mean, np.sqrt(variance), target)
         whole = integrate(
             average, mean, variance, mean, target, resolution=resolution, tolerance=tolerance
         )
         # Stein's lemma fails if the loss grows so fast that the tails beyond the nodes matter.
-        value, slope, _, lean = whole
+        value, slope, _, lean, *_ = whole
         with np.errstate(invalid="ignore"):
             allowed = 10 * tolerance * rows[1] * (1 + np.abs(value))
             cut = (np.abs(lean - variance * slope) > allowed) & (variance > _WIDE)
-        near = _amended(whole[:3], self._meet_kink(*rows) & ~cut, self._gibbs_in_pieces, rows)
-        return _amended(near, cut, partial(self._gibbs_in_pieces, reaches=range(-5, 6, 2)), rows)
+        kinked = self._meet_kink(*rows)
+        coarse = self._is_coarse(whole[3:], rows, tolerance) & ~kinked
+        far = partial(self._gibbs_in_pieces, reaches=range(-5, 6, 2))
+        near = _amended(whole[:3], kinked & ~cut, self._gibbs_in_pieces, rows)
+        finer = partial(self._finer.gibbs, tolerance=tolerance)
+        return _amended(
+            _amended(near, cut & ~coarse, far, rows), coarse, finer, (mean, variance, target)
+        )
 
     def bayes(self, mean: Array, variance: Array, target: Array) -> Array:
         """−log E exp(−ℓ), and its two derivatives in the mean."""
 
         def average(scores: Array, weights: Array, mean: Array, target: Array) -> Sequence[Array]:
-            value, slope, curvature = self.loss(scores, target)
+            value, slope, curvature = parts = self.loss(scores, target)
             least = value.min(axis=0)
             tilt = np.exp(least - value)
             mass = weights @ tilt
             mean_slope = weights @ (tilt * slope) / mass
             tilted = weights @ (tilt * (curvature - (slope - mean_slope) ** 2)) / mass
             shift = weights @ (tilt * (scores - mean)) / mass
-            return least - np.log(mass), mean_slope, tilted, shift
+            signs = _signs(parts, scores - mean, weights)
+            return least - np.log(mass), mean_slope, tilted, shift, np.ptp(value, axis=0), *signs
 
         with np.errstate(all="ignore"):
             whole = integrate(
                 average, mean, variance, mean, target, resolution=self._clearance(variance)
             )
             # By Stein's lemma the tilt shifts f by −variance·slope. A rule that is off breaks that.
-            _, slope, curvature, shift = whole
+            _, slope, curvature, shift, variation, *_ = whole
             miss = np.abs(shift + variance * slope) - 1e-15 * np.abs(mean)
             steepness = np.minimum(np.abs(slope) + np.sqrt(np.abs(curvature)), variance**-0.5)
             off = ~(miss * steepness <= 10 * TOLERANCE) & (variance > 0)
@@ -79,7 +91,24 @@ class Averages:
             kinked = self._meet_kink(*rows)
             gentle = kinked & (variance * (slope * slope + np.abs(curvature)) < 1 / 4)
             near = _amended(whole[:3], gentle, partial(self._bayes_in_pieces, peaked=False), rows)
-            return _amended(near, (off | kinked) & ~gentle, self._bayes_in_pieces, rows)
+            rippled = off & (variation < _LEVEL) & (self.refinements > 0)
+            coarse = (self._is_coarse(whole[5:], rows, TOLERANCE) | rippled) & ~kinked
+            near = _amended(near, (off | kinked) & ~gentle & ~coarse, self._bayes_in_pieces, rows)
+            return _amended(near, coarse, self._finer.bayes, (mean, variance, target))
+
+    @property
+    def _finer(self) -> "Averages":
+        return replace(self, resolution=self.resolution / 3, refinements=self.refinements - 1)
+
+    def _is_coarse(self, signs: Array, rows: Sequence[Array], tolerance: float) -> Array:
+        """Where Stein's lemma fails for the loss, by more than its tails or rounding explain."""
+        (lean, slope, size, edges), (mean, deviation, target) = signs, rows
+        with np.errstate(all="ignore"):
+            allowed = _CLEAR_MISS * tolerance * (1 + size) * (deviation + self.resolution)
+            allowed += 1e-14 * (np.abs(mean) + np.abs(target)) * (1 + size + np.abs(slope))
+            allowed += 10 * _CLEAR_MISS * deviation * edges * (deviation**2 > _WIDE)
+            is_off = np.abs(lean - deviation**2 * slope) > allowed
+        return np.asarray(is_off & (self.refinements > 0))
 
     def _clearance(self, variance: Array) -> float:
         """The resolution for Gaussians that may only just miss a kink."""
@@ -189,6 +218,13 @@ class Averages:
         zeros = np.tile(grid[0], (ranks.max(initial=-1) + 1, 1))
         zeros[ranks, rows] = np.where(np.isfinite(found.x), found.x, bracket[0])
         return zeros
+
+
+def _signs(parts: Sequence[Array] | Array, steps: Array, weights: Array) -> Sequence[Array]:
+    """What shows a rule's error: E ℓ·step and E ℓ′; E |ℓ|, and the outer nodes' part in that."""
+    sizes = np.abs(parts[0])
+    outer = weights[0] * (sizes[0] + sizes[-1])
+    return weights @ (parts[0] * steps), weights @ parts[1], weights @ sizes, outer
 
 
 def _amended(

@@ -1,7 +1,7 @@
 """Find by trial how finely quadrature must sample a loss whose singularities are not known."""
 
-from collections.abc import Callable
-from itertools import takewhile
+from collections.abc import Callable, Sequence
+from itertools import product, takewhile
 from typing import TypeAlias
 
 import numpy as np
@@ -15,28 +15,51 @@ _CANDIDATES = 3 * 0.7 ** np.arange(24)
 _SPREADS = (0.05, 0.2, 1.0)
 _WIDER = 8.0 ** np.arange(1, 20)
 _AGREEMENT = 1e-9
+# The scan reaches scores of ±1,500, where the loss is modest enough for a fit to go.
+_FARTHEST, _SCANNED, _MODEST = 8, 40_001, 100
 
 
-def measured_resolution(average: Average) -> float:
-    """The coarsest resolution whose Gaussian averages a rule three times as fine confirms."""
-    steps = np.arange(-20, 21) * 0.3
+def measured_resolution(average: Average, place: float) -> float:
+    """The coarsest whose averages, near 0 and near `place`, a rule three times as fine confirms."""
+    steps, trials = np.arange(-20, 21) * 0.3, list(product({0.0, place}, _SPREADS))
     confirmed = (
         each
         for each in _CANDIDATES
-        if all(_is_confirmed(average, steps, each, spread) for spread in _SPREADS)
+        if all(_is_confirmed(average, steps, each, spread, at) for at, spread in trials)
     )
     return float(next(confirmed, _CANDIDATES[-1]))
 
 
-def coarsest_resolution(average: Average, finest: float) -> float:
+def sharpest_place(loss: Callable[[Array], Sequence[Array] | Array]) -> float:
+    """The score at which the curvature itself bends most, or 0 if that is no sharper than near 0.
+
+    `loss` gives a value and two derivatives for a column of scores.
+    """
+    scores = np.sinh(np.linspace(-_FARTHEST, _FARTHEST, _SCANNED))[:, None]
+    with np.errstate(all="ignore"):
+        value, _, curvature = loss(scores)
+        bends = np.diff(np.diff(curvature, axis=0) / np.diff(scores, axis=0), axis=0)
+        bends = np.abs(bends) / (scores[2:] - scores[:-2])
+    sharpness = np.nan_to_num(np.where(np.abs(value[1:-1]) < _MODEST, bends, 0)).max(axis=1)
+    near = sharpness[np.abs(scores[1:-1, 0]) < 6].max()
+    return float(scores[1 + sharpness.argmax(), 0]) if sharpness.max() > 2 * near + 1 else 0.0
+
+
+def coarsest_resolution(average: Average, finest: float, place: float) -> float:
     """The coarsest that serves a Gaussian as wide as itself. A polynomial has no limit."""
     steps = np.array([-1.9, 0.1, 0.7])
-    confirmed = takewhile(lambda each: _is_confirmed(average, steps, each, 1), finest * _WIDER)
+
+    def serves(each: float) -> bool:
+        return all(_is_confirmed(average, steps, each, 1, at) for at in {0.0, place})
+
+    confirmed = takewhile(serves, finest * _WIDER)
     return float(max(confirmed, default=finest))
 
 
-def _is_confirmed(average: Average, steps: Array, resolution: float, spread: float) -> bool:
-    means = np.concatenate([steps, steps * resolution])[:, None]
+def _is_confirmed(
+    average: Average, steps: Array, resolution: float, spread: float, at: float
+) -> bool:
+    means = at + np.concatenate([steps, steps * resolution])[:, None]
     variance = np.array((spread * resolution) ** 2)
     with np.errstate(all="ignore"):
         coarse, fine = (average(means, variance, resolution / k).reshape(3, -1) for k in (1, 3))

@@ -64,6 +64,16 @@ def curve(bound: Bound, problem: Problem, sizes: Array) -> Array:
     return np.asarray(np.fmin.reduce(curves))
 
 
+def stays_above(claim: Bound, problem: Problem, low: int, high: int, level: float) -> bool | None:
+    """Whether a claim's enclosure is above `level` for all n between; None if it has none."""
+    (theorem,) = claim.theorems(problem)
+    if theorem.why_not(problem) or theorem.choose(problem, np.ones(1)):
+        return None
+    with precision():
+        sizes = arb(low).union(arb(high))
+        return bool(theorem.derive(BALLS, problem.quantities(BALLS), sizes, {}).value > level)
+
+
 def regimes(bound: Bound, problem: Problem, sizes: Array) -> tuple[Array, list[tuple[Any, ...]]]:
     """The `curve`, and at each n which theorems apply and what their discrete choices are.
 

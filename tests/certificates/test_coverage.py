@@ -69,12 +69,12 @@ def test_rows_beyond_the_span_of_a_rising_input_are_not_covered(rng):
     for depth in (np.nextafter(table.depth.max(), 2), -0.1):
         rows = pd.DataFrame({"x": [1, 1], "depth": [0.5, depth]})
         assert not is_covered(certificate, rows, "beyond the certified span of 'depth'")
-    silent = replace(certificate, notes=certificate.notes[:-1])
+    silent = replace(certificate, context=replace(certificate.context, spans=None))
     assert not is_covered(silent, table, "certify again")
     assert certificate.recheck(table)
     assert silent.recheck(table)
-    widened = replace(silent, notes=(*silent.notes, "The span of 'depth' is from 0.0 to 9.0."))
-    assert widened.recheck(table).differences == ("the span of an input",)
+    widened = replace(silent, context=replace(silent.context, spans=((0.0, 9.0),)))
+    assert widened.recheck(table).differences == ("spans",)
 
 
 def test_rows_that_show_another_distribution_are_not_covered(rng):

@@ -31,7 +31,7 @@ def check(model="logistic", **options):
 def outcomes_of(excesses, converged=True, error=0.0):
     fits = np.zeros(len(excesses), outcome_type(1))
     fits["gibbs"] = fits["bayes"] = excesses
-    fits["converged"] = converged
+    fits["converged"] = fits["optimal"] = converged
     fits["error_gibbs"] = error
     return Outcomes(fits, {"gibbs": 0.0})
 

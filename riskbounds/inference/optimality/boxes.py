@@ -52,7 +52,7 @@ class Cover:
         count, dim = self.rise.mean.shape
         work = 20 + len(self.rise.lines) * (1 + dim**2 // 200) + dim**3 // 100
         most, at_once = min(_MOST_BOXES, _MOST_WORK // work), 1 + _WORK_A_ROUND // work
-        alive = np.isfinite(self.rise.cubics).all(axis=(1, 2, 3))
+        alive = np.asarray(np.isfinite(self.rise.cubics).all(axis=(1, 2, 3)))
         leads, used = np.full((count, dim), np.nan), np.zeros(count, dtype=int)
         corner = np.full((count, dim), float(self.radius))
         boxes = _Boxes(np.arange(count), -corner, corner)

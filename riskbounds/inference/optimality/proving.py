@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from contextlib import suppress
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from riskbounds.core.errors import InputError
 from riskbounds.core.validation import Array
 from riskbounds.inference.descent import Iterates, descend
 from riskbounds.inference.objective import Objective
-from riskbounds.inference.optimality.boxes import Cover
+from riskbounds.inference.optimality.boxes import Cover, Covering
 from riskbounds.inference.optimality.rise import Grid, Rise
 from riskbounds.inference.optimality.widths import RESERVE
 from riskbounds.inference.optimiser import GAP_TOLERANCE, restart_from
@@ -21,7 +20,8 @@ from riskbounds.models.score_risk import ScoreRisk
 TIE = 1e-3
 """Objectives that differ by fewer nats than this are tied, and either is an optimum."""
 _FINENESSES = (8, 32, 128)
-_MOST_ENTRIES, _ENTRIES_AT_ONCE = 2 * 10**7, 10**6
+# A table's work is its number of averages, and one across a kink counts for many.
+_MOST_WORK, _MOST_FINER_WORK, _WORK_AT_ONCE, _KINK_WORK = 2 * 10**7, 3 * 10**5, 10**6, 20
 _MOVES, _POLISHING_STEPS = 4, 8
 _FIRST_GROUP = 4
 
@@ -55,37 +55,40 @@ def global_optima(objective: Objective, q: Gaussians) -> tuple[Array, Array]:
     bounded = math.isfinite(family.mean_norm + family.max_variance)
     if not (isinstance(objective.risk, ScoreRisk) and bounded):
         return proved, leads
-    limited = np.any((q.variances <= family.min_variance) | (q.variances >= family.max_variance), 1)
-    exhausted = 0
+    at_limit = (q.variances <= family.min_variance) | (q.variances >= family.max_variance)
+    on_limit = at_limit.any(axis=1) & (not q.are_points)
     for logarithmic in (True, False):
-        pending = np.flatnonzero(~proved & (logarithmic | limited & (not q.are_points)))
+        pending = np.flatnonzero(~proved & (logarithmic | on_limit))
         for fineness in _FINENESSES:
-            led = np.zeros(len(q), dtype=bool)
-            for group, grid in _groups(objective, q, pending, fineness):
-                # Where proofs keep running out of boxes, the next would only waste as many.
-                if exhausted >= _FIRST_GROUP + 4 * proved.sum():
-                    return proved, leads
-                # A Gaussian may be too wide for quadrature, which is no fault of the fit.
-                with np.errstate(all="ignore"), suppress(InputError):
-                    rise = Rise.of(objective[group], q[group], grid, logarithmic=logarithmic)
-                    found = Cover(rise, family.mean_norm, TIE / 2)()
-                    proved[group], exhausted = found.proved, exhausted + found.exhausted.sum()
-                    led[group] = np.isfinite(found.lead).all(axis=1)
-                    leads[group[led[group]]] = found.lead[led[group]]
-            # The fall may be no more than a coarse table's allowance.
-            pending = np.flatnonzero(led)
+            led = [pending[:0]]
+            for group, found in _attempts(objective, q, pending, fineness, logarithmic):
+                fell = np.isfinite(found.lead).all(axis=1)
+                proved[group], leads[group[fell]] = found.proved, found.lead[fell]
+                led.append(group[fell])
+            # A fall may be no more than a coarse table's allowance.
+            pending = np.concatenate(led)
     return proved, leads
 
 
-def _groups(
-    objective: Objective, q: Gaussians, pending: Array, fineness: int
-) -> Iterator[tuple[Array, Grid]]:
-    """Groups that grow as far as memory allows. A table that is too large is not made."""
-    size = _FIRST_GROUP
-    while len(pending):
+def _attempts(
+    objective: Objective, q: Gaussians, pending: Array, fineness: int, logarithmic: bool
+) -> Iterator[tuple[Array, Covering]]:
+    """In groups that grow as far as memory allows, until dear attempts have too often failed."""
+    size, credit, is_first = _FIRST_GROUP, _FIRST_GROUP, fineness == _FINENESSES[0]
+    while len(pending) and credit > 0:
         grid = Grid.of(objective[pending[:size]], q[pending[:size]], fineness)
-        entries = grid.size * objective.risk.weights.shape[1]
-        size = max(1, min(size, _ENTRIES_AT_ONCE // entries))
-        if entries <= (_MOST_ENTRIES if fineness == _FINENESSES[0] else _ENTRIES_AT_ONCE):
-            yield pending[:size], grid
-        pending, size = pending[size:], 4 * size
+        work = grid.size * objective.risk.weights.shape[1] * _KINK_WORK**objective.risk.has_kinks
+        group = pending[: max(1, min(size, _WORK_AT_ONCE // work))]
+        pending, size = pending[len(group) :], 4 * len(group)
+        if work > (_MOST_WORK if is_first else _MOST_FINER_WORK):
+            continue
+        try:
+            with np.errstate(all="ignore"):
+                rise = Rise.of(objective[group], q[group], grid, logarithmic=logarithmic)
+                found = Cover(rise, objective.family.mean_norm, TIE / 2)()
+        except InputError:
+            # Q holds Gaussians that are too wide for quadrature.
+            return
+        wasted = found.exhausted if is_first and work < _MOST_FINER_WORK else ~found.proved
+        credit += _FIRST_GROUP * found.proved.sum() - wasted.sum()
+        yield group, found

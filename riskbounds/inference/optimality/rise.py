@@ -86,7 +86,13 @@ class Rise:
         moves = first + grid.step * np.arange(grid.count)[:, None, None]
         means = np.concatenate([mean + moves, mean[None]])
         loss, slope, in_variance = lines.expanded(means, deviation)
-        rises = loss - _noise(lines, loss) - loss[-1] - slope[-1] * (means - mean)
+        rises = (
+            loss
+            - _noise(lines, loss)
+            - _unseen(loss, slope, grid)
+            - loss[-1]
+            - slope[-1] * (means - mean)
+        )
         if q.are_points:
             gradient, precision = lines.risk.expand(q).mean_gradient, 0 * objective.prior.precision
         else:
@@ -141,15 +147,30 @@ def _noise(lines: Lines, loss: Array) -> Array:
     return np.asarray(lines.summed(10 * lines.risk.tolerance) + RELATIVE_ROUNDING * np.abs(loss))
 
 
+def _unseen(loss: Array, slope: Array, grid: Grid) -> Array:
+    """What the slopes at the nodes show to lie between them, though the values do not."""
+    losses = loss[:-1]
+    by_values = (8 * (losses[3:-1] - losses[1:-3]) - (losses[4:] - losses[:-4])) / 12
+    missed = np.pad(np.abs(grid.step * slope[2:-3] - by_values), ((2, 2), (0, 0), (0, 0)), "edge")
+    # The last node is the fit's own, where the loss is known.
+    return np.concatenate([missed, 0 * missed[:1]])
+
+
 def _bends(
     lines: Lines, means: Array, own: Array, loss: Array, in_variance: Array, grid: Grid
 ) -> tuple[Array, Array]:
     """The edges of cells of deviations. In each, a floor under (loss − tangent)/(σ − own)²."""
-    apart, at_nodes = grid.step / 100, []
+    apart, at_nodes = grid.step / 100, list[Array]()
     for node in grid.deviations:
         # Too near the fit's own deviation, the quotient would be all noise.
         deviation = np.where(np.abs(node - own) < apart, own + apart, max(node, apart / 1e3))
-        above = lines.losses(means, deviation) - loss - in_variance * (deviation**2 - own**2)
+        if at_nodes:
+            there = lines.losses(means, deviation)
+        else:
+            # The narrowest average is the roughest.
+            there, slope, _ = lines.expanded(means, deviation)
+            there -= _unseen(there, slope, grid)
+        above = there - loss - in_variance * (deviation**2 - own**2)
         at_nodes.append((above - _noise(lines, loss)) / (deviation - own) ** 2)
     bends = np.array(at_nodes)
     sags = _of_either_end(np.abs(np.diff(bends, 2, axis=0)), axis=0)

@@ -13,7 +13,7 @@ from riskbounds.core.options import Option, unchecked
 from riskbounds.core.validation import Array
 from riskbounds.models.averages import Averages, OfScores
 from riskbounds.models.likelihood import SMOOTHING, Derivatives, Likelihood
-from riskbounds.models.resolution import coarsest_resolution, measured_resolution
+from riskbounds.models.resolution import coarsest_resolution, measured_resolution, sharpest_place
 from riskbounds.models.samplers import NamedSampler
 from riskbounds.report.typesetting import typeset
 from riskbounds.theory.problem import LossConstants
@@ -111,14 +111,18 @@ class Custom(Likelihood):
 
     @cached_property
     def resolution(self) -> float:
-        return measured_resolution(self._trial)
+        return measured_resolution(self._trial, self._sharpest)
+
+    @cached_property
+    def _sharpest(self) -> float:
+        return sharpest_place(lambda scores: self.loss(scores, self._written.some_targets))
 
     @cached_property
     def _coarsest(self) -> float:
-        return coarsest_resolution(self._trial, self.resolution)
+        return coarsest_resolution(self._trial, self.resolution, self._sharpest)
 
     def _trial(self, means: Array, variance: Array, resolution: float) -> Array:
-        averages = Averages(self.loss, self.switches, resolution)
+        averages = Averages(self.loss, self.switches, resolution, refinements=0)
         return averages.gibbs(means, variance, self._written.some_targets)
 
     def _resolution_for(self, variance: Array) -> float:
