@@ -12,6 +12,7 @@ BENCHMARKS = {
     "cliffs": "benchmarks.cliffs:ratios",
     "dimension": "benchmarks.attacks:dimensions",
     "attack": "benchmarks.attacks:time_to_the_worst",
+    "optimality": "benchmarks.optimality:proofs",
     "weighted": "benchmarks.weighted_fits:comparisons",
     "curve": "benchmarks.bound_curve:comparisons",
     "topics": "benchmarks.topic_fit:comparisons",

@@ -15,6 +15,8 @@ from riskbounds.simulation.floors import least_excess
 from riskbounds.simulation.scenarios import Scenario
 from riskbounds.theory.bounds.record import Method
 
+_EASINGS = np.array([1, 1e2, 1e4])
+
 
 def settled(scenario: Scenario, n: int) -> Scenario:
     """With a best point that is proved to within a tie on n rows, or else with its `doubt`."""
@@ -22,14 +24,17 @@ def settled(scenario: Scenario, n: int) -> Scenario:
     if problem.floats.loss.convex or not _is_searched(scenario):
         return scenario
     assert isinstance(population, FinitePopulation)
-    objective = Objective(population.rows, problem.prior, problem.family, eta=n)
-    (proved,), leads = global_optima(objective, Gaussians.points(population.best[None]))
-    if proved:
-        return replace(scenario, doubt=0.0)
-    if better := bettered(scenario, leads):
-        return settled(better, n)
     doubt = -least_excess(problem, population, Method.VI, "gibbs")
-    return replace(scenario, doubt=doubt if doubt * n > TIE else 0.0)
+    # A tie on fewer rows is a larger one, which a flat valley around the point does not spoil.
+    for rows in n / _EASINGS:
+        if doubt <= TIE / rows:
+            break
+        objective = Objective(population.rows, problem.prior, problem.family, eta=rows)
+        (proved,), leads = global_optima(objective, Gaussians.points(population.best[None]))
+        if better := not proved and bettered(scenario, leads):
+            return settled(better, n)
+        doubt = TIE / rows if proved else doubt
+    return replace(scenario, doubt=doubt if doubt > TIE / n else 0.0)
 
 
 def bettered(scenario: Scenario, starts: Array) -> Scenario | None:

@@ -226,8 +226,10 @@ class Measurement:
                 for name in (*RISKS, *READINGS * bool(reads)):
                     # Within the range drawn, the standard error already speaks for them.
                     drawn = outcomes.fits[name]
-                    unseen[name] = float(chances @ np.maximum(fits[name] - drawn.max(), 0))
-                    unseen[f"-{name}"] = float(chances @ np.maximum(drawn.min() - fits[name], 0))
+                    for key, sign in ((name, 1), (f"-{name}", -1)):
+                        rare, top = sign * fits[name], np.max(sign * drawn)
+                        beyond = ~(rare <= top)
+                        unseen[key] = float(chances[beyond] @ (rare[beyond] - top))
                 results[bound.n][algorithm] = replace(outcomes, unseen=unseen)
         return results
 

@@ -17,8 +17,9 @@ from riskbounds.theory.criteria import Criterion
 from riskbounds.theory.evaluation import BoundValue
 
 UNDECIDED = (
-    "undecided: the measurement cannot tell, for its sampling or numerical error, for samples too "
-    "rare to be drawn, or for optima that may be local. More `replicates` may settle it."
+    "undecided: the measurement cannot tell, for its sampling error, for samples too rare to be "
+    "drawn, for numerical error, or for optima that may be local. More `replicates` help with the "
+    "first two."
 )
 
 

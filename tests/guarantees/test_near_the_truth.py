@@ -184,3 +184,10 @@ def test_the_least_n_says_where_a_floor_ends_local():
     # The floor can bind from n = 1/b_V.
     assert reached.exceeded_at == pytest.approx(10_000, rel=0.03)
     assert "inactive floor" in missed.reason
+
+
+def test_a_claim_that_dips_between_two_points_of_the_grid_is_found():
+    claim = "mine=min(1, 10000/n, (n-123456)^2/10000)"
+    found = samples("logistic", excess=0.0098, bounds=[claim]).samples[-1]
+    # 9² ≤ 98 < 10²
+    assert (found.n, found.exceeded_at) == (123456 - 9, 123456 + 10)

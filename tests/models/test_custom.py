@@ -298,3 +298,26 @@ def test_the_best_point_of_a_kinked_loss_is_the_linear_programs():
 def test_a_concave_kink_is_not_taken_for_convex():
     clusters = {"inputs": np.ones((3, 1)), "targets": [-2, 0, 2], "weights": [90, 20, 80]}
     assert fit_linear(Custom("min(abs(y - f), 0.5)"), **clusters).mean[0] == pytest.approx(-2, 0.01)
+
+
+@pytest.mark.parametrize(
+    ("loss", "score", "target"),
+    [
+        ("(y-f)**2/(1+(y-f)**2) - 2*exp(-1e4*(y-f-12.123)**2)", -12.05, 0),
+        ("1-cos(y*f)", 0.3, 60),
+        ("log(1+exp(-y*f))", 0.01, 200),
+        ("log(1+(y-f)**2/(y**2+1e-6))", 0.02, 0.01),
+    ],
+)
+def test_averages_are_right_where_a_loss_is_sharp_only_far_out_or_at_some_targets(
+    loss, score, target
+):
+    likelihood = Custom(loss, labels="real", where="y=real")
+    nodes, mean, targets = np.linspace(-8, 8, 100_001), np.array([score]), np.array([1.0 * target])
+    masses = np.exp(-(nodes**2) / 2) / np.exp(-(nodes**2) / 2).sum()
+    for deviation in (0.02, 0.2, 2):
+        losses = likelihood.loss(score + deviation * nodes, targets)[0]
+        arguments = mean, np.array([deviation**2]), targets
+        assert likelihood.gibbs(*arguments)[0] == pytest.approx(masses @ losses, abs=1e-9)
+        bayes = -np.log(masses @ np.exp(-losses))
+        assert likelihood.bayes(*arguments)[0] == pytest.approx(bayes, abs=1e-9)

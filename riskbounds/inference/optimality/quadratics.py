@@ -95,24 +95,28 @@ class _Parted:
         turn = np.where(bend > 0, self.point - slope / bend, np.where(rising, self.low, self.high))
         return np.asarray(np.clip(turn, self.low, self.high))
 
-    def pressures(self) -> tuple[Array, Array]:
-        """Two on either side of that which just keeps the lowest point in the ball."""
+    def pressures(self) -> tuple[Array, Array, Array]:
+        """Two on either side of that which just keeps the lowest point in the ball, and a guess."""
         steepest = np.abs(self.slope).sum(axis=0) / (self.radius + 1e-100)
         too_low, too_high = 0 * steepest, 2 * (steepest + np.abs(self.bend).max(axis=0))
         for _ in range(_BISECTIONS):
             pressure = np.where(too_low > 0, np.sqrt(too_low * too_high), too_high / 8)
-            escapes = np.sum(self.lowest(pressure) ** 2, axis=0) > self.radius**2
+            escapes = self._outside(self.lowest(pressure)) > 0
             too_low = np.where(escapes, pressure, too_low)
             too_high = np.where(escapes, too_high, pressure)
-        return too_low, too_high
+        beyond, within = (self._outside(self.lowest(each)) for each in (too_low, too_high))
+        share = np.clip(np.nan_to_num(beyond / (beyond - within)), 0, 1)
+        return too_low, too_high, too_low + share * (too_high - too_low)
 
     def room(self, pressure: Array) -> tuple[Array, Array, Array]:
         """How far the sum can go below 0; and ends beyond which one coordinate uses that up."""
         bend, slope = self.bend + pressure, self.slope + pressure * self.point
         move = self.lowest(pressure) - self.point
         each = (slope + bend * move / 2) * move
-        outside = np.sum(self.point**2, axis=0) - self.radius**2
-        room = -(self.value + each.sum(axis=0) + pressure * outside / 2)
+        room = -(self.value + each.sum(axis=0) + pressure * self._outside(self.point) / 2)
         reach = np.sqrt(np.maximum(slope**2 + 2 * bend * (room + each), 0))
         ends = np.where(bend > 0, self.point + (np.array([-reach, reach]) - slope) / bend, np.nan)
         return room, ends[0], ends[1]
+
+    def _outside(self, points: Array) -> Array:
+        return np.asarray(np.sum(points**2, axis=0) - self.radius**2)

@@ -46,7 +46,7 @@ class Grid:
         low, high = np.arcsinh(np.sqrt([family.min_variance, family.max_variance]) / reach)
         steps = max(_FEWEST_STEPS, math.ceil(math.sqrt(8 * fineness) * (high - low)))
         places = low + (high - low) * np.sin(np.linspace(0, math.pi / 2, steps + 1))
-        return cls(step, math.ceil(2 * family.mean_norm / step) + 5, reach * np.sinh(places))
+        return cls(step, math.ceil(2 * family.mean_norm / step) + 7, reach * np.sinh(places))
 
     @property
     def size(self) -> int:
@@ -82,7 +82,7 @@ class Rise:
         lines = Lines.of(replace(risk, weights=objective.eta * risk.weights))
         mean, deviation = lines.scores(q)
         # The fit's own score lies midway between two nodes.
-        first = (np.floor((-objective.family.mean_norm - mean) / grid.step + 0.5) - 1.5) * grid.step
+        first = (np.floor((-objective.family.mean_norm - mean) / grid.step + 0.5) - 2.5) * grid.step
         moves = first + grid.step * np.arange(grid.count)[:, None, None]
         means = np.concatenate([mean + moves, mean[None]])
         loss, slope, in_variance = lines.expanded(means, deviation)
@@ -104,7 +104,7 @@ class Rise:
         ratios = np.moveaxis(2 * rises[:-1] / moves**2, 0, -1)
         cubics = np.lib.stride_tricks.sliding_window_view(ratios, 4, axis=-1) @ _CUBIC.T
         # A smooth function's error is 3/128 of its fourth difference, and a kink's about 1/10.
-        cubics[..., 0] -= _of_either_end(np.abs(np.diff(ratios, 4)), axis=-1) / 8
+        cubics[..., 0] -= _of_either_end(np.abs(np.diff(ratios, 4)), axis=-1) / 4
         beyond = np.moveaxis(moves > 0, 0, -1)
         rightwards = np.minimum.accumulate(np.where(beyond, ratios, np.inf), axis=-1)
         leftwards = np.minimum.accumulate(np.where(beyond, np.inf, ratios)[..., ::-1], axis=-1)

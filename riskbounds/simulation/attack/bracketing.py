@@ -26,6 +26,10 @@ _ALWAYS_ENUMERATED = 1000
 _EASINGS, _ENOUGH_PROVED, _PILOT_REPLICATES = (1 / 8, 1 / 4, 1 / 2), 0.9, 40
 # A lower limit lies about so many standard errors below the mean, and should be this near it.
 _STANDARD_ERRORS, _PRECISION = 4.5, 0.0125
+_EASIER = (
+    "At n = {n:,}, too few fits to the worst population are proved to be global optima, so the "
+    "lower end comes from an easier one."
+)
 
 
 class _Trial(NamedTuple):
@@ -71,11 +75,14 @@ class Bracketing:
         persists = claimed and not self.unknown
         measure = replace(shared, persists=persists, wary=True, proved_floors=floor)
 
-        def severity(trial: _Trial) -> tuple[bool, tuple[float, float]]:
-            refutes = any(bound.holds is False for bound in trial.findings.bounds)
+        def estimate(trial: _Trial) -> tuple[float, float]:
             if trial.least:
-                return refutes, (trial.least.lower, trial.least.found)
-            return refutes, max(goal.nearness(trial.findings) for goal in goals)
+                return trial.least.found, 0.0
+            return max(goal.nearness(trial.findings) for goal in goals)
+
+        def severity(trial: _Trial) -> tuple[bool, float, tuple[float, float]]:
+            refutes = any(bound.holds is False for bound in trial.findings.bounds)
+            return refutes, trial.least.lower if trial.least else 0.0, estimate(trial)
 
         trials, searches = [], [self._searched(n, goal.statistic, effort) for goal in goals]
         for goal, found in zip(goals, searches, strict=True):
@@ -93,7 +100,7 @@ class Bracketing:
             refuted = {b.name for each in trials for b in each.findings.bounds if b.holds is False}
             if (
                 _doubted([typical]) - refuted
-                or severity(typical) > max(map(severity, trials))
+                or any(rank(typical) > max(map(rank, trials)) for rank in (estimate, severity))
                 or not any(trial.is_proved for trial in trials)
             ):
                 typical = self._trial(n, rows, measure, work, _MOST_JUDGED)
@@ -102,10 +109,13 @@ class Bracketing:
         worst = max(trials, key=severity)
         goal = max(goals, key=lambda each: each.nearness(worst.findings))
         risk, confidence, _ = goal.statistic
-        lower = max(
+        own, *others = (
             goal.outcomes(trial.findings).lower_limit(risk, confidence, trial.error_rate)
-            for trial in ([worst] if is_convex else trials)
+            for trial in (worst, *trials)
         )
+        lower, findings = own if worst.is_proved else max(others), _summed_up(worst, trials)
+        if lower > own:
+            findings = replace(findings, notes=(*findings.notes, _EASIER.format(n=n)))
         bracket = Bracket(
             n=n,
             risk=risk,
@@ -117,7 +127,7 @@ class Bracketing:
             typical=goal.outcomes(typical.findings).excess(risk) if typical else None,
             settled=all(found.settled for found in searches),
         )
-        return _summed_up(worst, trials), WorstPopulation.of(n, worst.rows), bracket, worst.least
+        return findings, WorstPopulation.of(n, worst.rows), bracket, worst.least
 
     def _eased(self, n: int, rows: Rows, measure: Measurement) -> Rows | None:
         """A population near these rows whose optima can be proved, if theirs cannot.
