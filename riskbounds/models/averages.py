@@ -75,24 +75,29 @@ class Averages:
             mean_slope = weights @ (tilt * slope) / mass
             tilted = weights @ (tilt * (curvature - (slope - mean_slope) ** 2)) / mass
             shift = weights @ (tilt * (scores - mean)) / mass
-            signs = _signs(parts, scores - mean, weights)
-            return least - np.log(mass), mean_slope, tilted, shift, np.ptp(value, axis=0), *signs
+            spread = weights @ (tilt * (scores - mean - shift) ** 2) / mass
+            signs = shift, spread, np.ptp(value, axis=0), *_signs(parts, scores - mean, weights)
+            return least - np.log(mass), mean_slope, tilted, *signs
 
         with np.errstate(all="ignore"):
             whole = integrate(
                 average, mean, variance, mean, target, resolution=self._clearance(variance)
             )
-            # By Stein's lemma the tilt shifts f by −variance·slope. A rule that is off breaks that.
-            _, slope, curvature, shift, variation, *_ = whole
+            # By Stein's lemma the tilt shifts f by −variance·slope, and takes variance²·curvature
+            # from its spread. A rule that is off breaks one or the other.
+            _, slope, curvature, shift, spread, variation, *_ = whole
             miss = np.abs(shift + variance * slope) - 1e-15 * np.abs(mean)
             steepness = np.minimum(np.abs(slope) + np.sqrt(np.abs(curvature)), variance**-0.5)
-            off = ~(miss * steepness <= 10 * TOLERANCE) & (variance > 0)
+            narrowing = np.abs(spread - variance + variance**2 * curvature)
+            narrowing -= 1e-14 * np.abs(mean) * np.sqrt(variance)
+            error = np.maximum(miss * steepness, narrowing * steepness**2 / 10)
+            off = ~(error <= 10 * TOLERANCE) & (variance > 0)
             rows = mean, np.sqrt(variance), target
             kinked = self._meet_kink(*rows)
             gentle = kinked & (variance * (slope * slope + np.abs(curvature)) < 1 / 4)
             near = _amended(whole[:3], gentle, partial(self._bayes_in_pieces, peaked=False), rows)
             rippled = off & (variation < _LEVEL) & (self.refinements > 0)
-            coarse = (self._is_coarse(whole[5:], rows, TOLERANCE) | rippled) & ~kinked
+            coarse = (self._is_coarse(whole[6:], rows, TOLERANCE) | rippled) & ~kinked
             near = _amended(near, (off | kinked) & ~gentle & ~coarse, self._bayes_in_pieces, rows)
             return _amended(near, coarse, self._finer.bayes, (mean, variance, target))
 
@@ -101,14 +106,16 @@ class Averages:
         return replace(self, resolution=self.resolution / 3, refinements=self.refinements - 1)
 
     def _is_coarse(self, signs: Array, rows: Sequence[Array], tolerance: float) -> Array:
-        """Where Stein's lemma fails for the loss, by more than its tails or rounding explain."""
-        (lean, slope, size, edges), (mean, deviation, target) = signs, rows
+        """Where Stein's lemma fails for ℓ or for ℓ′, by more than its tails or rounding explain."""
+        (lean, slope, tilt, curvature, size, edges), (mean, deviation, target) = signs, rows
         with np.errstate(all="ignore"):
-            allowed = _CLEAR_MISS * tolerance * (1 + size) * (deviation + self.resolution)
-            allowed += 1e-14 * (np.abs(mean) + np.abs(target)) * (1 + size + np.abs(slope))
-            allowed += 10 * _CLEAR_MISS * deviation * edges * (deviation**2 > _WIDE)
-            is_off = np.abs(lean - deviation**2 * slope) > allowed
-        return np.asarray(is_off & (self.refinements > 0))
+            variance, steepness = deviation**2, np.abs(slope) + deviation * np.abs(curvature)
+            allowed = _CLEAR_MISS * (tolerance * (1 + size) + 100 * edges * (variance > _WIDE))
+            rounding = 1e-14 * (np.abs(mean) + np.abs(target)) * (1 + size + steepness)
+            odd = np.abs(lean - variance * slope) - allowed * (deviation + self.resolution)
+            # Where the loss is even about the mean, that is 0 under any rule.
+            even = np.abs(tilt - variance * curvature) - allowed
+            return np.asarray((np.maximum(odd, even) > rounding) & (self.refinements > 0))
 
     def _clearance(self, variance: Array) -> float:
         """The resolution for Gaussians that may only just miss a kink."""
@@ -221,10 +228,11 @@ class Averages:
 
 
 def _signs(parts: Sequence[Array] | Array, steps: Array, weights: Array) -> Sequence[Array]:
-    """What shows a rule's error: E ℓ·step and E ℓ′; E |ℓ|, and the outer nodes' part in that."""
+    """What shows a rule's error: E ℓ·step, E ℓ′, E ℓ′·step, E ℓ″; E |ℓ|, and its outer nodes'."""
     sizes = np.abs(parts[0])
     outer = weights[0] * (sizes[0] + sizes[-1])
-    return weights @ (parts[0] * steps), weights @ parts[1], weights @ sizes, outer
+    terms = parts[0] * steps, parts[1], parts[1] * steps, parts[2], sizes
+    return *(weights @ each for each in terms), outer
 
 
 def _amended(

@@ -149,7 +149,8 @@ def _step(
     curvatures, axes = np.linalg.eigh(hessians)
     slope = on_axes(gradients, axes)
     flat = 1e-13 * np.abs(curvatures).max(axis=1, keepdims=True) + 1e-100
-    curvatures = np.maximum(curvatures, np.abs(slope) / reach[:, None] + flat * (curvatures < flat))
+    braking = np.abs(slope) / np.maximum(reach[:, None], 1e-100)
+    curvatures = np.maximum(curvatures, braking + flat * (curvatures < flat))
     limit = np.where(pressed, np.inf, radius)
     trial, gain = newton_in_ball(points, slope, curvatures, axes, limit)
     return within_ball(trial, radius), gain

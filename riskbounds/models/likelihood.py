@@ -94,6 +94,11 @@ class Likelihood(Part, ABC):
         """
         return None
 
+    def resolution_at(self, targets: Array, reach: float) -> float | None:
+        """One that shows every dip, at these targets and for |f| ≤ `reach`; None if unknown."""
+        # Two kinks may lie as close as they like.
+        return None if self.switches else self.resolution
+
     def least_loss(self, target: Array) -> Array:
         """For each target, a number that its loss never goes below. A convex loss has its least."""
         if not self.constants(FLOATS).convex:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
@@ -89,7 +89,7 @@ class FinitePopulation(Population):
 
     def with_counts(self, counts: Array) -> Risk:
         """A sample for each row of `counts`."""
-        return replace(self.rows, weights=counts.astype(float))
+        return self.rows.counted(counts)
 
     def test(self, rng: "np.random.Generator") -> Risk:
         return self.rows.redrawn(rng)

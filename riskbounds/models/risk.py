@@ -175,7 +175,7 @@ class Risk(ABC):
 
     @property
     def has_one_hump(self) -> bool:
-        """Whether it is an average over q of a loss that is convex in some coordinates of w."""
+        """Whether the likelihood has: q averages a loss that is convex in some coordinates of w."""
         return False
 
     @property
@@ -214,6 +214,10 @@ class Risk(ABC):
         """A replicate for each generator: n draws from these rows, whose weights sum to 1."""
         counts = [generator.multinomial(n, self.weights[0]) for generator in generators]
         return replace(self, weights=np.array(counts, dtype=float))
+
+    def counted(self, counts: Array) -> Self:
+        """A replicate for each row of `counts`, which have one sum."""
+        return replace(self, weights=counts.astype(float))
 
 
 def mixed_log_losses(losses: Array, weights: Array) -> Array:

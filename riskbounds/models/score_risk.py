@@ -24,6 +24,8 @@ _BLOCK_ENTRIES = 2**21
 # Up to this many, dot products beat BLAS's matrix product, which first repacks its operands.
 _FEW_FEATURES = 8
 _BAND = 40
+# A sample with so many times fewer draws than there are rows lists its draws.
+_SPARSE = 20
 _AFFORDABLE_SPREAD = 4000
 # Past this, a Hessian's rounding in float32 can outweigh the prior.
 _LARGEST_SINGLE_FEATURE = 30
@@ -125,7 +127,14 @@ class ScoreRisk(Risk):
     def picked(self, n: int, generators: "Sequence[np.random.Generator]") -> Self:
         """Like `resampled`, with a row for each draw."""
         rows = self.weights.shape[1]
-        picks = np.array([rng.choice(rows, n, p=self.weights[0]) for rng in generators])
+        return self._at(np.array([rng.choice(rows, n, p=self.weights[0]) for rng in generators]))
+
+    def counted(self, counts: Array) -> Self:
+        if _SPARSE * counts[0].sum() >= counts.shape[1]:
+            return super().counted(counts)
+        return self._at(np.array([np.repeat(np.arange(len(each)), each) for each in counts]))
+
+    def _at(self, picks: Array) -> Self:
         return replace(
             self,
             weights=np.ones(picks.shape),

@@ -102,6 +102,13 @@ class WrittenLoss:
     def prover(self) -> Prover:
         return Prover(self.expression, self.domains)
 
+    def curvature_on(self, reach: float, targets: tuple[float, ...]) -> float | None:
+        """A proved bound on ℓ″ for |f| ≤ `reach`, at the targets from the first to the last."""
+        box: dict[str, Any] = {"f": (-reach, reach)}
+        if self.targets.interval:
+            box["y"] = (targets[0], targets[-1]) if len(targets) > 1 else targets[0]
+        return Prover(self.expression, {**self.domains, **where_.read_domains(box)}).curvature.upper
+
     def nearest_targets(self, values: Array) -> Array:
         allowed = np.asarray(self._target_values)
         if self.targets.interval:

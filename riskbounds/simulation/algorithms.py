@@ -153,7 +153,7 @@ class VariationalInference(Algorithm):
         return self.floor <= self.proved_floors
 
     def proving(self, floor: float) -> Self:
-        return replace(self, proved_floors=max(floor, self.proved_floors))
+        return replace(self, proved_floors=floor)
 
     def for_search(self) -> None:
         return None

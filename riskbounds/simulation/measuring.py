@@ -154,13 +154,15 @@ class Measurement:
 
     def _harder(self, asked: Algorithm, pairs: Pairs, results: _Results, n: int) -> Algorithm:
         """A local optimum is not the algorithm that a bound speaks of, and refutes nothing."""
+        floors = []
         for bound, each in pairs:
-            if bound.n == n and each and not (seen := self._judged(bound, each, results)).holds:
-                exceeded = seen.excess is not None and seen.excess > (seen.value or 0)
-                if not each.proves:
-                    asked = asked.with_restarts(RESTARTS)
-                    asked = asked.proving(each.floor) if exceeded or self.wary else asked
-        return asked
+            if bound.n == n and each and not each.proves:
+                if (seen := self._judged(bound, each, results)).holds:
+                    continue
+                asked = asked.with_restarts(RESTARTS)
+                if self.wary or (seen.excess is not None and seen.excess > (seen.value or 0)):
+                    floors.append(each.floor)
+        return asked.proving(max(floors)) if floors else asked
 
     def _results(self, scenario: Scenario, pairs: Pairs, replicates: Mapping[int, int]) -> _Results:
         problem, reads = scenario.setup.problem, names_read(bound for bound, _ in pairs)
@@ -220,7 +222,9 @@ class Measurement:
             rows, seldom = population.rows.observed(0), _FEW_SIGHTINGS / len(outcomes.fits)
             between = negligible_chance(population.rows, study.family), seldom
             counts, chances = rare_samples(bound.n, rows, _changes(population, outcomes), between)
-            if chunks := study.chunks(bound.n, range(len(counts)), [algorithm], counts):
+            # They only guard a claim that holds, which needs no proof.
+            unproved = [algorithm.proving(-math.inf)]
+            if chunks := study.chunks(bound.n, range(len(counts)), unproved, counts):
                 fits = np.hstack(self.pool.map(study.run, chunks, "Fitting rare samples"))[0]
                 unseen = {}
                 for name in (*RISKS, *READINGS * bool(reads)):

@@ -1,10 +1,11 @@
-"""How low the risks of VI's global optimum can be, where the exact posterior π has one hump.
+"""How low the risks of VI's global optimum can be, where draws can cover the exact posterior π.
 
 A Gibbs objective is KL(q‖π)/η and a constant, so the optimum is no further from π than the fit is.
 Donsker and Varadhan's inequality then bounds its mean of any f: E f ≥ −(KL + log E_π e^(−t·f))/t.
 """
 
 import math
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -18,12 +19,14 @@ from riskbounds.simulation.excess import CAUTION, QUADRATURE_ERROR
 from riskbounds.theory.criteria import Criterion
 
 _DRAWS, _FEWEST_CARRYING, _ENTRIES_AT_ONCE = 4096, 200, 2**20
-_FREEDOM = 3
+_FREEDOM, _MOST_SHORTFALL = 3, 8
 _TILTS = 2.0 ** np.arange(-6, 2)
 
 
 def least_excesses(objective: Objective, q: Gaussians, rows: Risk, best: Array) -> Array:
     """For one replicate, floors under its optimum's Gibbs and Bayes excess on these rows."""
+    if not _shortfall(objective, q) <= _MOST_SHORTFALL:
+        return np.full(2, -math.inf)
     standard, log_proposal = _draws(objective.prior.dim)
     points = q.mean + (standard * np.sqrt(q.variances)) @ q.axes[0].T
     shifts, prior = points - objective.prior.full_mean, objective.prior
@@ -49,6 +52,17 @@ def least_excesses(objective: Objective, q: Gaussians, rows: Risk, best: Array) 
         for risk in risks
     ]
     return np.asarray(np.fmax.reduce(floors, axis=1) - QUADRATURE_ERROR)
+
+
+def _shortfall(objective: Objective, q: Gaussians) -> float:
+    """How far the prior and the likelihood lie below their peaks at the fit's mean, in nats.
+
+    Each has one hump. Where they disagree, π may have many, which no draw near the fit would meet.
+    """
+    risk, point = objective.risk, Gaussians.points(q.mean)
+    size = risk.weights.sum()
+    least = size * replace(risk, weights=risk.weights / size).least_value()
+    return float(objective.eta * (objective.value(point)[0] - least))
 
 
 def _most_log_mean(logs: Array) -> float:

@@ -65,7 +65,7 @@ def test_the_objective_rises_at_least_as_its_table_says(logarithmic):
         objective = random_objective(rng, dim)
         fit, one = local_optima(objective, rng).q[:1], objective[np.arange(1)]
         with np.errstate(all="ignore"):
-            rise = Rise.of(one, fit, Grid.of(one, fit, 8), logarithmic=logarithmic)
+            rise = Rise.of(one, fit, Grid.of(one, 8), logarithmic=logarithmic)
         others = members(objective, rng, 3000)
         # Far from the fit's own covariance the bound is loose, so most are near it.
         share = rng.random((3000, 1, 1)) ** 4

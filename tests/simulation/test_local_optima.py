@@ -107,6 +107,31 @@ def test_a_topic_models_floors_lie_below_the_optimum_even_from_a_poor_fit():
         assert np.all(least_excesses(objective, poor, rows, best) < excess)
 
 
+def test_a_topic_model_whose_prior_fights_the_data_gets_no_floor():
+    """Each logit can stay at the prior or follow the data. By a search of all basins, 0.42."""
+    population = 0.02 + 0.84 * np.eye(8), np.arange(8), 0.75 ** np.arange(8)
+    prior = {"prior_mean": -12, "prior_variance": 0.1, "mean_norm": 50}
+    options = {"n": 3000, "population": population, "replicates": 30, "jobs": 1, **prior}
+    (claim,) = riskbounds.check("ctm", topics=8, bounds=["mine=0.43"], **options)["mine"]
+    assert claim.holds is None
+    assert claim.lower_limit < 0.1
+
+
+@pytest.mark.parametrize(
+    ("loss", "target"),
+    [
+        ("min(1,(y-f)**2)/4 + min(1,100*abs(f-y-1.7))", 0),
+        ("1.25 - exp(-f**2)/4 - exp(-(y*(f-1.7))**2)", 1000),
+        ("1.25 - exp(-(f-y)**2)/4 - exp(-(1e7*(f-y-1.7))**2)", 0),
+    ],
+)
+def test_a_well_that_no_table_would_show_leaves_a_claim_undecided(loss, target):
+    """At f = 1.7 each loss is at most 0.25, and it is above 0.9 a little way off."""
+    options = {"loss": loss, "labels": "real", "smoothing": 0, "n": 100, "jobs": 1}
+    population, claims = ([[1]], [target], [1]), ["point=best_risk <= 0.5", "fit=risk <= 0.5"]
+    assert not riskbounds.check("custom", population=population, claims=claims, **options).violated
+
+
 def test_an_attack_gives_no_lower_end_from_fits_that_are_not_proved(monkeypatch):
     options = {"dim": 1, "n": 30, "effort": 0.01, "jobs": 1}
     (proved,) = riskbounds.attack("logistic", **options).brackets

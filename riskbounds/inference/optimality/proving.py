@@ -15,13 +15,12 @@ from riskbounds.inference.optimality.widths import RESERVE
 from riskbounds.inference.optimiser import GAP_TOLERANCE, restart_from
 from riskbounds.inference.restarts import starts_at
 from riskbounds.models.gaussians import Gaussians
-from riskbounds.models.score_risk import ScoreRisk
 
 TIE = 1e-3
 """Objectives that differ by fewer nats than this are tied, and either is an optimum."""
 _FINENESSES = (8, 32, 128)
-# A table's work is its number of averages, and one across a kink counts for many.
-_MOST_WORK, _MOST_FINER_WORK, _WORK_AT_ONCE, _KINK_WORK = 2 * 10**7, 3 * 10**5, 10**6, 20
+# A table's work is its number of averages.
+_MOST_WORK, _MOST_FINER_WORK, _WORK_AT_ONCE = 2 * 10**7, 3 * 10**5, 10**6
 _MOVES, _POLISHING_STEPS = 4, 8
 _FIRST_GROUP = 4
 
@@ -52,9 +51,6 @@ def global_optima(objective: Objective, q: Gaussians) -> tuple[Array, Array]:
     """
     proved, leads = np.zeros(len(q), dtype=bool), np.full(q.mean.shape, math.nan)
     family = objective.family
-    bounded = math.isfinite(family.mean_norm + family.max_variance)
-    if not (isinstance(objective.risk, ScoreRisk) and bounded):
-        return proved, leads
     at_limit = (q.variances <= family.min_variance) | (q.variances >= family.max_variance)
     on_limit = at_limit.any(axis=1) & (not q.are_points)
     for logarithmic in (True, False):
@@ -74,14 +70,15 @@ def _attempts(
     objective: Objective, q: Gaussians, pending: Array, fineness: int, logarithmic: bool
 ) -> Iterator[tuple[Array, Covering]]:
     """In groups that grow as far as memory allows, until dear attempts have too often failed."""
-    size, credit, is_first = _FIRST_GROUP, _FIRST_GROUP, fineness == _FINENESSES[0]
+    if not len(pending) or (grid := Grid.of(objective, fineness)) is None:
+        return
+    work, is_first = grid.size * objective.risk.weights.shape[1], fineness == _FINENESSES[0]
+    if work > (_MOST_WORK if is_first else _MOST_FINER_WORK):
+        return
+    size = credit = _FIRST_GROUP
     while len(pending) and credit > 0:
-        grid = Grid.of(objective[pending[:size]], q[pending[:size]], fineness)
-        work = grid.size * objective.risk.weights.shape[1] * _KINK_WORK**objective.risk.has_kinks
         group = pending[: max(1, min(size, _WORK_AT_ONCE // work))]
         pending, size = pending[len(group) :], 4 * len(group)
-        if work > (_MOST_WORK if is_first else _MOST_FINER_WORK):
-            continue
         try:
             with np.errstate(all="ignore"):
                 rise = Rise.of(objective[group], q[group], grid, logarithmic=logarithmic)

@@ -33,6 +33,7 @@ class Quadratics:
     gradient: Array
     hessian: Array
 
+    @np.errstate(all="ignore")
     def least(self, low: Array, high: Array, radius: float, level: float) -> Least:
         """A diagonal matrix below the Hessian, and a pressure for the ball, part the coordinates.
 

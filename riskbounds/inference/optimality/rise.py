@@ -15,6 +15,7 @@ from riskbounds.inference.objective import RELATIVE_ROUNDING, Objective
 from riskbounds.inference.optimality.widths import Widths
 from riskbounds.models.gaussians import Gaussians
 from riskbounds.models.lines import Lines
+from riskbounds.models.quadrature import REACH
 from riskbounds.models.score_risk import ScoreRisk
 
 # The cubic through four even nodes, between the middle two, by its coefficients.
@@ -32,15 +33,19 @@ class Grid:
     deviations: Array
 
     @classmethod
-    def of(cls, objective: Objective, q: Gaussians, fineness: int) -> Self:
-        """With `fineness` steps in the distance over which the loss can change its shape."""
+    def of(cls, objective: Objective, fineness: int) -> Self | None:
+        """With `fineness` steps in the distance over which the loss can change its shape.
+
+        None if that distance is not known, or if the loss is not one of a score on a bounded Q.
+        """
         risk, family = objective.risk, objective.family
-        assert isinstance(risk, ScoreRisk)
-        longest = float(np.linalg.norm(risk.features, axis=1).max())
-        reach = risk.likelihood.resolution / (longest + 1e-100)
-        if risk.has_kinks:
-            # Only the fit's own width rounds a kink off.
-            reach = min(reach, 4 * math.sqrt(q.variances.min()) + 1e-100)
+        farthest = family.mean_norm + REACH * math.sqrt(family.max_variance)
+        if not (isinstance(risk, ScoreRisk) and math.isfinite(farthest)):
+            return None
+        longest = float(np.linalg.norm(risk.features, axis=1).max()) + 1e-100
+        if (resolution := risk.likelihood.resolution_at(risk.targets, farthest * longest)) is None:
+            return None
+        reach = resolution / longest
         step = min(reach, 2 * family.mean_norm / _FEWEST_STEPS or reach) / fineness
         # An average changes more slowly the wider it is. The nodes crowd at the widest.
         low, high = np.arcsinh(np.sqrt([family.min_variance, family.max_variance]) / reach)

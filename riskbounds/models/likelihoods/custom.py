@@ -1,8 +1,9 @@
 """A likelihood given as an expression. Its constants are proved on the whole line, or not used."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from riskbounds.core.options import Option, unchecked
 from riskbounds.core.validation import Array
 from riskbounds.models.averages import Averages, OfScores
 from riskbounds.models.likelihood import SMOOTHING, Derivatives, Likelihood
-from riskbounds.models.resolution import coarsest_resolution, measured_resolution, sharpest_place
+from riskbounds.models.resolution import coarsest_resolution, measured_resolution, scanned, serves
 from riskbounds.models.samplers import NamedSampler
 from riskbounds.report.typesetting import typeset
 from riskbounds.theory.problem import LossConstants
@@ -21,6 +22,9 @@ from riskbounds.theory.problem import LossConstants
 # Bounds divide by their constants, and any larger number is a valid constant too.
 _LEAST_CONSTANT = 1e-12
 _GENTLE = 1e10
+_TRIED_TARGETS = 9
+# Kept for the process, since each chunk of a check brings a copy of its likelihood.
+_RESOLUTIONS: dict[tuple[str, int, tuple[float, ...]], float | None] = {}
 
 
 class Custom(Likelihood):
@@ -115,15 +119,46 @@ class Custom(Likelihood):
 
     @cached_property
     def _sharpest(self) -> float:
-        return sharpest_place(lambda scores: self.loss(scores, self._written.some_targets))
+        return scanned(lambda scores: self.loss(scores, self._written.some_targets)).sharpest
 
     @cached_property
     def _coarsest(self) -> float:
         return coarsest_resolution(self._trial, self.resolution, self._sharpest)
 
-    def _trial(self, means: Array, variance: Array, resolution: float) -> Array:
+    def _trial(
+        self, means: Array, variance: Array, resolution: float, targets: Array | None = None
+    ) -> Array:
         averages = Averages(self.loss, self.switches, resolution, refinements=0)
-        return averages.gibbs(means, variance, self._written.some_targets)
+        return averages.gibbs(
+            means, variance, self._written.some_targets if targets is None else targets
+        )
+
+    def resolution_at(self, targets: Array, reach: float) -> float | None:
+        """Its own was tried at other targets, and by samples, which a narrow dip escapes."""
+        values = np.unique(self._as_written(targets))
+        if len(values) > _TRIED_TARGETS:
+            ends = np.floor(values[0]), np.ceil(values[-1])
+            values = self._written.nearest_targets(np.linspace(*ends, _TRIED_TARGETS))
+        box = (repr(self._written), math.ceil(reach), tuple(values.tolist()))
+        if box not in _RESOLUTIONS:
+            _RESOLUTIONS[box] = None if self.switches else self._measured_on(*box[1:])
+        return _RESOLUTIONS[box]
+
+    def _measured_on(self, reach: int, values: tuple[float, ...]) -> float | None:
+        targets = np.array(values)
+        seen = scanned(lambda scores: self.loss(scores, targets), reach)
+        trial = partial(self._trial, targets=targets)
+        # Quadrature refines itself, but only where its first nodes meet the sharp place.
+        finer = (self.resolution / factor for factor in (1, 2, 4, 8))
+        resolution = next((each for each in finer if serves(trial, each, seen.sharpest)), None)
+
+        def admits(curvature: float | None) -> bool:
+            return curvature is not None and curvature <= 4 * max(seen.curvature, _LEAST_CONSTANT)
+
+        # A dip has a high curvature at its bottom, so a proved bound shows that none went unseen.
+        if resolution and not admits(self._proved.hessian):
+            return resolution if admits(self._written.curvature_on(reach, values)) else None
+        return resolution
 
     def _resolution_for(self, variance: Array) -> float:
         width = 2 * float(np.sqrt(np.max(variance)))

@@ -138,7 +138,10 @@ class Bracketing:
         best = Scenario.from_rows(self.setup, rows).population.best
         if self.well_specified or (law := self.setup.model.from_model(rows, best)) is None:
             return None
-        pilot = replace(measure, replicates=_PILOT_REPLICATES, persists=False)
+        # The samples that choose must not be those that judge.
+        pilot = replace(
+            measure, replicates=_PILOT_REPLICATES, persists=False, seed=measure.seed + 1
+        )
         for share in (0, *_EASINGS):
             blend = rows.blended(law, share)
             if self._trial(n, blend, pilot, 0, _PILOT_REPLICATES).is_proved:
