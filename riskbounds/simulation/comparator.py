@@ -11,6 +11,7 @@ from riskbounds.models.best_point import local_minimum
 from riskbounds.models.gaussians import Gaussians
 from riskbounds.models.populations import FinitePopulation
 from riskbounds.models.quadrature import TOLERANCE
+from riskbounds.report.rounding import rounded_up
 from riskbounds.simulation.floors import least_excess
 from riskbounds.simulation.scenarios import Scenario
 from riskbounds.theory.bounds.record import Method
@@ -19,14 +20,13 @@ _EASINGS = np.array([1, 1e2, 1e4])
 
 
 def settled(scenario: Scenario, n: int) -> Scenario:
-    """With a best point that is proved to within a tie on n rows, or else with its `doubt`."""
+    """With the `doubt` of its best point. If that is proved best, it is a tie on n rows."""
     problem, population = scenario.setup.problem, scenario.population
-    if problem.floats.loss.convex or not _is_searched(scenario):
+    if problem.floats.loss.convex or not isinstance(population, FinitePopulation):
         return scenario
-    assert isinstance(population, FinitePopulation)
-    doubt = -least_excess(problem, population, Method.VI, "gibbs")
+    doubt, weight = -least_excess(problem, population, Method.VI, "gibbs"), n * max(problem.eta, 1)
     # A tie on fewer rows is a larger one, which a flat valley around the point does not spoil.
-    for rows in n / _EASINGS:
+    for rows in weight / _EASINGS:
         if doubt <= TIE / rows:
             break
         objective = Objective(population.rows, problem.prior, problem.family, eta=rows)
@@ -34,21 +34,19 @@ def settled(scenario: Scenario, n: int) -> Scenario:
         if better := not proved and bettered(scenario, leads):
             return settled(better, n)
         doubt = TIE / rows if proved else doubt
-    return replace(scenario, doubt=doubt if doubt > TIE / n else 0.0)
+    limit = f", by up to {rounded_up(doubt, 2)}" if np.isfinite(doubt) else ""
+    note = f"The best point found is not proved best, so each excess may be higher{limit}."
+    notes = scenario.notes + (note,) * bool(doubt > TIE / weight)
+    return replace(scenario, doubt=max(float(doubt), 0.0), notes=notes)
 
 
 def bettered(scenario: Scenario, starts: Array) -> Scenario | None:
     """With a better best point, if a search from these starts finds one."""
     population, radius = scenario.population, scenario.setup.problem.family.mean_norm
-    if not _is_searched(scenario):
+    if not isinstance(population, FinitePopulation) or population.from_model:
         return None
-    assert isinstance(population, FinitePopulation)
     ends = [local_minimum(population.rows, w, radius) for w in starts if np.isfinite(w).all()]
     risks = population.rows.value(Gaussians.points(np.array([population.best, *ends])))
     if not np.nanmin(risks) < risks[0] - 10 * TOLERANCE:
         return None
     return scenario.with_population(replace(population, best=ends[int(np.nanargmin(risks)) - 1]))
-
-
-def _is_searched(scenario: Scenario) -> bool:
-    return isinstance(scenario.population, FinitePopulation) and not scenario.population.from_model

@@ -13,7 +13,6 @@ from riskbounds.core.errors import InputError
 from riskbounds.core.records import Estimate
 from riskbounds.models.gaussians import Gaussians
 from riskbounds.models.populations import FinitePopulation, Population
-from riskbounds.report.rounding import rounded_up
 from riskbounds.simulation.algorithms import Algorithm
 from riskbounds.simulation.assumptions import Assumption, PriorLosses
 from riskbounds.simulation.best_fit import prediction
@@ -292,17 +291,8 @@ class Measurement:
             problem=problem,
             assumptions=tuple(assumptions),
             largest_hessian=losses.largest_hessian,
-            notes=scenario.population.notes
-            + scenario.notes
-            + (_FLAT,) * losses.flat
-            + _doubt(scenario),
+            notes=scenario.population.notes + scenario.notes + (_FLAT,) * losses.flat,
         )
-
-
-def _doubt(scenario: Scenario) -> tuple[str, ...]:
-    limit = f", by up to {rounded_up(scenario.doubt, 2)}" if np.isfinite(scenario.doubt) else ""
-    note = f"The best point found is not proved best, so each excess may be higher{limit}."
-    return (note,) * bool(scenario.doubt)
 
 
 def _changes(population: FinitePopulation, outcomes: Outcomes) -> np.ndarray:
