@@ -27,6 +27,8 @@ def objections(certificate: CertifiedModel, new: NewRows, losses: Array) -> list
     outside = [*_incomplete(certificate, new), *_beyond_span(certificate, new.inputs)]
     shifted = _far_inputs(certificate, new.inputs)
     is_labelled = ~np.isnan(losses)
+    if has_dropped(certificate.notes, "the target") and not is_labelled.all():
+        outside.append("The guarantee is only for rows whose target is known, and some lack it.")
     counted = np.flatnonzero(is_labelled if is_labelled.any() else ~is_labelled)
     if (draws := _draw_of(certificate, new, counted)) is None:
         unknown = (

@@ -22,7 +22,7 @@ class Diagnostics(Record):
     One is the best constant. The other is the prior's centre, for which the certified rows are a
     hold-out set. Those rows make up `draws` rows or groups, and the `repeated_rows` among them
     count only against the model. In the whole table, `duplicate_rows` equal an earlier row. Each
-    of the `deciding_inputs` all but decides the target alone, and `ordered_inputs` rise
+    of the `deciding_inputs` all but decides the target alone, and `ordered_inputs` rise or fall
     from row to row. `spans` gives the two ends of each of the latter. Any of these
     three is None if it was not recorded.
     """
@@ -80,8 +80,13 @@ def _ordered_inputs(part: Dataset, prior: LearnedPrior) -> list[int]:
     return [
         place
         for place, (code, column) in enumerate(pairs)
-        if code.role == "number" and (column.numbers[order[1:]] > column.numbers[order[:-1]]).all()
+        if code.role == "number" and _is_monotone(column.numbers[order])
     ]
+
+
+def _is_monotone(numbers: Array) -> bool:
+    steps = np.diff(numbers[~np.isnan(numbers)])
+    return len(steps) > len(numbers) / 2 and bool((steps > 0).all() or (steps < 0).all())
 
 
 def _span(place: int, *parts: Dataset) -> tuple[float, float]:

@@ -62,13 +62,16 @@ def recheck(certificate: CertifiedModel, source: Any, reading: dict[str, Any]) -
     found = _derived(certificate, rows)
     (risk, n), kl, bound = found.empirical, found.kl, found.bound
     follows = bound <= certificate.bound
-    figures = {"bound": bound, "empirical_risk": risk, "kl": kl, "n": n}
+    figures: dict[str, Any] = {"bound": bound, "empirical_risk": risk, "kl": kl, "n": n}
     figures |= {"rows": len(dataset.target), "delta": method.delta}
     figures |= {name: plain(getattr(certificate, name)) for name in DERIVED if name in written}
     figures |= Diagnostics.of(rows, certificate.delta).to_dict()
     stated = certificate.context.to_dict() | written
     if stated["spans"] is None:
+        # Nor was an input then noticed that falls, or that has gaps.
         del figures["spans"]
+        known = stated["ordered_inputs"] or ()
+        figures["ordered_inputs"] = [name for name in figures["ordered_inputs"] if name in known]
     if is_earlier:
         figures = {name: value for name, value in figures.items() if stated[name] is not None}
         # That release compared rows as coded, and so took all unseen labels for one.

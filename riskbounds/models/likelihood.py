@@ -1,5 +1,6 @@
 """What a likelihood must provide: a loss ℓ(f, y) of a score f, its constants, and a sampler."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import partial
@@ -97,7 +98,7 @@ class Likelihood(Part, ABC):
     def resolution_at(self, targets: Array, reach: float) -> float | None:
         """One that shows every dip, at these targets and for |f| ≤ `reach`; None if unknown."""
         # Two kinks may lie as close as they like.
-        return None if self.switches else self.resolution
+        return None if self.switches or math.isinf(self.resolution) else self.resolution
 
     def least_loss(self, target: Array) -> Array:
         """For each target, a number that its loss never goes below. A convex loss has its least."""
@@ -129,7 +130,7 @@ class Likelihood(Part, ABC):
         self, mean: Array, variance: Array, target: Array, tolerance: float = TOLERANCE
     ) -> Derivatives:
         """E ℓ(f, y) for f ~ N(mean, variance), with its derivatives in the mean."""
-        return self._averages(variance).gibbs(mean, variance, target, tolerance)
+        return self._averages(variance, target).gibbs(mean, variance, target, tolerance)
 
     def collapsed(
         self,
@@ -157,10 +158,10 @@ class Likelihood(Part, ABC):
 
     def bayes(self, mean: Array, variance: Array, target: Array) -> Derivatives:
         """The loss of the averaged prediction, −log E exp(−ℓ), with its derivatives in the mean."""
-        return self._averages(variance).bayes(mean, variance, target)
+        return self._averages(variance, target).bayes(mean, variance, target)
 
-    def _averages(self, variance: Array) -> Averages:
-        return Averages(self.loss, self.switches, self._resolution_for(variance))
+    def _averages(self, variance: Array, target: Array) -> Averages:
+        return Averages(self.loss, self.switches, self._resolution_for(variance, target))
 
-    def _resolution_for(self, variance: Array) -> float:
+    def _resolution_for(self, variance: Array, target: Array) -> float:
         return self.resolution

@@ -80,6 +80,11 @@ class WrittenLoss:
     def has_kinks(self) -> bool:
         return any(not shows((), make("abs", zero), strict=True) for zero in kinks(self._tidied))
 
+    @cached_property
+    def is_of_residual(self) -> bool:
+        """Whether it is a function of y − f, and so has one shape at every target."""
+        return TARGET not in normal(tidy(put(self._tidied, {SCORE: SCORE + TARGET}))).variables
+
     def is_normalised(self) -> bool:
         """Whether y has two values, and exp(−ℓ) summed over them provably does not depend on f."""
         if self.targets.interval or len(self.targets.values) != 2:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from string import ascii_lowercase
 from typing import TypeAlias
 
@@ -65,6 +65,20 @@ class Findings:
     """With what the population has shown."""
 
 
+@dataclass(frozen=True)
+class _Look:
+    """A run so far: at each n, the algorithm that is `asked` for, and its replicates."""
+
+    scenario: Scenario
+    asked: Mapping[int, Algorithm]
+    replicates: Mapping[int, int]
+    results: _Results
+
+    @cached_property
+    def pairs(self) -> Pairs:
+        return paired(self.scenario, self.asked)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Measurement:
     """How to measure. A true bound is refuted with probability at most `error_rate`."""
@@ -91,18 +105,23 @@ class Measurement:
         self, scenario: Scenario, sizes: Sequence[int], rng: np.random.Generator
     ) -> Findings:
         self.check_readable(scenario)
-        scenario, pairs, results = self._first_look(settled(scenario, max(sizes)), sizes)
+        first = self._first(scenario.setup.problem.is_convex)
+        look = _Look(settled(scenario, max(sizes)), dict.fromkeys(sizes, first), {}, {})
+        look = self._looked(look, dict.fromkeys(sizes, self.replicates))
         most = self.replicates
         for factor in _MORE_REPLICATES * self.persists:
             if most == (most := max(most, min(factor * self.replicates, _MOST_REPLICATES))):
                 break
             close = {
                 bound.n: most
-                for bound, algorithm in pairs
+                for bound, algorithm in look.pairs
                 if algorithm
-                and is_close(self._judged(bound, algorithm, results), results[bound.n][algorithm])
+                and is_close(
+                    self._judged(bound, algorithm, look.results), look.results[bound.n][algorithm]
+                )
             }
-            results |= self._results(scenario, pairs, close)
+            look = self._looked(look, close)
+        scenario, pairs, results = look.scenario, look.pairs, look.results
         # A table, or a simulated one, may hold an outlier as well as a population made to mislead.
         may_hide = self.wary or not scenario.as_given
         if may_hide and isinstance(scenario.population, FinitePopulation):
@@ -127,24 +146,20 @@ class Measurement:
         own = self.algorithm.method is Method.USERS_FIT
         return scenario.population if own else scenario.population.summarised()
 
-    def _first_look(
-        self, scenario: Scenario, sizes: Sequence[int]
-    ) -> tuple[Scenario, Pairs, _Results]:
-        """Fit again until the best point stays, and no verdict waits for a proof of optimality."""
-        problem = scenario.setup.problem
-        first = self._first(problem.is_convex)
-        asked, stale, results = dict.fromkeys(sizes, first), list(sizes), _Results()
+    def _looked(self, look: _Look, stale: Mapping[int, int]) -> _Look:
+        """With so many replicates at these n, once the best point stays and no proof is due."""
         while stale:
-            pairs = paired(scenario, asked)
-            results |= self._results(scenario, pairs, dict.fromkeys(stale, self.replicates))
-            if problem.is_convex:
-                break
+            scenario, asked, counts = look.scenario, look.asked, {**look.replicates, **stale}
+            results = look.results | self._results(scenario, look.pairs, stale)
+            if scenario.setup.problem.is_convex:
+                return replace(look, replicates=counts, results=results)
             if better := bettered(scenario, _lowest_means(results)):
-                scenario, stale = settled(better, max(sizes)), list(sizes)
+                look, stale = _Look(settled(better, max(asked)), asked, counts, {}), counts
             else:
-                harder = {n: self._harder(each, pairs, results, n) for n, each in asked.items()}
-                asked, stale = harder, [n for n in sizes if harder[n] != asked[n]]
-        return scenario, pairs, results
+                harder = {n: self._harder(asked[n], look.pairs, results, n) for n in asked}
+                look = _Look(scenario, harder, counts, results)
+                stale = {n: counts[n] for n in asked if harder[n] != asked[n]}
+        return look
 
     def _first(self, convex: bool) -> Algorithm:
         if convex or not self.wary:
@@ -159,7 +174,8 @@ class Measurement:
                 if (seen := self._judged(bound, each, results)).holds:
                     continue
                 asked = asked.with_restarts(RESTARTS)
-                if self.wary or (seen.excess is not None and seen.excess > (seen.value or 0)):
+                is_exact = results[n][each].chances is not None
+                if is_exact or (seen.excess is not None and seen.excess > (seen.value or 0)):
                     floors.append(each.floor)
         return asked.proving(max(floors)) if floors else asked
 

@@ -18,8 +18,8 @@ from riskbounds.theory.evaluation import BoundValue
 
 UNDECIDED = (
     "undecided: the measurement cannot tell, for its sampling error, for samples too rare to be "
-    "drawn, for numerical error, or for optima that may be local. More `replicates` help with the "
-    "first two."
+    "drawn, for numerical error, or for optima that may be local. More `replicates` help only with "
+    "the first two."
 )
 
 

@@ -45,8 +45,10 @@ def settle(grid: Grid, needed: Collection[int], ignored: Collection[int], missin
         numbers = grid.row_numbers[dropped]
         shown = ", ".join(map(str, numbers[:10])) + ", …" * (len(numbers) > 10)
         cause = "the target" + " or the group" * (len(needed) > 1)
-        cause = cause if missing == "impute" else "a value"
-        notes.append(f"{_DROPPED} {cause}: {len(numbers):,} (row {shown}).")
+        lacking = cause if missing == "impute" else "a value"
+        notes.append(f"{_DROPPED} {lacking}: {len(numbers):,} (row {shown}).")
+        if missing != "impute" and (count := np.any([faults[at] for at in needed], axis=0).sum()):
+            notes.append(f"{_DROPPED} {cause}, among those: {count:,}.")
     if left := describe_faults(grid, {place: mask & ~dropped for place, mask in faults.items()}):
         notes.append(f"{left}: such a number becomes the median, and such a label none.")
     notes += _notes_on_text(grid, faults)
@@ -54,9 +56,9 @@ def settle(grid: Grid, needed: Collection[int], ignored: Collection[int], missin
     return replace(replace(grid, columns=columns).take(~dropped), notes=(*grid.notes, *notes))
 
 
-def has_dropped(notes: Collection[str]) -> bool:
-    """Whether the notes on a table tell of dropped rows."""
-    return any(note.startswith(_DROPPED) for note in notes)
+def has_dropped(notes: Collection[str], lacking: str = "") -> bool:
+    """Whether the notes on a table tell of dropped rows; if given, of some `lacking` that."""
+    return any(note.startswith(_DROPPED) and lacking in note for note in notes)
 
 
 def check_is_computed(column: Column) -> None:

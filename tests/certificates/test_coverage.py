@@ -83,3 +83,22 @@ def test_rows_that_show_another_distribution_are_not_covered(rng):
     assert not is_covered(certificate, new.assign(y=~new.y), "exceeds the bound")
     new.loc[1000:, "x"] *= 100
     assert not is_covered(certificate, new, "standard deviations")
+
+
+def test_rows_without_a_target_are_not_covered_if_such_rows_were_dropped(rng):
+    table, new = easy(rng).astype({"y": float}), easy(rng)
+    hard = table.assign(y=table.y.mask(table.index % 9 == 0))
+    for missing in ("drop", "impute"):
+        certificate = certify(hard, target="y", missing=missing)
+        assert is_covered(certificate, new.astype({"y": float}))
+        assert not is_covered(certificate, new.drop(columns="y"), "whose target is known")
+    gappy = certify(table.assign(x=table.x.mask(table.index % 9 == 0)), target="y", missing="drop")
+    assert is_covered(gappy, new.drop(columns="y"))
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_an_input_has_a_span_if_it_falls_or_has_gaps_too(rng, step):
+    depth = np.where(np.arange(1000) % 40 == 7, np.nan, np.arange(1000) ** 0.5)[::step]
+    certificate = certify(easy(rng).assign(depth=depth), target="y", missing="impute")
+    assert certificate.context.spans == ((0, 999**0.5),)
+    assert not is_covered(certificate, pd.DataFrame({"x": [1], "depth": [32]}), "span")

@@ -329,6 +329,7 @@ def test_a_saved_decimal_comma_does_not_turn_a_programs_points_into_thousands(tm
     (tmp_path / "new").write_text(
         "@relation r\n@attribute price real\n@attribute age real\n@data\n2.501,3"
     )
-    assert certificate.predict("new") == certificate.predict([[2.501, 3]])
+    with pytest.warns(UserWarning, match="beyond the certified span"):
+        assert certificate.predict("new") == certificate.predict([[2.501, 3]])
     with pytest.raises(InputError, match="`decimal`"):
         certificate.predict(write("new", [["price", "age"], [2.501, 3]]))

@@ -122,6 +122,7 @@ def test_a_topic_model_whose_prior_fights_the_data_gets_no_floor():
     [
         ("min(1,(y-f)**2)/4 + min(1,100*abs(f-y-1.7))", 0),
         ("1.25 - exp(-f**2)/4 - exp(-(y*(f-1.7))**2)", 1000),
+        ("1.25 - exp(-(f-y)**2)/4 - exp(-(3000*(f-y-1.7))**2) + exp(2*f-12)/10", 0),
         ("1.25 - exp(-(f-y)**2)/4 - exp(-(1e7*(f-y-1.7))**2)", 0),
     ],
 )

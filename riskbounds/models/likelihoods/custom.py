@@ -14,7 +14,12 @@ from riskbounds.core.options import Option, unchecked
 from riskbounds.core.validation import Array
 from riskbounds.models.averages import Averages, OfScores
 from riskbounds.models.likelihood import SMOOTHING, Derivatives, Likelihood
-from riskbounds.models.resolution import coarsest_resolution, measured_resolution, scanned, serves
+from riskbounds.models.resolution import (
+    coarsest_resolution,
+    curvature_shown,
+    measured_resolution,
+    sharpest_place,
+)
 from riskbounds.models.samplers import NamedSampler
 from riskbounds.report.typesetting import typeset
 from riskbounds.theory.problem import LossConstants
@@ -22,7 +27,7 @@ from riskbounds.theory.problem import LossConstants
 # Bounds divide by their constants, and any larger number is a valid constant too.
 _LEAST_CONSTANT = 1e-12
 _GENTLE = 1e10
-_TRIED_TARGETS = 9
+_MOST_TARGETS = 64
 # Kept for the process, since each chunk of a check brings a copy of its likelihood.
 _RESOLUTIONS: dict[tuple[str, int, tuple[float, ...]], float | None] = {}
 
@@ -119,7 +124,7 @@ class Custom(Likelihood):
 
     @cached_property
     def _sharpest(self) -> float:
-        return scanned(lambda scores: self.loss(scores, self._written.some_targets)).sharpest
+        return sharpest_place(partial(self.loss, target=self._written.some_targets))
 
     @cached_property
     def _coarsest(self) -> float:
@@ -134,33 +139,49 @@ class Custom(Likelihood):
         )
 
     def resolution_at(self, targets: Array, reach: float) -> float | None:
-        """Its own was tried at other targets, and by samples, which a narrow dip escapes."""
-        values = np.unique(self._as_written(targets))
-        if len(values) > _TRIED_TARGETS:
-            ends = np.floor(values[0]), np.ceil(values[-1])
-            values = self._written.nearest_targets(np.linspace(*ends, _TRIED_TARGETS))
-        box = (repr(self._written), math.ceil(reach), tuple(values.tolist()))
-        if box not in _RESOLUTIONS:
-            _RESOLUTIONS[box] = None if self.switches else self._measured_on(*box[1:])
+        """Its own was found by samples, which a narrow dip escapes. So each target is scanned."""
+        values, reach = np.unique(self._as_written(targets)), math.ceil(reach)
+        if (
+            self.switches is None
+            and self._written.is_of_residual
+            and self._written.targets.interval
+        ):
+            # The scans at these targets meet every residual.
+            ends = np.floor(values[0] / reach), np.ceil(values[-1] / reach)
+            count = min(int(ends[1] - ends[0]), _MOST_TARGETS) + 1
+            values = np.unique(self._written.nearest_targets(reach * np.linspace(*ends, count)))
+        if self.switches or len(values) > _MOST_TARGETS:
+            return None
+        if (box := (repr(self._written), reach, tuple(values.tolist()))) not in _RESOLUTIONS:
+            resolution = self._at_size(values)
+            most = curvature_shown(partial(self.loss, target=values), reach, resolution / 8)
+            # A dip has a high curvature at its bottom, so a proved bound limits its depth.
+            is_shown = most is not None and (
+                _is_within(self._proved.hessian, most)
+                or _is_within(self._written.curvature_on(*box[1:]), most)
+            )
+            _RESOLUTIONS[box] = resolution if is_shown else None
         return _RESOLUTIONS[box]
 
-    def _measured_on(self, reach: int, values: tuple[float, ...]) -> float | None:
-        targets = np.array(values)
-        seen = scanned(lambda scores: self.loss(scores, targets), reach)
-        trial = partial(self._trial, targets=targets)
-        # Quadrature refines itself, but only where its first nodes meet the sharp place.
-        finer = (self.resolution / factor for factor in (1, 2, 4, 8))
-        resolution = next((each for each in finer if serves(trial, each, seen.sharpest)), None)
+    def _at_size(self, target: Array) -> float:
+        """The resolution, which may be finer at targets as large as these, as for ℓ(y·f)."""
+        written, largest = self._written, float(np.max(np.abs(target)))
+        if not (largest > 1 and written.targets.interval) or written.is_of_residual:
+            return self.resolution
+        if (size := 2 ** math.ceil(math.log2(largest))) not in self._by_size:
+            ends = written.nearest_targets(np.array([-size, size], dtype=float))
+            place = sharpest_place(partial(self.loss, target=ends))
+            trial = partial(self._trial, targets=ends)
+            self._by_size[size] = measured_resolution(trial, place, self.resolution)
+        return min(self.resolution, self._by_size[size])
 
-        def admits(curvature: float | None) -> bool:
-            return curvature is not None and curvature <= 4 * max(seen.curvature, _LEAST_CONSTANT)
+    @cached_property
+    def _by_size(self) -> dict[int, float]:
+        return {}
 
-        # A dip has a high curvature at its bottom, so a proved bound shows that none went unseen.
-        if resolution and not admits(self._proved.hessian):
-            return resolution if admits(self._written.curvature_on(reach, values)) else None
-        return resolution
-
-    def _resolution_for(self, variance: Array) -> float:
+    def _resolution_for(self, variance: Array, target: Array) -> float:
+        if (resolution := self._at_size(target)) < self.resolution:
+            return resolution
         width = 2 * float(np.sqrt(np.max(variance)))
         return min(width, self._coarsest) if width > 4 * self.resolution else self.resolution
 
@@ -254,6 +275,10 @@ class Custom(Likelihood):
             shape=WrittenShape(prover),
             assumptions=(f"the data and the loss keep to {' and '.join(self._options['where'])}",),
         )
+
+
+def _is_within(bound: float | None, most: float) -> bool:
+    return bound is not None and bound <= most
 
 
 LIKELIHOOD = Custom
