@@ -4,18 +4,13 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
-from string import ascii_lowercase
-from typing import TypeAlias
 
 import numpy as np
 
 from riskbounds.core.errors import InputError
-from riskbounds.core.records import Estimate
 from riskbounds.models.gaussians import Gaussians
 from riskbounds.models.populations import FinitePopulation, Population
 from riskbounds.simulation.algorithms import Algorithm
-from riskbounds.simulation.assumptions import Assumption, PriorLosses
-from riskbounds.simulation.best_fit import prediction
 from riskbounds.simulation.ceilings import ceilings, reading_floors
 from riskbounds.simulation.comparator import bettered, settled
 from riskbounds.simulation.enumeration import (
@@ -24,6 +19,7 @@ from riskbounds.simulation.enumeration import (
     negligible_chance,
     rare_samples,
 )
+from riskbounds.simulation.findings import Findings, Results
 from riskbounds.simulation.floors import least_excess
 from riskbounds.simulation.gaps import names_read
 from riskbounds.simulation.outcomes import Outcomes
@@ -31,38 +27,16 @@ from riskbounds.simulation.pairing import Pairs, paired
 from riskbounds.simulation.readings import READINGS
 from riskbounds.simulation.replicates import RISKS, Study
 from riskbounds.simulation.scenarios import Scenario
-from riskbounds.simulation.verdicts import CheckedBound, Measured, is_close, judged
+from riskbounds.simulation.verdicts import CheckedBound, is_close, judged
 from riskbounds.simulation.workers import Workers
 from riskbounds.theory.bounds.record import Method
 from riskbounds.theory.evaluation import BoundValue
-from riskbounds.theory.problem import Problem
 
 RESTARTS = 6
 _MORE_REPLICATES, _MOST_REPLICATES = (6, 40), 20_000
 _MEANS_SEARCHED_FROM = 4
 _FEW_SIGHTINGS = 5
 _MEANS_COMPARED = 16
-_FLAT = (
-    "Warning: the risk is the same for every w drawn from the prior, so this check tests nothing. "
-    "A smoothed loss is flat where the targets lie far from all scores: rescale them."
-)
-
-_Results: TypeAlias = dict[int, dict[Algorithm, Outcomes]]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Findings:
-    """What a run has shown."""
-
-    measured: tuple[Measured, ...]
-    bounds: tuple[CheckedBound, ...]
-    assumptions: tuple[Assumption, ...]
-    largest_hessian: float
-    notes: tuple[str, ...]
-    outcomes: dict[str, Outcomes]
-    """Those behind each of `measured`, by its id."""
-    problem: Problem
-    """With what the population has shown."""
 
 
 @dataclass(frozen=True)
@@ -72,7 +46,7 @@ class _Look:
     scenario: Scenario
     asked: Mapping[int, Algorithm]
     replicates: Mapping[int, int]
-    results: _Results
+    results: Results
 
     @cached_property
     def pairs(self) -> Pairs:
@@ -126,7 +100,14 @@ class Measurement:
         may_hide = self.wary or not scenario.as_given
         if may_hide and isinstance(scenario.population, FinitePopulation):
             results = self._with_rare_samples(scenario, pairs, results)
-        return self._findings(scenario, pairs, results, rng)
+        return Findings.of(
+            scenario,
+            pairs,
+            results,
+            rng,
+            error_rate=self.error_rate,
+            error_rate_a_look=self.error_rate_a_look,
+        )
 
     def check_readable(self, scenario: Scenario) -> None:
         """A relation's verdict needs each fit's own risks and KL, and no estimates of them."""
@@ -166,7 +147,7 @@ class Measurement:
             return self.algorithm
         return self.algorithm.with_restarts(RESTARTS).proving(self.proved_floors)
 
-    def _harder(self, asked: Algorithm, pairs: Pairs, results: _Results, n: int) -> Algorithm:
+    def _harder(self, asked: Algorithm, pairs: Pairs, results: Results, n: int) -> Algorithm:
         """A local optimum is not the algorithm that a bound speaks of, and refutes nothing."""
         floors = []
         for bound, each in pairs:
@@ -179,7 +160,7 @@ class Measurement:
                     floors.append(each.floor)
         return asked.proving(max(floors)) if floors else asked
 
-    def _results(self, scenario: Scenario, pairs: Pairs, replicates: Mapping[int, int]) -> _Results:
+    def _results(self, scenario: Scenario, pairs: Pairs, replicates: Mapping[int, int]) -> Results:
         problem, reads = scenario.setup.problem, names_read(bound for bound, _ in pairs)
         study = Study.of(problem, self.drawn_from(scenario), self.seed, reads)
         algorithms = {n: self._algorithms(study, pairs, n) for n in replicates}
@@ -204,7 +185,7 @@ class Measurement:
             exact = scenario.population.exact
             return {} if exact is None else ceilings(problem, exact, method, n)
 
-        results: _Results = {}
+        results: Results = {}
         for n, samples in listed.items():
             rows = np.hstack(
                 [part for chunk, part in zip(chunks, done, strict=True) if chunk.n == n]
@@ -221,7 +202,7 @@ class Measurement:
             }
         return results
 
-    def _with_rare_samples(self, scenario: Scenario, pairs: Pairs, results: _Results) -> _Results:
+    def _with_rare_samples(self, scenario: Scenario, pairs: Pairs, results: Results) -> Results:
         """Before a claim holds in the mean, see what samples too rare to draw would add."""
         population = scenario.population
         reads = names_read(bound for bound, _ in pairs if not bound.confidence)
@@ -270,45 +251,8 @@ class Measurement:
             wanted, key=lambda each: (each.method is not self.algorithm.method, each.floor)
         )
 
-    def _judged(self, bound: BoundValue, algorithm: Algorithm, results: _Results) -> CheckedBound:
+    def _judged(self, bound: BoundValue, algorithm: Algorithm, results: Results) -> CheckedBound:
         return judged(bound, results[bound.n][algorithm], self.error_rate_a_look)
-
-    def _findings(
-        self, scenario: Scenario, pairs: Pairs, results: _Results, rng: np.random.Generator
-    ) -> Findings:
-        problem = scenario.setup.problem
-        losses = PriorLosses.of(scenario.population, problem.prior, rng)
-        assumptions = losses.constants(problem.floats)
-        of_loss = tuple(assumptions)
-        measured = {n: _measured(scenario, n, outcomes) for n, outcomes in results.items()}
-        checked = []
-        for bound, algorithm in pairs:
-            if algorithm is None:
-                checked.append(CheckedBound(**vars(bound)))
-                continue
-            fits = results[bound.n][algorithm].fits
-            own, psi = losses.of_bound(bound, fits, self.error_rate, rng)
-            assumptions += own
-            verdict = replace(
-                self._judged(bound, algorithm, results),
-                measured_id=measured[bound.n][algorithm].id,
-                measured_psi=psi,
-            )
-            checked.append(_resting_on(verdict, (*own, *of_loss) if bound.proven else own))
-
-        return Findings(
-            measured=tuple(
-                {fit.id: fit for n in measured for fit in measured[n].values()}.values()
-            ),
-            bounds=tuple(checked),
-            outcomes={
-                fit.id: results[n][each] for n in measured for each, fit in measured[n].items()
-            },
-            problem=problem,
-            assumptions=tuple(assumptions),
-            largest_hessian=losses.largest_hessian,
-            notes=scenario.population.notes + scenario.notes + (_FLAT,) * losses.flat,
-        )
 
 
 def _changes(population: FinitePopulation, outcomes: Outcomes) -> np.ndarray:
@@ -318,44 +262,6 @@ def _changes(population: FinitePopulation, outcomes: Outcomes) -> np.ndarray:
     return np.asarray(losses[1:] - losses[0])
 
 
-def _lowest_means(results: _Results) -> np.ndarray:
+def _lowest_means(results: Results) -> np.ndarray:
     fits = np.hstack([each.fits for at_size in results.values() for each in at_size.values()])
     return fits["mean"][np.argsort(fits["gibbs"])[:_MEANS_SEARCHED_FROM]].astype(float)
-
-
-def _measured(
-    scenario: Scenario, n: int, results: Mapping[Algorithm, Outcomes]
-) -> dict[Algorithm, Measured]:
-    """Algorithms whose fits are all the same share one record."""
-    groups: dict[bytes, list[Algorithm]] = {}
-    for algorithm, outcomes in results.items():
-        groups.setdefault(outcomes.fits.tobytes(), []).append(algorithm)
-    records: dict[Algorithm, Measured] = {}
-    for letter, group in zip(ascii_lowercase, groups.values(), strict=False):
-        last, outcomes = group[-1], results[group[-1]]
-        name = letter if last.method in (Method.VI, Method.BOOSTING) else last.name
-        examined = scenario.setup.problem.is_convex or group[0].proves
-        record = Measured.of(
-            outcomes,
-            id=f"{n}-{name}",
-            n=n,
-            posterior=last.name,
-            floor=last.floor,
-            examined=examined,
-        )
-        if last.method is Method.VI:
-            predicted = prediction(scenario.setup.problem, scenario.population, n, last.floor)
-            record = replace(record, predicted=predicted)
-        if last.method is Method.USERS_FIT:
-            gain = outcomes.mean("gain")
-            record = replace(record, suboptimality=Estimate(-gain.value, gain.stderr))
-        records |= dict.fromkeys(group, record)
-    return records
-
-
-def _resting_on(bound: CheckedBound, assumptions: Sequence[Assumption]) -> CheckedBound:
-    """A bound does not hold beside an assumption of its own that is refuted, or in doubt."""
-    if refuted := [each for each in assumptions if each.holds is False]:
-        return replace(bound, holds=False, refuted=str(refuted[0]))
-    doubtful = bound.holds and any(each.holds is None for each in assumptions)
-    return replace(bound, holds=None) if doubtful else bound

@@ -18,7 +18,7 @@ from riskbounds.simulation.verdicts import CheckedBound, Measured, verdict_on
 from riskbounds.theory.evaluation import BoundValue
 
 if TYPE_CHECKING:
-    from riskbounds.simulation.measuring import Findings
+    from riskbounds.simulation.findings import Findings
 
 LEVEL = 0.999
 

@@ -17,7 +17,8 @@ from riskbounds.simulation.attack.least import Least, UnknownConstant
 from riskbounds.simulation.attack.objective import Excess, some_population
 from riskbounds.simulation.attack.report import Bracket, WorstPopulation
 from riskbounds.simulation.attack.search import Found, Search
-from riskbounds.simulation.measuring import Findings, Measurement
+from riskbounds.simulation.findings import Findings
+from riskbounds.simulation.measuring import Measurement
 from riskbounds.simulation.scenarios import Scenario, typical_rows
 
 _NOISY_ENTRIES = 10**6

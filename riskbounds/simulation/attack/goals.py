@@ -9,8 +9,8 @@ from riskbounds.guarantees import summaries
 from riskbounds.guarantees.bounds import all_bounds
 from riskbounds.guarantees.setup import Setup
 from riskbounds.simulation.algorithms import Algorithm
+from riskbounds.simulation.findings import Findings
 from riskbounds.simulation.gaps import Posed
-from riskbounds.simulation.measuring import Findings
 from riskbounds.simulation.outcomes import Outcomes
 from riskbounds.simulation.pairing import covering
 from riskbounds.theory.bounds.record import CONFIDENCE

@@ -15,8 +15,8 @@ from riskbounds.core.errors import InputError
 from riskbounds.core.records import Record
 from riskbounds.guarantees.setup import Setup
 from riskbounds.report.rounding import rounded_down
+from riskbounds.simulation.findings import Findings
 from riskbounds.simulation.gaps import Posed
-from riskbounds.simulation.measuring import Findings
 from riskbounds.simulation.verdicts import CheckedBound, judged
 from riskbounds.theory.bounds.record import Bound
 from riskbounds.theory.evaluation import BoundValue, evaluate
