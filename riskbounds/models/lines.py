@@ -1,6 +1,6 @@
 """Rows with parallel features share one score, so their losses add up to a function of it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
@@ -40,11 +40,6 @@ class Lines:
 
     def __len__(self) -> int:
         return int(self.units.shape[2])
-
-    def __getitem__(self, replicates: Array) -> Self:
-        own = replicates if len(self.units) > 1 else slice(None)
-        risk = self.risk[replicates]
-        return replace(self, risk=risk, units=self.units[own], scale=self.scale[own])
 
     def summed(self, of_rows: Array | float) -> Array:
         """The weighted sum over each line's rows."""

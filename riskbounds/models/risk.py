@@ -175,7 +175,7 @@ class Risk(ABC):
 
     @property
     def has_one_hump(self) -> bool:
-        """Whether the likelihood has: q averages a loss that is convex in some coordinates of w."""
+        """Whether it averages over q a loss that is convex in some coordinates of w."""
         return False
 
     @property
@@ -213,7 +213,7 @@ class Risk(ABC):
     def resampled(self, n: int, generators: "Sequence[np.random.Generator]") -> Self:
         """A replicate for each generator: n draws from these rows, whose weights sum to 1."""
         counts = [generator.multinomial(n, self.weights[0]) for generator in generators]
-        return replace(self, weights=np.array(counts, dtype=float))
+        return self.counted(np.array(counts))
 
     def counted(self, counts: Array) -> Self:
         """A replicate for each row of `counts`, which have one sum."""

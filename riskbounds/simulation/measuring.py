@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from dataclasses import dataclass, field, replace
+from functools import cache
+from typing import Self
 
 import numpy as np
 
@@ -45,12 +46,14 @@ class _Look:
 
     scenario: Scenario
     asked: Mapping[int, Algorithm]
-    replicates: Mapping[int, int]
-    results: Results
+    pairs: Pairs
+    replicates: Mapping[int, int] = field(default_factory=dict)
+    results: Results = field(default_factory=dict)
 
-    @cached_property
-    def pairs(self) -> Pairs:
-        return paired(self.scenario, self.asked)
+    @classmethod
+    def of(cls, scenario: Scenario, asked: Mapping[int, Algorithm]) -> Self:
+        scenario = settled(scenario, max(asked))
+        return cls(scenario, asked, paired(scenario, asked))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,7 +83,7 @@ class Measurement:
     ) -> Findings:
         self.check_readable(scenario)
         first = self._first(scenario.setup.problem.is_convex)
-        look = _Look(settled(scenario, max(sizes)), dict.fromkeys(sizes, first), {}, {})
+        look = _Look.of(scenario, dict.fromkeys(sizes, first))
         look = self._looked(look, dict.fromkeys(sizes, self.replicates))
         most = self.replicates
         for factor in _MORE_REPLICATES * self.persists:
@@ -132,14 +135,15 @@ class Measurement:
         while stale:
             scenario, asked, counts = look.scenario, look.asked, {**look.replicates, **stale}
             results = look.results | self._results(scenario, look.pairs, stale)
+            look = replace(look, replicates=counts, results=results)
             if scenario.setup.problem.is_convex:
-                return replace(look, replicates=counts, results=results)
+                break
             if better := bettered(scenario, _lowest_means(results)):
-                look, stale = _Look(settled(better, max(asked)), asked, counts, {}), counts
-            else:
-                harder = {n: self._harder(asked[n], look.pairs, results, n) for n in asked}
-                look = _Look(scenario, harder, counts, results)
-                stale = {n: counts[n] for n in asked if harder[n] != asked[n]}
+                look, stale = _Look.of(better, asked), counts
+                continue
+            harder = {n: self._harder(asked[n], look.pairs, results, n) for n in asked}
+            if stale := {n: counts[n] for n in asked if harder[n] != asked[n]}:
+                look = replace(look, asked=harder, pairs=paired(scenario, harder))
         return look
 
     def _first(self, convex: bool) -> Algorithm:

@@ -72,7 +72,7 @@ class Outcomes:
         return confidence.quantile(self.fits[risk], level, self.chances)
 
     def lowest(self, risk: str) -> Array:
-        """The least that each optimum's excess can be. Of a fit that is none, little is known."""
+        """The least that each sample's optimum can have as its excess, whatever the fit found."""
         with np.errstate(invalid="ignore"):
             values = self.fits[risk] - self.fits[f"error_{risk}"]
         known = f"least_{risk}" in (self.fits.dtype.names or ())

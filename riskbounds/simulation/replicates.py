@@ -127,7 +127,8 @@ class Study:
         )
         for row, of_algorithm in zip(outcomes, fits, strict=True):
             self._describe(row, of_algorithm)
-        if isinstance(self.population, FinitePopulation) and batch.objective.risk.has_one_hump:
+        tilted = batch.objective.risk.has_one_hump and any(each.proves for each in algorithms)
+        if tilted and isinstance(self.population, FinitePopulation):
             self._bound_optima(outcomes, algorithms, fits, batch.objective, self.population.rows)
         if self.reads:
             self._read(outcomes, algorithms, fits, batch.n, samples)

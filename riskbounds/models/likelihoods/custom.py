@@ -140,17 +140,15 @@ class Custom(Likelihood):
 
     def resolution_at(self, targets: Array, reach: float) -> float | None:
         """Its own was found by samples, which a narrow dip escapes. So each target is scanned."""
+        if super().resolution_at(targets, reach) is None:
+            return None
         values, reach = np.unique(self._as_written(targets)), math.ceil(reach)
-        if (
-            self.switches is None
-            and self._written.is_of_residual
-            and self._written.targets.interval
-        ):
+        if self._written.is_of_residual and self._written.targets.interval:
             # The scans at these targets meet every residual.
             ends = np.floor(values[0] / reach), np.ceil(values[-1] / reach)
             count = min(int(ends[1] - ends[0]), _MOST_TARGETS) + 1
             values = np.unique(self._written.nearest_targets(reach * np.linspace(*ends, count)))
-        if self.switches or len(values) > _MOST_TARGETS:
+        if len(values) > _MOST_TARGETS:
             return None
         if (box := (repr(self._written), reach, tuple(values.tolist()))) not in _RESOLUTIONS:
             resolution = self._at_size(values)
