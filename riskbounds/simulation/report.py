@@ -170,6 +170,7 @@ class CheckReport(BoundReport):
         pair = summaries.least(at_size, self.setting.get("confidence"), lambda bound: bound.value)
         best = summaries.on_which_data(pair, lambda bound: rounded_up(bound.value, 3))
         whose = {"user": "your fit's", "boosted": "boosted VI's"}.get(fit.posterior, "VI's")
+        whose = "the best-found fits'" if fit.unproved else whose
         measured = f"At n = {fit.n:,}, {whose} mean excess risk is {report_tables.short(fit.gibbs)}"
         level = self.setting.get("confidence")
         sense = f"with probability {as_level(level)} " if level else ""

@@ -66,6 +66,7 @@ def overview(
         if all(fit.exact and not fit.gibbs.stderr for fit in fits)
         else "± one standard error"
     )
+    exactly += ", of the best fits found" * any(fit.unproved for fit in fits)
     notes = summaries.footnotes(shown) + [UNDECIDED] * ("undecided" in columns["verdict"])
     rows = list(zip(*columns.values(), strict=True))
     return Table(f"The mean excess risk ({exactly}), and its bounds", [*columns], rows, notes)
@@ -122,10 +123,10 @@ def fit_notes(fits: Sequence[Measured], setting: Mapping[str, Any]) -> list[str]
             f"Some fits did NOT converge, and are averaged in: at n = {fit.n:,}, "
             f"{fit.replicates - fit.converged:,} of {fit.replicates:,}."
         )
-    if unproved := [fit for fit in fits if fit.optimal is not None and fit.optimal < fit.converged]:
+    if unproved := [fit for fit in fits if fit.unproved]:
         fit = min(unproved, key=lambda fit: (fit.optimal or 0) / fit.replicates)
         notes.append(
-            f"At n = {fit.n:,}, {fit.converged - (fit.optimal or 0):,} of {fit.replicates:,} fits "
+            f"At n = {fit.n:,}, {fit.unproved:,} of {fit.replicates:,} fits "
             "are not proved to be global optima. They are averaged in, but a refutation or a "
             "lower end counts each at the least that the optimum can give."
         )

@@ -59,6 +59,11 @@ class Measured(Record):
     excesses: dict[str, tuple[float, ...]] = field(default_factory=dict, repr=False)
     """Each replicate's excess, under gibbs and bayes. If `exact`, also its probability."""
 
+    @property
+    def unproved(self) -> int:
+        """How many converged fits were put to the proof of optimality, and did not pass."""
+        return 0 if self.optimal is None else self.converged - self.optimal
+
     @classmethod
     def of(
         cls, outcomes: Outcomes, *, id: str, n: int, posterior: str, floor: float, examined: bool

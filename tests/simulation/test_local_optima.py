@@ -21,7 +21,10 @@ def test_a_basin_that_no_start_reaches_gives_no_verdict():
     report = riskbounds.check("custom", n=6, population=population, bounds=claims, **COSINE)
     assert [report[name][0].holds for name in ("low", "high")] == [None, None]
     assert report["low"][0].lower_limit < 0.397
-    assert "are not proved to be global optima" in " ".join(str(report).split())
+    text = " ".join(str(report).split())
+    assert "are not proved to be global optima" in text
+    assert "VI's mean excess" not in text
+    assert "(exactly, of the best fits found)" in text
 
 
 def test_a_search_that_fails_costs_a_verdict_and_gives_no_wrong_one(monkeypatch):
